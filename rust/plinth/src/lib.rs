@@ -33,3 +33,4 @@ pub use self::device::{
 };
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::parquet::{BatchReader, ParquetFile, RowGroup, Scan, ScanBuilder, Source, Split};
+pub use self::parquet::{Encoding, PageVersion, WriteOptions};

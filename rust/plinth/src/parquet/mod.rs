@@ -10,9 +10,11 @@ mod reader;
 mod scan;
 mod source;
 mod thrift;
+mod write;
 
 pub use file::ParquetFile;
 pub use footer::RowGroup;
 pub use reader::BatchReader;
 pub use scan::{Scan, ScanBuilder, Split};
 pub use source::Source;
+pub use write::{Encoding, PageVersion, WriteOptions};
