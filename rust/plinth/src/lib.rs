@@ -14,6 +14,7 @@
 //! # Ok::<(), plinth::Error>(())
 //! ```
 
+mod cancel;
 mod codec;
 mod column;
 mod compute;
@@ -21,6 +22,7 @@ mod device;
 mod error;
 mod parquet;
 
+pub use self::cancel::Canceller;
 pub use self::codec::{CascadedLayers, CascadedOptions, CascadedType, ChunkResults, ChunkStatus, Chunks, Codec};
 pub use self::column::{
     ArrowArray, ArrowSchema, Batch, Column, DataType, ExportOptions, Field, Offsets, Schema, TimeUnit,
@@ -32,5 +34,7 @@ pub use self::device::{
     Buffer, Device, DeviceBuilder, DeviceChoice, DeviceInfo, HostBuffer, MemoryUse, Pending, Stream, devices,
 };
 pub use self::error::{Error, ErrorKind, Result};
-pub use self::parquet::{BatchReader, ParquetFile, RowGroup, Scan, ScanBuilder, Source, Split};
+pub use self::parquet::{
+    BatchReader, ParquetFile, RangeRequest, ReadMetrics, RowGroup, Scan, ScanBuilder, Source, Split,
+};
 pub use self::parquet::{Encoding, PageVersion, WriteOptions};

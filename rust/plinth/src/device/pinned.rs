@@ -62,7 +62,16 @@ impl PinnedPool {
 
     /// Memory for one piece of a transfer. A thread must drop one before it asks for the next.
     pub fn stage(self: &Arc<Self>, len: u64) -> Result<Region> {
-        self.lend(len, if len <= SMALLEST_BLOCK { SMALLEST_BLOCK } else { self.staging_bytes() }, true)
+        self.lend(len, self.piece_block(len), true)
+    }
+
+    /// The same, but for as long as the caller likes.
+    pub fn lend_piece(self: &Arc<Self>, len: u64) -> Result<Region> {
+        self.lend(len, self.piece_block(len), false)
+    }
+
+    fn piece_block(&self, len: u64) -> u64 {
+        if len <= SMALLEST_BLOCK { SMALLEST_BLOCK } else { self.staging_bytes() }
     }
 
     fn lend(self: &Arc<Self>, len: u64, size: u64, is_staging: bool) -> Result<Region> {

@@ -124,6 +124,14 @@ impl Stream {
         self.upload(&block, to)
     }
 
+    /// Pinned blocks for pieces of these lengths, which others' code may keep. Under a tight cap only the first come.
+    pub(crate) fn lend_blocks(&self, lengths: impl Iterator<Item = u64>) -> Result<Vec<HostBuffer>> {
+        let gpu = self.device().gpu().ok_or_else(|| error!(Internal, "the CPU stages nothing"))?;
+        let mut blocks = lengths.map(|len| gpu.pinned.lend_piece(len).map(HostBuffer::pinned));
+        let first = blocks.next().transpose()?;
+        Ok(first.into_iter().chain(blocks.map_while(Result::ok)).collect())
+    }
+
     fn download_piece(&self, from: &Buffer, to: &mut [u8]) -> Result<()> {
         // Waiting first keeps a long kernel from tying up a pinned block.
         from.region.marks().wait(Access::Read)?;

@@ -43,6 +43,11 @@ impl ParquetFile {
         self.footer().key_values()
     }
 
+    /// Tells it from every other file that is open.
+    pub(super) fn id(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
     pub(super) fn source(&self) -> &Source {
         &self.0.0
     }
@@ -54,8 +59,8 @@ impl ParquetFile {
 
 fn read_footer(source: &Source) -> Result<Footer> {
     let len = source.len();
-    let tail = source.read(len.saturating_sub(footer::TAIL_BYTES)..len)?;
-    Footer::parse(&source.read(footer::locate(len, &tail)?)?, len)
+    let tail = source.read_one(len.saturating_sub(footer::TAIL_BYTES)..len)?;
+    Footer::parse(&source.read_one(footer::locate(len, &tail)?)?, len)
 }
 
 impl Debug for ParquetFile {

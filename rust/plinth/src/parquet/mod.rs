@@ -3,18 +3,23 @@
 mod abi;
 mod cpu;
 mod cuda;
+mod directory;
 mod file;
 mod footer;
+mod metrics;
 mod plan;
 mod reader;
+mod rows;
 mod scan;
+mod session;
 mod source;
 mod thrift;
 mod write;
 
 pub use file::ParquetFile;
 pub use footer::RowGroup;
+pub use metrics::ReadMetrics;
 pub use reader::BatchReader;
 pub use scan::{Scan, ScanBuilder, Split};
-pub use source::Source;
+pub use source::{RangeRequest, Source};
 pub use write::{Encoding, PageVersion, WriteOptions};

@@ -1,17 +1,19 @@
 //! Cutting a scan into batches, and naming the bytes that each needs. Nothing here does I/O.
 
+use std::collections::{HashMap, VecDeque};
 use std::fmt::{self, Display};
-use std::ops::Range;
 use std::sync::Arc;
 
 use parquet::basic::Type as Physical;
 use parquet::schema::types::ColumnDescriptor;
 
+use super::ParquetFile;
+use super::directory::{Directory, Part};
 use super::footer::Chunk;
-use super::{ParquetFile, Scan};
+use super::rows::RowRanges;
 use crate::{Error, Result, Schema};
 
-/// Consecutive rows of one row group. They may begin and end in mid-page.
+/// Some rows of one row group. They may begin and end in mid-page.
 #[derive(Clone, Debug)]
 pub(super) struct Segment {
     pub file: ParquetFile,
@@ -19,21 +21,33 @@ pub(super) struct Segment {
     pub fields: Arc<[usize]>,
     pub row_group: usize,
     /// Counted from the row group's first row, and never empty.
-    pub rows: Range<u64>,
+    pub rows: RowRanges,
+    /// What is known of where its pages lie. A chunk with no directory is fetched whole.
+    pub directories: Arc<HashMap<ChunkKey, Arc<Directory>>>,
 }
 
 impl Segment {
     pub fn len(&self) -> u64 {
-        self.rows.end - self.rows.start
+        self.rows.count()
+    }
+
+    /// The rows of the whole row group.
+    pub fn group_rows(&self) -> u64 {
+        self.file.row_groups()[self.row_group].rows
+    }
+
+    /// The leaves under the scan's first `columns` columns.
+    pub fn places(&self, columns: usize) -> impl Iterator<Item = ChunkPlace<'_>> {
+        (0..columns).flat_map(|column| self.places_of(column))
+    }
+
+    fn places_of(&self, column: usize) -> impl Iterator<Item = ChunkPlace<'_>> {
+        self.file.footer().leaves_of(self.fields[column]).map(|leaf| ChunkPlace { segment: self, leaf })
     }
 
     /// The chunks of the leaves under one column of the scan.
     pub fn chunks(&self, column: usize) -> impl Iterator<Item = Result<ChunkPlan<'_>>> {
-        self.file.footer().leaves_of(self.fields[column]).map(|leaf| {
-            let place = ChunkPlace { segment: self, leaf };
-            let chunk = self.file.footer().chunk(self.row_group, leaf).map_err(|error| error.at(place))?;
-            Ok(ChunkPlan { place, chunk })
-        })
+        self.places_of(column).map(ChunkPlan::new)
     }
 
     /// An estimate of the decoded bytes of a row.
@@ -44,7 +58,7 @@ impl Segment {
                 bytes += chunk?.decoded_bytes(field.data_type().byte_width());
             }
         }
-        Ok(bytes / self.file.row_groups()[self.row_group].rows as f64)
+        Ok(bytes / self.group_rows() as f64)
     }
 }
 
@@ -55,7 +69,23 @@ pub(super) struct ChunkPlace<'a> {
     pub leaf: usize,
 }
 
+/// Tells a chunk from every other of a scan.
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+pub(super) struct ChunkKey {
+    pub file: usize,
+    pub row_group: usize,
+    pub leaf: usize,
+}
+
 impl ChunkPlace<'_> {
+    pub fn key(self) -> ChunkKey {
+        ChunkKey { file: self.segment.file.id(), row_group: self.segment.row_group, leaf: self.leaf }
+    }
+
+    pub fn chunk(self) -> Result<Chunk> {
+        self.segment.file.footer().chunk(self.segment.row_group, self.leaf).map_err(|error| error.at(self))
+    }
+
     pub fn descriptor(&self) -> &ColumnDescriptor {
         self.segment.file.footer().leaf(self.leaf)
     }
@@ -77,9 +107,49 @@ impl Display for ChunkPlace<'_> {
 pub(super) struct ChunkPlan<'a> {
     pub place: ChunkPlace<'a>,
     pub chunk: Chunk,
+    /// What is fetched. Joined, the parts make a chunk of their own: the dictionary, and some of the data pages.
+    pub parts: Vec<Part>,
+    /// The wanted rows, counted among those that start in the parts.
+    pub rows: RowRanges,
 }
 
-impl ChunkPlan<'_> {
+impl<'a> ChunkPlan<'a> {
+    fn new(place: ChunkPlace<'a>) -> Result<Self> {
+        let (chunk, segment) = (place.chunk()?, place.segment);
+        let parts = match segment.directories.get(&place.key()) {
+            Some(directory) => directory.parts(&segment.rows),
+            None => vec![Part { bytes: chunk.bytes.clone(), rows: 0..segment.group_rows(), pages: 0..u32::MAX }],
+        };
+        let mut passed = 0;
+        let renumbered = parts.iter().flat_map(|part| {
+            let left_out = part.rows.start - passed;
+            passed += part.rows.end - part.rows.start;
+            segment.rows.within(part.rows.clone()).map(move |rows| rows.start - left_out..rows.end - left_out)
+        });
+        Ok(Self { place, chunk, rows: renumbered.collect(), parts })
+    }
+
+    /// The bytes of all the parts.
+    pub fn stored_bytes(&self) -> u64 {
+        self.parts.iter().map(|part| part.bytes.end - part.bytes.start).sum()
+    }
+
+    /// The rows that start in the parts.
+    pub fn stored_rows(&self) -> u64 {
+        self.parts.iter().map(|part| part.rows.end - part.rows.start).sum()
+    }
+
+    /// Whether no directory chose the parts. Only then do they surely hold `chunk.values`, and may padding follow.
+    pub fn is_whole(&self) -> bool {
+        self.parts[0].pages.end == u32::MAX
+    }
+
+    /// Names a page of the joined parts in an error, by its number in the whole chunk.
+    pub fn at_page(&self, page: u32, error: Error) -> Error {
+        let number = self.parts.iter().flat_map(|part| part.pages.clone()).nth(page as usize);
+        self.place.at_page(number.unwrap_or(page), error)
+    }
+
     /// An estimate for the whole chunk, where `width` is that of a flat column's decoded values.
     pub fn decoded_bytes(&self, width: Option<u64>) -> f64 {
         let (descriptor, values) = (self.place.descriptor(), self.chunk.values as f64);
@@ -97,6 +167,7 @@ impl ChunkPlan<'_> {
 }
 
 /// The rows of one batch.
+#[derive(Clone)]
 pub(super) struct BatchPlan {
     pub schema: Schema,
     /// There is at least one.
@@ -104,40 +175,44 @@ pub(super) struct BatchPlan {
     pub rows: u64,
 }
 
-/// How far a scan has been read.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Position {
-    segment: usize,
-    rows_done: u64,
-}
-
 impl BatchPlan {
-    /// The batch of about `batch_bytes` that starts at `position`, and where the next starts.
+    pub fn new(schema: Schema, segments: Vec<Segment>) -> Self {
+        Self { schema, rows: segments.iter().map(Segment::len).sum(), segments }
+    }
+
+    /// The first batch of about `batch_bytes`.
     ///
     /// A batch takes as many whole segments as fit. It cuts a segment only when that is too large alone.
-    pub fn next(scan: &Scan, mut position: Position, batch_bytes: u64) -> Result<Option<(Self, Position)>> {
-        let mut plan = Self { schema: scan.schema().clone(), segments: Vec::new(), rows: 0 };
-        let mut room = batch_bytes as f64;
-        while let Some(whole) = scan.segments.get(position.segment) {
-            let mut rest = Segment { rows: whole.rows.start + position.rows_done..whole.rows.end, ..whole.clone() };
-            let row_bytes = rest.row_bytes(&plan.schema)?;
+    pub fn first(schema: &Schema, unread: &VecDeque<Segment>, batch_bytes: u64) -> Result<Option<Self>> {
+        let (mut segments, mut rows, mut room) = (Vec::new(), 0, batch_bytes as f64);
+        for whole in unread {
+            let row_bytes = whole.row_bytes(schema)?;
             let fitting_rows = if row_bytes > 0.0 { (room / row_bytes) as u64 } else { u64::MAX };
-            let is_cut = rest.len() > fitting_rows.min(i64::MAX as u64 - plan.rows);
-            if is_cut && !plan.segments.is_empty() {
+            if whole.len() > fitting_rows.min(i64::MAX as u64 - rows) {
+                let cut = || Segment { rows: whole.rows.select(&(0..fitting_rows.max(1)).into()), ..whole.clone() };
+                segments.extend((rows == 0).then(cut));
                 break;
             }
-            rest.rows.end = rest.rows.start + rest.len().min(fitting_rows.max(1));
-            position = match rest.rows.end == whole.rows.end {
-                true => Position { segment: position.segment + 1, rows_done: 0 },
-                false => Position { rows_done: position.rows_done + rest.len(), ..position },
-            };
-            room -= rest.len() as f64 * row_bytes;
-            plan.rows += rest.len();
-            plan.segments.push(rest);
-            if is_cut {
-                break;
+            room -= whole.len() as f64 * row_bytes;
+            rows += whole.len();
+            segments.push(whole.clone());
+        }
+        Ok((!segments.is_empty()).then(|| Self::new(schema.clone(), segments)))
+    }
+
+    /// Takes its rows off the front of the segments that it was made from.
+    pub fn take_from(&self, unread: &mut VecDeque<Segment>) {
+        for taken in &self.segments {
+            unread[0].rows = unread[0].rows.select(&(taken.len()..u64::MAX).into());
+            if unread[0].rows.is_empty() {
+                unread.pop_front();
             }
         }
-        Ok((plan.rows > 0).then_some((plan, position)))
+    }
+
+    pub fn with_directories(&self, directories: HashMap<ChunkKey, Arc<Directory>>) -> Self {
+        let directories = Arc::new(directories);
+        let locate = |segment: &Segment| Segment { directories: directories.clone(), ..segment.clone() };
+        Self::new(self.schema.clone(), self.segments.iter().map(locate).collect())
     }
 }

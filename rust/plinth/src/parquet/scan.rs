@@ -59,6 +59,7 @@ pub struct ScanBuilder {
     parts: Vec<(ParquetFile, Split)>,
     columns: Option<Vec<String>>,
     batch_bytes: Option<u64>,
+    working_bytes: Option<u64>,
 }
 
 impl ScanBuilder {
@@ -80,6 +81,11 @@ impl ScanBuilder {
         Self { batch_bytes: Some(bytes), ..self }
     }
 
+    /// The most device memory that reading a batch may use, with that batch. The default is all that is free.
+    pub fn working_bytes(self, bytes: u64) -> Self {
+        Self { working_bytes: Some(bytes), ..self }
+    }
+
     /// Checks that every file has the columns, with the same types.
     pub fn build(&self) -> Result<Scan> {
         let (first, _) = self.parts.first().ok_or_else(|| error!(InvalidArgument, "a scan needs a file"))?;
@@ -91,10 +97,21 @@ impl ScanBuilder {
         for (file, split) in &self.parts {
             let fields = match_fields(file.schema(), &mut wanted).map_err(|error| error.at(file.name()))?;
             let selected = split.select(file.row_groups()).map_err(|error| error.at(file.name()))?;
-            let segment = |(row_group, rows)| Segment { file: file.clone(), fields: fields.clone(), row_group, rows };
+            let segment = |(row_group, rows): (usize, Range<u64>)| Segment {
+                file: file.clone(),
+                fields: fields.clone(),
+                row_group,
+                rows: rows.into(),
+                directories: Arc::default(),
+            };
             segments.extend(selected.into_iter().filter(|(_, rows)| !rows.is_empty()).map(segment));
         }
-        Ok(Scan { schema: Schema::new(wanted), segments: segments.into(), batch_bytes: self.batch_bytes })
+        Ok(Scan {
+            schema: Schema::new(wanted),
+            segments: segments.into(),
+            batch_bytes: self.batch_bytes,
+            working_bytes: self.working_bytes,
+        })
     }
 
     fn wanted_fields(&self, file: &ParquetFile) -> Result<Vec<Field>> {
@@ -133,6 +150,7 @@ pub struct Scan {
     schema: Schema,
     pub(super) segments: Arc<[Segment]>,
     pub(super) batch_bytes: Option<u64>,
+    pub(super) working_bytes: Option<u64>,
 }
 
 impl Scan {

@@ -22,8 +22,7 @@ pub(super) type Failure = Arc<OnceLock<Error>>;
 
 /// The dictionary and the data pages that hold values, each decompressed when it is asked for.
 pub(super) struct ChunkPages {
-    /// Each with its number among all of the chunk's pages.
-    pages: VecDeque<(u32, StoredPage)>,
+    pages: VecDeque<Slot>,
     codec: Compression,
     leaf: ColumnDescPtr,
     /// What error messages call the chunk.
@@ -31,22 +30,40 @@ pub(super) struct ChunkPages {
     failure: Failure,
 }
 
+enum Slot {
+    /// With its number among all of the chunk's pages.
+    Page(u32, StoredPage),
+    /// The rows of pages that were not fetched, which the crate steps over.
+    Gap(u64),
+}
+
 impl ChunkPages {
-    /// Reads the headers, which must account for exactly the chunk's values.
-    pub fn new(mut bytes: Bytes, plan: &ChunkPlan, leaf: ColumnDescPtr, failure: Failure) -> Result<Self> {
-        let ChunkPlan { place, chunk } = plan;
-        let (mut pages, mut number, mut values) = (VecDeque::new(), 0, 0);
-        while values < chunk.values && !bytes.is_empty() {
-            let page = StoredPage::take(&mut bytes).map_err(|error| place.at_page(number, error))?;
-            values += u64::from(page.data_values());
-            if page.is_dictionary() || page.data_values() > 0 {
-                pages.push_back((number, page));
+    /// Reads the headers in the `bytes` of each part, which must account for exactly its values.
+    pub fn new(bytes: Vec<Vec<u8>>, plan: &ChunkPlan, leaf: ColumnDescPtr, failure: Failure) -> Result<Self> {
+        let ChunkPlan { place, chunk, parts, .. } = plan;
+        let (mut pages, mut rows_passed) = (VecDeque::new(), 0);
+        for (part, bytes) in parts.iter().zip(bytes) {
+            pages.extend((part.rows.start > rows_passed).then(|| Slot::Gap(part.rows.start - rows_passed)));
+            rows_passed = part.rows.end;
+            let stated = match leaf.max_rep_level() {
+                0 => Some(part.rows.end - part.rows.start),
+                _ => plan.is_whole().then_some(chunk.values),
+            };
+            let (mut bytes, mut number, mut values) = (Bytes::from(bytes), part.pages.start, 0);
+            while values < chunk.values && !bytes.is_empty() {
+                let page = StoredPage::take(&mut bytes).map_err(|error| place.at_page(number, error))?;
+                values += u64::from(page.data_values());
+                if page.is_dictionary() || page.data_values() > 0 {
+                    pages.push_back(Slot::Page(number, page));
+                }
+                number += 1;
             }
-            number += 1;
-        }
-        if values != chunk.values {
-            let stated = chunk.values;
-            return Err(error!(CorruptInput, "{place}: the pages hold {values} values, and the footer says {stated}"));
+            if let Some(stated) = stated.filter(|&stated| stated != values) {
+                return Err(error!(
+                    CorruptInput,
+                    "{place}: the pages hold {values} values, and the footer says {stated}"
+                ));
+            }
         }
         Ok(Self { pages, codec: chunk.codec, leaf, place: place.to_string(), failure })
     }
@@ -56,7 +73,9 @@ impl Iterator for ChunkPages {
     type Item = Result<Page, ParquetError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (number, stored) = self.pages.pop_front()?;
+        let Slot::Page(number, stored) = self.pages.pop_front()? else {
+            return Some(Err(ParquetError::General("the offset index disagrees with the pages".into())));
+        };
         let page = stored.open(self.codec).and_then(|page| counts::check(&page, &self.leaf).map(|()| page));
         Some(page.map_err(|error| {
             let error = self.failure.get_or_init(|| error.at(format_args!("{}, page {number}", self.place)));
@@ -70,12 +89,15 @@ impl PageReader for ChunkPages {
         self.next().transpose()
     }
 
-    /// Rows are left unstated, since some writers split a row across pages even in version 2.
+    /// A page's rows are left unstated, since some writers split a row across pages even in version 2.
     fn peek_next_page(&mut self) -> Result<Option<PageMetadata>, ParquetError> {
-        Ok(self.pages.front().map(|(_, page)| PageMetadata {
-            num_rows: None,
-            num_levels: Some(page.data_values() as usize),
-            is_dict: page.is_dictionary(),
+        Ok(self.pages.front().map(|slot| match slot {
+            Slot::Page(_, page) => PageMetadata {
+                num_rows: None,
+                num_levels: Some(page.data_values() as usize),
+                is_dict: page.is_dictionary(),
+            },
+            Slot::Gap(rows) => PageMetadata { num_rows: Some(*rows as usize), num_levels: None, is_dict: false },
         }))
     }
 

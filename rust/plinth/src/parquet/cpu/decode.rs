@@ -1,12 +1,11 @@
 //! Drives the parquet crate's decoders over one top-level field of one row group.
 
 use std::cell::RefCell;
-use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use arrow_schema::{DataType as ArrowType, FieldRef, TimeUnit};
-use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, RowGroups, RowSelector};
+use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, RowGroups, RowSelection};
 use parquet::arrow::{ProjectionMask, parquet_to_arrow_field_levels, parquet_to_arrow_schema};
 use parquet::column::page::{PageIterator, PageReader};
 use parquet::errors::ParquetError;
@@ -16,13 +15,14 @@ use parquet::schema::types::SchemaDescPtr;
 use super::chunk::ChunkPages;
 use crate::Result;
 use crate::error::error;
+use crate::parquet::rows::RowRanges;
 
 /// The crate reserves room for a step's values before it has seen them, so steps are kept to about this size.
 const STEP_BYTES: usize = 1 << 20;
 
 /// Decodes `rows` of the one field of `stored`, given the pages of each of its leaves, into arrays of physical values.
-pub(super) fn decode(stored: SchemaDescPtr, leaves: Vec<ChunkPages>, rows: Range<usize>) -> Result<Vec<ArrayRef>> {
-    let wanted = rows.len();
+pub(super) fn decode(stored: SchemaDescPtr, leaves: Vec<ChunkPages>, rows: &RowRanges) -> Result<Vec<ArrayRef>> {
+    let wanted = rows.count() as usize;
     let arrays = run(stored, leaves, rows).map_err(|cause| match cause {
         ParquetError::NYI(what) => error!(Unsupported, "{what}"),
         cause => error!(CorruptInput, "{}", innermost(&cause.to_string())),
@@ -33,18 +33,19 @@ pub(super) fn decode(stored: SchemaDescPtr, leaves: Vec<ChunkPages>, rows: Range
     }
 }
 
-fn run(stored: SchemaDescPtr, leaves: Vec<ChunkPages>, rows: Range<usize>) -> Result<Vec<ArrayRef>, ParquetError> {
+fn run(stored: SchemaDescPtr, leaves: Vec<ChunkPages>, rows: &RowRanges) -> Result<Vec<ArrayRef>, ParquetError> {
     let hint = parquet_to_arrow_schema(&stored, None)?.fields().iter().map(lossless).collect();
     let levels = parquet_to_arrow_field_levels(&stored, ProjectionMask::all(), Some(&hint))?;
     let widest = stored.columns().iter().map(|leaf| leaf.type_length() as usize).fold(size_of::<u64>(), usize::max);
     let group = OneGroup {
-        rows: rows.end,
+        rows: rows.end() as usize,
         leaves: RefCell::new(leaves.into_iter().map(Some).collect()),
         metadata: ParquetMetaData::new(FileMetaData::new(1, 0, None, None, stored, None), Vec::new()),
     };
-    let step = STEP_BYTES.div_ceil(widest).min(rows.len());
-    let selection = vec![RowSelector::skip(rows.start), RowSelector::select(rows.len())];
-    let reader = ParquetRecordBatchReader::try_new_with_row_groups(&levels, &group, step, Some(selection.into()))?;
+    let step = STEP_BYTES.div_ceil(widest).min(rows.count() as usize);
+    let ranges = rows.ranges().iter().map(|range| range.start as usize..range.end as usize);
+    let selection = RowSelection::from_consecutive_ranges(ranges, group.rows);
+    let reader = ParquetRecordBatchReader::try_new_with_row_groups(&levels, &group, step, Some(selection))?;
     reader.map(|batch| Ok(batch?.column(0).clone())).collect()
 }
 

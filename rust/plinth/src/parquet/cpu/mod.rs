@@ -1,6 +1,6 @@
 //! Reading a batch on the host's cores, with the parquet crate's decoders.
 //!
-//! Each column of each segment is a task. It reads its chunks, splits them into pages (`chunk`, `page`, `decompress`),
+//! Each column of each segment is a task. It splits its chunks into pages (`chunk`, `page`, `decompress`),
 //! has the crate decode physical values (`decode`), and gives those their logical type (`meaning`).
 
 mod chunk;
@@ -21,15 +21,41 @@ use rayon::prelude::*;
 
 use self::chunk::{ChunkPages, Failure};
 use super::plan::{BatchPlan, ChunkPlan, Segment};
+use super::session::Session;
 use crate::error::error;
-use crate::{Column, Error, Field, Result, Stream};
+use crate::{Column, Error, Field, Result};
 
-pub(super) fn read(stream: &Stream, plan: &BatchPlan) -> Result<Vec<Column>> {
-    in_order(plan.schema.fields().par_iter().enumerate().map(|(column, field)| {
-        let pieces = in_order(plan.segments.par_iter().map(|segment| read_pieces(segment, column, field)))?;
-        Column::from_arrow(stream.device(), field.data_type(), &pieces.concat())
+/// A chunk, and the bytes of each of its parts.
+type Fetched<'a> = (ChunkPlan<'a>, Vec<Vec<u8>>);
+
+pub(super) fn read(session: &Session, plan: &BatchPlan) -> Result<Vec<Column>> {
+    let fields = plan.schema.fields();
+    let mut tasks: Vec<_> = fields.iter().map(|_| Vec::new()).collect();
+    for segment in &plan.segments {
+        for (tasks, chunks) in tasks.iter_mut().zip(fetch(session, segment, fields.len())?) {
+            tasks.push((segment, chunks));
+        }
+    }
+    in_order(tasks.into_par_iter().enumerate().map(|(column, tasks)| {
+        let field = &fields[column];
+        let pieces = in_order(tasks.into_par_iter().map(|(segment, chunks)| {
+            session.canceller.check().and_then(|()| read_pieces(segment, column, field, chunks))
+        }))?;
+        Column::from_arrow(session.stream.device(), field.data_type(), &pieces.concat())
             .map_err(|error| error.at(format_args!("{}: column {:?}", plan.segments[0].file.name(), field.name())))
     }))
+}
+
+/// The chunks of each of a segment's columns, from one call to its source.
+fn fetch<'a>(session: &Session, segment: &'a Segment, columns: usize) -> Result<Vec<Vec<Fetched<'a>>>> {
+    let plans = (0..columns).map(|column| segment.chunks(column).collect()).collect::<Result<Vec<Vec<_>>>>()?;
+    let ranges: Vec<_> = plans.iter().flatten().flat_map(|plan| &plan.parts).map(|part| part.bytes.clone()).collect();
+    let mut parts = session.read_ranges(&segment.file, &ranges)?.into_iter();
+    let mut with_bytes = |plan: ChunkPlan<'a>| {
+        let bytes = parts.by_ref().take(plan.parts.len()).collect();
+        (plan, bytes)
+    };
+    Ok(plans.into_iter().map(|plans| plans.into_iter().map(&mut with_bytes).collect()).collect())
 }
 
 /// Gives the first task's error rather than the quickest's, so that a file always fails with the same message.
@@ -38,28 +64,27 @@ fn in_order<T: Send>(tasks: impl IndexedParallelIterator<Item = Result<T>>) -> R
 }
 
 /// The segment's rows of one column of the scan, in pieces.
-fn read_pieces(segment: &Segment, column: usize, field: &Field) -> Result<Vec<ArrayRef>> {
+fn read_pieces(segment: &Segment, column: usize, field: &Field, chunks: Vec<Fetched<'_>>) -> Result<Vec<ArrayRef>> {
     let Segment { file, row_group, rows, .. } = segment;
     let here =
         |error: Error| error.at(format_args!("{}: column {:?}, row group {row_group}", file.name(), field.name()));
     let stored = Arc::new(file.footer().stored_field(segment.fields[column]).map_err(here)?);
     let failure = Failure::default();
-    let leaves = segment.chunks(column).zip(stored.columns()).map(|(chunk, leaf)| load(&chunk?, leaf, &failure));
+    let leaves = chunks.into_iter().zip(stored.columns()).map(|(chunk, leaf)| load(chunk, leaf, &failure));
     let leaves = leaves.collect::<Result<_>>()?;
-    let pieces = guard::guarded(|| decode::decode(stored, leaves, rows.start as usize..rows.end as usize))
+    let pieces = guard::guarded(|| decode::decode(stored, leaves, rows))
         .map_err(|error| failure.get().cloned().unwrap_or_else(|| here(error)))?;
     pieces.into_iter().map(|piece| meaning::convert(&piece, field.data_type()).map_err(here)).collect()
 }
 
-fn load(plan: &ChunkPlan, leaf: &ColumnDescPtr, failure: &Failure) -> Result<ChunkPages> {
-    let ChunkPlan { place, chunk } = plan;
-    let bytes = check_room(plan).and_then(|()| place.segment.file.source().read(chunk.bytes.clone()));
-    ChunkPages::new(bytes.map_err(|error| error.at(place))?.into(), plan, leaf.clone(), failure.clone())
+fn load((plan, parts): Fetched<'_>, leaf: &ColumnDescPtr, failure: &Failure) -> Result<ChunkPages> {
+    check_room(&plan).map_err(|error| error.at(plan.place))?;
+    ChunkPages::new(parts, &plan, leaf.clone(), failure.clone())
 }
 
 /// A null takes no room in a page, but its full width in memory, and the crate aborts if that is not to be had.
-fn check_room(ChunkPlan { place, chunk }: &ChunkPlan) -> Result<()> {
-    let share = place.segment.len() as f64 / place.segment.file.row_groups()[place.segment.row_group].rows as f64;
+fn check_room(ChunkPlan { place, chunk, .. }: &ChunkPlan) -> Result<()> {
+    let share = place.segment.len() as f64 / place.segment.group_rows() as f64;
     let bytes = (chunk.values as f64 * share * f64::from(place.descriptor().type_length().max(1))) as usize;
     Vec::<u8>::new().try_reserve_exact(bytes).map_err(|_| error!(OutOfMemory, "could not allocate {bytes} bytes"))
 }

@@ -90,6 +90,6 @@ impl<'a> FlatChunk<'a> {
     }
 
     pub fn stored_bytes(&self) -> u64 {
-        self.plan.chunk.bytes.end - self.plan.chunk.bytes.start
+        self.plan.stored_bytes()
     }
 }

@@ -1,4 +1,4 @@
-//! Bringing a wave's column chunks to the device.
+//! Bringing column chunks to the device, each as one buffer that joins its parts.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -6,92 +6,185 @@ use std::sync::mpsc::{Receiver, channel};
 
 use rayon::ScopeFifo;
 
-use super::columns::{ColumnPlan, FlatChunk};
+use crate::parquet::RangeRequest;
 use crate::parquet::plan::ChunkPlan;
-use crate::parquet::source::Place;
-use crate::{Buffer, Result, Stream};
+use crate::parquet::session::Session;
+use crate::parquet::source::{Place, Source};
+use crate::{Buffer, HostBuffer, Result, Stream};
+
+/// The caller's source is asked for this many pinned blocks at once, so that its threads can share them.
+const BLOCKS_A_CALL: usize = 8;
 
 /// Chunks that are on their way to the device.
 pub(super) struct Fetch {
     chunks: Vec<Buffer>,
-    /// One for each piece, once its copy is queued.
+    /// One for each piece that a transfer thread reads, once its copy is queued.
     outcomes: Receiver<Result<()>>,
 }
 
-/// A chunk that passes through pinned memory, and its place among those that do.
-struct Staged<'a> {
-    plan: &'a ChunkPlan<'a>,
+/// How a file's bytes reach the device.
+#[derive(Clone, Copy, Eq, PartialEq)]
+enum Route {
+    /// They are pinned, or there already.
+    Direct,
+    /// The transfer threads read them into pinned blocks.
+    Staged,
+    /// The caller does.
+    Caller,
+}
+
+/// Consecutive bytes of a file, and their place in a device buffer.
+struct Run<'a> {
+    source: &'a Source,
+    offset: u64,
     bytes: Range<u64>,
 }
 
 impl Fetch {
-    /// Queues the wave's bytes behind those of earlier waves. Bytes that are on the device already stay where they lie.
-    pub fn start<'a>(stream: &'a Stream, wave: &'a [ColumnPlan<'a>], uploads: &ScopeFifo<'a>) -> Result<Self> {
-        let all = || wave.iter().flat_map(|column| &column.chunks);
-        let staged_bytes = all().filter(|chunk| is_staged(chunk)).map(FlatChunk::stored_bytes).sum();
-        let buffer = stream.allocate(staged_bytes)?;
-        let (mut chunks, mut staged) = (Vec::new(), Vec::<Staged<'a>>::new());
-        for chunk in all() {
-            chunks.push(if is_staged(chunk) {
-                let start = staged.last().map_or(0, |last| last.bytes.end);
-                staged.push(Staged { plan: &chunk.plan, bytes: start..start + chunk.stored_bytes() });
-                buffer.slice(start..start + chunk.stored_bytes())?
-            } else {
-                take_directly(stream, chunk).map_err(|error| error.at(chunk.plan.place))?
+    /// Queues the chunks' bytes behind those of earlier fetches.
+    pub fn start<'a>(
+        session: &'a Session,
+        stream: &'a Stream,
+        plans: Vec<&'a ChunkPlan<'a>>,
+        uploads: &ScopeFifo<'a>,
+    ) -> Result<Self> {
+        session.metrics().bytes_read += plans.iter().map(|plan| plan.stored_bytes()).sum::<u64>();
+        let mut chunks = vec![None; plans.len()];
+        for (plan, chunk) in plans.iter().zip(&mut chunks).filter(|(plan, _)| route(plan) == Route::Direct) {
+            *chunk = Some(take_directly(stream, plan).map_err(|error| error.at(plan.place))?);
+        }
+
+        let (buffer, runs) = lay_out(stream, &plans, Route::Staged, &mut chunks)?;
+        let (runs, (report, outcomes)) = (Arc::new(runs), channel());
+        for piece in stream.pieces(buffer.len()) {
+            let (to, runs, report) = (buffer.slice(piece.clone())?, runs.clone(), report.clone());
+            uploads.spawn_fifo(move |_| {
+                let upload = |()| stream.upload_piece(&to, |bytes| read_piece(&runs, piece, bytes));
+                // Nobody listens once the read has failed.
+                let _ = report.send(session.canceller.check().and_then(upload));
             });
         }
 
-        let staged = Arc::<[Staged<'a>]>::from(staged);
-        let (report, outcomes) = channel();
-        for piece in stream.pieces(staged_bytes) {
-            let (to, staged, report) = (buffer.slice(piece.clone())?, staged.clone(), report.clone());
-            uploads.spawn_fifo(move |_| {
-                // Nobody listens once the read has failed.
-                let _ = report.send(stream.upload_piece(&to, |bytes| read_piece(&staged, piece, bytes)));
-            });
-        }
-        Ok(Self { chunks, outcomes })
+        let (buffer, runs) = lay_out(stream, &plans, Route::Caller, &mut chunks)?;
+        ask_callers(session, stream, &runs, &buffer)?;
+        Ok(Self { chunks: chunks.into_iter().flatten().collect(), outcomes })
     }
 
-    /// Waits until every copy is queued, and gives the bytes of each chunk of each column.
+    /// Waits until every copy is queued, and gives the bytes of each chunk.
     pub fn wait(self) -> Result<Vec<Buffer>> {
         self.outcomes.iter().collect::<Result<()>>().map(|()| self.chunks)
     }
 }
 
-fn place<'a>(chunk: &'a FlatChunk<'_>) -> &'a Place {
-    chunk.plan.place.segment.file.source().place()
+fn source<'a>(plan: &ChunkPlan<'a>) -> &'a Source {
+    plan.place.segment.file.source()
 }
 
-fn is_staged(chunk: &FlatChunk<'_>) -> bool {
-    match place(chunk) {
-        Place::File(_) => true,
-        Place::Host(bytes) => !bytes.is_pinned(),
-        Place::Device(bytes) => !bytes.device().is_gpu(),
+fn route(plan: &ChunkPlan<'_>) -> Route {
+    match source(plan).place() {
+        Place::Host(bytes) if bytes.is_pinned() => Route::Direct,
+        Place::Device(bytes) if bytes.device().is_gpu() => Route::Direct,
+        Place::Caller(_) => Route::Caller,
+        _ => Route::Staged,
     }
 }
 
-/// A chunk that is in pinned memory or on a GPU.
-fn take_directly(stream: &Stream, chunk: &FlatChunk<'_>) -> Result<Buffer> {
-    let range = chunk.plan.chunk.bytes.clone();
-    match place(chunk) {
-        Place::Device(file) => file.check_on(Some(stream.device())).and_then(|()| file.slice(range)),
-        Place::Host(file) => {
-            let buffer = stream.allocate(chunk.stored_bytes())?;
-            stream.upload(&file.slice(range)?, &buffer).map(|()| buffer)
+/// Bytes that are on the device stay where they lie, unless parts must be joined.
+fn take_directly(stream: &Stream, plan: &ChunkPlan<'_>) -> Result<Buffer> {
+    let place = source(plan).place();
+    if let (Place::Device(file), [part]) = (place, plan.parts.as_slice()) {
+        return file.check_on(Some(stream.device())).and_then(|()| file.slice(part.bytes.clone()));
+    }
+    let (joined, mut done) = (stream.allocate(plan.stored_bytes())?, 0);
+    for from in plan.parts.iter().map(|part| part.bytes.clone()) {
+        let to = joined.slice(done..done + (from.end - from.start))?;
+        match place {
+            Place::Device(file) => stream.copy(&file.slice(from)?, &to)?,
+            Place::Host(file) => stream.upload(&file.slice(from)?, &to)?,
+            Place::File(_) | Place::Caller(_) => unreachable!("the route is not direct"),
         }
-        Place::File(_) => unreachable!("a file is staged"),
+        done += to.len();
+    }
+    Ok(joined)
+}
+
+/// Gives the chunks that take one route their places in a new buffer. They lie there in their files' order, so that
+/// neighbours are read together.
+fn lay_out<'a>(
+    stream: &Stream,
+    plans: &[&ChunkPlan<'a>],
+    wanted: Route,
+    chunks: &mut [Option<Buffer>],
+) -> Result<(Buffer, Vec<Run<'a>>)> {
+    let mut order: Vec<_> = plans.iter().zip(chunks).filter(|(plan, _)| route(plan) == wanted).collect();
+    order.sort_by_key(|(plan, _)| (plan.place.key().file, plan.chunk.bytes.start));
+    let buffer = stream.allocate(order.iter().map(|(plan, _)| plan.stored_bytes()).sum())?;
+    let (mut runs, mut end) = (Vec::<Run<'a>>::new(), 0);
+    for (plan, chunk) in order {
+        *chunk = Some(buffer.slice(end..end + plan.stored_bytes())?);
+        for part in &plan.parts {
+            let bytes = end..end + (part.bytes.end - part.bytes.start);
+            let run = Run { source: source(plan), offset: part.bytes.start, bytes };
+            end = run.bytes.end;
+            match runs.last_mut() {
+                Some(last) if last.is_followed_by(&run) => last.bytes.end = end,
+                _ => runs.push(run),
+            }
+        }
+    }
+    Ok((buffer, runs))
+}
+
+impl Run<'_> {
+    fn is_followed_by(&self, next: &Self) -> bool {
+        std::ptr::eq(self.source, next.source) && self.offset + (self.bytes.end - self.bytes.start) == next.offset
     }
 }
 
-/// Fills `to` with the parts of the chunks that fall in `piece`.
-fn read_piece(staged: &[Staged<'_>], piece: Range<u64>, to: &mut [u8]) -> Result<()> {
-    let first = staged.partition_point(|chunk| chunk.bytes.end <= piece.start);
-    for Staged { plan, bytes } in staged[first..].iter().take_while(|chunk| chunk.bytes.start < piece.end) {
-        let (start, end) = (bytes.start.max(piece.start), bytes.end.min(piece.end));
-        let part = &mut to[(start - piece.start) as usize..(end - piece.start) as usize];
-        let source = plan.place.segment.file.source();
-        source.read_into(plan.chunk.bytes.start + (start - bytes.start), part).map_err(|error| error.at(plan.place))?;
+/// The parts of the runs that fall in a piece of their buffer, with their places in that piece.
+fn runs_in<'a>(runs: &[Run<'a>], piece: Range<u64>) -> impl Iterator<Item = Run<'a>> {
+    let first = runs.partition_point(|run| run.bytes.end <= piece.start);
+    runs[first..].iter().take_while(move |run| run.bytes.start < piece.end).map(move |run| {
+        let (start, end) = (run.bytes.start.max(piece.start), run.bytes.end.min(piece.end));
+        let offset = run.offset + (start - run.bytes.start);
+        Run { source: run.source, offset, bytes: start - piece.start..end - piece.start }
+    })
+}
+
+fn read_piece(runs: &[Run<'_>], piece: Range<u64>, to: &mut [u8]) -> Result<()> {
+    runs_in(runs, piece).try_for_each(|Run { source, offset, bytes }| {
+        let to = &mut to[bytes.start as usize..bytes.end as usize];
+        source.read_into(offset, to).map_err(|error| error.at(source.name()))
+    })
+}
+
+/// Has the callers' sources fill pinned blocks on this thread, and queues their copies.
+fn ask_callers(session: &Session, stream: &Stream, runs: &[Run<'_>], buffer: &Buffer) -> Result<()> {
+    let pieces: Vec<_> = stream.pieces(buffer.len()).collect();
+    let mut left = pieces.as_slice();
+    while !left.is_empty() {
+        session.canceller.check()?;
+        let blocks = stream.lend_blocks(left.iter().take(BLOCKS_A_CALL).map(|piece| piece.end - piece.start))?;
+        let pieces;
+        (pieces, left) = left.split_at(blocks.len());
+        fill_blocks(runs, pieces, &blocks)?;
+        for (piece, block) in pieces.iter().zip(&blocks) {
+            stream.upload(block, &buffer.slice(piece.clone())?)?;
+        }
+    }
+    Ok(())
+}
+
+fn fill_blocks(runs: &[Run<'_>], pieces: &[Range<u64>], blocks: &[HostBuffer]) -> Result<()> {
+    let wanted =
+        pieces.iter().zip(blocks).flat_map(|(piece, block)| runs_in(runs, piece.clone()).map(move |run| (run, block)));
+    for of_file in wanted.collect::<Vec<_>>().chunk_by(|(run, _), (next, _)| std::ptr::eq(run.source, next.source)) {
+        let request = |(run, block): &(Run<'_>, &HostBuffer)| {
+            Ok(RangeRequest { offset: run.offset, buffer: block.slice(run.bytes.clone())? })
+        };
+        let source = of_file[0].0.source;
+        let Place::Caller(read) = source.place() else { unreachable!("the route is the caller's") };
+        read(&of_file.iter().map(request).collect::<Result<Vec<_>>>()?).map_err(|error| error.at(source.name()))?;
     }
     Ok(())
 }

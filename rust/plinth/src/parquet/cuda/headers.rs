@@ -37,7 +37,7 @@ pub(super) fn walk(stream: &Stream, chunks: &[&FlatChunk<'_>], bytes: &[Buffer])
 fn queue_walk(stream: &Stream, chunks: &[&FlatChunk<'_>], bytes: &[Buffer], room: u64) -> Result<(Buffer, Buffer)> {
     stream.submit(|work| {
         let walk = |(chunk, bytes): (&&FlatChunk<'_>, _)| {
-            Ok(ChunkWalk { bytes: work.input(bytes)?, values: chunk.plan.place.segment.rows.end })
+            Ok(ChunkWalk { bytes: work.input(bytes)?, values: chunk.plan.rows.end() })
         };
         let walks = chunks.iter().zip(bytes).map(walk).collect::<Result<Vec<_>>>()?;
         let (header_buffer, headers) = work.array(room)?;

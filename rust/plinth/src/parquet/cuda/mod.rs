@@ -22,24 +22,26 @@ use std::{panic, thread};
 
 use self::columns::ColumnPlan;
 use self::fetch::Fetch;
-use super::plan::BatchPlan;
+use super::plan::{BatchPlan, ChunkPlan};
+use super::session::Session;
 use crate::device::transfer_threads;
 use crate::error::error;
-use crate::{Column, Result, Stream};
+use crate::{Column, Result};
 
 /// With the stream that uploads and the caller's, this many fill the driver's eight hardware queues.
 const MOST_WAVES: u64 = 6;
 /// Fewer bytes than this upload faster than a wave starts.
 const LEAST_WAVE_BYTES: u64 = 8 << 20;
 
-pub(super) fn read(stream: &Stream, plan: &BatchPlan) -> Result<Vec<Column>> {
+pub(super) fn read(session: &Session, plan: &BatchPlan) -> Result<Vec<Column>> {
+    let stream = &session.stream;
     let columns = (0..plan.schema.fields().len()).map(|index| ColumnPlan::new(plan, index));
     let waves = deal(columns.collect::<Result<_>>()?);
     let upload_stream = stream.fork()?;
     let decoded = transfer_threads()?.in_place_scope_fifo(|uploads| {
         thread::scope(|decoders| {
             let start = |wave| {
-                let fetch = Fetch::start(&upload_stream, wave, uploads)?;
+                let fetch = Fetch::start(session, &upload_stream, chunks_of(wave), uploads)?;
                 let decode = move || decode::decode(&stream.fork()?, wave, &fetch.wait()?, plan.rows);
                 let decoder = thread::Builder::new().name("plinth-decode".into()).spawn_scoped(decoders, decode);
                 decoder.map_err(|cause| error!(OutOfMemory, "could not start a thread: {cause}"))
@@ -53,6 +55,10 @@ pub(super) fn read(stream: &Stream, plan: &BatchPlan) -> Result<Vec<Column>> {
     let mut columns: Vec<_> = waves.iter().flatten().zip(decoded.into_iter().flatten()).collect();
     columns.sort_by_key(|(plan, _)| plan.index);
     Ok(columns.into_iter().map(|(_, column)| column).collect())
+}
+
+fn chunks_of<'a>(wave: &'a [ColumnPlan<'a>]) -> Vec<&'a ChunkPlan<'a>> {
+    wave.iter().flat_map(|column| &column.chunks).map(|chunk| &chunk.plan).collect()
 }
 
 /// Deals columns into waves of about equal bytes, with the least to decode last. Strings come first in each, as the kernels expect.

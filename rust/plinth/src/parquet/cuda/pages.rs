@@ -90,7 +90,7 @@ impl<'a> PageTable<'a> {
             for (chunk, (index, headers)) in plan.chunks.iter().zip(&mut headers) {
                 let mut state = ChunkState { chunk, index, column, first_row, rows_passed: 0, dictionary: NONE };
                 for (number, header) in (0..).zip(headers) {
-                    table.add(&mut state, number, header).map_err(|error| chunk.plan.place.at_page(number, error))?;
+                    table.add(&mut state, number, header).map_err(|error| chunk.plan.at_page(number, error))?;
                 }
                 first_row += chunk.plan.place.segment.len();
             }
@@ -197,7 +197,7 @@ impl ChunkState<'_, '_> {
 
     /// Steps over a data page. If any of its rows are wanted, gives where they go in the batch, and which they are.
     fn pass_rows(&mut self, count: u32) -> Result<Option<(u64, Range<u32>)>> {
-        let (start, wanted) = (self.rows_passed, &self.chunk.plan.place.segment.rows);
+        let (start, wanted) = (self.rows_passed, &self.chunk.plan.rows.ranges()[0]);
         self.rows_passed += u64::from(count);
         if self.rows_passed > self.chunk.plan.chunk.values {
             return Err(error!(CorruptInput, "the pages have more values than the row group has rows"));

@@ -33,6 +33,8 @@ pub(crate) struct Chunk {
     pub uncompressed_bytes: u64,
     /// The bytes of all its strings, if the writer says. Unchecked too.
     pub string_bytes: Option<u64>,
+    /// Empty if it has none.
+    pub offset_index: Range<u64>,
 }
 
 /// The format's `RowGroup`.
@@ -80,6 +82,8 @@ pub(super) struct StoredChunk {
     data_offset: Option<u64>,
     dictionary_offset: Option<u64>,
     string_bytes: Option<u64>,
+    /// Its offset and its length.
+    offset_index: [Option<u64>; 2],
 }
 
 impl StoredChunk {
@@ -87,6 +91,7 @@ impl StoredChunk {
         let mut chunk = Self::default();
         thrift.fields(|value, id| match id {
             3 => value.fields(|value, id| chunk.read_metadata_field(value, id)),
+            4 | 5 => unsigned(value).map(|number| chunk.offset_index[id as usize - 4] = number),
             8 if value.is_struct() => Err(encrypted()),
             _ => Ok(()),
         })?;
@@ -128,6 +133,7 @@ impl StoredChunk {
             values,
             uncompressed_bytes: self.uncompressed_bytes.or(self.compressed_bytes).unwrap_or(0),
             string_bytes: self.string_bytes,
+            offset_index: optional_range(self.offset_index, pages_end),
         })
     }
 
@@ -140,6 +146,14 @@ impl StoredChunk {
             return Err(error!(CorruptInput, "the pages should be at {start}..{end}, but data ends at {pages_end}"));
         }
         Ok(start..pages_end.min(end + padding))
+    }
+}
+
+/// Where something lies that a reader can do without. The range is empty unless it ends by `end`.
+fn optional_range(offset_and_length: [Option<u64>; 2], end: u64) -> Range<u64> {
+    match offset_and_length {
+        [Some(offset), Some(length)] if offset + length <= end => offset..offset + length,
+        _ => 0..0,
     }
 }
 

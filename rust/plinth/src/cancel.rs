@@ -1,0 +1,25 @@
+//! Stopping work from another thread.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::Result;
+use crate::error::error;
+
+/// Cancels the reader or writer that gave it, from any thread. Clones do the same.
+#[derive(Clone, Debug, Default)]
+pub struct Canceller(Arc<AtomicBool>);
+
+impl Canceller {
+    /// Makes the call in progress end soon, and it and all later ones fail as *cancelled*.
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        match self.0.load(Ordering::Relaxed) {
+            true => Err(error!(Cancelled, "the caller stopped the work")),
+            false => Ok(()),
+        }
+    }
+}
