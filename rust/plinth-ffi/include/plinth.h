@@ -217,6 +217,30 @@ typedef uint32_t PlinthOperator;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// One of Parquet's few ways to store a value.
+enum PlinthPhysicalType
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  PLINTH_PHYSICAL_TYPE_BOOLEAN = 0,
+  PLINTH_PHYSICAL_TYPE_INT32 = 1,
+  PLINTH_PHYSICAL_TYPE_INT64 = 2,
+  // Legacy timestamps: the nanoseconds since midnight, and a Julian day.
+  PLINTH_PHYSICAL_TYPE_INT96 = 3,
+  PLINTH_PHYSICAL_TYPE_FLOAT = 4,
+  PLINTH_PHYSICAL_TYPE_DOUBLE = 5,
+  PLINTH_PHYSICAL_TYPE_BYTE_ARRAY = 6,
+  PLINTH_PHYSICAL_TYPE_FIXED_LEN_BYTE_ARRAY = 7,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum PlinthPhysicalType PlinthPhysicalType;
+#else
+typedef uint32_t PlinthPhysicalType;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // A value to compute from a column. Nulls are left out, and all but the count are null if nothing is left.
 enum PlinthReduction
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -531,6 +555,10 @@ typedef struct {
   uint64_t rows;
   size_t row_group_count;
   size_t key_value_count;
+  // How many fields have no fields inside them. Each has a column chunk in every row group.
+  size_t leaf_count;
+  // The program that wrote the file, valid while it is open. Its data is null if the file does not say.
+  PlinthBytes writer;
 } PlinthFileInfo;
 
 // A horizontal part of a file.
@@ -625,7 +653,10 @@ typedef struct {
 typedef struct {
   size_t size;
   bool is_nullable;
-  // Valid while the parent type is open.
+  bool has_id;
+  // The number by which a table format knows the field, whatever it is called. Parquet files store it.
+  int32_t id;
+  // From plinth_type_field(), it is valid while the parent type is open.
   PlinthBytes name;
 } PlinthFieldInfo;
 
@@ -963,11 +994,14 @@ PlinthStatus plinth_file_open_host(PlinthHostBuffer bytes, const char *name, Pli
 // Opens a whole file in device memory, at any address. Error messages call it `name`.
 PlinthStatus plinth_file_open_device(PlinthDeviceBuffer bytes, const char *name, PlinthFile *file);
 
-// Counts a file's rows, row groups and metadata entries.
+// Counts a file's rows, row groups, leaves and metadata entries.
 PlinthStatus plinth_file_describe(PlinthFile file, PlinthFileInfo *info);
 
 // Gives a file's fields, as a struct type.
 PlinthStatus plinth_file_schema(PlinthFile file, PlinthType *schema);
+
+// Gives the PlinthPhysicalType of a leaf. Leaves are numbered depth first through the file's schema.
+PlinthStatus plinth_file_physical_type(PlinthFile file, size_t leaf, uint32_t *physical_type);
 
 // Describes a row group.
 PlinthStatus plinth_file_row_group(PlinthFile file, size_t index, PlinthRowGroupInfo *info);
@@ -1022,10 +1056,18 @@ PlinthStatus plinth_reader_next(PlinthReader reader, PlinthBatch *batch);
 // Makes a type that has no children.
 PlinthStatus plinth_type_new(const PlinthTypeInfo *info, PlinthType *type);
 
+// Makes a type of a PlinthTypeKind that has children, from `count` fields and as many types. A list has one, its
+// element. A map has one too, its entry, which is a struct of a key and a value.
+PlinthStatus plinth_type_new_nested(uint32_t kind,
+                                    const PlinthFieldInfo *fields,
+                                    const PlinthType *types,
+                                    size_t count,
+                                    PlinthType *type);
+
 // Describes the root of a type.
 PlinthStatus plinth_type_describe(PlinthType type, PlinthTypeInfo *info);
 
-// Gives the name of a child, and whether it may be null.
+// Gives the name and the id of a child, and whether it may be null.
 PlinthStatus plinth_type_field(PlinthType type, size_t index, PlinthFieldInfo *info);
 
 // Gives the type of a child.

@@ -1,7 +1,7 @@
 //! The numbers that stand for choices in both C and Java. They arrive as plain integers, and are checked here.
 
 use bytemuck::CheckedBitPattern;
-use plinth::{Buffer, Column, Offsets, Reduction, Result, Scalar, Split};
+use plinth::{Buffer, Column, Offsets, PhysicalType, Reduction, Result, Scalar, Split};
 
 use crate::arguments::range;
 use crate::status::{internal, invalid};
@@ -121,6 +121,35 @@ pub fn split(code: u32, start: u64, length: u64, row_groups: &[usize]) -> Result
         PlinthSplitKind::Rows => Split::Rows(range(start, length)),
         PlinthSplitKind::RowGroups => Split::RowGroups(row_groups.to_vec()),
         PlinthSplitKind::Bytes => Split::Bytes(range(start, length)),
+    })
+}
+
+/// One of Parquet's few ways to store a value.
+#[derive(Clone, Copy)]
+#[repr(u32)]
+pub enum PlinthPhysicalType {
+    Boolean = 0,
+    Int32 = 1,
+    Int64 = 2,
+    /// Legacy timestamps: the nanoseconds since midnight, and a Julian day.
+    Int96 = 3,
+    Float = 4,
+    Double = 5,
+    ByteArray = 6,
+    FixedLenByteArray = 7,
+}
+
+pub fn physical_type(physical: PhysicalType) -> Result<PlinthPhysicalType> {
+    Ok(match physical {
+        PhysicalType::Boolean => PlinthPhysicalType::Boolean,
+        PhysicalType::Int32 => PlinthPhysicalType::Int32,
+        PhysicalType::Int64 => PlinthPhysicalType::Int64,
+        PhysicalType::Int96 => PlinthPhysicalType::Int96,
+        PhysicalType::Float => PlinthPhysicalType::Float,
+        PhysicalType::Double => PlinthPhysicalType::Double,
+        PhysicalType::ByteArray => PlinthPhysicalType::ByteArray,
+        PhysicalType::FixedLenByteArray => PlinthPhysicalType::FixedLenByteArray,
+        _ => return Err(internal(format_args!("{physical} has no code"))),
     })
 }
 

@@ -85,7 +85,7 @@ impl TypeNode {
 
     pub fn with_children(&self, children: &[Field]) -> Result<DataType> {
         use PlinthTypeKind as Kind;
-        Ok(match (decode(self.kind, "kind of type")?, children) {
+        let data_type = match (decode(self.kind, "kind of type")?, children) {
             (Kind::Null, []) => DataType::Null,
             (Kind::Boolean, []) => DataType::Boolean,
             (Kind::Int8, []) => DataType::Int8,
@@ -106,11 +106,12 @@ impl TypeNode {
             (Kind::FixedBinary, []) => self.fixed_binary()?,
             (Kind::Binary, []) => DataType::Binary,
             (Kind::String, []) => DataType::String,
-            (Kind::List, [element]) => DataType::List(Arc::new(element.clone())),
+            (Kind::List, [element]) => DataType::list(element.clone()),
             (Kind::Map, [entry]) => DataType::Map(Arc::new(entry.clone())),
             (Kind::Struct, fields) => DataType::Struct(fields.into()),
             (kind, _) => return Err(invalid(format_args!("a {kind:?} cannot have {} children", children.len()))),
-        })
+        };
+        data_type.validate().map(|()| data_type)
     }
 
     fn decimal(&self) -> Result<DataType> {

@@ -7,10 +7,11 @@ use std::os::unix::ffi::OsStrExt;
 use plinth::{ParquetFile, Source};
 
 use super::buffer::{PlinthDeviceBuffer, PlinthHostBuffer};
-use super::pointers::{PlinthBytes, open, terminated, text};
+use super::pointers::{PlinthBytes, open, store, terminated, text};
 use super::types::PlinthType;
 use super::{PlinthHandle, boundary, sized};
 use crate::arguments::nth;
+use crate::codes;
 use crate::handles::{cloned, get};
 use crate::status::PlinthStatus;
 use crate::types::as_struct;
@@ -25,6 +26,10 @@ pub struct PlinthFileInfo {
     pub rows: u64,
     pub row_group_count: usize,
     pub key_value_count: usize,
+    /// How many fields have no fields inside them. Each has a column chunk in every row group.
+    pub leaf_count: usize,
+    /// The program that wrote the file, valid while it is open. Its data is null if the file does not say.
+    pub writer: PlinthBytes,
 }
 
 /// A horizontal part of a file.
@@ -88,13 +93,15 @@ pub unsafe extern "C" fn plinth_file_open_device(
     })
 }
 
-/// Counts a file's rows, row groups and metadata entries.
+/// Counts a file's rows, row groups, leaves and metadata entries.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plinth_file_describe(file: PlinthFile, info: *mut PlinthFileInfo) -> PlinthStatus {
     boundary(|| {
         let file = get::<ParquetFile>(file)?;
         let (row_group_count, key_value_count) = (file.row_groups().len(), file.key_values().len());
-        let counts = PlinthFileInfo { size: 0, rows: file.rows(), row_group_count, key_value_count };
+        let (leaf_count, writer) = (file.leaves().len(), file.writer().map(PlinthBytes::of).unwrap_or_default());
+        let counts =
+            PlinthFileInfo { size: 0, rows: file.rows(), row_group_count, key_value_count, leaf_count, writer };
         // SAFETY: the header's rules.
         unsafe { sized::write(info, "info", counts) }
     })
@@ -104,6 +111,19 @@ pub unsafe extern "C" fn plinth_file_describe(file: PlinthFile, info: *mut Plint
 #[unsafe(no_mangle)]
 pub extern "C" fn plinth_file_schema(file: PlinthFile, schema: Option<&mut MaybeUninit<PlinthType>>) -> PlinthStatus {
     boundary(|| open(schema, "schema", || Ok(as_struct(get::<ParquetFile>(file)?.schema()))))
+}
+
+/// Gives the PlinthPhysicalType of a leaf. Leaves are numbered depth first through the file's schema.
+#[unsafe(no_mangle)]
+pub extern "C" fn plinth_file_physical_type(
+    file: PlinthFile,
+    leaf: usize,
+    physical_type: Option<&mut MaybeUninit<u32>>,
+) -> PlinthStatus {
+    boundary(|| {
+        let stored = nth(get::<ParquetFile>(file)?.leaves(), leaf, "leaf")?.physical_type;
+        store(physical_type, "physical_type", || Ok(codes::physical_type(stored)? as u32))
+    })
 }
 
 /// Describes a row group.

@@ -34,6 +34,16 @@ pub unsafe fn read<T: Default>(from: *const T, name: &str) -> Result<T> {
     Ok(value)
 }
 
+/// Copies the caller's array of `count` structs, which are as far apart as the first one's size says.
+///
+/// # Safety
+///
+/// As for [`read`], for each of them.
+pub unsafe fn read_array<T: Default>(from: *const T, count: usize, name: &str) -> Result<Vec<T>> {
+    // SAFETY: the caller vouches for it.
+    (0..count).map(|index| unsafe { read(from.byte_add(index * stated_size(from, name)?), name) }).collect()
+}
+
 /// Fills the caller's struct and leaves its size alone. Fields that this version lacks become zero.
 ///
 /// # Safety

@@ -3,12 +3,12 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use plinth::DataType;
+use plinth::{DataType, Field};
 
-use super::pointers::{PlinthBytes, open, print, store};
+use super::pointers::{PlinthBytes, array, open, print, store};
 use super::{PlinthHandle, boundary, sized};
 use crate::arguments::nth;
-use crate::handles::get;
+use crate::handles::{cloned, get};
 use crate::status::PlinthStatus;
 use crate::types::TypeNode;
 
@@ -37,11 +37,15 @@ pub struct PlinthTypeInfo {
 }
 
 /// A named child of a type.
+#[derive(Default)]
 #[repr(C)]
 pub struct PlinthFieldInfo {
     pub size: usize,
     pub is_nullable: bool,
-    /// Valid while the parent type is open.
+    pub has_id: bool,
+    /// The number by which a table format knows the field, whatever it is called. Parquet files store it.
+    pub id: i32,
+    /// From plinth_type_field(), it is valid while the parent type is open.
     pub name: PlinthBytes,
 }
 
@@ -59,6 +63,29 @@ pub unsafe extern "C" fn plinth_type_new(
     })
 }
 
+/// Makes a type of a PlinthTypeKind that has children, from `count` fields and as many types. A list has one, its
+/// element. A map has one too, its entry, which is a struct of a key and a value.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plinth_type_new_nested(
+    kind: u32,
+    fields: *const PlinthFieldInfo,
+    types: *const PlinthType,
+    count: usize,
+    r#type: Option<&mut MaybeUninit<PlinthType>>,
+) -> PlinthStatus {
+    boundary(|| {
+        // SAFETY: the header's rules.
+        let (fields, types) = unsafe { (sized::read_array(fields, count, "fields")?, array(types, count, "types")?) };
+        let child = |(field, data_type): (&PlinthFieldInfo, &PlinthType)| {
+            // SAFETY: the header's rules.
+            let name = unsafe { field.name.text("fields")? };
+            Ok(Field::new(name, cloned(*data_type)?, field.is_nullable).with_id(field.has_id.then_some(field.id)))
+        };
+        let children = fields.iter().zip(types).map(child).collect::<plinth::Result<Vec<_>>>()?;
+        open(r#type, "type", || TypeNode { kind, ..TypeNode::default() }.with_children(&children))
+    })
+}
+
 /// Describes the root of a type.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plinth_type_describe(r#type: PlinthType, info: *mut PlinthTypeInfo) -> PlinthStatus {
@@ -72,7 +99,7 @@ pub unsafe extern "C" fn plinth_type_describe(r#type: PlinthType, info: *mut Pli
     })
 }
 
-/// Gives the name of a child, and whether it may be null.
+/// Gives the name and the id of a child, and whether it may be null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plinth_type_field(
     r#type: PlinthType,
@@ -82,7 +109,13 @@ pub unsafe extern "C" fn plinth_type_field(
     boundary(|| {
         let parent = get::<DataType>(r#type)?;
         let field = nth(parent.children(), index, "field")?;
-        let named = PlinthFieldInfo { size: 0, is_nullable: field.is_nullable(), name: PlinthBytes::of(field.name()) };
+        let named = PlinthFieldInfo {
+            size: 0,
+            is_nullable: field.is_nullable(),
+            has_id: field.id().is_some(),
+            id: field.id().unwrap_or(0),
+            name: PlinthBytes::of(field.name()),
+        };
         // SAFETY: the header's rules.
         unsafe { sized::write(info, "info", named) }
     })

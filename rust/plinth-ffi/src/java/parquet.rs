@@ -7,7 +7,7 @@ use jni::objects::{JByteArray, JObject};
 use jni::sys::jbyteArray;
 use jni::{EnvUnowned, jni_mangle};
 use parking_lot::Mutex;
-use plinth::{BatchReader, ParquetFile, Result, RowGroup, Scan, Source, Split, Stream};
+use plinth::{BatchReader, Leaf, ParquetFile, Result, RowGroup, Scan, Source, Split, Stream};
 
 use super::call::boundary;
 use super::wire::{Put, Reader, Writer};
@@ -46,9 +46,25 @@ pub fn file_describe(env: EnvUnowned, this: JObject, file: JObject) -> jbyteArra
             out.put(file.schema().fields())?;
             out.put(file.rows())?;
             out.put(file.row_groups())?;
+            out.put(file.writer())?;
             out.put(file.key_values())
         })
     })
+}
+
+#[jni_mangle("dev.plinth.Native")]
+pub fn file_leaves(env: EnvUnowned, this: JObject, file: JObject) -> jbyteArray {
+    boundary(env, this, |call| {
+        let file = call.get::<ParquetFile>(&file)?;
+        call.reply(|out| out.put(file.leaves()))
+    })
+}
+
+impl Put for Leaf {
+    fn put(&self, out: &mut Writer) -> Result<()> {
+        out.put(self.path.as_slice())?;
+        out.put((codes::physical_type(self.physical_type)? as i64, &self.data_type))
+    }
 }
 
 impl Put for RowGroup {

@@ -31,7 +31,12 @@ pub fn read_type(from: &mut Reader) -> Result<DataType> {
 }
 
 pub fn read_schema(from: &mut Reader) -> Result<Schema> {
-    from.list(|field| Ok(Field::new(field.text()?, read_type(field)?, field.boolean()?))).map(Schema::new)
+    from.list(read_field).map(Schema::new)
+}
+
+fn read_field(from: &mut Reader) -> Result<Field> {
+    let field = Field::new(from.text()?, read_type(from)?, from.boolean()?);
+    Ok(field.with_id(from.option(|id| id.number("field id"))?))
 }
 
 impl Put for DataType {
@@ -50,6 +55,6 @@ impl Put for Field {
     fn put(&self, out: &mut Writer) -> Result<()> {
         out.put(self.name())?;
         out.put(self.data_type())?;
-        out.put(self.is_nullable())
+        out.put((self.is_nullable(), self.id().map(i64::from)))
     }
 }

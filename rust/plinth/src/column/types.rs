@@ -3,6 +3,12 @@
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
+use crate::Result;
+use crate::error::error;
+
+/// Everything that walks a type recurses. A file's deepest schema gives 200 levels: a list of structs for each group.
+const MOST_LEVELS: usize = 200;
+
 /// The resolution of a time or a timestamp.
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 #[non_exhaustive]
@@ -81,6 +87,36 @@ impl DataType {
     /// The most digits that a decimal has.
     pub const MAX_PRECISION: u8 = 76;
 
+    /// Lists of `element`.
+    pub fn list(element: Field) -> Self {
+        Self::List(Arc::new(element))
+    }
+
+    /// Maps from `key`, which is made not nullable, to `value`.
+    pub fn map(key: Field, value: Field) -> Self {
+        Self::Map(Arc::new(Field::new("key_value", Self::Struct([key.with_nullable(false), value].into()), false)))
+    }
+
+    /// Checks a type that was put together by hand: its decimals, its maps' entries and its depth.
+    pub fn validate(&self) -> Result<()> {
+        self.validate_at(0)
+    }
+
+    fn validate_at(&self, level: usize) -> Result<()> {
+        match self {
+            _ if level > MOST_LEVELS => {
+                Err(error!(InvalidArgument, "a type cannot be nested more than {MOST_LEVELS} deep"))
+            }
+            Self::Decimal { precision, .. } if !(1..=Self::MAX_PRECISION).contains(precision) => {
+                Err(error!(InvalidArgument, "a decimal cannot have {precision} digits"))
+            }
+            Self::Map(entry) if !matches!(&entry.data_type, Self::Struct(pair) if pair.len() == 2) => {
+                Err(error!(InvalidArgument, "a map's entry must be a struct of a key and a value"))
+            }
+            _ => self.children().iter().try_for_each(|child| child.data_type.validate_at(level + 1)),
+        }
+    }
+
     /// The bytes of one value, for the types whose values take a fixed number of whole bytes.
     pub fn byte_width(&self) -> Option<u64> {
         Some(match self {
@@ -144,12 +180,31 @@ pub struct Field {
     name: String,
     data_type: DataType,
     nullable: bool,
+    id: Option<i32>,
 }
 
 impl Field {
     /// A field with the given name and type.
     pub fn new(name: impl Into<String>, data_type: DataType, nullable: bool) -> Self {
-        Self { name: name.into(), data_type, nullable }
+        Self { name: name.into(), data_type, nullable, id: None }
+    }
+
+    /// The same field with this id, or with none.
+    #[must_use]
+    pub fn with_id(self, id: Option<i32>) -> Self {
+        Self { id, ..self }
+    }
+
+    /// The same field with another type.
+    #[must_use]
+    pub fn with_type(self, data_type: DataType) -> Self {
+        Self { data_type, ..self }
+    }
+
+    /// The same field, nullable or not.
+    #[must_use]
+    pub fn with_nullable(self, nullable: bool) -> Self {
+        Self { nullable, ..self }
     }
 
     /// The field's name.
@@ -165,6 +220,11 @@ impl Field {
     /// Whether its values may be null.
     pub fn is_nullable(&self) -> bool {
         self.nullable
+    }
+
+    /// The number by which a table format knows the field, whatever it is called. Parquet files store it.
+    pub fn id(&self) -> Option<i32> {
+        self.id
     }
 }
 

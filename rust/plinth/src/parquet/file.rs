@@ -48,6 +48,11 @@ impl ParquetFile {
         Arc::as_ptr(&self.0).addr()
     }
 
+    /// The program that wrote the file, if it says.
+    pub fn writer(&self) -> Option<&str> {
+        self.footer().writer()
+    }
+
     pub(super) fn source(&self) -> &Source {
         &self.0.0
     }

@@ -6,6 +6,7 @@ mod cuda;
 mod directory;
 mod file;
 mod footer;
+mod leaf;
 mod metrics;
 mod plan;
 mod reader;
@@ -18,6 +19,7 @@ mod write;
 
 pub use file::ParquetFile;
 pub use footer::RowGroup;
+pub use leaf::{Leaf, PhysicalType};
 pub use metrics::ReadMetrics;
 pub use reader::BatchReader;
 pub use scan::{Scan, ScanBuilder, Split};

@@ -8,7 +8,7 @@ use std::slice;
 
 use crate::column::Parts;
 use crate::error::error;
-use crate::{Batch, Buffer, Column, DataType, Error, Field, Offsets, Result, Schema, Stream};
+use crate::{Batch, Buffer, Column, DataType, Error, Offsets, Result, Schema, Stream};
 
 impl Stream {
     /// A new column whose row `i` is row `indices[i]` of `column`, or null where that index is null.
@@ -22,9 +22,11 @@ impl Stream {
     /// [`Self::gather`] for every column of a batch. If the indices have a validity, every field becomes nullable.
     pub fn gather_batch(&self, batch: &Batch, indices: &Column) -> Result<Batch> {
         let (rows, columns) = self.select(batch.columns(), batch.rows(), Selection::Indices(indices))?;
-        let fields = batch.schema().fields().iter().map(|field| {
-            Field::new(field.name(), field.data_type().clone(), field.is_nullable() || indices.validity().is_some())
-        });
+        let fields = batch
+            .schema()
+            .fields()
+            .iter()
+            .map(|field| field.clone().with_nullable(field.is_nullable() || indices.validity().is_some()));
         Batch::new(Schema::new(fields), rows, columns)
     }
 

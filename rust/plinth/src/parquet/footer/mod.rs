@@ -15,6 +15,7 @@ mod schema;
 mod tests;
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor};
 
@@ -23,6 +24,7 @@ pub(crate) use self::row_group::Chunk;
 pub use self::row_group::RowGroup;
 use self::row_group::StoredGroup;
 use self::schema::Columns;
+use super::Leaf;
 use super::thrift::Thrift;
 use crate::error::error;
 use crate::{Error, ErrorKind, Result, Schema};
@@ -53,6 +55,7 @@ pub(crate) fn locate(file_len: u64, tail: &[u8]) -> Result<Range<u64>> {
 /// What a footer says.
 pub(crate) struct Footer {
     columns: Columns,
+    leaves: OnceLock<Vec<Leaf>>,
     row_groups: Vec<RowGroup>,
     stored: StoredFile,
     /// Where the footer starts.
@@ -78,6 +81,7 @@ impl Footer {
             pages_end: file_len.saturating_sub(TAIL_BYTES + thrift.len() as u64),
             padding: stored.writer.as_deref().map_or(0, padding),
             columns,
+            leaves: OnceLock::new(),
             stored,
         })
     }
@@ -85,6 +89,12 @@ impl Footer {
     /// The file's fields. Arrow's hints are ignored, INT96 is microseconds, and INTERVAL is 12 bytes.
     pub fn schema(&self) -> &Schema {
         &self.columns.schema
+    }
+
+    /// Most readers never ask, so these are made on first use.
+    pub fn leaves(&self) -> &[Leaf] {
+        let leaves = self.columns.stored.columns().iter().zip(&self.columns.leaf_types);
+        self.leaves.get_or_init(|| leaves.map(|(stored, data_type)| Leaf::new(stored, data_type)).collect())
     }
 
     /// The leaf columns under a top-level field. There is at least one.
@@ -109,6 +119,10 @@ impl Footer {
 
     pub fn key_values(&self) -> &[(String, Option<String>)] {
         &self.stored.key_values
+    }
+
+    pub fn writer(&self) -> Option<&str> {
+        self.stored.writer.as_deref()
     }
 
     /// A leaf's pages in a row group, checked against the file's length and the group's rows.

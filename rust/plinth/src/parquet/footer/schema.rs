@@ -5,7 +5,7 @@ use std::slice::Iter;
 use std::sync::Arc;
 
 use arrow_schema::DataType as ArrowType;
-use parquet::arrow::parquet_to_arrow_schema;
+use parquet::arrow::{PARQUET_FIELD_ID_META_KEY, parquet_to_arrow_schema};
 use parquet::basic::{ConvertedType, Repetition};
 use parquet::errors::ParquetError;
 use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
@@ -24,6 +24,7 @@ pub(super) struct Columns {
     pub schema: Schema,
     /// The leaves under each top-level field.
     pub leaves: Vec<Range<usize>>,
+    pub leaf_types: Vec<DataType>,
 }
 
 impl Columns {
@@ -41,7 +42,7 @@ impl Columns {
         if tree.elements.len() > 0 {
             return Err(error!(CorruptInput, "{} fields of the schema have no parent", tree.elements.len()));
         }
-        Ok(Self { stored: message(nodes)?, schema: Schema::new(fields), leaves })
+        Ok(Self { stored: message(nodes)?, schema: Schema::new(fields), leaves, leaf_types: tree.leaf_types })
     }
 }
 
@@ -112,7 +113,10 @@ fn is_repeated(node: &Type) -> bool {
 /// The field that a top-level node holds, given the types of its leaves.
 fn field(node: &TypePtr, leaf_types: &[DataType]) -> Result<Field> {
     if node.is_primitive() && !is_repeated(node) {
-        return Ok(leaf_field(node.name(), &leaf_types[0], node.is_optional()));
+        let info = node.get_basic_info();
+        return Ok(
+            leaf_field(node.name(), &leaf_types[0], node.is_optional()).with_id(info.has_id().then(|| info.id()))
+        );
     }
     // The parquet crate knows the many legacy spellings of lists and maps.
     let shape = parquet_to_arrow_schema(&message(vec![node.clone()])?, None)
@@ -121,13 +125,17 @@ fn field(node: &TypePtr, leaf_types: &[DataType]) -> Result<Field> {
 }
 
 fn nested_field(shape: &arrow_schema::Field, leaf_types: &mut Iter<DataType>) -> Field {
+    let id = shape.metadata().get(PARQUET_FIELD_ID_META_KEY).and_then(|id| id.parse().ok());
     let data_type = match shape.data_type() {
         ArrowType::List(element) => DataType::List(Arc::new(nested_field(element, leaf_types))),
         ArrowType::Map(entry, _) => DataType::Map(Arc::new(nested_field(entry, leaf_types))),
         ArrowType::Struct(fields) => DataType::Struct(fields.iter().map(|f| nested_field(f, leaf_types)).collect()),
-        _ => return leaf_field(shape.name(), leaf_types.next().expect("a type for each leaf"), shape.is_nullable()),
+        _ => {
+            let data_type = leaf_types.next().expect("a type for each leaf");
+            return leaf_field(shape.name(), data_type, shape.is_nullable()).with_id(id);
+        }
     };
-    Field::new(shape.name(), data_type, shape.is_nullable())
+    Field::new(shape.name(), data_type, shape.is_nullable()).with_id(id)
 }
 
 fn leaf_field(name: &str, data_type: &DataType, nullable: bool) -> Field {

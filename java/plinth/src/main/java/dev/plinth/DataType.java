@@ -120,9 +120,31 @@ public final class DataType {
     return leaf(Kind.FIXED_BINARY, 0, 0, Unit.MILLISECOND, false, byteWidth);
   }
 
+  /** Lists of an element. */
+  public static DataType list(Field element) {
+    return nested(Kind.LIST, List.of(element));
+  }
+
+  /** Maps from a key, which is made not nullable, to a value. */
+  public static DataType map(Field key, Field value) {
+    return nested(Kind.MAP, List.of(Field.of("key_value", struct(List.of(key.notNull(), value)), false)));
+  }
+
+  /** Records of these fields. */
+  public static DataType struct(List<Field> fields) {
+    return nested(Kind.STRUCT, fields);
+  }
+
   private static DataType leaf(Kind kind, int precision, int scale, Unit unit, boolean utc, long byteWidth) {
-    var out = writeNode(new WireWriter(), kind, precision, scale, unit, utc, byteWidth).list(List.of(), Field::write);
-    return new DataType(new WireReader(Native.get().typeComplete(out.finish())));
+    return complete(writeNode(new WireWriter(), kind, precision, scale, unit, utc, byteWidth), List.of());
+  }
+
+  private static DataType nested(Kind kind, List<Field> children) {
+    return complete(writeNode(new WireWriter(), kind, 0, 0, Unit.MILLISECOND, false, 0), children);
+  }
+
+  private static DataType complete(WireWriter node, List<Field> children) {
+    return new DataType(new WireReader(Native.get().typeComplete(node.list(children, Field::write).finish())));
   }
 
   /** Its family. */

@@ -156,7 +156,7 @@ public final class DeviceStream implements AutoCloseable {
 
   /** Checks a query against the schema of the batches to come, and starts to group them. */
   public Groups groupBy(GroupBy query, Schema schema) {
-    byte[] fields = new WireWriter().list(schema.fields(), Field::write).finish();
+    byte[] fields = schema.write(new WireWriter()).finish();
     return new Groups(Native.get().groupsNew(handle, query.request, fields));
   }
 

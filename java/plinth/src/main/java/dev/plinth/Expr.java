@@ -269,7 +269,7 @@ public final class Expr {
    * @throws InvalidArgumentException if a column is missing, or a type does not fit its operation
    */
   public DataType type(Schema schema) {
-    byte[] fields = new WireWriter().list(schema.fields(), Field::write).finish();
+    byte[] fields = schema.write(new WireWriter()).finish();
     return new DataType(new WireReader(Native.get().exprType(request(), fields)));
   }
 

@@ -1,21 +1,42 @@
 package dev.plinth;
 
 import java.util.Objects;
+import java.util.OptionalInt;
 
 /** A named place for values of one type: a table's column, or a child of a nested type. */
 public final class Field {
   private final String name;
   private final DataType type;
   private final boolean nullable;
+  private final Integer id;
+
+  private Field(String name, DataType type, boolean nullable, Integer id) {
+    this.name = Objects.requireNonNull(name, "name");
+    this.type = Objects.requireNonNull(type, "type");
+    this.nullable = nullable;
+    this.id = id;
+  }
 
   Field(WireReader in) {
-    name = in.text();
-    type = new DataType(in);
-    nullable = in.flag();
+    this(in.text(), new DataType(in), in.flag(), in.option(WireReader::smallNumber).orElse(null));
+  }
+
+  /** A field with no id. */
+  public static Field of(String name, DataType type, boolean nullable) {
+    return new Field(name, type, nullable, null);
+  }
+
+  /** The same field with this id. */
+  public Field withId(int id) {
+    return new Field(name, type, nullable, id);
+  }
+
+  Field notNull() {
+    return new Field(name, type, false, id);
   }
 
   static void write(WireWriter out, Field field) {
-    field.type.write(out.text(field.name)).flag(field.nullable);
+    field.type.write(out.text(field.name)).flag(field.nullable).option(field.id, (to, id) -> to.number(id));
   }
 
   /** The field's name. */
@@ -33,18 +54,23 @@ public final class Field {
     return nullable;
   }
 
+  /** The number by which a table format knows the field, whatever it is called. Parquet files store it. */
+  public OptionalInt id() {
+    return id == null ? OptionalInt.empty() : OptionalInt.of(id);
+  }
+
   @Override
   public boolean equals(Object other) {
     if (!(other instanceof Field)) {
       return false;
     }
     Field that = (Field) other;
-    return name.equals(that.name) && type.equals(that.type) && nullable == that.nullable;
+    return name.equals(that.name) && type.equals(that.type) && nullable == that.nullable && Objects.equals(id, that.id);
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(name, type, nullable);
+    return Objects.hash(name, type, nullable, id);
   }
 
   @Override

@@ -123,6 +123,7 @@ final class Native {
   native long fileOpenDevice(Handle buffer, byte[] name);
   native byte[] fileDescribe(Handle file);
 
+  native byte[] fileLeaves(Handle file);
   native byte[] scanSchema(byte[] scan);
   native long readerNew(Handle stream, byte[] scan);
   native long readerNext(Handle reader);

@@ -4,6 +4,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** An open Parquet file and its footer. It belongs to no device. */
 public final class ParquetFile implements AutoCloseable {
@@ -12,6 +13,7 @@ public final class ParquetFile implements AutoCloseable {
   private final Schema schema;
   private final long rows;
   private final List<RowGroup> rowGroups;
+  private final String writer;
   private final Map<String, String> keyValues = new LinkedHashMap<>();
 
   private ParquetFile(long id, String name) {
@@ -21,6 +23,7 @@ public final class ParquetFile implements AutoCloseable {
     schema = new Schema(in);
     rows = in.number();
     rowGroups = in.list(RowGroup::new);
+    writer = in.option(WireReader::text).orElse(null);
     for (long left = in.number(); left > 0; left--) {
       keyValues.put(in.text(), in.option(WireReader::text).orElse(null));
     }
@@ -42,6 +45,16 @@ public final class ParquetFile implements AutoCloseable {
   /** The file's fields. */
   public Schema schema() {
     return schema;
+  }
+
+  /** The leaves of its schema, depth first, which is the order of their column chunks. The file must be open. */
+  public List<Leaf> leaves() {
+    return new WireReader(Native.get().fileLeaves(handle)).list(Leaf::new);
+  }
+
+  /** The program that wrote the file, if it says. */
+  public Optional<String> writer() {
+    return Optional.ofNullable(writer);
   }
 
   /** The number of rows. */

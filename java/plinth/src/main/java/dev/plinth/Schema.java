@@ -10,11 +10,29 @@ public final class Schema {
   private final List<Field> fields;
   private final Map<String, Integer> positions = new HashMap<>();
 
-  Schema(WireReader in) {
-    fields = in.list(Field::new);
+  private Schema(List<Field> fields) {
+    this.fields = List.copyOf(fields);
     for (int index = 0; index < fields.size(); index++) {
       positions.putIfAbsent(fields.get(index).name(), index);
     }
+  }
+
+  Schema(WireReader in) {
+    this(in.list(Field::new));
+  }
+
+  /** A schema of these fields. */
+  public static Schema of(List<Field> fields) {
+    return new Schema(fields);
+  }
+
+  /** A schema of these fields. */
+  public static Schema of(Field... fields) {
+    return new Schema(List.of(fields));
+  }
+
+  WireWriter write(WireWriter out) {
+    return out.list(fields, Field::write);
   }
 
   /** The top-level fields. */
