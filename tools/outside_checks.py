@@ -13,10 +13,6 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-# What the GPU reads, in flat columns. Many writers list BIT_PACKED for levels that a column does not have.
-GPU_CODECS = {"UNCOMPRESSED", "SNAPPY", "GZIP", "ZSTD", "LZ4_RAW"}
-GPU_ENCODINGS = {"PLAIN", "PLAIN_DICTIONARY", "RLE_DICTIONARY", "RLE", "BIT_PACKED"}
-
 # It needs 7 GB of memory, and is too slow for the simulator.
 SKIP_HUGE_FILE = ["--skip", "2gib"]
 
@@ -61,28 +57,12 @@ def beyond_gpu(shared: Path) -> list[Path]:
     """The files that the GPU need not read yet, decided without asking Plinth."""
     with open(shared / "corpus/MANIFEST.tsv") as manifest:
         rows = list(csv.DictReader(manifest, delimiter="\t"))
-    corpus = [shared / "corpus" / row["file"] for row in rows if not row_is_in_scope(row)]
-    return corpus + [path for path in shared.glob("cases/*.parquet") if not file_is_in_scope(path)]
+    corpus = [shared / "corpus" / row["file"] for row in rows if row["nested"] == "yes"]
+    return corpus + [path for path in shared.glob("cases/*.parquet") if is_nested(path)]
 
 
-def row_is_in_scope(row: dict[str, str]) -> bool:
-    codecs, encodings = (set(re.findall(r"\w+", row[column])) for column in ("codecs", "encodings"))
-    return is_in_scope(row["nested"] == "yes", codecs, encodings)
-
-
-def file_is_in_scope(path: Path) -> bool:
-    footer = pq.read_metadata(path)
-    groups = [footer.row_group(group) for group in range(footer.num_row_groups)]
-    chunks = [group.column(column) for group in groups for column in range(footer.num_columns)]
-    return is_in_scope(
-        nested=any(pa.types.is_nested(field.type) for field in footer.schema.to_arrow_schema()),
-        codecs={chunk.compression for chunk in chunks},
-        encodings={encoding for chunk in chunks for encoding in chunk.encodings},
-    )
-
-
-def is_in_scope(nested: bool, codecs: set[str], encodings: set[str]) -> bool:
-    return not nested and codecs <= GPU_CODECS and encodings <= GPU_ENCODINGS
+def is_nested(path: Path) -> bool:
+    return any(pa.types.is_nested(field.type) for field in pq.read_metadata(path).schema.to_arrow_schema())
 
 
 if __name__ == "__main__":

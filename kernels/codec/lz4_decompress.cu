@@ -12,6 +12,7 @@
 // Reads:   inputs[i], untrusted, through a bounded cursor.
 // Writes:  outputs[i], up to the chunk's plain size, and results[i].
 // Failure: sets results[i].status; other chunks still finish.
+#include "codec/lz4_framing.cuh"
 #include "codec/lz_decode.cuh"
 
 namespace plinth {
@@ -67,7 +68,37 @@ struct Lz4 {
   }
 };
 
+PLINTH_DEVICE ChunkResult decompress_blocks(LzStorage& storage, Lz4Blocks blocks, Output<u8> output) {
+  ChunkResult result = {ChunkStatus::Ok, 0};
+  for (Lz4Block block; result.status == ChunkStatus::Ok && blocks.next(result.size, block);) {
+    const Cursor input(block.bytes);
+    if (block.is_compressed) {
+      result = LzDecoder<Lz4>(storage, input, 0, output, result.size).run();
+    } else if (input.size() > output.size - result.size) {
+      result.status = ChunkStatus::OutputTooSmall;
+    } else {
+      copy_bytes<LZ_THREADS>(input, 0, output.slice(result.size, input.size()), threadIdx.x);
+      result.size += input.size();
+    }
+    __syncthreads();
+  }
+  return result.status != ChunkStatus::Ok || blocks.is_whole(result.size) ? result
+                                                                          : ChunkResult{ChunkStatus::Corrupt, 0};
+}
+
 }  // namespace
+
+// The same for a page of Parquet's older codec LZ4. Only failing tells Hadoop's framing from a bare block.
+PLINTH_KERNEL(lz4_decompress_legacy, CodecArgs, LZ_THREADS) {
+  __shared__ LzStorage storage;
+  const Bytes input = args.inputs[blockIdx.x];
+  Lz4Framing framing = Cursor(input).load32(0) == LZ4_FRAME_MAGIC ? Lz4Framing::Frame : Lz4Framing::Hadoop;
+  for (;; framing = Lz4Framing::None) {
+    const ChunkResult result = decompress_blocks(storage, Lz4Blocks(input, framing), args.outputs[blockIdx.x]);
+    if (threadIdx.x == 0) args.results[blockIdx.x] = result;
+    if (result.status == ChunkStatus::Ok || framing != Lz4Framing::Hadoop) return;
+  }
+}
 
 PLINTH_KERNEL(lz4_decompress, CodecArgs, LZ_THREADS) {
   __shared__ LzStorage storage;

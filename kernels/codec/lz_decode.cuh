@@ -50,8 +50,9 @@ struct LzStorage {
 template <class Format>
 class LzDecoder {
  public:
-  PLINTH_DEVICE LzDecoder(LzStorage& storage, const Cursor& input, u32 start, Output<u8> output)
-      : storage_(storage), input_(input), output_(output), read_(start) {}
+  // Matches may reach into the `written` bytes that the output has already.
+  PLINTH_DEVICE LzDecoder(LzStorage& storage, const Cursor& input, u32 start, Output<u8> output, u32 written = 0)
+      : storage_(storage), input_(input), output_(output), read_(start), written_(written) {}
 
   // The whole block must call this, and every thread gets the same result.
   PLINTH_DEVICE ChunkResult run() {
@@ -117,7 +118,7 @@ class LzDecoder {
   LzStorage& storage_;
   const Cursor& input_;
   const Output<u8> output_;
-  u32 read_, written_ = 0;
+  u32 read_, written_;
 };
 
 }  // namespace plinth

@@ -30,11 +30,14 @@ enum class Fault : uint32_t {
   MissingPage,
   BadHeader,
   BodyPastChunk,
+  WrongCrc,
   BadCompression,
   UnsupportedCompression,
   ShortLevels,
   LevelTooHigh,
   ShortValues,
+  BadDeltas,
+  PageTooLarge,
   BadBitWidth,
   IndexPastDictionary,
   DecimalTooWide,
@@ -101,6 +104,8 @@ struct PageHeader {
   uint32_t repetition_bytes;
   uint32_t definition_bytes;
   uint32_t is_compressed;
+  uint32_t has_crc;
+  uint32_t crc;
 };
 
 struct WalkArgs {
@@ -135,7 +140,9 @@ struct Page {
   // The bytes of a plain value, unless each has its own length.
   uint32_t stored_width;
   // Of the values in runs.
-  uint32_t bit_width;
+  uint16_t bit_width;
+  // Of the length in front of each plain value that has one. It is 0 where `starts` is known from the encoding.
+  uint16_t length_bytes;
   Levels level_place;
   Encoding encoding;
   Stored stored;

@@ -64,6 +64,7 @@ PLINTH_DEVICE Fault open_values(LengthStorage& storage, Page& page) {
     page.values = page.values.slice(4, values.load32(0));
     return Fault::None;
   }
+  if (page.has_lengths && page.length_bytes == 0) return Fault::None;
   if (page.has_lengths) return find_starts(storage, values, count, page.starts);
   const u64 bytes = page.stored == Stored::Bit ? ceil_div(count, 8u) : u64{count} * page.stored_width;
   return values.holds(0, bytes) ? Fault::None : Fault::ShortValues;

@@ -15,9 +15,10 @@ PLINTH_DEVICE u64 measure(const TileReader& tile) {
   const u32 count = tile.value_count();
   if (count == 0 || !tile.load_runs()) return 0;
   const Output<u32> starts = tile.plain.starts;
-  if (!tile.has_runs()) return starts[tile.index(count)] - starts[tile.index(0)] - 4 * count;
+  if (!tile.has_runs()) return starts[tile.index(count)] - starts[tile.index(0)] - tile.plain.length_bytes * count;
   u64 bytes = 0;
-  for (u32 rank = lane_id(); rank < count; rank += WARP_SIZE) bytes += prefixed_extent(starts, tile.index(rank)).size;
+  for (u32 rank = lane_id(); rank < count; rank += WARP_SIZE)
+    bytes += prefixed_extent(tile.plain, tile.index(rank)).size;
   return warp_sum(bytes);
 }
 
@@ -49,12 +50,11 @@ struct CopyStorage {
 
 template <class Offset>
 PLINTH_DEVICE void locate_values(const TileReader& tile, CopyStorage<Offset>& storage) {
-  const Output<u32> starts = tile.plain.starts;
   Offset bytes = 0;
   if (lane_id() == 0) storage.start[0] = 0;
   for (u32 first = 0; first < tile.value_count(); first += WARP_SIZE) {
     const u32 rank = first + lane_id();
-    const Extent value = rank < tile.value_count() ? prefixed_extent(starts, tile.index(rank)) : Extent{};
+    const Extent value = rank < tile.value_count() ? prefixed_extent(tile.plain, tile.index(rank)) : Extent{};
     const Offset through = bytes + inclusive_sum<Offset>(value.size);
     storage.source[rank] = value.start;
     storage.start[rank + 1] = through;

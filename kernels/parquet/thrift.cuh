@@ -38,6 +38,14 @@ class ThriftReader {
     return true;
   }
 
+  // The same for the bits of any 32-bit integer.
+  PLINTH_DEVICE bool bits32(u32 type, u32& value) {
+    if (type < I16 || type > I64) return false;
+    const u64 zigzag = input_.varint(position_);
+    value = zigzag >> 1 ^ (0 - zigzag % 2);
+    return true;
+  }
+
  private:
   // Statistics nest one deep. This leaves room for what later versions of the format may add.
   static constexpr u32 DEEPEST = 4;

@@ -91,9 +91,9 @@ struct Extent {
 };
 
 // For a page whose values have lengths.
-PLINTH_DEVICE Extent prefixed_extent(Output<u32> starts, u32 index) {
-  const u32 start = starts[index] + 4;
-  return {start, starts[index + 1] - start};
+PLINTH_DEVICE Extent prefixed_extent(const Page& page, u32 index) {
+  const u32 start = page.starts[index] + page.length_bytes;
+  return {start, page.starts[index + 1] - start};
 }
 
 }  // namespace plinth

@@ -1,6 +1,6 @@
 //! What the host and the codec kernels share. cbindgen writes `kernels/codec/abi.h` from this file.
 
-use bytemuck::CheckedBitPattern;
+use bytemuck::{CheckedBitPattern, NoUninit};
 
 use crate::device::{Bytes, Input, Output};
 
@@ -14,7 +14,7 @@ pub const MOST_CHUNK_BYTES: u32 = 0x7fff_ffff;
 pub const PLAIN_SIZE_THREADS: u32 = 64;
 
 /// How one chunk of a batch ended.
-#[derive(Clone, Copy, CheckedBitPattern, Debug, Eq, PartialEq)]
+#[derive(Clone, Copy, CheckedBitPattern, Debug, Eq, NoUninit, PartialEq)]
 #[non_exhaustive]
 #[repr(u32)]
 pub enum ChunkStatus {
@@ -28,7 +28,7 @@ pub enum ChunkStatus {
     Unsupported,
 }
 
-#[derive(Clone, Copy, CheckedBitPattern, Debug)]
+#[derive(Clone, Copy, CheckedBitPattern, Debug, NoUninit)]
 #[repr(C)]
 pub struct ChunkResult {
     pub status: ChunkStatus,

@@ -1,5 +1,6 @@
 //! Picks the GPU back end of a codec. Each only queues work, which sets every chunk's result.
 
+pub(crate) use super::lz4::cuda::decompress_legacy as decompress_legacy_lz4;
 use super::{Codec, Jobs, plain_size};
 use crate::Result;
 use crate::device::Work;

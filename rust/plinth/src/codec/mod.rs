@@ -22,6 +22,7 @@ use std::str::FromStr;
 
 pub use abi::ChunkStatus;
 pub(crate) use abi::{ChunkResult, CodecArgs};
+pub(crate) use cascaded::CASCADED_MAGIC;
 pub use cascaded::{CascadedLayers, CascadedOptions, CascadedType};
 pub use chunks::Chunks;
 pub use results::ChunkResults;
@@ -64,18 +65,19 @@ impl Codec {
         })
     }
 
-    /// The most plain bytes that one compressed byte can stand for, where the format bounds that.
-    pub(crate) fn most_expansion(self) -> Option<u64> {
+    /// The most plain bytes that one compressed byte can stand for.
+    pub(crate) fn most_expansion(self) -> u64 {
         match self {
             // A match of 64 bytes takes 3.
-            Self::Snappy => Some(22),
+            Self::Snappy => 22,
             // Each byte of a length adds 255.
-            Self::Lz4 => Some(255),
+            Self::Lz4 => 255,
             // A match of 258 bytes takes 2 bits.
-            Self::Deflate | Self::Gzip => Some(1032),
+            Self::Deflate | Self::Gzip => 1032,
             // A block of 128 KiB of one byte takes 4.
-            Self::Zstd => Some(32 << 10),
-            Self::Cascaded(_) => None,
+            Self::Zstd => 32 << 10,
+            // A tile of 8 KiB takes 14, with its place in the directory.
+            Self::Cascaded(_) => 586,
         }
     }
 }

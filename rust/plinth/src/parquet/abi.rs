@@ -30,11 +30,14 @@ pub enum Fault {
     MissingPage,
     BadHeader,
     BodyPastChunk,
+    WrongCrc,
     BadCompression,
     UnsupportedCompression,
     ShortLevels,
     LevelTooHigh,
     ShortValues,
+    BadDeltas,
+    PageTooLarge,
     BadBitWidth,
     IndexPastDictionary,
     DecimalTooWide,
@@ -69,6 +72,8 @@ pub struct PageHeader {
     pub repetition_bytes: u32,
     pub definition_bytes: u32,
     pub is_compressed: u32,
+    pub has_crc: u32,
+    pub crc: u32,
 }
 
 #[repr(C)]
@@ -148,7 +153,9 @@ pub struct Page {
     /// The bytes of a plain value, unless each has its own length.
     pub stored_width: u32,
     /// Of the values in runs.
-    pub bit_width: u32,
+    pub bit_width: u16,
+    /// Of the length in front of each plain value that has one. It is 0 where `starts` is known from the encoding.
+    pub length_bytes: u16,
     pub level_place: Levels,
     pub encoding: Encoding,
     pub stored: Stored,

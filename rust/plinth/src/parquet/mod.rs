@@ -1,6 +1,7 @@
 //! Reading Parquet. A [`Scan`] is a pure plan made from footers; a [`BatchReader`] drives it on a device.
 
 mod abi;
+mod bodies;
 mod cpu;
 mod cuda;
 mod directory;
@@ -10,6 +11,7 @@ mod leaf;
 mod metrics;
 mod plan;
 mod reader;
+mod rewrite;
 mod rows;
 mod scan;
 mod session;

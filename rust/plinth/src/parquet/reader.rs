@@ -27,7 +27,7 @@ impl Stream {
         let capacity = scan.working_bytes.unwrap_or(u64::MAX).min(self.device().capacity());
         let batch_bytes = scan.batch_bytes.unwrap_or(most.min(capacity / DEFAULT_SHARE_OF_MEMORY));
         let unread = scan.segments.iter().cloned().collect();
-        BatchReader { session: Session::new(self.clone()), scan: scan.clone(), batch_bytes, unread }
+        BatchReader { session: Session::new(self.clone(), scan.check_crcs), scan: scan.clone(), batch_bytes, unread }
     }
 }
 

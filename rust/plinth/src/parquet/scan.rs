@@ -60,6 +60,7 @@ pub struct ScanBuilder {
     columns: Option<Vec<String>>,
     batch_bytes: Option<u64>,
     working_bytes: Option<u64>,
+    check_crcs: bool,
 }
 
 impl ScanBuilder {
@@ -84,6 +85,11 @@ impl ScanBuilder {
     /// The most device memory that reading a batch may use, with that batch. The default is all that is free.
     pub fn working_bytes(self, bytes: u64) -> Self {
         Self { working_bytes: Some(bytes), ..self }
+    }
+
+    /// Checks each page that is read against the CRC in its header, where the writer gave one. The default is not to.
+    pub fn check_crcs(self, check_crcs: bool) -> Self {
+        Self { check_crcs, ..self }
     }
 
     /// Checks that every file has the columns, with the same types.
@@ -111,6 +117,7 @@ impl ScanBuilder {
             segments: segments.into(),
             batch_bytes: self.batch_bytes,
             working_bytes: self.working_bytes,
+            check_crcs: self.check_crcs,
         })
     }
 
@@ -151,6 +158,7 @@ pub struct Scan {
     pub(super) segments: Arc<[Segment]>,
     pub(super) batch_bytes: Option<u64>,
     pub(super) working_bytes: Option<u64>,
+    pub(super) check_crcs: bool,
 }
 
 impl Scan {

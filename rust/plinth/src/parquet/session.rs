@@ -16,14 +16,21 @@ pub(super) struct Session {
     /// What it allocates counts against the memory reserved for the batch in progress.
     pub stream: Stream,
     pub canceller: Canceller,
+    pub check_crcs: bool,
     metrics: Mutex<ReadMetrics>,
     /// `None` for a chunk that has no usable offset index.
     directories: Mutex<HashMap<ChunkKey, Option<Arc<Directory>>>>,
 }
 
 impl Session {
-    pub fn new(stream: Stream) -> Self {
-        Self { stream, canceller: Canceller::default(), metrics: Mutex::default(), directories: Mutex::default() }
+    pub fn new(stream: Stream, check_crcs: bool) -> Self {
+        Self {
+            stream,
+            check_crcs,
+            canceller: Canceller::default(),
+            metrics: Mutex::default(),
+            directories: Mutex::default(),
+        }
     }
 
     pub fn metrics(&self) -> MutexGuard<'_, ReadMetrics> {

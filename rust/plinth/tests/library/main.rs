@@ -2,10 +2,13 @@
 //! simulator. `PLINTH_TEST_CHECKING` opens the GPU in checking mode, for sanitizers.
 
 mod bad_files;
+mod bodies;
+mod encodings;
 mod expr;
 mod files;
 mod gather;
 mod group;
+mod handmade;
 mod histogram;
 mod memory;
 mod moments;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal128Type, TimestampMicrosecondType};
 use arrow_array::{ArrayRef, Int32Array, Int64Array, RecordBatch, StringArray};
-use parquet::basic::{Compression, Encoding};
+use parquet::basic::Compression;
 use parquet::data_type::{ByteArrayType, DataType as Physical, Int64Type, Int96, Int96Type};
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
@@ -190,19 +190,11 @@ fn decimals_change_width_only_when_they_fit() {
 
 #[test]
 fn a_gpu_refuses_by_name_what_it_does_not_read() {
-    let numbers = one_column(Int64Array::from_iter_values(0..10));
     let lists = arrow_array::ListArray::from_iter_primitive::<arrow_array::types::Int32Type, _, _>([Some([Some(1)])]);
-    let delta = snappy().set_dictionary_enabled(false).set_encoding(Encoding::DELTA_BINARY_PACKED);
-    for (bytes, name) in [
-        (write(&numbers, snappy().set_compression(Compression::BROTLI(Default::default()))), "BROTLI"),
-        (write(&numbers, delta), "DELTA_BINARY_PACKED"),
-        (write(&one_column(lists), snappy()), "nested"),
-    ] {
-        let scan = whole(&host_file(&bytes).unwrap());
-        assert!(read(&cpu(), &scan).is_ok());
-        let Some(stream) = gpu() else { continue };
-        let error = read(&stream, &scan).unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::Unsupported);
-        assert!(["test.parquet", "\"column\"", name].iter().all(|part| error.message().contains(part)), "{error}");
-    }
+    let scan = whole(&host_file(&write(&one_column(lists), snappy())).unwrap());
+    assert!(read(&cpu(), &scan).is_ok());
+    let Some(stream) = gpu() else { return };
+    let error = read(&stream, &scan).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unsupported);
+    assert!(["test.parquet", "\"column\"", "nested"].iter().all(|part| error.message().contains(part)), "{error}");
 }

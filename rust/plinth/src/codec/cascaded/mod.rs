@@ -8,6 +8,7 @@ mod decode;
 mod encode;
 mod options;
 
+pub(crate) use abi::CASCADED_MAGIC;
 pub use options::{CascadedLayers, CascadedOptions, CascadedType};
 
 use abi::{CASCADED_HEADER_BYTES, CASCADED_TILE_VALUES};

@@ -9,6 +9,7 @@ use crate::device::{Work, kernels};
 kernels! {
     DECODER = "codec/lz4_decompress" {
         DECOMPRESS: CodecArgs = "lz4_decompress", LZ_THREADS;
+        DECOMPRESS_LEGACY: CodecArgs = "lz4_decompress_legacy", LZ_THREADS;
     }
     ENCODER = "codec/lz4_compress" {
         MEASURE: SegmentArgs = "lz4_measure", SEGMENT_THREADS;
@@ -30,4 +31,9 @@ pub(crate) fn compress(work: &mut Work<'_>, jobs: &Jobs<'_>) -> Result<()> {
 
 pub(crate) fn decompress(work: &mut Work<'_>, jobs: &Jobs<'_>) -> Result<()> {
     work.launch(&DECOMPRESS, jobs.args.inputs.len(), jobs.args)
+}
+
+/// Each chunk is a page of Parquet's older codec LZ4, in any of its framings.
+pub(crate) fn decompress_legacy(work: &mut Work<'_>, jobs: &Jobs<'_>) -> Result<()> {
+    work.launch(&DECOMPRESS_LEGACY, jobs.args.inputs.len(), jobs.args)
 }

@@ -39,7 +39,13 @@ enum Slot {
 
 impl ChunkPages {
     /// Reads the headers in the `bytes` of each part, which must account for exactly its values.
-    pub fn new(bytes: Vec<Vec<u8>>, plan: &ChunkPlan, leaf: ColumnDescPtr, failure: Failure) -> Result<Self> {
+    pub fn new(
+        bytes: Vec<Vec<u8>>,
+        plan: &ChunkPlan,
+        leaf: ColumnDescPtr,
+        failure: Failure,
+        check_crcs: bool,
+    ) -> Result<Self> {
         let ChunkPlan { place, chunk, parts, .. } = plan;
         let (mut pages, mut rows_passed) = (VecDeque::new(), 0);
         for (part, bytes) in parts.iter().zip(bytes) {
@@ -51,7 +57,7 @@ impl ChunkPages {
             };
             let (mut bytes, mut number, mut values) = (Bytes::from(bytes), part.pages.start, 0);
             while values < chunk.values && !bytes.is_empty() {
-                let page = StoredPage::take(&mut bytes).map_err(|error| place.at_page(number, error))?;
+                let page = StoredPage::take(&mut bytes, check_crcs).map_err(|error| place.at_page(number, error))?;
                 values += u64::from(page.data_values());
                 if page.is_dictionary() || page.data_values() > 0 {
                     pages.push_back(Slot::Page(number, page));

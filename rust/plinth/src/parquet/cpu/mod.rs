@@ -1,12 +1,11 @@
 //! Reading a batch on the host's cores, with the parquet crate's decoders.
 //!
-//! Each column of each segment is a task. It splits its chunks into pages (`chunk`, `page`, `decompress`),
+//! Each column of each segment is a task. It splits its chunks into pages (`chunk`, `page`),
 //! has the crate decode physical values (`decode`), and gives those their logical type (`meaning`).
 
 mod chunk;
 mod counts;
 mod decode;
-mod decompress;
 mod guard;
 mod meaning;
 mod page;
@@ -39,7 +38,7 @@ pub(super) fn read(session: &Session, plan: &BatchPlan) -> Result<Vec<Column>> {
     in_order(tasks.into_par_iter().enumerate().map(|(column, tasks)| {
         let field = &fields[column];
         let pieces = in_order(tasks.into_par_iter().map(|(segment, chunks)| {
-            session.canceller.check().and_then(|()| read_pieces(segment, column, field, chunks))
+            session.canceller.check().and_then(|()| read_pieces(session, segment, column, field, chunks))
         }))?;
         Column::from_arrow(session.stream.device(), field.data_type(), &pieces.concat())
             .map_err(|error| error.at(format_args!("{}: column {:?}", plan.segments[0].file.name(), field.name())))
@@ -64,22 +63,29 @@ fn in_order<T: Send>(tasks: impl IndexedParallelIterator<Item = Result<T>>) -> R
 }
 
 /// The segment's rows of one column of the scan, in pieces.
-fn read_pieces(segment: &Segment, column: usize, field: &Field, chunks: Vec<Fetched<'_>>) -> Result<Vec<ArrayRef>> {
+fn read_pieces(
+    session: &Session,
+    segment: &Segment,
+    column: usize,
+    field: &Field,
+    chunks: Vec<Fetched<'_>>,
+) -> Result<Vec<ArrayRef>> {
     let Segment { file, row_group, rows, .. } = segment;
     let here =
         |error: Error| error.at(format_args!("{}: column {:?}, row group {row_group}", file.name(), field.name()));
     let stored = Arc::new(file.footer().stored_field(segment.fields[column]).map_err(here)?);
     let failure = Failure::default();
-    let leaves = chunks.into_iter().zip(stored.columns()).map(|(chunk, leaf)| load(chunk, leaf, &failure));
+    let leaves =
+        chunks.into_iter().zip(stored.columns()).map(|(chunk, leaf)| load(chunk, leaf, &failure, session.check_crcs));
     let leaves = leaves.collect::<Result<_>>()?;
     let pieces = guard::guarded(|| decode::decode(stored, leaves, rows))
         .map_err(|error| failure.get().cloned().unwrap_or_else(|| here(error)))?;
     pieces.into_iter().map(|piece| meaning::convert(&piece, field.data_type()).map_err(here)).collect()
 }
 
-fn load((plan, parts): Fetched<'_>, leaf: &ColumnDescPtr, failure: &Failure) -> Result<ChunkPages> {
+fn load((plan, parts): Fetched<'_>, leaf: &ColumnDescPtr, failure: &Failure, check_crcs: bool) -> Result<ChunkPages> {
     check_room(&plan).map_err(|error| error.at(plan.place))?;
-    ChunkPages::new(parts, &plan, leaf.clone(), failure.clone())
+    ChunkPages::new(parts, &plan, leaf.clone(), failure.clone(), check_crcs)
 }
 
 /// A null takes no room in a page, but its full width in memory, and the crate aborts if that is not to be had.

@@ -4,9 +4,10 @@ use bytes::Bytes;
 use parquet::basic::{Compression, Encoding};
 use parquet::column::page::Page;
 
-use super::decompress::decompress;
 use crate::Result;
 use crate::error::error;
+use crate::parquet::bodies::Packing;
+use crate::parquet::bodies::cpu::{check_crc, decompress};
 use crate::parquet::thrift::Thrift;
 
 const DATA_V1: i64 = 0;
@@ -31,14 +32,15 @@ pub(super) struct StoredPage {
 
 impl StoredPage {
     /// Takes the first page off `chunk`.
-    pub fn take(chunk: &mut Bytes) -> Result<Self> {
-        let (mut page, mut packed_bytes) = (Self::default(), 0);
+    pub fn take(chunk: &mut Bytes, checks_crc: bool) -> Result<Self> {
+        let (mut page, mut packed_bytes, mut crc) = (Self::default(), 0, None);
         let mut thrift = Thrift::new(chunk);
         thrift.fields(|value, id| {
             match id {
                 1 => page.kind = value.int()?,
                 2 => page.plain_bytes = count(value)?,
                 3 => packed_bytes = count(value)? as usize,
+                4 if checks_crc => crc = value.int()?,
                 5 | 7 => value.fields(|value, id| page.read_v1_field(value, id))?,
                 8 => value.fields(|value, id| page.read_v2_field(value, id))?,
                 _ => {}
@@ -54,7 +56,7 @@ impl StoredPage {
         }
         *chunk = chunk.slice(chunk.len() - left..);
         page.body = chunk.split_to(packed_bytes);
-        Ok(page)
+        crc.map_or(Ok(()), |crc| check_crc(&page.body, crc as u32)).map(|()| page)
     }
 
     /// A dictionary's header starts in the same way, and has no integers after that.
@@ -120,20 +122,19 @@ impl StoredPage {
     }
 
     fn plain(&self, codec: Compression) -> Result<Bytes> {
-        if codec == Compression::UNCOMPRESSED || self.stored_plain {
-            return Ok(self.body.clone());
-        }
+        let Some(packing) = Packing::of(codec).filter(|_| !self.stored_plain) else { return Ok(self.body.clone()) };
         // Version 2 keeps its levels in front of what is compressed.
         let levels = if self.kind == Some(DATA_V2) { self.definition as usize + self.repetition as usize } else { 0 };
         let len = self.plain_bytes as usize;
         if levels > len.min(self.body.len()) {
             return Err(error!(CorruptInput, "its levels should take {levels} bytes, which is more than it has"));
         }
+        packing.check_size((self.body.len() - levels) as u64, (len - levels) as u64)?;
         // Zeroed memory is mapped lazily, so a false size costs no more than the page really expands to.
         let mut plain = bytemuck::try_zeroed_vec(len).map_err(|()| error!(OutOfMemory, "{len} bytes for a page"))?;
         plain[..levels].copy_from_slice(&self.body[..levels]);
         if len > levels {
-            decompress(codec, &self.body[levels..], &mut plain[levels..])?;
+            decompress(packing, &self.body[levels..], &mut plain[levels..])?;
         }
         Ok(plain.into())
     }

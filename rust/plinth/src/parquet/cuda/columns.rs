@@ -1,11 +1,12 @@
 //! What the footers say of each column of a batch, and whether the kernels can decode it.
 
-use parquet::basic::{CompressionCodec, Type as Physical};
+use parquet::basic::Type as Physical;
 
 use crate::error::error;
 use crate::parquet::abi::Stored;
+use crate::parquet::bodies::Packing;
 use crate::parquet::plan::{BatchPlan, ChunkPlan};
-use crate::{Codec, DataType, Result};
+use crate::{DataType, Result};
 
 /// One flat column of a batch.
 pub(super) struct ColumnPlan<'a> {
@@ -50,7 +51,7 @@ impl<'a> ColumnPlan<'a> {
 /// A column chunk, and how its values are stored. That may differ from file to file within one column.
 pub(super) struct FlatChunk<'a> {
     pub plan: ChunkPlan<'a>,
-    pub codec: Option<Codec>,
+    pub packing: Option<Packing>,
     pub has_levels: bool,
     pub stored: Stored,
     /// The bytes of a plain value, or `None` where each has its own length.
@@ -59,15 +60,8 @@ pub(super) struct FlatChunk<'a> {
 
 impl<'a> FlatChunk<'a> {
     fn new(plan: ChunkPlan<'a>, data_type: &DataType) -> Result<Self> {
-        let (place, descriptor) = (plan.place, plan.place.descriptor());
-        let codec = match plan.chunk.codec.into() {
-            CompressionCodec::UNCOMPRESSED => None,
-            CompressionCodec::SNAPPY => Some(Codec::Snappy),
-            CompressionCodec::GZIP => Some(Codec::Gzip),
-            CompressionCodec::ZSTD => Some(Codec::Zstd),
-            CompressionCodec::LZ4_RAW => Some(Codec::Lz4),
-            other => return Err(error!(Unsupported, "{place}: the GPU does not read the codec {other}")),
-        };
+        let descriptor = plan.place.descriptor();
+        let packing = Packing::of(plan.chunk.codec);
         let stored_width = match descriptor.physical_type() {
             Physical::BOOLEAN => Some(0),
             Physical::INT32 | Physical::FLOAT => Some(4),
@@ -86,7 +80,7 @@ impl<'a> FlatChunk<'a> {
             _ if is_decimal && changes_width => Stored::Decimal,
             _ => Stored::Number,
         };
-        Ok(Self { codec, has_levels: descriptor.max_def_level() > 0, stored, stored_width, plan })
+        Ok(Self { packing, has_levels: descriptor.max_def_level() > 0, stored, stored_width, plan })
     }
 
     pub fn stored_bytes(&self) -> u64 {

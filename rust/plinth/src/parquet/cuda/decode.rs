@@ -6,11 +6,12 @@ use bytemuck::Zeroable;
 
 use super::columns::ColumnPlan;
 use super::headers;
-use super::pages::{Job, PageTable};
-use crate::codec::{self, ChunkResult, CodecArgs, Jobs};
+use super::pages::PageTable;
 use crate::column::Parts;
 use crate::device::{Input, Output, Work, kernels};
 use crate::parquet::abi::{ColumnTarget, ColumnTotals, DecodeArgs, SCAN_THREADS, SLICE_BYTES, WARP_JOB_THREADS};
+use crate::parquet::bodies::cuda::{check_crcs, decompress};
+use crate::parquet::rewrite;
 use crate::{Buffer, Column, DataType, Offsets, Result, Stream};
 
 kernels! {
@@ -32,9 +33,19 @@ kernels! {
 }
 
 /// Decodes `rows` rows of each column, from the `bytes` of each of their chunks, and waits for the result.
-pub(super) fn decode(stream: &Stream, wave: &[ColumnPlan<'_>], bytes: &[Buffer], rows: u64) -> Result<Vec<Column>> {
+pub(super) fn decode(
+    stream: &Stream,
+    wave: &[ColumnPlan<'_>],
+    bytes: &[Buffer],
+    rows: u64,
+    checks_crcs: bool,
+) -> Result<Vec<Column>> {
     let chunks: Vec<_> = wave.iter().flat_map(|column| &column.chunks).collect();
-    let table = PageTable::new(wave, &headers::walk(stream, &chunks, bytes)?)?;
+    let mut headers = headers::walk(stream, &chunks, bytes)?;
+    if checks_crcs {
+        check_crcs(stream, bytes, &mut headers)?;
+    }
+    let table = PageTable::new(wave, &headers)?;
     let mut decoder = stream.submit(|work| Decoder::start(stream, work, wave, bytes, &table, rows))?;
     table.check(&stream.download_table(&decoder.faults)?)?;
     let totals = stream.download_table::<ColumnTotals>(&decoder.totals)?;
@@ -76,7 +87,7 @@ impl Decoder {
         let (pages, jobs) = table.bind(&chunk_spans, decompressed_span, starts_span);
 
         // Decompression is the long step, so it starts before anything else is prepared.
-        let results = decompress(work, &jobs)?;
+        let results = decompress(stream, work, chunks, &decompressed, &jobs)?;
 
         let allocate = |(column, tiles)| allocate_column(work, column, tiles, rows);
         let outputs = wave.iter().zip(&table.column_tiles).map(allocate).collect::<Result<Vec<_>>>()?;
@@ -100,11 +111,12 @@ impl Decoder {
             slices: 0,
         };
         work.launch_warps(&DECODE_LEVELS, args.pages.len(), args)?;
+        let mut scratch = rewrite::to_plain(stream, work, args.pages, args.faults, &table.rewrites)?;
         work.launch_warps(&INDEX_PAGES, args.pages.len(), args)?;
         work.launch_warps(&MEASURE_STRINGS, string_tiles, args)?;
         work.launch(&PLACE_STRINGS, args.string_columns, args)?;
         work.launch_warps(&DECODE_FIXED, table.tiles - string_tiles, args)?;
-        let scratch = vec![decompressed, starts, pages, tiles, tile_bytes];
+        scratch.extend([decompressed, starts, pages, tiles, tile_bytes]);
         Ok(Self { args, targets, parts, faults, totals, chunks: chunks.to_vec(), scratch })
     }
 
@@ -137,21 +149,6 @@ impl Decoder {
         }
         Ok(())
     }
-}
-
-fn decompress(work: &mut Work<'_>, jobs: &[Job]) -> Result<Input<ChunkResult>> {
-    let (_, all_results) = work.array(jobs.len() as u64)?;
-    let mut done = 0;
-    for batch in jobs.chunk_by(|a, b| a.codec == b.codec) {
-        let (inputs, input_sizes): (Vec<_>, Vec<_>) = batch.iter().map(|job| (job.input, job.input.len())).unzip();
-        let (outputs, output_sizes): (Vec<_>, Vec<_>) = batch.iter().map(|job| (job.output, job.output.len())).unzip();
-        let results = all_results.slice(done..done + batch.len() as u64);
-        let args = CodecArgs { inputs: work.table(&inputs)?, outputs: work.table(&outputs)?, results };
-        let jobs = Jobs { args, input_sizes: &input_sizes, output_sizes: &output_sizes };
-        codec::cuda::decompress(batch[0].codec, work, &jobs)?;
-        done += results.len();
-    }
-    Ok(all_results.read_only())
 }
 
 /// Allocates the buffers whose sizes follow from the number of rows.

@@ -42,7 +42,8 @@ pub(super) fn read(session: &Session, plan: &BatchPlan) -> Result<Vec<Column>> {
         thread::scope(|decoders| {
             let start = |wave| {
                 let fetch = Fetch::start(session, &upload_stream, chunks_of(wave), uploads)?;
-                let decode = move || decode::decode(&stream.fork()?, wave, &fetch.wait()?, plan.rows);
+                let decode =
+                    move || decode::decode(&stream.fork()?, wave, &fetch.wait()?, plan.rows, session.check_crcs);
                 let decoder = thread::Builder::new().name("plinth-decode".into()).spawn_scoped(decoders, decode);
                 decoder.map_err(|cause| error!(OutOfMemory, "could not start a thread: {cause}"))
             };

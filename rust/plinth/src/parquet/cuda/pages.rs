@@ -1,14 +1,16 @@
 //! From page headers to the kernels' table of pages. Nothing here touches the device.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::columns::{ColumnPlan, FlatChunk};
 use crate::device::{Bytes, Output};
 use crate::error::error;
 use crate::parquet::abi::{Encoding, Fault, Levels, NONE, Page, PageHeader, Stored, TILE_ROWS};
+use crate::parquet::bodies::cuda::{Job, in_order};
+use crate::parquet::bodies::{Packing, wrong_crc};
 use crate::parquet::plan::ChunkPlace;
-use crate::{Codec, Error, Result};
+use crate::parquet::rewrite::{Rewrite, Scheme};
+use crate::{Error, Result};
 
 /// The format's numbers for types of page.
 const DATA_PAGE: u32 = 0;
@@ -45,6 +47,7 @@ pub(super) struct PageTable<'a> {
     pub tiles: u64,
     pub decompressed_bytes: u64,
     pub starts: u64,
+    pub rewrites: Vec<Rewrite>,
 }
 
 /// A page whose spans are still ranges, since the buffers that they will point into are not allocated yet.
@@ -57,16 +60,8 @@ struct Entry<'a> {
     levels: Range<u64>,
     values: Range<u64>,
     /// If its values are compressed: how, and where they are decompressed to.
-    decompressed: Option<(Codec, Range<u64>)>,
+    decompressed: Option<(Packing, Range<u64>)>,
     starts: Range<u64>,
-}
-
-/// The decompression of one page.
-pub(super) struct Job {
-    page: usize,
-    pub codec: Codec,
-    pub input: Bytes,
-    pub output: Output<u8>,
 }
 
 /// How far the pages of one chunk have been taken.
@@ -100,14 +95,20 @@ impl<'a> PageTable<'a> {
     }
 
     fn add(&mut self, state: &mut ChunkState<'a, '_>, number: u32, header: &PageHeader) -> Result<()> {
-        check(header.fault)?;
+        check(header.fault, None)?;
         let Some(page) = state.page(header)? else { return Ok(()) };
         let (levels, values, plain_bytes) = split_body(state.chunk, header)?;
         let decompressed = plain_bytes.map(|bytes| take(&mut self.decompressed_bytes, bytes, PAGE_ALIGNMENT));
-        let decompressed = state.chunk.codec.zip(decompressed);
+        let decompressed = state.chunk.packing.zip(decompressed);
         // Each value has a length of four bytes, which bounds this scratch whatever the header claims.
         let most_values = plain_bytes.unwrap_or(values.end - values.start) / 4;
-        let starts = if page.has_lengths { u64::from(page.skip_rows + page.take_rows).min(most_values) + 1 } else { 0 };
+        let scheme = state.scheme(header);
+        self.rewrites.extend(scheme.map(|scheme| Rewrite { page: self.entries.len() as u32, scheme }));
+        let starts = if page.has_lengths && scheme.is_none() {
+            u64::from(page.skip_rows + page.take_rows).min(most_values) + 1
+        } else {
+            0
+        };
         let starts = take(&mut self.starts, starts, 1);
         let first_tile = self.tiles;
         if page.encoding == Encoding::Entries {
@@ -132,15 +133,13 @@ impl<'a> PageTable<'a> {
         let mut pages: Vec<_> = self.entries.iter().map(bind).collect();
 
         let job = |(page, entry): (usize, &Entry<'_>)| {
-            let (codec, bytes) = entry.decompressed.clone()?;
-            Some(Job { page, codec, input: pages[page].values, output: decompressed.slice(bytes) })
+            let (packing, output) = entry.decompressed.clone()?;
+            Some(Job { page, packing, chunk: entry.chunk, input: entry.values.clone(), output })
         };
-        let mut jobs: Vec<_> = self.entries.iter().enumerate().filter_map(job).collect();
-        // The longest jobs start first, so that none is left running alone at the end.
-        jobs.sort_by_key(|job| Reverse(job.output.len().checked_ilog2()));
-        let jobs = group_by_codec(jobs);
+        let jobs = in_order(self.entries.iter().enumerate().filter_map(job).collect());
         for (index, job) in (0..).zip(&jobs) {
-            pages[job.page] = Page { values: job.output.read_only(), job: index, ..pages[job.page] };
+            let values = decompressed.slice(job.output.clone()).read_only();
+            pages[job.page] = Page { values, job: index, ..pages[job.page] };
         }
         (pages, jobs)
     }
@@ -148,16 +147,11 @@ impl<'a> PageTable<'a> {
     /// The first fault that the kernels found, as an error that names its page.
     pub fn check(&self, faults: &[Fault]) -> Result<()> {
         let mut outcomes = self.entries.iter().zip(faults);
-        outcomes.try_for_each(|(entry, fault)| check(*fault).map_err(|error| entry.place.at_page(entry.number, error)))
+        outcomes.try_for_each(|(entry, fault)| {
+            let packing = entry.decompressed.as_ref().map(|(packing, _)| *packing);
+            check(*fault, packing).map_err(|error| entry.place.at_page(entry.number, error))
+        })
     }
-}
-
-fn group_by_codec(mut jobs: Vec<Job>) -> Vec<Job> {
-    let mut grouped = Vec::with_capacity(jobs.len());
-    while let Some(codec) = jobs.first().map(|job| job.codec) {
-        grouped.extend(jobs.extract_if(.., |job| job.codec == codec));
-    }
-    grouped
 }
 
 /// Takes the next `count` units of some scratch.
@@ -187,6 +181,7 @@ impl ChunkState<'_, '_> {
             skip_rows: rows.start,
             take_rows: rows.end - rows.start,
             stored_width: self.chunk.stored_width.unwrap_or(0),
+            length_bytes: 4,
             level_place,
             encoding,
             stored: self.chunk.stored,
@@ -215,6 +210,11 @@ impl ChunkState<'_, '_> {
         }
     }
 
+    /// How the page is encoded, if it must be rewritten as a plain one.
+    fn scheme(&self, header: &PageHeader) -> Option<Scheme> {
+        Scheme::of(header.encoding, self.chunk.plan.place.descriptor().physical_type())
+    }
+
     fn encoding(&self, header: &PageHeader) -> Result<Encoding> {
         match (header.page_type, header.encoding) {
             (DICTIONARY_PAGE, PLAIN | PLAIN_DICTIONARY) => Ok(Encoding::Entries),
@@ -223,6 +223,7 @@ impl ChunkState<'_, '_> {
             (_, PLAIN_DICTIONARY | RLE_DICTIONARY) if self.dictionary != NONE => Ok(Encoding::Indices),
             (_, PLAIN_DICTIONARY | RLE_DICTIONARY) => Err(error!(CorruptInput, "the page's dictionary is missing")),
             (_, RLE) if self.chunk.stored == Stored::Bit => Ok(Encoding::BooleanRuns),
+            _ if self.scheme(header).is_some() => Ok(Encoding::Plain),
             (_, other) => Err(unsupported("values", other)),
         }
     }
@@ -240,14 +241,10 @@ fn split_body(chunk: &FlatChunk<'_>, header: &PageHeader) -> Result<(Range<u64>,
     }
     // Some writers flag a page of nulls as compressed, and give it no bytes to decompress.
     let is_compressed = (!is_v2 || header.is_compressed != 0) && !values.is_empty();
-    let Some(codec) = chunk.codec.filter(|_| is_compressed) else { return Ok((levels, values, None)) };
-    let (stored, claimed) = (values.end - values.start, header.uncompressed_bytes);
-    match u64::from(claimed).checked_sub(level_bytes) {
-        Some(plain) if codec.most_expansion().is_none_or(|most| plain <= stored * most) => {
-            Ok((levels, values, Some(plain)))
-        }
-        _ => Err(error!(CorruptInput, "{stored} bytes of {codec} cannot make a page of {claimed}")),
-    }
+    let Some(packing) = chunk.packing.filter(|_| is_compressed) else { return Ok((levels, values, None)) };
+    let plain = u64::from(header.uncompressed_bytes).checked_sub(level_bytes);
+    let plain = plain.ok_or_else(|| error!(CorruptInput, "the levels are longer than the page"))?;
+    packing.check_size(values.end - values.start, plain).map(|()| (levels, values, Some(plain)))
 }
 
 fn unsupported(what: &str, encoding: u32) -> Error {
@@ -257,17 +254,20 @@ fn unsupported(what: &str, encoding: u32) -> Error {
     }
 }
 
-fn check(fault: Fault) -> Result<()> {
+fn check(fault: Fault, packing: Option<Packing>) -> Result<()> {
     let cause = match fault {
         Fault::None => return Ok(()),
         Fault::MissingPage => "the column chunk ends before its rows do",
         Fault::BadHeader => "the page header is damaged",
         Fault::BodyPastChunk => "the page runs past the end of its column chunk",
-        Fault::UnsupportedCompression => return Err(error!(Unsupported, "the compressed data needs a dictionary")),
+        Fault::WrongCrc => return Err(wrong_crc()),
+        Fault::UnsupportedCompression => return Err(Packing::unsupported(packing)),
         Fault::BadCompression => "the compressed data is damaged",
         Fault::ShortLevels => "the definition levels end early",
         Fault::LevelTooHigh => "a definition level is too high",
         Fault::ShortValues => "the values end early",
+        Fault::BadDeltas => "the delta-encoded values are damaged",
+        Fault::PageTooLarge => return Err(error!(Unsupported, "the wanted values expand to 2 GiB: read fewer rows")),
         Fault::BadBitWidth => "dictionary indices have more than 32 bits",
         Fault::IndexPastDictionary => "an index is past the end of the dictionary",
         Fault::DecimalTooWide => "a decimal is too large for its precision",

@@ -1,35 +1,40 @@
-//! Decompresses one page on the CPU.
+//! Checking and decompressing the body of one page on the CPU.
 
 use std::io::Read;
 
-use parquet::basic::{Compression, CompressionCodec};
-
-use crate::codec::{self, Outcome};
+use super::{Packing, wrong_crc};
+use crate::codec::{self, CASCADED_MAGIC, Outcome};
 use crate::error::error;
 use crate::{ChunkStatus, Codec, Result};
 
+pub(in crate::parquet) fn check_crc(body: &[u8], stated: u32) -> Result<()> {
+    let mut crc = flate2::Crc::new();
+    crc.update(body);
+    if crc.sum() == stated { Ok(()) } else { Err(wrong_crc()) }
+}
+
 /// Fills `plain`, which `packed` must expand to exactly.
-pub(super) fn decompress(codec: Compression, packed: &[u8], plain: &mut [u8]) -> Result<()> {
-    let written = match codec {
-        // Some writers do not compress a page of no bytes.
-        _ if packed.is_empty() => Ok(0),
-        Compression::UNCOMPRESSED => fill(packed, plain),
-        Compression::SNAPPY => codec::cpu::decompress(Codec::Snappy, packed, plain),
-        Compression::GZIP(_) => codec::cpu::decompress(Codec::Gzip, packed, plain),
-        Compression::BROTLI(_) => fill(brotli::Decompressor::new(packed, 1 << 16), plain),
-        Compression::ZSTD(_) => codec::cpu::decompress(Codec::Zstd, packed, plain),
-        Compression::LZ4_RAW => lz4_block(packed, plain),
-        Compression::LZ4 => legacy_lz4(packed, plain),
-        Compression::LZO => return Err(error!(Unsupported, "the codec LZO")),
-    };
-    let (codec, stated) = (CompressionCodec::from(codec), plain.len());
-    match written {
+pub(in crate::parquet) fn decompress(packing: Packing, packed: &[u8], plain: &mut [u8]) -> Result<()> {
+    let stated = plain.len();
+    match expand(packing, packed, plain) {
         Ok(len) if len == stated => Ok(()),
-        Ok(len) => Err(error!(CorruptInput, "{codec} gives {len} bytes, and the header says {stated}")),
+        Ok(len) => Err(error!(CorruptInput, "{packing} gives {len} bytes, and the header says {stated}")),
         Err(ChunkStatus::OutputTooSmall) => {
-            Err(error!(CorruptInput, "{codec} gives more bytes than the header's {stated}"))
+            Err(error!(CorruptInput, "{packing} gives more bytes than the header's {stated}"))
         }
-        Err(status) => status.check().map_err(|error| error.at(codec)),
+        Err(ChunkStatus::Unsupported) => Err(Packing::unsupported(Some(packing))),
+        Err(status) => status.check().map_err(|error| error.at(packing)),
+    }
+}
+
+pub(super) fn expand(packing: Packing, packed: &[u8], plain: &mut [u8]) -> Outcome {
+    match packing {
+        Packing::Chunk(Codec::Cascaded(_)) if !packed.starts_with(&CASCADED_MAGIC.to_le_bytes()) => {
+            Err(ChunkStatus::Unsupported)
+        }
+        Packing::Chunk(codec) => codec::cpu::decompress(codec, packed, plain),
+        Packing::LegacyLz4 => legacy_lz4(packed, plain),
+        Packing::Brotli => fill(brotli::Decompressor::new(packed, 1 << 16), plain),
     }
 }
 
@@ -46,7 +51,6 @@ fn lz4_block(packed: &[u8], plain: &mut [u8]) -> Outcome {
     codec::cpu::decompress(Codec::Lz4, packed, plain)
 }
 
-/// Writers have meant three things by this codec: Hadoop's framing, LZ4's own frames, and a bare block.
 fn legacy_lz4(packed: &[u8], plain: &mut [u8]) -> Outcome {
     const FRAME_MAGIC: [u8; 4] = 0x184d_2204_u32.to_le_bytes();
     if packed.starts_with(&FRAME_MAGIC) {
@@ -89,7 +93,7 @@ mod tests {
         frame.write_all(b"abcdefg").unwrap();
         for packed in [hadoop, frame.finish().unwrap(), lz4_flex::compress(b"abcdefg")] {
             let mut plain = [0; 7];
-            decompress(Compression::LZ4, &packed, &mut plain).unwrap();
+            decompress(Packing::LegacyLz4, &packed, &mut plain).unwrap();
             assert_eq!(&plain, b"abcdefg");
         }
     }
@@ -97,7 +101,7 @@ mod tests {
     #[test]
     fn a_page_must_have_its_stated_size() {
         let packed = snap::raw::Encoder::new().compress_vec(b"abc").unwrap();
-        let error = decompress(Compression::SNAPPY, &packed, &mut [0; 4]).unwrap_err();
-        assert_eq!(error.to_string(), "corrupt input: SNAPPY gives 3 bytes, and the header says 4");
+        let error = decompress(Packing::Chunk(Codec::Snappy), &packed, &mut [0; 4]).unwrap_err();
+        assert_eq!(error.to_string(), "corrupt input: snappy gives 3 bytes, and the header says 4");
     }
 }

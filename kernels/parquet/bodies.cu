@@ -1,0 +1,29 @@
+// Checks of pages' bodies as they are stored.
+#include "codec/cascaded/abi.h"
+#include "codec/deflate/crc32.cuh"
+#include "parquet/bodies/abi.h"
+
+namespace plinth {
+
+// Work:    one block a page.
+// Reads:   bodies[i], through a bounded cursor.
+// Writes:  crcs[i].
+PLINTH_KERNEL(page_crcs, CrcArgs, BODY_THREADS) {
+  __shared__ BlockCrc32<BODY_THREADS> storage;
+  const u32 crc = storage.of(args.bodies[blockIdx.x]);
+  if (threadIdx.x == 0) args.crcs[blockIdx.x] = crc;
+}
+
+// Cascaded pages bear the codec id of LZO. Those without the magic are real LZO, which is no damage.
+//
+// Work:    one thread a page, after Cascaded's decoder.
+// Reads:   inputs[i], through a bounded cursor.
+// Failure: sets results[i].status.
+PLINTH_KERNEL(refuse_lzo, CodecArgs, BODY_THREADS) {
+  const u64 page = thread_in_grid();
+  if (page < args.inputs.size && Cursor(args.inputs[page]).load32(0) != CASCADED_MAGIC) {
+    args.results[page].status = ChunkStatus::Unsupported;
+  }
+}
+
+}  // namespace plinth

@@ -1,0 +1,20 @@
+// Written by `./dev headers` from the abi.rs in the matching Rust folder. Edit that file, not this one.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include "parquet/abi.h"
+#include "common/span.cuh"
+
+namespace plinth {
+
+constexpr static const uint32_t BODY_THREADS = 256;
+
+struct CrcArgs {
+  Input<Bytes> bodies;
+  // One for each body.
+  Output<uint32_t> crcs;
+};
+
+}  // namespace plinth

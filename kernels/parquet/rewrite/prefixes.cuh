@@ -1,0 +1,81 @@
+// The values of a DELTA_BYTE_ARRAY page, each of which starts with some bytes of the one before.
+//
+// Byte j of value i is in the suffix of the last value, up to i, whose prefix is at most j long. A tree of the least
+// prefixes finds that value in logarithmic time, so no byte waits for another, and any range of values can be made.
+//
+//   prefixes   0   4   2   5          the tree is stored in order:    0 0 4 0 2 2 5
+//                0       2
+//                    0
+#pragma once
+
+#include "common/string_gather.cuh"
+#include "parquet/rewrite/abi.h"
+
+namespace plinth {
+
+class PrefixedValues {
+ public:
+  PLINTH_DEVICE explicit PrefixedValues(const Room& room) : room_(room) {}
+
+  PLINTH_DEVICE void set(u32 value, u32 prefix, u32 suffix_position) const {
+    least(value + 1, 1) = prefix;
+    room_.origins[value] = suffix_position - prefix;
+  }
+
+  // The whole block must call this, once it has set every value.
+  PLINTH_DEVICE void build_tree() const {
+    for (u32 half = 1; half <= count() / 2; half *= 2) {
+      __syncthreads();
+      for (u32 node = threadIdx.x; node < count() / (2 * half); node += REWRITE_THREADS) {
+        const u32 end = (node + 1) * 2 * half;
+        least(end, 2 * half) = lesser(least(end - half, half), least(end, half));
+      }
+    }
+  }
+
+  // The 16 bytes at `low` of the values laid end to end. They are made from the last to the first.
+  PLINTH_DEVICE uint4 vector(const Cursor& encoded, u32 low) const {
+    uint4 bytes = {};
+    u32 high = lesser(low + 16, room_.starts[count()]);
+    u32 value = last_at_most(count(), high - 1, [&](u32 index) { return room_.starts[index]; });
+    for (; high > low; --value) {
+      const u32 start = room_.starts[value];
+      for (u32 holder = value + 1; high > greater(start, low);) {
+        holder = holder_before(holder, high - 1 - start);
+        bytes = with_first(high - low, encoded.load128(room_.origins[holder] + low - start), bytes);
+        high = start + least(holder + 1, 1);
+      }
+    }
+    return bytes;
+  }
+
+ private:
+  PLINTH_DEVICE u32 count() const { return room_.origins.size; }
+
+  // The least prefix of the `size` values before `end`. The size is a power of two that divides `end`.
+  PLINTH_DEVICE u32& least(u32 end, u32 size) const { return room_.prefixes[2 * end - size - 1]; }
+
+  // The last value before `end` that does not take its byte `place` from the one before. Value 0 takes none.
+  PLINTH_DEVICE u32 holder_before(u32 end, u32 place) const {
+    if (least(end, 1) <= place) return end - 1;
+    while (least(end, end & (0 - end)) > place) end &= end - 1;
+    for (u32 size = (end & (0 - end)) / 2; size > 0; size /= 2) {
+      if (least(end, size) > place) end -= size;
+    }
+    return end - 1;
+  }
+
+  // The first `count` bytes of `first`, and the rest of `rest`.
+  static PLINTH_DEVICE uint4 with_first(u32 count, uint4 first, uint4 rest) {
+    const auto merge = [&](u32 a, u32 b, u32 offset) {
+      const u32 mask = low_bits(8 * (greater(count, offset) - offset));
+      return (a & mask) | (b & ~mask);
+    };
+    return make_uint4(merge(first.x, rest.x, 0), merge(first.y, rest.y, 4), merge(first.z, rest.z, 8),
+                      merge(first.w, rest.w, 12));
+  }
+
+  const Room room_;
+};
+
+}  // namespace plinth

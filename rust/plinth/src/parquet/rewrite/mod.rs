@@ -1,0 +1,93 @@
+//! Rewriting DELTA and BYTE_STREAM_SPLIT pages as plain ones on the GPU, so that tiles need know only those.
+
+mod abi;
+
+use parquet::basic::Type as Physical;
+
+use self::abi::{GATHER_BYTES, REWRITE_THREADS, RewriteArgs, Room, RoomSize};
+pub(super) use self::abi::{Rewrite, Scheme};
+use super::abi::{Fault, Page};
+use crate::device::{Input, Output, Work, kernels};
+use crate::{Buffer, Result, Stream};
+
+kernels! {
+    REWRITE = "parquet/rewrite" {
+        MEASURE: RewriteArgs = "measure_rewrites", REWRITE_THREADS;
+        UNPACK: RewriteArgs = "unpack_deltas", REWRITE_THREADS;
+        GATHER: RewriteArgs = "gather_bytes", REWRITE_THREADS;
+    }
+}
+
+impl Scheme {
+    /// The scheme of the encoding with this number, if the format allows it for this type.
+    pub fn of(encoding: u32, physical: Physical) -> Option<Self> {
+        use Physical::{BYTE_ARRAY, DOUBLE, FIXED_LEN_BYTE_ARRAY, FLOAT, INT32, INT64};
+        match (encoding, physical) {
+            (5, INT32 | INT64) => Some(Self::DeltaBinaryPacked),
+            (6, BYTE_ARRAY) => Some(Self::DeltaLengthByteArray),
+            (7, BYTE_ARRAY | FIXED_LEN_BYTE_ARRAY) => Some(Self::DeltaByteArray),
+            (9, INT32 | INT64 | FLOAT | DOUBLE | FIXED_LEN_BYTE_ARRAY) => Some(Self::ByteStreamSplit),
+            _ => None,
+        }
+    }
+}
+
+/// Points the `values` and `starts` of some pages, whose levels are decoded, at plain values, or sets their faults.
+/// Gives the buffers that hold those. It waits once, for their sizes, unless there is nothing to rewrite.
+pub(super) fn to_plain(
+    stream: &Stream,
+    work: &mut Work<'_>,
+    pages: Output<Page>,
+    faults: Output<Fault>,
+    rewrites: &[Rewrite],
+) -> Result<Vec<Buffer>> {
+    if rewrites.is_empty() {
+        return Ok(Vec::new());
+    }
+    let count = rewrites.len() as u64;
+    let args = RewriteArgs {
+        pages,
+        faults,
+        rewrites: work.table(rewrites)?,
+        sizes: Output::EMPTY,
+        rooms: Input::EMPTY,
+        encoded: work.array(count)?.1,
+    };
+    let sizes = work.scope(|work| {
+        let (buffer, sizes) = work.array(count)?;
+        work.launch(&MEASURE, count, RewriteArgs { sizes, ..args }).map(|()| buffer)
+    })?;
+    let sizes = stream.download_table::<RoomSize>(&sizes)?;
+
+    let total = |part: fn(&RoomSize) -> u32| sizes.iter().map(|size| u64::from(part(size))).sum();
+    let (byte_buffer, mut bytes) = work.array(total(|size| size.bytes))?;
+    let (start_buffer, mut starts) = work.array(total(|size| size.starts))?;
+    work.scope(|work| {
+        let (mut links, mut blocks) = (work.array(3 * total(|size| size.origins))?.1, 0);
+        let room = |(rewrite, size): (&Rewrite, &RoomSize)| {
+            let first_block = blocks;
+            if matches!(rewrite.scheme, Scheme::DeltaByteArray | Scheme::ByteStreamSplit) {
+                blocks += u64::from(size.bytes.div_ceil(GATHER_BYTES));
+            }
+            Room {
+                bytes: take(&mut bytes, size.bytes),
+                starts: take(&mut starts, size.starts),
+                origins: take(&mut links, size.origins),
+                prefixes: take(&mut links, 2 * size.origins),
+                first_block,
+            }
+        };
+        let rooms: Vec<_> = rewrites.iter().zip(&sizes).map(room).collect();
+        let args = RewriteArgs { rooms: work.table(&rooms)?, ..args };
+        work.launch(&UNPACK, count, args)?;
+        work.launch(&GATHER, blocks, args)
+    })?;
+    Ok(vec![byte_buffer, start_buffer])
+}
+
+/// Takes `count` items off the front of `rest`.
+fn take<T>(rest: &mut Output<T>, count: u32) -> Output<T> {
+    let taken = rest.slice(0..count.into());
+    *rest = rest.slice(count.into()..rest.len());
+    taken
+}
