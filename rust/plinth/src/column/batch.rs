@@ -60,6 +60,11 @@ impl Batch {
         Ok(&self.columns[index])
     }
 
+    /// The bytes of all its columns' buffers. A slice counts all that it shares.
+    pub fn bytes(&self) -> u64 {
+        self.columns.iter().map(Column::bytes).sum()
+    }
+
     /// Some of the rows, not copied.
     pub fn slice(&self, rows: Range<u64>) -> Result<Self> {
         if rows.start > rows.end || rows.end > self.rows {

@@ -141,6 +141,11 @@ impl Column {
         &self.children
     }
 
+    pub(crate) fn bytes(&self) -> u64 {
+        let own = [self.validity(), self.offsets().map(Offsets::buffer), self.values()];
+        own.into_iter().flatten().map(Buffer::len).chain(self.children.iter().map(Self::bytes)).sum()
+    }
+
     /// One of its buffers or its children's, which all lie on one device.
     pub(crate) fn any_buffer(&self) -> Option<&Buffer> {
         let own = self.values().or(self.offsets().map(Offsets::buffer)).or(self.validity());

@@ -1,70 +1,12 @@
-//! Where a device's buffers come from, and the count of their bytes.
+//! Where a device's buffers come from.
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use super::allocation::{Access, Marks, Region};
 use super::driver::{Context, Pool, Queue};
+use super::meter::Meter;
 use crate::Result;
 use crate::error::error;
-
-/// How much memory a [`Device`](super::Device) has handed out.
-#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
-#[non_exhaustive]
-pub struct MemoryUse {
-    /// Bytes in device buffers now, scratch included and wrapped memory left out.
-    pub live_bytes: u64,
-    /// The most that `live_bytes` has been.
-    pub peak_bytes: u64,
-    /// Bytes of pinned host memory that the device holds, in use or kept for the next transfer.
-    pub pinned_bytes: u64,
-}
-
-/// Counts live bytes against a limit.
-pub(super) struct Meter {
-    pub limit: u64,
-    counts: Mutex<MemoryUse>,
-}
-
-impl Meter {
-    pub fn new(limit: u64) -> Arc<Self> {
-        Arc::new(Self { limit, counts: Mutex::default() })
-    }
-
-    pub fn counts(&self) -> MemoryUse {
-        *self.counts.lock()
-    }
-
-    /// Runs `allocate` if `bytes` more fit under the limit, and counts them if it succeeds.
-    pub fn charge<T>(self: &Arc<Self>, bytes: u64, allocate: impl FnOnce() -> Result<T>) -> Result<(T, Charge)> {
-        let charge = {
-            let mut counts = self.counts.lock();
-            let (live, limit) = (counts.live_bytes, self.limit);
-            if bytes > limit - live {
-                return Err(error!(OutOfMemory, "{bytes} bytes are needed, and {live} of {limit} are in use"));
-            }
-            counts.live_bytes += bytes;
-            Charge { meter: self.clone(), bytes }
-        };
-        let allocated = allocate().map_err(|error| error.at(format_args!("{bytes} bytes")))?;
-        let mut counts = self.counts.lock();
-        counts.peak_bytes = counts.peak_bytes.max(counts.live_bytes);
-        Ok((allocated, charge))
-    }
-}
-
-/// Bytes that count as live until this is dropped.
-pub(super) struct Charge {
-    meter: Arc<Meter>,
-    bytes: u64,
-}
-
-impl Drop for Charge {
-    fn drop(&mut self) {
-        self.meter.counts.lock().live_bytes -= self.bytes;
-    }
-}
 
 /// Zeroed pageable memory, aligned for any value, and its owner.
 pub(super) fn allocate_pageable(len: u64) -> Result<(u64, impl Send + Sync + 'static)> {
@@ -89,12 +31,12 @@ impl GpuMemory {
     }
 
     /// Memory for use on `queue`. The caller must mark it as written there, since the allocation is queued work too.
-    pub fn allocate(self: &Arc<Self>, queue: &Queue, len: u64) -> Result<Region> {
+    pub fn allocate(self: &Arc<Self>, queue: &Queue, len: u64, account: Option<u64>) -> Result<Region> {
         if len == 0 {
             // SAFETY: there are no bytes.
             return Ok(unsafe { Region::owned_by(0, 0, ()) });
         }
-        let (address, charge) = self.meter.charge(len, || match &self.pool {
+        let (address, charge) = self.meter.charge(len, account, || match &self.pool {
             Some(pool) => pool.allocate(queue, len),
             None => queue.context.allocate_exact(len),
         })?;

@@ -10,6 +10,7 @@ mod driver;
 mod host_buffer;
 mod kernel;
 mod memory;
+mod meter;
 mod open;
 mod pending;
 mod pinned;
@@ -21,7 +22,7 @@ mod work;
 
 pub use buffer::Buffer;
 pub use host_buffer::HostBuffer;
-pub use memory::MemoryUse;
+pub use meter::MemoryUse;
 pub use open::{Device, DeviceBuilder, DeviceChoice};
 pub use pending::Pending;
 pub use probe::{DeviceInfo, devices};
@@ -29,6 +30,7 @@ pub use stream::Stream;
 
 pub(crate) use buffer_list::BufferList;
 pub(crate) use kernel::{Image, Kernel, kernels};
+pub(crate) use meter::{Account, Reservation};
 pub(crate) use span::{Bytes, Input, Output};
 pub(crate) use transfer::transfer_threads;
 pub(crate) use work::Work;

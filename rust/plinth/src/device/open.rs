@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use super::allocation::Region;
 use super::driver::{Card, Context};
-use super::memory::{GpuMemory, MemoryUse, Meter, allocate_pageable};
+use super::memory::{GpuMemory, allocate_pageable};
+use super::meter::{MemoryUse, Meter, Reservation};
 use super::pinned::{PinnedPool, SMALLEST_BLOCK};
 use super::{HostBuffer, probe};
 use crate::error::error;
@@ -93,7 +94,7 @@ impl DeviceBuilder {
             DeviceChoice::Cuda(ordinal) => (Some(self.open_gpu(ordinal, &meter)?), None),
             DeviceChoice::Auto => self.open_any_gpu(&meter),
         };
-        Ok(Device(Arc::new(Shared { gpu, fallback_reason, meter })))
+        Ok(Device { shared: Arc::new(Shared { gpu, fallback_reason, meter, readers: Arc::default() }), account: None })
     }
 
     /// The first GPU that opens, or why none did.
@@ -118,12 +119,18 @@ impl DeviceBuilder {
 /// A GPU or the CPU, with its memory pools. Clones share it, any thread may use it, and its streams and buffers keep
 /// it open.
 #[derive(Clone)]
-pub struct Device(Arc<Shared>);
+pub struct Device {
+    shared: Arc<Shared>,
+    /// The reservation that its allocations draw on, while that lasts.
+    pub(super) account: Option<u64>,
+}
 
 struct Shared {
     gpu: Option<Gpu>,
     fallback_reason: Option<String>,
     meter: Arc<Meter>,
+    /// Each open reader holds a share.
+    readers: Arc<()>,
 }
 
 pub(super) struct Gpu {
@@ -156,7 +163,7 @@ impl Device {
 
     /// Why [`DeviceChoice::Auto`] took the CPU, if it did.
     pub fn fallback_reason(&self) -> Option<&str> {
-        self.0.fallback_reason.as_deref()
+        self.shared.fallback_reason.as_deref()
     }
 
     /// How much memory is in use.
@@ -179,6 +186,20 @@ impl Device {
         self.meter().limit.min(self.gpu().map_or(u64::MAX, |gpu| gpu.context.card.memory_bytes))
     }
 
+    /// Sets `bytes` aside for a task that may use up to `ceiling`. See [`Meter::reserve`].
+    pub(crate) fn reserve(&self, bytes: u64, ceiling: u64, go_on: impl Fn() -> Result<()>) -> Result<Reservation> {
+        self.meter().reserve(bytes, ceiling, self.capacity(), go_on)
+    }
+
+    /// Counts one more open reader, until the result is dropped.
+    pub(crate) fn enrol_reader(&self) -> Arc<()> {
+        self.shared.readers.clone()
+    }
+
+    pub(crate) fn open_readers(&self) -> u64 {
+        Arc::strong_count(&self.shared.readers) as u64 - 1
+    }
+
     /// Counts host memory that `owner` holds as this CPU device's.
     ///
     /// # Safety
@@ -189,17 +210,17 @@ impl Device {
         len: u64,
         make: impl FnOnce() -> Result<(u64, Owner)>,
     ) -> Result<Region> {
-        let ((address, owner), charge) = self.meter().charge(len, make)?;
+        let ((address, owner), charge) = self.meter().charge(len, self.account, make)?;
         // SAFETY: the caller vouches for it.
         Ok(unsafe { Region::owned_by(address, len, (owner, charge)) })
     }
 
     pub(super) fn gpu(&self) -> Option<&Gpu> {
-        self.0.gpu.as_ref()
+        self.shared.gpu.as_ref()
     }
 
     fn meter(&self) -> &Arc<Meter> {
-        &self.0.meter
+        &self.shared.meter
     }
 }
 

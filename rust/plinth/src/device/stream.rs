@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::allocation::{Access, Region};
 use super::driver::Queue;
 use super::memory::allocate_pageable;
-use super::{Buffer, Device, Work};
+use super::{Buffer, Device, Reservation, Work};
 use crate::Result;
 use crate::error::error;
 
@@ -105,6 +105,13 @@ impl Stream {
         let Some(end) = address.checked_add(len).filter(|_| address != 0) else { return Ok(false) };
         let Some(gpu) = self.device.gpu() else { return Ok(true) };
         Ok(gpu.context.allocation_around(address)?.is_some_and(|allocation| end <= allocation.end))
+    }
+
+    /// The same stream, but it and its forks allocate from a reservation.
+    pub(crate) fn drawing_on(&self, reservation: &Reservation) -> Self {
+        let mut stream = self.clone();
+        stream.device.account = Some(reservation.id);
+        stream
     }
 
     /// A new stream whose work comes after the work queued here so far.

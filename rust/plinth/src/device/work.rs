@@ -37,7 +37,7 @@ impl<'a> Work<'a> {
 
     /// A buffer of unspecified content.
     pub fn allocate(&mut self, len: u64) -> Result<Buffer> {
-        let region = self.gpu.memory.allocate(self.queue, len)?;
+        let region = self.gpu.memory.allocate(self.queue, len, self.stream.device().account)?;
         self.touched.push((region.clone(), Access::Write));
         Ok(Buffer { region, device: self.stream.device().clone() })
     }

@@ -11,3 +11,9 @@ pub struct ReadMetrics {
     /// The most device memory that one call has used, with the batch that it gave.
     pub peak_bytes: u64,
 }
+
+impl ReadMetrics {
+    pub(super) fn note_peak(&mut self, bytes: u64) {
+        self.peak_bytes = self.peak_bytes.max(bytes);
+    }
+}

@@ -2,6 +2,7 @@
 
 mod abi;
 mod bodies;
+mod budget;
 mod cpu;
 mod cuda;
 mod directory;
@@ -16,6 +17,7 @@ mod rows;
 mod scan;
 mod session;
 mod source;
+mod survey;
 mod thrift;
 mod write;
 

@@ -2,32 +2,38 @@
 
 use std::collections::VecDeque;
 use std::fmt::{self, Debug};
+use std::sync::Arc;
 
+use super::budget::{Budget, Unread};
 use super::plan::{BatchPlan, Segment};
 use super::session::Session;
 use super::{ReadMetrics, Scan};
-use crate::{Batch, Canceller, Result, Schema, Stream};
+use crate::{Batch, Canceller, ErrorKind, Result, Schema, Stream};
 
-/// By default a batch takes this share of the device's memory, which leaves room to decode it and to use it.
-const DEFAULT_SHARE_OF_MEMORY: u64 = 4;
-const DEFAULT_CPU_BATCH_BYTES: u64 = 1 << 30;
-
-/// Gives a scan's rows as batches in device memory. It holds no device memory between calls.
+/// Gives a scan's rows as batches in device memory.
+///
+/// Each call reserves its working memory before it starts, and waits its turn if other readers have it. Between calls
+/// a reader holds at most the stored bytes of its next batch.
 pub struct BatchReader {
+    stream: Stream,
     session: Session,
     scan: Scan,
-    batch_bytes: u64,
+    budget: Budget,
     unread: VecDeque<Segment>,
+    _enrolment: Arc<()>,
 }
 
 impl Stream {
     /// A reader at the start of a scan.
     pub fn read(&self, scan: &Scan) -> BatchReader {
-        let most = if self.device().is_gpu() { u64::MAX } else { DEFAULT_CPU_BATCH_BYTES };
-        let capacity = scan.working_bytes.unwrap_or(u64::MAX).min(self.device().capacity());
-        let batch_bytes = scan.batch_bytes.unwrap_or(most.min(capacity / DEFAULT_SHARE_OF_MEMORY));
-        let unread = scan.segments.iter().cloned().collect();
-        BatchReader { session: Session::new(self.clone(), scan.check_crcs), scan: scan.clone(), batch_bytes, unread }
+        BatchReader {
+            stream: self.clone(),
+            session: Session::new(self.clone(), scan.check_crcs),
+            scan: scan.clone(),
+            budget: Budget::new(scan),
+            unread: scan.segments.iter().cloned().collect(),
+            _enrolment: self.device().enrol_reader(),
+        }
     }
 }
 
@@ -41,11 +47,39 @@ impl BatchReader {
     /// the reader. After an error the reader is where it was, so the call may be tried again.
     pub fn next_batch(&mut self) -> Result<Option<Batch>> {
         self.session.canceller.check()?;
-        let Some(plan) = BatchPlan::first(self.scan.schema(), &self.unread, self.batch_bytes)? else { return Ok(None) };
-        let batch = read_batch(&self.session, &self.scan, &plan)?;
+        if self.unread.is_empty() {
+            return Ok(None);
+        }
+        let mut budget = self.budget.clone();
+        let (batch, plan) = loop {
+            let outcome = self.try_batch(&mut budget);
+            if let Ok(Some(read)) = outcome {
+                break read;
+            }
+            self.session.ahead().clear();
+            outcome?;
+        };
+        self.budget = budget;
         plan.take_from(&mut self.unread);
         self.session.metrics().rows += batch.rows();
         Ok(Some(batch))
+    }
+
+    /// Reads the first unread rows, or gives `None` if the budget has learnt that it should plan them otherwise.
+    fn try_batch(&mut self, budget: &mut Budget) -> Result<Option<(Batch, BatchPlan)>> {
+        let (session, rows) = (&mut self.session, Unread { scan: &self.scan, segments: &self.unread });
+        let held = session.ahead().held_bytes();
+        let attempt = budget.attempt(rows, self.stream.device(), held, &session.canceller)?;
+        session.stream = self.stream.drawing_on(&attempt.reservation);
+        session.is_cutting = attempt.is_cut;
+        session.ahead().wish = attempt.successor(rows);
+        let outcome = read_batch(session, &self.scan, &attempt.plan);
+        session.metrics().note_peak(attempt.reservation.account().peak + held);
+        match outcome {
+            Ok(batch) => Ok(budget.accepts(&attempt, &batch).then_some((batch, attempt.plan))),
+            Err(error) if error.kind() == ErrorKind::OutOfMemory && budget.retries(&attempt) => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 
     /// What stops this reader from another thread.
@@ -66,6 +100,6 @@ fn read_batch(session: &Session, _scan: &Scan, plan: &BatchPlan) -> Result<Batch
 
 impl Debug for BatchReader {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "BatchReader({:?})", self.session.stream)
+        write!(out, "BatchReader({:?})", self.stream)
     }
 }

@@ -75,9 +75,9 @@ impl ScanBuilder {
         Self { columns: Some(names.into_iter().map(Into::into).collect()), ..self }
     }
 
-    /// The decoded size to aim for in each batch, as estimated from the footers. A batch has at least one row.
+    /// The most [`Batch::bytes`](crate::Batch::bytes) that a batch of more than one row may have.
     ///
-    /// The default is a quarter of the device's memory or its limit, and at most 1 GiB on the CPU.
+    /// By default the device's readers aim to share three eighths of its memory, and at 1 GiB at most on the CPU.
     pub fn batch_bytes(self, bytes: u64) -> Self {
         Self { batch_bytes: Some(bytes), ..self }
     }

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::cuda::ReadAhead;
 use super::directory::Directory;
 use super::plan::{BatchPlan, ChunkKey, ChunkPlace};
-use super::{ParquetFile, ReadMetrics, cpu, cuda};
+use super::{ParquetFile, ReadMetrics, cpu, cuda, survey};
 use crate::{Batch, Canceller, Result, Stream};
 
 /// All of a reader's I/O passes through here, on the thread that asked for the batch.
@@ -17,24 +18,36 @@ pub(super) struct Session {
     pub stream: Stream,
     pub canceller: Canceller,
     pub check_crcs: bool,
+    /// Whether that batch ends in a row group that is too large for one.
+    pub is_cutting: bool,
     metrics: Mutex<ReadMetrics>,
+    ahead: Mutex<ReadAhead>,
     /// `None` for a chunk that has no usable offset index.
     directories: Mutex<HashMap<ChunkKey, Option<Arc<Directory>>>>,
+    /// The same for those whose headers were walked instead.
+    surveyed: Mutex<HashMap<ChunkKey, Option<Arc<Directory>>>>,
 }
 
 impl Session {
     pub fn new(stream: Stream, check_crcs: bool) -> Self {
         Self {
             stream,
-            check_crcs,
             canceller: Canceller::default(),
+            check_crcs,
+            is_cutting: false,
             metrics: Mutex::default(),
+            ahead: Mutex::default(),
+            surveyed: Mutex::default(),
             directories: Mutex::default(),
         }
     }
 
     pub fn metrics(&self) -> MutexGuard<'_, ReadMetrics> {
         self.metrics.lock()
+    }
+
+    pub fn ahead(&self) -> MutexGuard<'_, ReadAhead> {
+        self.ahead.lock()
     }
 
     /// Copies of some bytes of a file, asked of its source in one call.
@@ -76,8 +89,28 @@ impl Session {
     fn locate_pages(&self, plan: &BatchPlan) -> Result<BatchPlan> {
         let partial = plan.segments.iter().filter(|segment| segment.len() < segment.group_rows());
         let places: Vec<_> = partial.flat_map(|segment| segment.places(plan.schema.fields().len())).collect();
-        let found = places.iter().zip(self.directories(&places)?);
-        let directories = found.filter_map(|(place, directory)| Some((place.key(), directory?))).collect();
-        Ok(plan.with_directories(directories))
+        let indexed = self.directories(&places)?;
+        let mut surveyed = self.surveyed.lock();
+        let unknown = places
+            .iter()
+            .zip(&indexed)
+            .filter(|(place, index)| index.is_none() && !surveyed.contains_key(&place.key()));
+        let unknown: Vec<_> = unknown.map(|(place, _)| *place).filter(|place| self.is_worth_surveying(place)).collect();
+        for of_file in unknown.chunk_by(|place, next| place.key().file == next.key().file) {
+            let found = survey::directories(self, of_file)?.into_iter().map(|directory| directory.map(Arc::new));
+            surveyed.extend(of_file.iter().map(|place| place.key()).zip(found));
+        }
+        let found = places.iter().zip(indexed).map(|(place, index)| (place.key(), index));
+        let found = found.filter_map(|(key, index)| Some((key, index.or_else(|| surveyed.get(&key)?.clone())?)));
+        Ok(plan.with_directories(found.collect()))
+    }
+
+    /// A survey of a remote chunk reads it all, and one of a repeated column decompresses it all, which pays only when
+    /// several batches follow. The CPU's decoders cannot start in the middle of a row.
+    fn is_worth_surveying(&self, place: &ChunkPlace<'_>) -> bool {
+        match place.descriptor().max_rep_level() {
+            0 => self.is_cutting || place.segment.file.source().is_local(),
+            _ => false,
+        }
     }
 }

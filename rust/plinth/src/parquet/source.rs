@@ -13,6 +13,9 @@ use rayon::prelude::*;
 use crate::error::error;
 use crate::{Buffer, Error, HostBuffer, Result};
 
+/// Fewer bytes than this are read sooner than other threads wake.
+const PARALLEL_BYTES: usize = 1 << 20;
+
 /// The bytes of a Parquet file: on disk, in host or device memory, or wherever the caller gets them. Clones share them.
 #[derive(Clone)]
 pub struct Source {
@@ -102,13 +105,20 @@ impl Source {
         &self.place
     }
 
+    /// Whether a small read costs little.
+    pub(super) fn is_local(&self) -> bool {
+        matches!(self.place, Place::File(_) | Place::Host(_))
+    }
+
     /// Copies of some bytes in host memory.
     pub(super) fn read(&self, ranges: &[Range<u64>]) -> Result<Vec<Vec<u8>>> {
         let mut copies = ranges.iter().map(|range| self.room_for(range)).collect::<Result<Vec<_>>>()?;
         let wanted = ranges.iter().map(|range| range.start).zip(&mut copies).filter(|(_, copy)| !copy.is_empty());
         let wanted: Vec<_> = wanted.collect();
+        let is_little = wanted.iter().map(|(_, copy)| copy.len()).sum::<usize>() < PARALLEL_BYTES;
         match &self.place {
             Place::Caller(read) => ask_caller(&**read, wanted)?,
+            _ if is_little => wanted.into_iter().try_for_each(|(start, copy)| self.read_into(start, copy))?,
             _ => wanted.into_par_iter().try_for_each(|(start, copy)| self.read_into(start, copy))?,
         }
         Ok(copies)

@@ -3,6 +3,7 @@
 
 mod bad_files;
 mod bodies;
+mod bounded;
 mod encodings;
 mod expr;
 mod files;

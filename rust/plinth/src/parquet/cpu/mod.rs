@@ -19,6 +19,7 @@ use parquet::schema::types::ColumnDescPtr;
 use rayon::prelude::*;
 
 use self::chunk::{ChunkPages, Failure};
+pub(super) use self::page::StoredPage;
 use super::plan::{BatchPlan, ChunkPlan, Segment};
 use super::session::Session;
 use crate::error::error;

@@ -16,9 +16,9 @@ const DATA_V2: i64 = 3;
 
 /// The format's `PageHeader`, flattened, and the page's bytes.
 #[derive(Default)]
-pub(super) struct StoredPage {
+pub(in crate::parquet) struct StoredPage {
     kind: Option<i64>,
-    plain_bytes: u32,
+    pub plain_bytes: u32,
     values: u32,
     encoding: u32,
     /// Version 1: how the levels are encoded. Version 2: how many bytes they take.
@@ -27,36 +27,43 @@ pub(super) struct StoredPage {
     nulls: u32,
     rows: u32,
     stored_plain: bool,
+    crc: Option<i64>,
     body: Bytes,
 }
 
 impl StoredPage {
     /// Takes the first page off `chunk`.
     pub fn take(chunk: &mut Bytes, checks_crc: bool) -> Result<Self> {
-        let (mut page, mut packed_bytes, mut crc) = (Self::default(), 0, None);
-        let mut thrift = Thrift::new(chunk);
+        let (mut page, header_bytes, packed_bytes) = Self::header(chunk)?;
+        let left = chunk.len() - header_bytes;
+        if packed_bytes > left {
+            return Err(error!(CorruptInput, "it should take {packed_bytes} bytes, but only {left} are left"));
+        }
+        *chunk = chunk.slice(header_bytes..);
+        page.body = chunk.split_to(packed_bytes);
+        page.crc.filter(|_| checks_crc).map_or(Ok(()), |crc| check_crc(&page.body, crc as u32)).map(|()| page)
+    }
+
+    /// The page that `bytes` start with, without its body, and the sizes of its header and of that body.
+    pub fn header(bytes: &[u8]) -> Result<(Self, usize, usize)> {
+        let (mut page, mut packed_bytes) = (Self::default(), 0);
+        let mut thrift = Thrift::new(bytes);
         thrift.fields(|value, id| {
             match id {
                 1 => page.kind = value.int()?,
                 2 => page.plain_bytes = count(value)?,
                 3 => packed_bytes = count(value)? as usize,
-                4 if checks_crc => crc = value.int()?,
+                4 => page.crc = value.int()?,
                 5 | 7 => value.fields(|value, id| page.read_v1_field(value, id))?,
                 8 => value.fields(|value, id| page.read_v2_field(value, id))?,
                 _ => {}
             }
             Ok(())
         })?;
-        let left = thrift.rest().len();
         if page.kind.is_none() {
             return Err(error!(CorruptInput, "the header gives no page type"));
         }
-        if packed_bytes > left {
-            return Err(error!(CorruptInput, "it should take {packed_bytes} bytes, but only {left} are left"));
-        }
-        *chunk = chunk.slice(chunk.len() - left..);
-        page.body = chunk.split_to(packed_bytes);
-        crc.map_or(Ok(()), |crc| check_crc(&page.body, crc as u32)).map(|()| page)
+        Ok((page, bytes.len() - thrift.rest().len(), packed_bytes))
     }
 
     /// A dictionary's header starts in the same way, and has no integers after that.

@@ -48,8 +48,9 @@ impl Fetch {
         plans: Vec<&'a ChunkPlan<'a>>,
         uploads: &ScopeFifo<'a>,
     ) -> Result<Self> {
-        session.metrics().bytes_read += plans.iter().map(|plan| plan.stored_bytes()).sum::<u64>();
-        let mut chunks = vec![None; plans.len()];
+        let mut chunks: Vec<_> = plans.iter().map(|plan| session.ahead().take(plan)).collect();
+        let absent = plans.iter().zip(&chunks).filter(|(_, chunk)| chunk.is_none());
+        session.metrics().bytes_read += absent.map(|(plan, _)| plan.stored_bytes()).sum::<u64>();
         for (plan, chunk) in plans.iter().zip(&mut chunks).filter(|(plan, _)| route(plan) == Route::Direct) {
             *chunk = Some(take_directly(stream, plan).map_err(|error| error.at(plan.place))?);
         }
@@ -78,6 +79,10 @@ impl Fetch {
 
 fn source<'a>(plan: &ChunkPlan<'a>) -> &'a Source {
     plan.place.segment.file.source()
+}
+
+pub(super) fn is_staged(plan: &ChunkPlan<'_>) -> bool {
+    route(plan) == Route::Staged
 }
 
 fn route(plan: &ChunkPlan<'_>) -> Route {
@@ -116,7 +121,8 @@ fn lay_out<'a>(
     wanted: Route,
     chunks: &mut [Option<Buffer>],
 ) -> Result<(Buffer, Vec<Run<'a>>)> {
-    let mut order: Vec<_> = plans.iter().zip(chunks).filter(|(plan, _)| route(plan) == wanted).collect();
+    let mut order: Vec<_> =
+        plans.iter().zip(chunks).filter(|(plan, chunk)| chunk.is_none() && route(plan) == wanted).collect();
     order.sort_by_key(|(plan, _)| (plan.place.key().file, plan.chunk.bytes.start));
     let buffer = stream.allocate(order.iter().map(|(plan, _)| plan.stored_bytes()).sum())?;
     let (mut runs, mut end) = (Vec::<Run<'a>>::new(), 0);

@@ -11,6 +11,7 @@
 //! wave 2                                          | headers, decode |
 //! ```
 
+mod ahead;
 mod columns;
 mod decode;
 mod fetch;
@@ -20,6 +21,7 @@ mod pages;
 use std::cmp::Reverse;
 use std::{panic, thread};
 
+pub(super) use self::ahead::ReadAhead;
 use self::columns::ColumnPlan;
 use self::fetch::Fetch;
 use super::plan::{BatchPlan, ChunkPlan};
@@ -37,6 +39,8 @@ pub(super) fn read(session: &Session, plan: &BatchPlan) -> Result<Vec<Column>> {
     let stream = &session.stream;
     let columns = (0..plan.schema.fields().len()).map(|index| ColumnPlan::new(plan, index));
     let waves = deal(columns.collect::<Result<_>>()?);
+    let wish = session.ahead().wish.take();
+    let early = wish.as_ref().map_or_else(Vec::new, |(next, room)| session.ahead().choose(next, *room));
     let upload_stream = stream.fork()?;
     let decoded = transfer_threads()?.in_place_scope_fifo(|uploads| {
         thread::scope(|decoders| {
@@ -48,6 +52,7 @@ pub(super) fn read(session: &Session, plan: &BatchPlan) -> Result<Vec<Column>> {
                 decoder.map_err(|cause| error!(OutOfMemory, "could not start a thread: {cause}"))
             };
             let started = waves.iter().map(Vec::as_slice).map(start).collect::<Result<Vec<_>>>()?;
+            ahead::fetch(session, &upload_stream, &early, uploads);
             let finished =
                 started.into_iter().map(|decoder| decoder.join().unwrap_or_else(|p| panic::resume_unwind(p)));
             finished.collect::<Result<Vec<_>>>()

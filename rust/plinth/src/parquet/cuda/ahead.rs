@@ -1,0 +1,53 @@
+//! Uploading the next batch's bytes while this one is decoded, which keeps the link busy from batch to batch.
+
+use std::collections::HashMap;
+
+use rayon::ScopeFifo;
+
+use super::fetch::{self, Fetch};
+use crate::parquet::plan::{BatchPlan, ChunkKey, ChunkPlan};
+use crate::parquet::session::Session;
+use crate::{Buffer, Stream};
+
+/// Whole chunks that are on the device before they are asked for.
+#[derive(Default)]
+pub(in crate::parquet) struct ReadAhead {
+    chunks: HashMap<ChunkKey, Buffer>,
+    /// The batch that should come next, and the most bytes to hold of it.
+    pub wish: Option<(BatchPlan, u64)>,
+}
+
+impl ReadAhead {
+    pub fn held_bytes(&self) -> u64 {
+        self.chunks.values().map(Buffer::len).sum()
+    }
+
+    pub fn clear(&mut self) {
+        *self = Self::default();
+    }
+
+    fn has(&self, plan: &ChunkPlan<'_>) -> bool {
+        plan.is_whole() && self.chunks.contains_key(&plan.place.key())
+    }
+
+    pub(super) fn take(&mut self, plan: &ChunkPlan<'_>) -> Option<Buffer> {
+        self.chunks.remove(&plan.place.key()).filter(|_| plan.is_whole())
+    }
+
+    /// The first chunks of `next` that are wanted whole, are worth fetching early, and fit in `room`.
+    pub(super) fn choose<'a>(&self, next: &'a BatchPlan, mut room: u64) -> Vec<ChunkPlan<'a>> {
+        let whole = next.segments.iter().filter(|segment| segment.len() == segment.group_rows());
+        let chunks =
+            whole.flat_map(|segment| (0..next.schema.fields().len()).flat_map(|column| segment.chunks(column)));
+        let fits = |plan: &ChunkPlan<'_>| room.checked_sub(plan.stored_bytes()).map(|left| room = left).is_some();
+        chunks.map_while(Result::ok).filter(fetch::is_staged).take_while(fits).filter(|plan| !self.has(plan)).collect()
+    }
+}
+
+/// Queues the chunks behind the current batch's, and keeps them once their copies are queued. A failure is not the
+/// current batch's: the batch that needs the bytes will meet it again.
+pub(super) fn fetch<'a>(session: &'a Session, stream: &'a Stream, plans: &'a [ChunkPlan<'a>], uploads: &ScopeFifo<'a>) {
+    if let Ok(buffers) = Fetch::start(session, stream, plans.iter().collect(), uploads).and_then(Fetch::wait) {
+        session.ahead().chunks.extend(plans.iter().map(|plan| plan.place.key()).zip(buffers));
+    }
+}

@@ -1,0 +1,91 @@
+//! Making directories for chunks that have no offset index, by reading from one page header to the next.
+
+use std::ops::Range;
+
+use super::cpu::StoredPage;
+use super::directory::{Directory, PageSpot};
+use super::footer::Chunk;
+use super::plan::ChunkPlace;
+use super::session::Session;
+use crate::Result;
+
+/// Most headers are far shorter. A longer one is read again.
+const HEADER_BYTES: u64 = 512;
+/// Where each read is dear, the walks share reads of about this size.
+const REMOTE_BYTES: u64 = 32 << 20;
+
+/// A data page, as its header describes it.
+pub(super) struct WalkedPage {
+    pub bytes: Range<u64>,
+    pub values: u64,
+    pub plain_bytes: u64,
+}
+
+struct Walk {
+    chunk: Chunk,
+    /// The bytes to read next. There are none once the walk is over.
+    window: Range<u64>,
+    pages: Vec<WalkedPage>,
+    values: u64,
+}
+
+/// The directories of some chunks of one file. A damaged chunk has none, and its decoder will say what is wrong.
+pub(super) fn directories(session: &Session, places: &[ChunkPlace<'_>]) -> Result<Vec<Option<Directory>>> {
+    let directory = |(place, walk): (&ChunkPlace<'_>, Walk)| {
+        let rows_of_pages = match place.descriptor().max_rep_level() {
+            0 => walk.pages.iter().map(|page| (page.values, false)).collect(),
+            _ => Vec::new(),
+        };
+        let mut row = 0;
+        let spot = |(page, (rows, continues_row)): (WalkedPage, (u64, bool))| {
+            row += rows;
+            PageSpot { bytes: page.bytes, rows: row - rows..row, continues_row }
+        };
+        let pages = walk.pages.into_iter().zip(rows_of_pages).map(spot).collect();
+        Ok(Directory::new(pages, &walk.chunk.bytes, place.segment.group_rows()))
+    };
+    places.iter().zip(walk_all(session, places)?).map(directory).collect()
+}
+
+/// The walks take their steps together, so that each step is one call to the source.
+fn walk_all(session: &Session, places: &[ChunkPlace<'_>]) -> Result<Vec<Walk>> {
+    let file = &places[0].segment.file;
+    let step =
+        if file.source().is_local() { HEADER_BYTES } else { HEADER_BYTES.max(REMOTE_BYTES / places.len() as u64) };
+    let mut walks = places.iter().map(|place| Ok(Walk::new(place.chunk()?, step))).collect::<Result<Vec<_>>>()?;
+    while walks.iter().any(|walk| !walk.window.is_empty()) {
+        let windows: Vec<_> = walks.iter().map(|walk| walk.window.clone()).collect();
+        for (walk, bytes) in walks.iter_mut().zip(session.read_ranges(file, &windows)?) {
+            walk.advance(&bytes, step);
+        }
+    }
+    Ok(walks)
+}
+
+impl Walk {
+    fn new(chunk: Chunk, step: u64) -> Self {
+        let window = chunk.bytes.start..chunk.bytes.end.min(chunk.bytes.start + step);
+        Self { chunk, window, pages: Vec::new(), values: 0 }
+    }
+
+    /// Takes in every header that lies whole in the window's `bytes`, and moves the window on.
+    fn advance(&mut self, bytes: &[u8], mut step: u64) {
+        let mut at = self.window.start;
+        while at < self.window.end && self.values < self.chunk.values {
+            let Ok((page, header_bytes, body_bytes)) = StoredPage::header(&bytes[(at - self.window.start) as usize..])
+            else {
+                let is_damaged = self.window.end == self.chunk.bytes.end;
+                step = if is_damaged { 0 } else { step.max(4 * (self.window.end - at)) };
+                break;
+            };
+            let (end, values) = (at + (header_bytes + body_bytes) as u64, u64::from(page.data_values()));
+            if values > 0 {
+                self.pages.push(WalkedPage { bytes: at..end, values, plain_bytes: page.plain_bytes.into() });
+            }
+            self.values += values;
+            at = end;
+        }
+        let end = if self.values < self.chunk.values { self.chunk.bytes.end.min(at + step) } else { 0 };
+        self.window = if at < end { at..end } else { 0..0 };
+    }
+}

@@ -1,0 +1,151 @@
+//! Reading under limits on memory, from the caller's own source, and until cancelled.
+
+use std::sync::{Arc, Barrier, Mutex};
+use std::thread;
+
+use arrow_array::{ArrayRef, RecordBatch, StringArray};
+use parquet::file::properties::{EnabledStatistics, WriterPropertiesBuilder};
+use plinth::{Device, Error, ErrorKind, ParquetFile, RangeRequest, Result, Scan, Source, Split, Stream};
+
+use crate::files::{small_table, snappy, write};
+use crate::support::*;
+
+/// Pages of 500 rows, with or without an offset index and the sizes of strings.
+fn paged(has_index: bool) -> WriterPropertiesBuilder {
+    let statistics = if has_index { EnabledStatistics::Page } else { EnabledStatistics::None };
+    let options = snappy().set_write_batch_size(500).set_data_page_row_count_limit(500);
+    options.set_statistics_enabled(statistics).set_offset_index_disabled(!has_index)
+}
+
+fn custom_file(bytes: Vec<u8>, watch: impl Fn(&[RangeRequest]) -> Result<()> + Send + Sync + 'static) -> ParquetFile {
+    let len = bytes.len() as u64;
+    let fill = move |request: &RangeRequest| {
+        let mut to = request.buffer().bytes_mut()?;
+        let from = &bytes[request.offset() as usize..][..to.len()];
+        to.copy_from_slice(from);
+        Ok(())
+    };
+    let read = move |requests: &[RangeRequest]| watch(requests).and_then(|()| requests.iter().try_for_each(&fill));
+    ParquetFile::open(Source::custom("store", len, read)).unwrap()
+}
+
+/// The sizes of a scan's batches, and the bytes read for them.
+fn sizes(stream: &Stream, scan: &Scan) -> (Vec<u64>, u64) {
+    let mut reader = stream.read(scan);
+    let sizes = std::iter::from_fn(|| reader.next_batch().unwrap()).map(|batch| batch.bytes()).collect();
+    (sizes, reader.metrics().bytes_read)
+}
+
+#[test]
+fn batches_keep_under_their_limit_when_a_dictionary_hides_their_size() {
+    let strings: StringArray = (0..1000).map(|row| Some(["p", "q", "r"][row % 3].repeat(1000))).collect();
+    let table = RecordBatch::try_from_iter([("text", Arc::new(strings) as ArrayRef)]).unwrap();
+    let file = host_file(&write(&table, paged(false))).unwrap();
+    let scan = Scan::builder().add(&file, Split::All).batch_bytes(200_000).build().unwrap();
+    for stream in streams() {
+        let (sizes, _) = sizes(&stream, &scan);
+        assert!(sizes.iter().all(|&bytes| bytes <= 200_000) && sizes.len() <= 7, "{sizes:?}");
+        assert_same(&read(&stream, &scan).unwrap(), &table, "text");
+    }
+}
+
+#[test]
+fn a_row_group_larger_than_the_working_memory_is_read_page_by_page() {
+    const LIMIT: u64 = 100_000;
+    let table = small_table(20_000);
+    for has_index in [true, false] {
+        let bytes = write(&table, paged(has_index).set_dictionary_enabled(false));
+        assert!(bytes.len() as u64 > LIMIT);
+        for file in [host_file(&bytes).unwrap(), custom_file(bytes.clone(), |_| Ok(()))] {
+            let scan = Scan::builder().add(&file, Split::All).working_bytes(LIMIT).build().unwrap();
+            for stream in streams() {
+                let (sizes, bytes_read) = sizes(&stream, &scan);
+                assert!(stream.device().memory_use().peak_bytes <= LIMIT);
+                assert!(sizes.len() < 60 && bytes_read < 3 * bytes.len() as u64, "{sizes:?}, {bytes_read} bytes");
+                assert_same(&read(&stream, &scan).unwrap(), &table, file.name());
+            }
+        }
+    }
+}
+
+#[test]
+fn too_little_memory_for_one_page_is_an_error() {
+    let file = host_file(&write(&small_table(5000), snappy())).unwrap();
+    let scan = Scan::builder().add(&file, Split::All).working_bytes(1000).build().unwrap();
+    let Some(stream) = gpu() else { return };
+    assert_eq!(kind_of(stream.read(&scan).next_batch()), ErrorKind::OutOfMemory);
+    assert_eq!(live_bytes(&stream), 0);
+}
+
+#[test]
+fn bytes_that_are_read_ahead_are_read_once_and_freed_with_the_reader() {
+    let table = small_table(8000);
+    let file = host_file(&write(&table, paged(true).set_max_row_group_row_count(Some(1000)))).unwrap();
+    let scan = Scan::builder().add(&file, Split::All).batch_bytes(80_000).build().unwrap();
+    let Some(stream) = gpu() else { return };
+    let (sizes, bytes_read) = sizes(&stream, &scan);
+    assert!(sizes.len() > 2);
+    assert_eq!(bytes_read, file.row_groups().iter().map(|group| group.compressed_bytes).sum());
+    assert_same(&read(&stream, &scan).unwrap(), &table, "all");
+
+    let mut reader = stream.read(&scan);
+    reader.next_batch().unwrap();
+    assert!(live_bytes(&stream) > 0);
+    drop(reader);
+    assert_eq!(live_bytes(&stream), 0);
+}
+
+#[test]
+fn sixteen_readers_under_one_tight_limit_all_finish() {
+    let scan = whole(&host_file(&write(&small_table(4000), paged(true))).unwrap());
+    for stream in streams_with(Device::builder().memory_limit(600_000)) {
+        let start = Barrier::new(16);
+        let read_all = || {
+            let mut reader = stream.device().new_stream().unwrap().read(&scan);
+            start.wait();
+            while reader.next_batch().unwrap().is_some() {}
+            assert_eq!(reader.metrics().rows, 4000);
+        };
+        thread::scope(|scope| (0..16).for_each(|_| drop(scope.spawn(read_all))));
+        assert_eq!(live_bytes(&stream), 0);
+    }
+}
+
+#[test]
+fn a_callers_source_fills_pinned_memory_on_the_callers_thread_and_its_errors_come_back() {
+    let table = small_table(20_000);
+    for stream in streams_with(Device::builder().pinned_limit(128 << 10)) {
+        let (caller, seen) = (thread::current().id(), Arc::new(Mutex::new((false, Vec::new()))));
+        let state = seen.clone();
+        let file = custom_file(write(&table, paged(true).set_dictionary_enabled(false)), move |requests| {
+            assert_eq!(thread::current().id(), caller);
+            let (is_down, pinned) = &mut *state.lock().unwrap();
+            pinned.extend(requests.iter().map(|request| request.buffer().is_pinned()));
+            if *is_down { Err(Error::new(ErrorKind::Io, "the store is down")) } else { Ok(()) }
+        });
+        *seen.lock().unwrap() = (true, Vec::new());
+        let error = read(&stream, &whole(&file)).unwrap_err();
+        assert_eq!((error.to_string().as_str(), live_bytes(&stream)), ("I/O error: store: the store is down", 0));
+
+        seen.lock().unwrap().0 = false;
+        assert_same(&read(&stream, &whole(&file)).unwrap(), &table, "store");
+        assert!(seen.lock().unwrap().1.iter().all(|&is_pinned| is_pinned == stream.device().is_gpu()));
+    }
+}
+
+#[test]
+fn a_read_cancelled_in_mid_call_frees_everything_and_stays_cancelled() {
+    let bytes = write(&small_table(20_000), paged(true).set_dictionary_enabled(false));
+    for stream in streams_with(Device::builder().pinned_limit(64 << 10)) {
+        let canceller = Arc::new(Mutex::new(None::<plinth::Canceller>));
+        let to_cancel = canceller.clone();
+        let file = custom_file(bytes.clone(), move |_| {
+            to_cancel.lock().unwrap().iter().for_each(plinth::Canceller::cancel);
+            Ok(())
+        });
+        let mut reader = stream.read(&whole(&file));
+        *canceller.lock().unwrap() = Some(reader.canceller());
+        assert_eq!([kind_of(reader.next_batch()), kind_of(reader.next_batch())], [ErrorKind::Cancelled; 2]);
+        assert_eq!(live_bytes(&stream), 0);
+    }
+}
