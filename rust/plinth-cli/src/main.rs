@@ -12,6 +12,7 @@ mod grouped_stats;
 mod histogram;
 mod host;
 mod input;
+mod rewrite;
 mod stats;
 mod table;
 
@@ -41,6 +42,8 @@ enum Command {
     Stats(stats::Stats),
     /// Count a column's values in bins, and draw them as bars
     Histogram(histogram::HistogramCommand),
+    /// Write a file's table again, with another codec, encoding or size of row group
+    Rewrite(rewrite::Rewrite),
     /// Compress a file into one raw chunk
     Compress(chunk::Compress),
     /// Decompress a file that is one raw chunk
@@ -86,6 +89,7 @@ fn run() -> Result<()> {
         Command::Cat(cat) => cat.run(&device.open()?, &mut out)?,
         Command::Stats(stats) => stats.run(&device.open()?, &mut out)?,
         Command::Histogram(histogram) => histogram.run(&device.open()?, &mut out)?,
+        Command::Rewrite(rewrite) => rewrite.run(&device.open()?)?,
         Command::Compress(compress) => compress.run(&device.open()?)?,
         Command::Decompress(decompress) => decompress.run(&device.open()?)?,
         Command::Devices => devices::run(device.choice, &mut out)?,

@@ -37,4 +37,4 @@ pub use self::error::{Error, ErrorKind, Result};
 pub use self::parquet::{
     BatchReader, Leaf, ParquetFile, PhysicalType, RangeRequest, ReadMetrics, RowGroup, Scan, ScanBuilder, Source, Split,
 };
-pub use self::parquet::{Encoding, PageVersion, WriteOptions};
+pub use self::parquet::{Encoding, PageVersion, ParquetWriter, Sink, WriteOptions};

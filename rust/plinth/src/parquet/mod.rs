@@ -28,4 +28,4 @@ pub use metrics::ReadMetrics;
 pub use reader::BatchReader;
 pub use scan::{Scan, ScanBuilder, Split};
 pub use source::{RangeRequest, Source};
-pub use write::{Encoding, PageVersion, WriteOptions};
+pub use write::{Encoding, PageVersion, ParquetWriter, Sink, WriteOptions};

@@ -1,8 +1,9 @@
 //! How a schema is stored: its leaves, and the settings of each. Both back ends work from this, and it needs no device.
 
 use parquet::basic::Type as Physical;
+use parquet::schema::types::SchemaDescPtr;
 
-use super::{Encoding, PageVersion, WriteOptions};
+use super::{Encoding, PageVersion, WriteOptions, stored};
 use crate::error::error;
 use crate::{Batch, CascadedOptions, CascadedType, Codec, Column, DataType, Field, Result, Schema};
 
@@ -16,7 +17,9 @@ const MOST_PAGE_SETTING: u64 = 1 << 30;
 pub(super) struct Layout {
     /// In the order of the file.
     pub leaves: Vec<Leaf>,
-    /// No page has more rows.
+    /// The same, as the footer states it.
+    pub stored: SchemaDescPtr,
+    /// The rows at which a page ends.
     pub page_rows: u64,
     /// What a page's levels and values should take before compression. Pages hold whole rows, so one may take more.
     pub page_bytes: u64,
@@ -84,7 +87,8 @@ impl Layout {
             return Err(error!(InvalidArgument, "there is no column {unknown:?}"));
         }
         let &WriteOptions { page_rows, page_bytes, dictionary_bytes, .. } = options;
-        Ok(Self { leaves: walk.leaves, page_rows, page_bytes, dictionary_bytes })
+        let stored = stored::schema(schema, &walk.leaves).map_err(|cause| error!(Unsupported, "{cause}"))?;
+        Ok(Self { leaves: walk.leaves, stored, page_rows, page_bytes, dictionary_bytes })
     }
 }
 

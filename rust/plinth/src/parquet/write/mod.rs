@@ -1,10 +1,41 @@
-//! Writing Parquet. A layout says how a schema is stored, and a back end encodes one row group at a time by it.
+//! Writing Parquet. `docs/writing.md` describes it.
+//!
+//! ```text
+//! batches → Cutter → row groups → Pipeline → back end, by the Layout → pages → Outflow → sink
+//!                                                                    → sizes and extremes → footer
+//! ```
 
-#![allow(dead_code)]
-
+mod cpu;
+mod cutter;
+mod draft;
 mod encoded;
+mod footer;
 mod header;
 mod layout;
 mod options;
+mod outflow;
+mod pipeline;
+mod sink;
+mod statistics;
+mod stored;
+mod writer;
 
 pub use options::{Encoding, PageVersion, WriteOptions};
+pub use sink::Sink;
+pub use writer::ParquetWriter;
+
+use self::encoded::EncodedGroup;
+use self::layout::Layout;
+use crate::error::error;
+use crate::{Batch, Result, Stream};
+
+/// Encodes the rows of `slices`, end to end, as one row group. It keeps no state, and several may run at once.
+fn encode(stream: &Stream, layout: &Layout, slices: &[Batch]) -> Result<EncodedGroup> {
+    if layout.leaves.is_empty() {
+        return Ok(EncodedGroup { bytes: Vec::new(), chunks: Vec::new() });
+    }
+    match stream.device().is_gpu() {
+        true => Err(error!(Unsupported, "writing on a GPU")),
+        false => cpu::encode(stream, layout, slices),
+    }
+}

@@ -1,0 +1,108 @@
+//! `plinth rewrite`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use plinth::{
+    Codec, Device, Encoding, Error, PageVersion, ParquetFile, Result, Scan, Sink, Source, Split, WriteOptions,
+};
+
+/// Enough for several row groups to be encoded at once, and little beside a card's memory.
+const BATCH_BYTES: u64 = 1 << 30;
+
+#[derive(Args)]
+pub struct Rewrite {
+    /// The Parquet file to read
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// The file to write, which may be IN. A failure leaves it as it was
+    #[arg(value_name = "OUT")]
+    output: PathBuf,
+    /// snappy, zstd, gzip, lz4, cascaded or none; or COLUMN=CODEC for one column. Only Plinth reads a cascaded column
+    /// [default: snappy]
+    #[arg(long, value_parser = codec)]
+    codec: Vec<Setting<Option<Codec>>>,
+    /// plain, dictionary, delta_binary_packed, delta_length_byte_array or byte_stream_split, for the columns that can
+    /// have it; or COLUMN=ENCODING for one column [default: dictionary]
+    #[arg(long, value_parser = encoding)]
+    encoding: Vec<Setting<Encoding>>,
+    /// The kind of data page
+    #[arg(long, value_enum, default_value_t = Pages::V1)]
+    pages: Pages,
+    /// End a row group at this many rows [default: 1048576]
+    #[arg(long, value_name = "N")]
+    row_group_rows: Option<u64>,
+    /// End a row group at this many bytes of columns in memory [default: 268435456]
+    #[arg(long, value_name = "N")]
+    row_group_bytes: Option<u64>,
+    /// End a page at this many rows [default: 20000]
+    #[arg(long, value_name = "N")]
+    page_rows: Option<u64>,
+    /// End a page at about this many bytes before compression [default: 1048576]
+    #[arg(long, value_name = "N")]
+    page_bytes: Option<u64>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Pages {
+    V1,
+    V2,
+}
+
+/// A value for one column, or for the whole file.
+#[derive(Clone)]
+struct Setting<T> {
+    column: Option<String>,
+    value: T,
+}
+
+impl<T> Setting<T> {
+    fn parse(text: &str, value: impl Fn(&str) -> Result<T, String>) -> Result<Self, String> {
+        let (column, name) = text.rsplit_once('=').map_or((None, text), |(column, name)| (Some(column), name));
+        Ok(Self { column: column.map(str::to_owned), value: value(&name.to_ascii_lowercase())? })
+    }
+}
+
+fn codec(text: &str) -> Result<Setting<Option<Codec>>, String> {
+    Setting::parse(text, |name| match name {
+        "none" => Ok(None),
+        _ => name.parse().map(Some).map_err(|_| "use snappy, zstd, gzip, lz4, cascaded or none".to_owned()),
+    })
+}
+
+fn encoding(text: &str) -> Result<Setting<Encoding>, String> {
+    Setting::parse(text, |name| name.replace('-', "_").parse().map_err(|error: Error| error.message().to_owned()))
+}
+
+impl Rewrite {
+    pub fn run(&self, device: &Device) -> Result<()> {
+        let (stream, file) = (device.new_stream()?, ParquetFile::open(Source::path(&self.input)?)?);
+        let mut reader = stream.read(&Scan::builder().add(&file, Split::All).batch_bytes(BATCH_BYTES).build()?);
+        let keys = file.key_values().iter();
+        let options = keys.fold(self.options(), |options, (key, value)| options.key_value(key, value.as_deref()));
+        let mut writer = stream.write(Sink::path(&self.output), reader.schema(), &options)?;
+        while let Some(batch) = reader.next_batch()? {
+            writer.write(&batch)?;
+        }
+        writer.commit().map(drop)
+    }
+
+    fn options(&self) -> WriteOptions {
+        let mut options = WriteOptions::default().page_version(match self.pages {
+            Pages::V1 => PageVersion::V1,
+            Pages::V2 => PageVersion::V2,
+        });
+        options = self.codec.iter().fold(options, |options, setting| match &setting.column {
+            Some(column) => options.column_codec(column, setting.value),
+            None => options.codec(setting.value),
+        });
+        options = self.encoding.iter().fold(options, |options, setting| match &setting.column {
+            Some(column) => options.column_encoding(column, setting.value),
+            None => options.encoding(setting.value),
+        });
+        options = self.row_group_rows.into_iter().fold(options, WriteOptions::row_group_rows);
+        options = self.row_group_bytes.into_iter().fold(options, WriteOptions::row_group_bytes);
+        options = self.page_rows.into_iter().fold(options, WriteOptions::page_rows);
+        self.page_bytes.into_iter().fold(options, WriteOptions::page_bytes)
+    }
+}

@@ -1,0 +1,173 @@
+//! From pages' extremes to statistics that any reader may prune by.
+//!
+//! - A chunk with a NaN has no bounds and no column index, since readers disagree about where a NaN sorts.
+//! - A lower bound of zero is -0, and an upper bound of zero is +0.
+//! - A long string's lower bound is its start, and its upper bound is its start, rounded up.
+
+use std::cmp::Ordering;
+
+use parquet::basic::{BoundaryOrder, Type as Physical};
+use parquet::data_type::{ByteArray, FixedLenByteArray};
+use parquet::errors::Result;
+use parquet::file::metadata::ColumnIndexBuilder;
+use parquet::file::page_index::column_index::ColumnIndexMetaData;
+use parquet::file::statistics::{Statistics, ValueStatistics};
+
+use super::encoded::{BOUND_BYTES, DataPage, Extremes};
+use super::layout::{Leaf, Order};
+use crate::DataType;
+
+/// PLAIN values that none of some values lies outside.
+struct Bounds {
+    lower: Bound,
+    upper: Bound,
+}
+
+struct Bound {
+    bytes: Vec<u8>,
+    /// Whether one of the values equals it.
+    is_exact: bool,
+}
+
+pub(super) fn of_chunk(leaf: &Leaf, pages: &[DataPage]) -> Statistics {
+    let has_nan = pages.iter().any(|page| page.extremes == Extremes::HasNan);
+    let min = pages.iter().filter_map(between).map(|(min, _)| min).min_by(|a, b| compare(leaf, a, b));
+    let max = pages.iter().filter_map(between).map(|(_, max)| max).max_by(|a, b| compare(leaf, a, b));
+    let bounds = min.zip(max).filter(|_| !has_nan).and_then(|(min, max)| Bounds::around(leaf, min, max));
+    let counts = (pages.iter().map(|page| page.nulls).sum(), nan_count(leaf).filter(|_| !has_nan));
+    match leaf.physical {
+        Physical::BOOLEAN => typed(bounds, counts, |bytes| bytes[0] != 0).into(),
+        Physical::INT32 => typed(bounds, counts, |bytes| bytemuck::pod_read_unaligned::<i32>(&bytes)).into(),
+        Physical::INT64 => typed(bounds, counts, |bytes| bytemuck::pod_read_unaligned::<i64>(&bytes)).into(),
+        Physical::FLOAT => typed(bounds, counts, |bytes| bytemuck::pod_read_unaligned::<f32>(&bytes)).into(),
+        Physical::DOUBLE => typed(bounds, counts, |bytes| bytemuck::pod_read_unaligned::<f64>(&bytes)).into(),
+        Physical::BYTE_ARRAY => typed(bounds, counts, ByteArray::from).into(),
+        _ => typed(bounds, counts, FixedLenByteArray::from).into(),
+    }
+}
+
+fn typed<T>(bounds: Option<Bounds>, (nulls, nans): (u64, Option<u64>), value: fn(Vec<u8>) -> T) -> ValueStatistics<T> {
+    let statistics = match bounds {
+        Some(Bounds { lower, upper }) => {
+            ValueStatistics::new(Some(value(lower.bytes)), Some(value(upper.bytes)), None, Some(nulls), false)
+                .with_min_is_exact(lower.is_exact)
+                .with_max_is_exact(upper.is_exact)
+        }
+        None => ValueStatistics::new(None, None, None, Some(nulls), false),
+    };
+    statistics.with_nan_count(nans)
+}
+
+/// The column index, which needs bounds for every page that has values.
+pub(super) fn of_pages(leaf: &Leaf, pages: &[DataPage]) -> Result<Option<ColumnIndexMetaData>> {
+    let (mut index, mut all) = (ColumnIndexBuilder::new(leaf.physical), Vec::new());
+    for page in pages {
+        let (nulls, nans) = (page.nulls.cast_signed(), nan_count(leaf).map(u64::cast_signed));
+        if page.extremes == Extremes::NoValues {
+            index.append(true, Vec::new(), Vec::new(), nulls, nans);
+            continue;
+        }
+        let Some(bounds) = between(page).and_then(|(min, max)| Bounds::around(leaf, min, max)) else { return Ok(None) };
+        index.append(false, bounds.lower.bytes.clone(), bounds.upper.bytes.clone(), nulls, nans);
+        all.push(bounds);
+    }
+    let never = |step| {
+        let steps = |a: &Bound, b: &Bound| compare(leaf, &a.bytes, &b.bytes) == step;
+        all.is_sorted_by(|a, b| !steps(&a.lower, &b.lower) && !steps(&a.upper, &b.upper))
+    };
+    index.set_boundary_order(match () {
+        () if never(Ordering::Greater) => BoundaryOrder::ASCENDING,
+        () if never(Ordering::Less) => BoundaryOrder::DESCENDING,
+        () => BoundaryOrder::UNORDERED,
+    });
+    index.build().map(Some)
+}
+
+fn between(page: &DataPage) -> Option<(&[u8], &[u8])> {
+    match &page.extremes {
+        Extremes::Between { min, max } => Some((min, max)),
+        Extremes::NoValues | Extremes::HasNan => None,
+    }
+}
+
+/// What is stated of values without a NaN. It lets a reader for which NaN is the greatest value trust the upper bound.
+fn nan_count(leaf: &Leaf) -> Option<u64> {
+    (leaf.order() == Order::Float).then_some(0)
+}
+
+fn compare(leaf: &Leaf, a: &[u8], b: &[u8]) -> Ordering {
+    if leaf.order() == Order::Bytes { a.cmp(b) } else { sort_key(leaf, a).cmp(&sort_key(leaf, b)) }
+}
+
+/// A number as bytes that sort as it does.
+fn sort_key(leaf: &Leaf, plain: &[u8]) -> Vec<u8> {
+    let mut key = plain.to_vec();
+    let is_big_endian = leaf.physical == Physical::FIXED_LEN_BYTE_ARRAY && leaf.order() == Order::Signed;
+    if !is_big_endian {
+        key.reverse();
+    }
+    match leaf.order() {
+        Order::Float if key[0] >= 0x80 => key.iter_mut().for_each(|byte| *byte = !*byte),
+        Order::Float | Order::Signed => key[0] ^= 0x80,
+        Order::Unsigned | Order::Bytes => {}
+    }
+    key
+}
+
+impl Bounds {
+    fn around(leaf: &Leaf, min: &[u8], max: &[u8]) -> Option<Self> {
+        let exact = |bytes| Bound { bytes, is_exact: true };
+        let is_text = leaf.data_type == DataType::String;
+        Some(match leaf.order() {
+            Order::Float => Self { lower: exact(sign_zero(min, 0x80)), upper: exact(sign_zero(max, 0)) },
+            // Readers take a fixed-length bound to have the full length, so it cannot be cut.
+            Order::Bytes if leaf.width as usize > BOUND_BYTES => return None,
+            Order::Bytes => Self { lower: round_down(min, is_text), upper: round_up(max, is_text)? },
+            Order::Signed | Order::Unsigned => Self { lower: exact(min.to_vec()), upper: exact(max.to_vec()) },
+        })
+    }
+}
+
+fn sign_zero(float: &[u8], sign: u8) -> Vec<u8> {
+    match float {
+        [low @ .., 0 | 0x80] if low.iter().all(|&byte| byte == 0) => [low, &[sign]].concat(),
+        _ => float.to_vec(),
+    }
+}
+
+fn round_down(value: &[u8], is_text: bool) -> Bound {
+    if value.len() <= BOUND_BYTES {
+        return Bound { bytes: value.to_vec(), is_exact: true };
+    }
+    let start = &value[..BOUND_BYTES];
+    let start = whole_characters(start).filter(|_| is_text).map_or(start, str::as_bytes);
+    Bound { bytes: start.to_vec(), is_exact: false }
+}
+
+/// There is no short bound above a string that starts with only the greatest byte or character.
+fn round_up(value: &[u8], is_text: bool) -> Option<Bound> {
+    if value.len() <= BOUND_BYTES {
+        return Some(Bound { bytes: value.to_vec(), is_exact: true });
+    }
+    let start = &value[..BOUND_BYTES];
+    let bytes = match whole_characters(start).filter(|_| is_text) {
+        Some(text) => {
+            let next = |(at, last): (usize, char)| Some((at, (last..=char::MAX).nth(1)?));
+            let (at, raised) = text.char_indices().rev().find_map(next)?;
+            format!("{}{raised}", &text[..at]).into_bytes()
+        }
+        None => {
+            let at = start.iter().rposition(|&byte| byte < u8::MAX)?;
+            [&start[..at], &[start[at] + 1]].concat()
+        }
+    };
+    Some(Bound { bytes, is_exact: false })
+}
+
+/// The start of a text without the character that the cut went through, if it is UTF-8.
+fn whole_characters(start: &[u8]) -> Option<&str> {
+    match str::from_utf8(start) {
+        Err(cut) if cut.error_len().is_none() => str::from_utf8(&start[..cut.valid_up_to()]).ok(),
+        whole => whole.ok(),
+    }
+}

@@ -1,0 +1,152 @@
+//! The streaming writer.
+
+use std::fmt::{self, Debug};
+
+use super::cutter::{Cutter, Rows};
+use super::layout::Layout;
+use super::pipeline::Pipeline;
+use super::{Sink, WriteOptions};
+use crate::error::error;
+use crate::{Batch, Canceller, Column, DataType, Error, ErrorKind, Result, Schema, Stream};
+
+/// Writes batches as one Parquet file. Dropping it before [`Self::commit`] aborts the file.
+///
+/// After *out of memory*, or a batch that does not match the schema, the writer has the rows that it had, and the call
+/// may be tried again. Any other error aborts the file and frees everything, and later calls repeat it.
+pub struct ParquetWriter {
+    name: String,
+    schema: Schema,
+    canceller: Canceller,
+    /// Or what to answer, once it is committed or aborted.
+    file: Result<OpenFile>,
+}
+
+struct OpenFile {
+    stream: Stream,
+    options: WriteOptions,
+    gathered: Rows,
+    pipeline: Pipeline,
+}
+
+impl Stream {
+    /// Starts a file with this schema.
+    ///
+    /// ```no_run
+    /// use plinth::{Codec, Device, ParquetFile, Scan, Sink, Source, Split, WriteOptions};
+    ///
+    /// let stream = Device::builder().open()?.new_stream()?;
+    /// let file = ParquetFile::open(Source::path("in.parquet")?)?;
+    /// let mut reader = stream.read(&Scan::builder().add(&file, Split::All).build()?);
+    /// let options = WriteOptions::default().codec(Codec::Zstd);
+    /// let mut writer = stream.write(Sink::path("out.parquet"), reader.schema(), &options)?;
+    /// while let Some(batch) = reader.next_batch()? {
+    ///     writer.write(&batch)?;
+    /// }
+    /// writer.commit()?;
+    /// # Ok::<(), plinth::Error>(())
+    /// ```
+    pub fn write(&self, sink: Sink, schema: &Schema, options: &WriteOptions) -> Result<ParquetWriter> {
+        let (name, canceller) = (sink.name().to_owned(), Canceller::default());
+        let pipeline =
+            Layout::new(schema, options).and_then(|layout| Pipeline::new(self, layout, sink, canceller.clone()));
+        let pipeline = pipeline.map_err(|error| error.at(&name))?;
+        let file = Ok(OpenFile { stream: self.clone(), options: options.clone(), gathered: Rows::default(), pipeline });
+        Ok(ParquetWriter { name, schema: schema.clone(), canceller, file })
+    }
+}
+
+impl ParquetWriter {
+    /// Adds a batch's rows. Its columns are taken by position, and must have the schema's types; names, ids and
+    /// nullability are the schema's. The batch may be changed or freed as soon as this returns.
+    ///
+    /// A null in a field that is not nullable aborts the file, in this call or in the one that ends its row group.
+    pub fn write(&mut self, batch: &Batch) -> Result<()> {
+        if let Ok(file) = &self.file {
+            check_batch(&file.stream, &self.schema, batch).map_err(|error| error.at(&self.name))?;
+        }
+        self.attempt(|file| file.write(batch))
+    }
+
+    /// Writes the remaining rows and the footer, and completes the sink. Gives the file's size in bytes.
+    pub fn commit(&mut self) -> Result<u64> {
+        let size = self.attempt(OpenFile::commit)?;
+        self.file = Err(error!(InvalidArgument, "{}: the file is already committed", self.name));
+        Ok(size)
+    }
+
+    /// What stops this writer from another thread.
+    pub fn canceller(&self) -> Canceller {
+        self.canceller.clone()
+    }
+
+    /// Runs a step, whose failure aborts the file unless it is for want of memory.
+    fn attempt<T>(&mut self, step: impl FnOnce(&mut OpenFile) -> Result<T>) -> Result<T> {
+        let file = self.file.as_mut().map_err(|ended| ended.clone())?;
+        let outcome = step(file).map_err(|error| error.at(&self.name));
+        if let Err(error) = &outcome
+            && error.kind() != ErrorKind::OutOfMemory
+        {
+            self.file = Err(error.clone());
+        }
+        outcome
+    }
+}
+
+impl OpenFile {
+    fn write(&mut self, batch: &Batch) -> Result<()> {
+        let mut cutter = Cutter::new(&self.stream, &self.options, self.gathered.clone(), batch.clone());
+        self.pipeline.add(|| cutter.next_group())?;
+        self.gathered = cutter.into_gathered();
+        Ok(())
+    }
+
+    fn commit(&mut self) -> Result<u64> {
+        let mut last = Some(self.gathered.clone()).filter(|rows| rows.count > 0);
+        self.pipeline.add(|| Ok(last.take()))?;
+        self.gathered = Rows::default();
+        self.pipeline.finish(&self.options.key_values)
+    }
+}
+
+fn check_batch(stream: &Stream, schema: &Schema, batch: &Batch) -> Result<()> {
+    let (fields, columns) = (schema.fields(), batch.columns());
+    if fields.len() != columns.len() {
+        return Err(error!(
+            InvalidArgument,
+            "the batch has {} columns, and the file has {}",
+            columns.len(),
+            fields.len()
+        ));
+    }
+    fields.iter().zip(columns).try_for_each(|(field, column)| {
+        check_column(stream, field.data_type(), column)
+            .map_err(|error: Error| error.at(format_args!("column {:?}", field.name())))
+    })
+}
+
+fn check_column(stream: &Stream, wanted: &DataType, column: &Column) -> Result<()> {
+    if !is_stored_alike(wanted, column.data_type()) {
+        return Err(error!(InvalidArgument, "the batch has {}, and the file has {wanted}", column.data_type()));
+    }
+    column.any_buffer().map_or(Ok(()), |buffer| buffer.check_on(Some(stream.device())))
+}
+
+/// Whether two types differ only in their fields' names, ids and nullability.
+fn is_stored_alike(a: &DataType, b: &DataType) -> bool {
+    match (a, b) {
+        (DataType::List(_), DataType::List(_))
+        | (DataType::Map(_), DataType::Map(_))
+        | (DataType::Struct(_), DataType::Struct(_)) => {
+            let mut pairs = a.children().iter().zip(b.children());
+            a.children().len() == b.children().len()
+                && pairs.all(|(a, b)| is_stored_alike(a.data_type(), b.data_type()))
+        }
+        _ => a == b,
+    }
+}
+
+impl Debug for ParquetWriter {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "ParquetWriter({})", self.name)
+    }
+}
