@@ -24,7 +24,7 @@ pub struct Bench {
     suite: Suite,
     /// The folder that holds the inputs
     data: PathBuf,
-    /// For parquet, the names of its files without ".parquet", or q6. Otherwise the starts of rows' names, such as
+    /// For parquet, the names of its files without ".parquet", or q6, limited or cpu. Otherwise the starts of rows' names, such as
     /// reduce/i32 or decompress/zstd
     cases: Vec<String>,
     /// How many timed runs follow the warm-up

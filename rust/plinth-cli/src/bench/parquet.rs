@@ -1,9 +1,10 @@
 //! Whole reads, timed by the clock from the footer to the last column.
 
+use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use plinth::{Batch, Column, Device, DeviceChoice, Error, ErrorKind, ParquetFile, Scan, Source, Split, Stream};
+use plinth::{Batch, BatchReader, Device, DeviceChoice, Error, ErrorKind, ParquetFile, Scan, Source, Split, Stream};
 
 use super::Session;
 use crate::failure::Result;
@@ -11,73 +12,127 @@ use crate::{files, host};
 
 /// The columns of TPC-H's sixth query.
 const Q6_COLUMNS: [&str; 4] = ["l_quantity", "l_extendedprice", "l_discount", "l_shipdate"];
+const MEMORY_LIMIT: u64 = 1 << 30;
 /// Results are compared this many rows at a time.
 const COMPARED_ROWS: u64 = 1 << 20;
+const COMPARING_THREADS: usize = 16;
 
 pub(super) fn run(session: &mut Session<'_>) -> Result<()> {
-    let (options, stream) = (session.options, session.stream.clone());
-    if options.cases.is_empty() {
+    if session.options.cases.is_empty() {
         return Err(Error::new(ErrorKind::InvalidArgument, "name at least one case").into());
     }
-    for case in &options.cases {
-        let (name, columns) = if case == "q6" { ("snappy", Some(Q6_COLUMNS)) } else { (case.as_str(), None) };
-        let path = options.data.join(format!("{name}.parquet"));
-        let scan = |source, split| {
-            let scan = Scan::builder().add(&ParquetFile::open(source)?, split);
-            columns.map_or_else(|| scan.build(), |columns| scan.clone().columns(columns).build())
-        };
-        let (file, on_device) = (Source::path(&path)?, stream.buffer_from(&files::read(&path)?)?);
-        let from_file = || scan(Source::path(&path)?, Split::All);
-        let from_device = || scan(Source::device(on_device.clone()), Split::All);
-        for (place, open) in [("file", &from_file as &dyn Fn() -> _), ("device", &from_device)] {
-            let (batches, time) = session.median(|| read(&stream, open))?;
-            let is_right = || equal_cpu_read(&stream, &batches, &|split| scan(file.clone(), split));
-            session.report(&format!("read/{case}/{place}"), time, decoded_bytes(&batches), is_right)?;
-        }
+    session.options.cases.iter().try_for_each(|case| match case.as_str() {
+        "q6" => time_both_ways(session, case, Input::new(session, "snappy", Some(&Q6_COLUMNS))),
+        "limited" => time_limited(session, &Input::new(session, "snappy", None)),
+        "cpu" => time_cpu(session, &Input::new(session, "snappy", None)),
+        name => time_both_ways(session, case, Input::new(session, name, None)),
+    })
+}
+
+/// Some columns of a file, or all of them.
+struct Input {
+    path: PathBuf,
+    columns: Option<&'static [&'static str]>,
+}
+
+impl Input {
+    fn new(session: &Session<'_>, name: &str, columns: Option<&'static [&'static str]>) -> Self {
+        Self { path: session.options.data.join(format!("{name}.parquet")), columns }
+    }
+
+    fn scan_of(&self, source: Source) -> plinth::Result<Scan> {
+        let scan = Scan::builder().add(&ParquetFile::open(source)?, Split::All);
+        self.columns.map_or_else(|| scan.build(), |columns| scan.clone().columns(columns.iter().copied()).build())
+    }
+
+    fn scan(&self) -> plinth::Result<Scan> {
+        self.scan_of(Source::path(&self.path)?)
+    }
+}
+
+fn time_both_ways(session: &mut Session<'_>, case: &str, input: Input) -> Result<()> {
+    let stream = session.stream.clone();
+    let on_device = stream.buffer_from(&files::read(&input.path)?)?;
+    let from_device = || input.scan_of(Source::device(on_device.clone()));
+    for (place, open) in [("file", &(|| input.scan()) as &dyn Fn() -> _), ("device", &from_device)] {
+        let mut peak_bytes = 0;
+        let (batches, time) = session.median(|| {
+            timed(&stream, || {
+                let mut reader = stream.read(&open()?);
+                let batches = batches_of(&mut reader).collect::<plinth::Result<Vec<_>>>();
+                peak_bytes = reader.metrics().peak_bytes;
+                batches
+            })
+        })?;
+        let is_right = || equal_cpu_read(&stream, batches.iter().cloned().map(Ok), &input.scan()?);
+        session.report(&format!("read/{case}/{place}"), time, batches.iter().map(Batch::bytes).sum(), is_right)?;
+        writeln!(session.out, "# at most {} MB of memory a batch", peak_bytes / 1_000_000)?;
     }
     Ok(())
 }
 
-fn read(stream: &Stream, open: impl Fn() -> plinth::Result<Scan>) -> plinth::Result<(Vec<Batch>, Duration)> {
+/// On a device with little memory, where each batch is dropped before the next is read.
+fn time_limited(session: &mut Session<'_>, input: &Input) -> Result<()> {
+    let device = Device::builder().choice(session.stream.device().choice()).memory_limit(MEMORY_LIMIT).open()?;
+    let stream = device.new_stream()?;
+    let (bytes, time) = session.median(|| timed(&stream, || count_bytes(&stream, input)))?;
+    let is_right = || equal_cpu_read(&stream, batches_of(&mut stream.read(&input.scan()?)), &input.scan()?);
+    session.report("read/snappy/limited", time, bytes, is_right)
+}
+
+/// The CPU back end is what the others are compared with, so here the device vouches for it.
+fn time_cpu(session: &mut Session<'_>, input: &Input) -> Result<()> {
+    let (device, cpu) = (session.stream.clone(), cpu_stream()?);
+    let (bytes, time) = session.median(|| timed(&cpu, || count_bytes(&cpu, input)))?;
+    let is_right = || equal_cpu_read(&device, batches_of(&mut device.read(&input.scan()?)), &input.scan()?);
+    session.report("read/snappy/cpu", time, bytes, is_right)
+}
+
+fn count_bytes(stream: &Stream, input: &Input) -> plinth::Result<u64> {
+    batches_of(&mut stream.read(&input.scan()?)).map(|batch| Ok(batch?.bytes())).sum()
+}
+
+fn batches_of(reader: &mut BatchReader) -> impl Iterator<Item = plinth::Result<Batch>> {
+    std::iter::from_fn(|| reader.next_batch().transpose())
+}
+
+fn timed<T>(stream: &Stream, work: impl FnOnce() -> plinth::Result<T>) -> plinth::Result<(T, Duration)> {
     let start = Instant::now();
-    let mut reader = stream.read(&open()?);
-    let batches = std::iter::from_fn(|| reader.next_batch().transpose()).collect::<plinth::Result<_>>()?;
+    let result = work()?;
     stream.synchronize()?;
-    Ok((batches, start.elapsed()))
+    Ok((result, start.elapsed()))
 }
 
-fn decoded_bytes(batches: &[Batch]) -> u64 {
-    fn of_column(column: &Column) -> u64 {
-        let buffers = [column.validity(), column.offsets().map(|offsets| offsets.buffer()), column.values()];
-        let own: u64 = buffers.into_iter().flatten().map(|buffer| buffer.len()).sum();
-        own + column.children().iter().map(of_column).sum::<u64>()
-    }
-    batches.iter().flat_map(Batch::columns).map(of_column).sum()
+fn cpu_stream() -> plinth::Result<Stream> {
+    Device::builder().choice(DeviceChoice::Cpu).open()?.new_stream()
 }
 
-/// Whether the batches hold every row that the CPU back end reads, value for value.
-fn equal_cpu_read(stream: &Stream, batches: &[Batch], scan: &dyn Fn(Split) -> plinth::Result<Scan>) -> Result<bool> {
-    let cpu = Device::builder().choice(DeviceChoice::Cpu).open()?.new_stream()?;
-    let mut reader = cpu.read(&scan(Split::All)?);
-    let (mut ours, mut unmatched) = (batches.iter().cloned(), None::<Batch>);
-    while let Some(mut theirs) = reader.next_batch()? {
-        let mut pairs = Vec::new();
-        while theirs.rows() > 0 {
-            let Some(mut batch) = unmatched.take().or_else(|| ours.next()) else { return Ok(false) };
-            let rows = COMPARED_ROWS.min(theirs.rows()).min(batch.rows());
-            pairs.push((take_rows(&mut batch, rows)?, take_rows(&mut theirs, rows)?));
-            unmatched = (batch.rows() > 0).then_some(batch);
-        }
-        let same = |(ours, theirs): &(Batch, Batch)| Ok(host::copy(stream, ours)? == host::copy(&cpu, theirs)?);
-        let outcomes: Result<Vec<bool>> = thread::scope(|scope| {
-            let threads: Vec<_> = pairs.iter().map(|pair| scope.spawn(|| same(pair))).collect();
-            threads.into_iter().map(|thread| thread.join().unwrap_or(Ok(false))).collect()
-        });
-        if outcomes?.contains(&false) {
-            return Ok(false);
+/// Whether our batches hold every row that the CPU back end reads, value for value.
+fn equal_cpu_read(stream: &Stream, ours: impl Iterator<Item = plinth::Result<Batch>>, scan: &Scan) -> Result<bool> {
+    let cpu = cpu_stream()?;
+    let (mut reader, mut unmatched) = (cpu.read(scan), None);
+    let same = |(ours, theirs): &(Batch, Batch)| Ok(host::copy(stream, ours)? == host::copy(&cpu, theirs)?);
+    for batch in ours {
+        let mut batch = batch?;
+        while batch.rows() > 0 {
+            let mut pairs = Vec::new();
+            while batch.rows() > 0 && pairs.len() < COMPARING_THREADS {
+                let next = unmatched.take().map(Ok).or_else(|| reader.next_batch().transpose());
+                let Some(mut theirs): Option<Batch> = next.transpose()? else { return Ok(false) };
+                let rows = COMPARED_ROWS.min(theirs.rows()).min(batch.rows());
+                pairs.push((take_rows(&mut batch, rows)?, take_rows(&mut theirs, rows)?));
+                unmatched = (theirs.rows() > 0).then_some(theirs);
+            }
+            let outcomes: Result<Vec<bool>> = thread::scope(|scope| {
+                let threads: Vec<_> = pairs.iter().map(|pair| scope.spawn(|| same(pair))).collect();
+                threads.into_iter().map(|thread| thread.join().unwrap_or(Ok(false))).collect()
+            });
+            if outcomes?.contains(&false) {
+                return Ok(false);
+            }
         }
     }
-    Ok(unmatched.is_none() && ours.next().is_none())
+    Ok(unmatched.is_none() && reader.next_batch()?.is_none())
 }
 
 /// Takes the first `rows` rows off a batch.

@@ -11,6 +11,8 @@ import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -70,6 +72,18 @@ class ExamplesTest {
     }
     assertEquals(String.join("\n", expected) + "\n", answers.toString(UTF_8));
     assertTrue(times.toString(UTF_8).matches("Q1: [0-9.]+ ms.*\nQ6: [0-9.]+ ms.*\n"), times::toString);
+  }
+
+  @ParameterizedTest
+  @MethodSource("devices")
+  void splitsOnManyThreadsHoldEveryRowOnce(String choice) throws Exception {
+    ExecutorService pool = Executors.newFixedThreadPool(4);
+    try (Device device = Device.builder().choice(choice).open()) {
+      assertEquals(300, SplitReads.readSplits(device, Path.of(ORDERS), 16, pool));
+      assertEquals(0, device.memoryUse().liveBytes());
+    } finally {
+      pool.shutdown();
+    }
   }
 
   @Test
