@@ -177,6 +177,29 @@ typedef uint32_t PlinthLayers;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// How a wanted field finds its own among a file's columns or a struct's fields. One that finds several is an error.
+enum PlinthMatch
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // By its exact name.
+  PLINTH_MATCH_NAME = 0,
+  // By its name in lower case.
+  PLINTH_MATCH_NAME_IGNORING_CASE = 1,
+  // By its id alone, or by its exact name if it has no id. A file with no ids at all cannot give a field that has.
+  PLINTH_MATCH_FIELD_ID = 2,
+  // The same, but a field with no id goes by its name in lower case.
+  PLINTH_MATCH_FIELD_ID_IGNORING_CASE = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum PlinthMatch PlinthMatch;
+#else
+typedef uint32_t PlinthMatch;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // What to make of some expressions. An operator takes two, unless it says otherwise.
 enum PlinthOperator
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -605,12 +628,22 @@ typedef struct {
 // What a scan takes from each of its files.
 typedef struct {
   size_t size;
-  // The top-level columns to read, in order, or null for all that the first file has.
+  // The columns to read, in order, or null for all. A path such as "address.city" gives the column with only that
+  // field. With a count of 0, batches have only their numbers of rows.
   const PlinthBytes *columns;
   size_t column_count;
   // The decoded size to aim for in each batch, as estimated from the footers. A batch has at least one row. 0 is a
   // quarter of the device's memory or its limit, and at most 1 GiB on the CPU.
   uint64_t batch_bytes;
+  // The most device memory that reading a batch may use, with that batch. 0 is all that is free.
+  uint64_t working_bytes;
+  // Whether to check each page that is read against the CRC in its header, where the writer gave one.
+  bool check_crcs;
+  // A PlinthMatch, for `schema`.
+  uint32_t matching;
+  // A struct type to read every file as. A field that a file lacks is null, and other types are converted where no
+  // value is rounded. With 0, every file must have the columns of the first, with the same names and types.
+  PlinthType schema;
 } PlinthScanOptions;
 
 // What to read: which rows of which files, and which columns. It belongs to no device, and may be read many times.
@@ -1043,7 +1076,7 @@ PlinthStatus plinth_scan_new(const PlinthScanOptions *options, PlinthScan *scan)
 // Adds part of a file. Rows come in the order of these calls, and a batch may span several files.
 PlinthStatus plinth_scan_add(PlinthScan scan, PlinthFile file, const PlinthSplit *split);
 
-// Checks that every file has the scan's columns, with the same types, and makes a reader at its start.
+// Finds the scan's columns in every file, checks their types, and makes a reader at its start.
 PlinthStatus plinth_reader_new(PlinthStream stream, PlinthScan scan, PlinthReader *reader);
 
 // Gives the fields of a reader's batches, as a struct type.

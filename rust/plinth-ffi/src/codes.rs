@@ -1,7 +1,7 @@
 //! The numbers that stand for choices in both C and Java. They arrive as plain integers, and are checked here.
 
 use bytemuck::CheckedBitPattern;
-use plinth::{Buffer, Column, Offsets, PhysicalType, Reduction, Result, Scalar, Split};
+use plinth::{Buffer, Column, Match, Offsets, PhysicalType, Reduction, Result, Scalar, Split};
 
 use crate::arguments::range;
 use crate::status::{internal, invalid};
@@ -121,6 +121,30 @@ pub fn split(code: u32, start: u64, length: u64, row_groups: &[usize]) -> Result
         PlinthSplitKind::Rows => Split::Rows(range(start, length)),
         PlinthSplitKind::RowGroups => Split::RowGroups(row_groups.to_vec()),
         PlinthSplitKind::Bytes => Split::Bytes(range(start, length)),
+    })
+}
+
+/// How a wanted field finds its own among a file's columns or a struct's fields. One that finds several is an error.
+#[derive(CheckedBitPattern, Clone, Copy)]
+#[repr(u32)]
+#[expect(dead_code, reason = "`decode` makes them")]
+pub enum PlinthMatch {
+    /// By its exact name.
+    Name = 0,
+    /// By its name in lower case.
+    NameIgnoringCase = 1,
+    /// By its id alone, or by its exact name if it has no id. A file with no ids at all cannot give a field that has.
+    FieldId = 2,
+    /// The same, but a field with no id goes by its name in lower case.
+    FieldIdIgnoringCase = 3,
+}
+
+pub fn matching(code: u32) -> Result<Match> {
+    Ok(match decode(code, "way to match")? {
+        PlinthMatch::Name => Match::Name,
+        PlinthMatch::NameIgnoringCase => Match::NameIgnoringCase,
+        PlinthMatch::FieldId => Match::FieldId,
+        PlinthMatch::FieldIdIgnoringCase => Match::FieldIdIgnoringCase,
     })
 }
 

@@ -14,7 +14,7 @@ use super::{PlinthHandle, boundary, sized};
 use crate::codes;
 use crate::handles::{self, get};
 use crate::status::PlinthStatus;
-use crate::types::as_struct;
+use crate::types::{as_schema, as_struct};
 
 /// What to read: which rows of which files, and which columns. It belongs to no device, and may be read many times.
 pub type PlinthScan = PlinthHandle;
@@ -27,12 +27,22 @@ pub type PlinthReader = PlinthHandle;
 #[repr(C)]
 pub struct PlinthScanOptions {
     pub size: usize,
-    /// The top-level columns to read, in order, or null for all that the first file has.
+    /// The columns to read, in order, or null for all. A path such as "address.city" gives the column with only that
+    /// field. With a count of 0, batches have only their numbers of rows.
     pub columns: *const PlinthBytes,
     pub column_count: usize,
     /// The decoded size to aim for in each batch, as estimated from the footers. A batch has at least one row. 0 is a
     /// quarter of the device's memory or its limit, and at most 1 GiB on the CPU.
     pub batch_bytes: u64,
+    /// The most device memory that reading a batch may use, with that batch. 0 is all that is free.
+    pub working_bytes: u64,
+    /// Whether to check each page that is read against the CRC in its header, where the writer gave one.
+    pub check_crcs: bool,
+    /// A PlinthMatch, for `schema`.
+    pub matching: u32,
+    /// A struct type to read every file as. A field that a file lacks is null, and other types are converted where no
+    /// value is rounded. With 0, every file must have the columns of the first, with the same names and types.
+    pub schema: PlinthType,
 }
 
 /// A part of a file.
@@ -62,12 +72,18 @@ pub unsafe extern "C" fn plinth_scan_new(
 ///
 /// The columns must be null or valid.
 unsafe fn new_scan(options: &PlinthScanOptions) -> Result<ScanBuilder> {
-    let mut scan = Scan::builder();
+    let mut scan = Scan::builder().check_crcs(options.check_crcs);
     if !options.columns.is_null() || options.column_count != 0 {
         // SAFETY: the caller vouches for it.
         let names =
             unsafe { array(options.columns, options.column_count, "columns")?.iter().map(|each| each.text("columns")) };
         scan = scan.columns(names.collect::<Result<Vec<_>>>()?);
+    }
+    if options.schema != handles::NONE {
+        scan = scan.schema(&as_schema(&*get(options.schema)?)?, codes::matching(options.matching)?);
+    }
+    if options.working_bytes != 0 {
+        scan = scan.working_bytes(options.working_bytes);
     }
     Ok(if options.batch_bytes == 0 { scan } else { scan.batch_bytes(options.batch_bytes) })
 }
@@ -92,7 +108,7 @@ pub unsafe extern "C" fn plinth_scan_add(
     })
 }
 
-/// Checks that every file has the scan's columns, with the same types, and makes a reader at its start.
+/// Finds the scan's columns in every file, checks their types, and makes a reader at its start.
 #[unsafe(no_mangle)]
 pub extern "C" fn plinth_reader_new(
     stream: PlinthStream,

@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use plinth::{BatchReader, Leaf, ParquetFile, Result, RowGroup, Scan, Source, Split, Stream};
 
 use super::call::boundary;
+use super::types::read_schema;
 use super::wire::{Put, Reader, Writer};
 use crate::{codes, handles};
 
@@ -100,13 +101,19 @@ fn read_scan(from: &mut Reader) -> Result<Scan> {
     for (file, split) in from.list(|part| Ok((handles::get(part.number("handle")?)?, read_split(part)?)))? {
         scan = scan.add(&file, split);
     }
+    if let Some((wanted, matching)) = from.option(|wanted| Ok((read_schema(wanted)?, wanted.number("match")?)))? {
+        scan = scan.schema(&wanted, codes::matching(matching)?);
+    }
     if let Some(names) = from.option(|names| names.list(Reader::text))? {
         scan = scan.columns(names);
     }
     if let Some(bytes) = from.option(|bytes| bytes.number("size of a batch"))? {
         scan = scan.batch_bytes(bytes);
     }
-    scan.build()
+    if let Some(bytes) = from.option(|bytes| bytes.number("size of the working memory"))? {
+        scan = scan.working_bytes(bytes);
+    }
+    scan.check_crcs(from.boolean()?).build()
 }
 
 fn read_split(from: &mut Reader) -> Result<Split> {

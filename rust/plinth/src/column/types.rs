@@ -207,6 +207,16 @@ impl Field {
         Self { nullable, ..self }
     }
 
+    /// The same list, map or struct with other children.
+    pub(crate) fn with_children(&self, mut children: Vec<Self>) -> Self {
+        let data_type = match self.data_type {
+            DataType::List(_) => DataType::List(Arc::new(children.remove(0))),
+            DataType::Map(_) => DataType::Map(Arc::new(children.remove(0))),
+            _ => DataType::Struct(children.into()),
+        };
+        self.clone().with_type(data_type)
+    }
+
     /// The field's name.
     pub fn name(&self) -> &str {
         &self.name

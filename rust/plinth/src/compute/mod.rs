@@ -1,6 +1,7 @@
 //! Operations on columns.
 
 mod abi;
+mod convert;
 mod expr;
 mod gather;
 mod group;
@@ -8,6 +9,7 @@ mod histogram;
 mod reduce;
 mod scalar;
 
+pub(crate) use convert::{Conversion, Converter, Job as ConversionJob};
 pub use expr::{Expr, Literal, col, lit};
 pub use group::{GroupBy, Groups};
 pub use histogram::{Bins, Histogram};

@@ -47,13 +47,13 @@ pub(super) struct Attempt {
 
 impl Attempt {
     /// The batch that should follow this one, and how many of its bytes to fetch early.
-    pub fn successor(&self, rows: Unread<'_>) -> Option<(BatchPlan, u64)> {
+    pub fn successor(&self, rows: &VecDeque<Segment>) -> Option<(BatchPlan, u64)> {
         if self.ahead_bytes == 0 || self.is_cut {
             return None;
         }
-        let mut rest = rows.segments.clone();
+        let mut rest = rows.clone();
         self.plan.take_from(&mut rest);
-        let next = Unread { segments: &rest, ..rows }.first(self.estimate.decoded * MARGIN);
+        let next = BatchPlan::first(&rest, (self.estimate.decoded * MARGIN) as u64);
         Some((next.ok()??, self.ahead_bytes))
     }
 }
@@ -71,6 +71,7 @@ impl Estimate {
         let mut sum = Self::default();
         for segment in &plan.segments {
             let share = segment.len() as f64 / segment.group_rows() as f64;
+            sum.decoded += segment.len() as f64 * segment.projection.added_row_bytes();
             for (column, field) in plan.schema.fields().iter().enumerate() {
                 for chunk in segment.chunks(column) {
                     let chunk = chunk?;
@@ -106,7 +107,13 @@ impl Budget {
 
     /// Plans the first batch of the unread `rows`, of which there must be some, and waits for its memory. The reader
     /// already holds `held` bytes of its files.
-    pub fn attempt(&self, rows: Unread<'_>, device: &Device, held: u64, canceller: &Canceller) -> Result<Attempt> {
+    pub fn attempt(
+        &self,
+        rows: &VecDeque<Segment>,
+        device: &Device,
+        held: u64,
+        canceller: &Canceller,
+    ) -> Result<Attempt> {
         // With other readers about, their work fills the gaps in this one's, and they need the memory.
         let reads_ahead = device.is_gpu() && device.open_readers() == 1;
         let ahead_share = |room: u64| if reads_ahead { room / SHARE_READ_AHEAD } else { 0 };
@@ -121,7 +128,7 @@ impl Budget {
             ahead_bytes = ahead_bytes.min(ahead_share(room));
             (plan, estimate) = self.fit(rows, estimate.decoded, room - ahead_bytes)?;
         }
-        let is_cut = plan.segments[0].len() < rows.segments[0].len();
+        let is_cut = plan.segments[0].len() < rows[0].len();
         Ok(Attempt { plan, reservation, is_cut, ahead_bytes, estimate, has_all: is_short || room >= most })
     }
 
@@ -137,9 +144,9 @@ impl Budget {
     }
 
     /// The largest first batch of at most `aim` estimated bytes that should decode in `room`, or else one row.
-    fn fit(&self, rows: Unread<'_>, mut aim: f64, room: u64) -> Result<(BatchPlan, Estimate)> {
+    fn fit(&self, rows: &VecDeque<Segment>, mut aim: f64, room: u64) -> Result<(BatchPlan, Estimate)> {
         loop {
-            let plan = rows.first(aim)?.expect("there are unread rows");
+            let plan = BatchPlan::first(rows, aim as u64)?.expect("there are unread rows");
             let estimate = Estimate::of(&plan)?;
             if plan.rows == 1 || self.working(estimate) <= room {
                 return Ok((plan, estimate));
@@ -174,18 +181,5 @@ impl Budget {
         self.working_ratio = (ratio * MARGIN).max(self.working_ratio * 1.5);
         // Where nothing was refused here it was the driver that refused, and the caller decides.
         needed > 0 && attempt.estimate.decoded > 0.0 && !(attempt.has_all && attempt.plan.rows == 1)
-    }
-}
-
-/// The rows of a scan that have not been given yet.
-#[derive(Clone, Copy)]
-pub(super) struct Unread<'a> {
-    pub scan: &'a Scan,
-    pub segments: &'a VecDeque<Segment>,
-}
-
-impl Unread<'_> {
-    fn first(self, bytes: f64) -> Result<Option<BatchPlan>> {
-        BatchPlan::first(self.scan.schema(), self.segments, bytes as u64)
     }
 }

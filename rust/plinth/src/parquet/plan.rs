@@ -10,6 +10,7 @@ use parquet::schema::types::ColumnDescriptor;
 use super::ParquetFile;
 use super::directory::{Directory, Part};
 use super::footer::Chunk;
+use super::project::Projection;
 use super::rows::RowRanges;
 use crate::{Error, Result, Schema};
 
@@ -17,8 +18,8 @@ use crate::{Error, Result, Schema};
 #[derive(Clone, Debug)]
 pub(super) struct Segment {
     pub file: ParquetFile,
-    /// For each column of the scan, its top-level field in this file.
-    pub fields: Arc<[usize]>,
+    /// The columns to decode.
+    pub projection: Arc<Projection>,
     pub row_group: usize,
     /// Counted from the row group's first row, and never empty.
     pub rows: RowRanges,
@@ -36,29 +37,29 @@ impl Segment {
         self.file.row_groups()[self.row_group].rows
     }
 
-    /// The leaves under the scan's first `columns` columns.
-    pub fn places(&self, columns: usize) -> impl Iterator<Item = ChunkPlace<'_>> {
-        (0..columns).flat_map(|column| self.places_of(column))
+    /// The leaves under all of its columns.
+    pub fn places(&self) -> impl Iterator<Item = ChunkPlace<'_>> {
+        (0..self.projection.decoded().fields().len()).flat_map(|column| self.places_of(column))
     }
 
     fn places_of(&self, column: usize) -> impl Iterator<Item = ChunkPlace<'_>> {
-        self.file.footer().leaves_of(self.fields[column]).map(|leaf| ChunkPlace { segment: self, leaf })
+        self.projection.leaves(column).iter().map(|&leaf| ChunkPlace { segment: self, leaf })
     }
 
-    /// The chunks of the leaves under one column of the scan.
+    /// The chunks of the leaves under one of its columns.
     pub fn chunks(&self, column: usize) -> impl Iterator<Item = Result<ChunkPlan<'_>>> {
         self.places_of(column).map(ChunkPlan::new)
     }
 
     /// An estimate of the decoded bytes of a row.
-    fn row_bytes(&self, schema: &Schema) -> Result<f64> {
+    fn row_bytes(&self) -> Result<f64> {
         let mut bytes = 0.0;
-        for (column, field) in schema.fields().iter().enumerate() {
+        for (column, field) in self.projection.decoded().fields().iter().enumerate() {
             for chunk in self.chunks(column) {
                 bytes += chunk?.decoded_bytes(field.data_type().byte_width());
             }
         }
-        Ok(bytes / self.group_rows() as f64)
+        Ok(bytes / self.group_rows() as f64 + self.projection.added_row_bytes())
     }
 }
 
@@ -87,7 +88,7 @@ impl ChunkPlace<'_> {
     }
 
     pub fn descriptor(&self) -> &ColumnDescriptor {
-        self.segment.file.footer().leaf(self.leaf)
+        &self.segment.projection.stored().columns()[self.leaf]
     }
 
     /// Names a page of this chunk in an error. A dictionary is page 0.
@@ -169,24 +170,26 @@ impl<'a> ChunkPlan<'a> {
 /// The rows of one batch.
 #[derive(Clone)]
 pub(super) struct BatchPlan {
+    /// What is decoded, in the files' own types.
     pub schema: Schema,
-    /// There is at least one.
+    /// There is at least one, and their projections are alike.
     pub segments: Vec<Segment>,
     pub rows: u64,
 }
 
 impl BatchPlan {
-    pub fn new(schema: Schema, segments: Vec<Segment>) -> Self {
+    pub fn new(segments: Vec<Segment>) -> Self {
+        let schema = segments[0].projection.decoded().clone();
         Self { schema, rows: segments.iter().map(Segment::len).sum(), segments }
     }
 
     /// The first batch of about `batch_bytes`.
     ///
-    /// A batch takes as many whole segments as fit. It cuts a segment only when that is too large alone.
-    pub fn first(schema: &Schema, unread: &VecDeque<Segment>, batch_bytes: u64) -> Result<Option<Self>> {
+    /// A batch takes as many whole segments as fit and are alike. It cuts a segment only when that is too large alone.
+    pub fn first(unread: &VecDeque<Segment>, batch_bytes: u64) -> Result<Option<Self>> {
         let (mut segments, mut rows, mut room) = (Vec::new(), 0, batch_bytes as f64);
-        for whole in unread {
-            let row_bytes = whole.row_bytes(schema)?;
+        for whole in unread.iter().take_while(|segment| segment.projection.is_like(&unread[0].projection)) {
+            let row_bytes = whole.row_bytes()?;
             let fitting_rows = if row_bytes > 0.0 { (room / row_bytes) as u64 } else { u64::MAX };
             if whole.len() > fitting_rows.min(i64::MAX as u64 - rows) {
                 let cut = || Segment { rows: whole.rows.select(&(0..fitting_rows.max(1)).into()), ..whole.clone() };
@@ -197,7 +200,7 @@ impl BatchPlan {
             rows += whole.len();
             segments.push(whole.clone());
         }
-        Ok((!segments.is_empty()).then(|| Self::new(schema.clone(), segments)))
+        Ok((!segments.is_empty()).then(|| Self::new(segments)))
     }
 
     /// Takes its rows off the front of the segments that it was made from.
@@ -213,6 +216,6 @@ impl BatchPlan {
     pub fn with_directories(&self, directories: HashMap<ChunkKey, Arc<Directory>>) -> Self {
         let directories = Arc::new(directories);
         let locate = |segment: &Segment| Segment { directories: directories.clone(), ..segment.clone() };
-        Self::new(self.schema.clone(), self.segments.iter().map(locate).collect())
+        Self::new(self.segments.iter().map(locate).collect())
     }
 }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::fmt::{self, Debug};
 use std::sync::Arc;
 
-use super::budget::{Budget, Unread};
+use super::budget::Budget;
 use super::plan::{BatchPlan, Segment};
 use super::session::Session;
 use super::{ReadMetrics, Scan};
@@ -67,7 +67,7 @@ impl BatchReader {
 
     /// Reads the first unread rows, or gives `None` if the budget has learnt that it should plan them otherwise.
     fn try_batch(&mut self, budget: &mut Budget) -> Result<Option<(Batch, BatchPlan)>> {
-        let (session, rows) = (&mut self.session, Unread { scan: &self.scan, segments: &self.unread });
+        let (session, rows) = (&mut self.session, &self.unread);
         let held = session.ahead().held_bytes();
         let attempt = budget.attempt(rows, self.stream.device(), held, &session.canceller)?;
         session.stream = self.stream.drawing_on(&attempt.reservation);
@@ -95,7 +95,7 @@ impl BatchReader {
 
 /// A plan's rows as the scan asks for them. It is tried again with fewer rows if memory runs out.
 fn read_batch(session: &Session, _scan: &Scan, plan: &BatchPlan) -> Result<Batch> {
-    session.decode(plan)
+    plan.conform(&session.stream, &session.decode(plan)?)
 }
 
 impl Debug for BatchReader {

@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::plan::Segment;
-use super::{ParquetFile, RowGroup};
+use super::project::{Table, View};
+use super::{Match, ParquetFile, RowGroup};
 use crate::error::error;
-use crate::{Field, Result, Schema};
+use crate::{Result, Schema};
 
 /// A part of a file.
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -57,6 +58,7 @@ impl Split {
 #[must_use]
 pub struct ScanBuilder {
     parts: Vec<(ParquetFile, Split)>,
+    wanted: Option<(Schema, Match)>,
     columns: Option<Vec<String>>,
     batch_bytes: Option<u64>,
     working_bytes: Option<u64>,
@@ -70,9 +72,20 @@ impl ScanBuilder {
         self
     }
 
-    /// Reads only these top-level columns, in this order. The default is all that the first file has.
-    pub fn columns(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { columns: Some(names.into_iter().map(Into::into).collect()), ..self }
+    /// Reads every file as this schema. A field that a file lacks is null, and other types are converted where no value
+    /// is rounded. A field becomes nullable if it is so in some file.
+    ///
+    /// Without this, every file must have the columns of the first, with the same names and types.
+    pub fn schema(self, wanted: &Schema, matching: Match) -> Self {
+        Self { wanted: Some((wanted.clone(), matching)), ..self }
+    }
+
+    /// Reads only these columns of the schema, in this order. With none, batches have only their numbers of rows.
+    ///
+    /// A path such as `address.city` gives the column `address` with only that field. It passes through lists, and
+    /// through maps to their values. A name that holds a dot comes before such a reading.
+    pub fn columns(self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { columns: Some(paths.into_iter().map(Into::into).collect()), ..self }
     }
 
     /// The most [`Batch::bytes`](crate::Batch::bytes) that a batch of more than one row may have.
@@ -92,63 +105,37 @@ impl ScanBuilder {
         Self { check_crcs, ..self }
     }
 
-    /// Checks that every file has the columns, with the same types.
+    /// Finds the columns in every file, and checks that their types can be read as wanted.
     pub fn build(&self) -> Result<Scan> {
-        let (first, _) = self.parts.first().ok_or_else(|| error!(InvalidArgument, "a scan needs a file"))?;
+        let table = Table::new(self.parts.iter().map(|(file, _)| file).collect(), self.wanted.as_ref())?;
         if self.batch_bytes == Some(0) {
             return Err(error!(InvalidArgument, "a batch cannot be 0 bytes"));
         }
-        let mut wanted = self.wanted_fields(first).map_err(|error| error.at(first.name()))?;
-        let mut segments = Vec::new();
-        for (file, split) in &self.parts {
-            let fields = match_fields(file.schema(), &mut wanted).map_err(|error| error.at(file.name()))?;
-            let selected = split.select(file.row_groups()).map_err(|error| error.at(file.name()))?;
-            let segment = |(row_group, rows): (usize, Range<u64>)| Segment {
-                file: file.clone(),
-                fields: fields.clone(),
-                row_group,
-                rows: rows.into(),
-                directories: Arc::default(),
-            };
-            segments.extend(selected.into_iter().filter(|(_, rows)| !rows.is_empty()).map(segment));
-        }
+        let view = table.select(self.columns.as_deref(), &[])?;
         Ok(Scan {
-            schema: Schema::new(wanted),
-            segments: segments.into(),
+            segments: self.segments(&view)?.into(),
+            schema: view.schema,
             batch_bytes: self.batch_bytes,
             working_bytes: self.working_bytes,
             check_crcs: self.check_crcs,
         })
     }
 
-    fn wanted_fields(&self, file: &ParquetFile) -> Result<Vec<Field>> {
-        let schema = file.schema();
-        let Some(names) = &self.columns else { return Ok(schema.fields().to_vec()) };
-        names.iter().map(|name| Ok(schema.fields()[position(schema, name)?].clone())).collect()
+    fn segments(&self, view: &View) -> Result<Vec<Segment>> {
+        let mut segments = Vec::new();
+        for ((file, split), projection) in self.parts.iter().zip(&view.projections) {
+            let selected = split.select(file.row_groups()).map_err(|error| error.at(file.name()))?;
+            let segment = |(row_group, rows): (usize, Range<u64>)| Segment {
+                file: file.clone(),
+                projection: projection.clone(),
+                row_group,
+                rows: rows.into(),
+                directories: Arc::default(),
+            };
+            segments.extend(selected.into_iter().filter(|(_, rows)| !rows.is_empty()).map(segment));
+        }
+        Ok(segments)
     }
-}
-
-fn position(schema: &Schema, name: &str) -> Result<usize> {
-    schema.index_of(name).ok_or_else(|| error!(InvalidArgument, "there is no column {name:?}"))
-}
-
-/// Finds each wanted field in a file's schema, and makes it nullable if it is so there.
-fn match_fields(schema: &Schema, wanted: &mut [Field]) -> Result<Arc<[usize]>> {
-    let find = |(place, field): (usize, &mut Field)| {
-        // The same place comes first, since a file may have two columns of one name.
-        let in_place = schema.fields().get(place).is_some_and(|stored| stored == field);
-        let index = if in_place { place } else { position(schema, field.name())? };
-        let stored = &schema.fields()[index];
-        if stored.data_type() != field.data_type() {
-            let (name, here, first) = (field.name(), stored.data_type(), field.data_type());
-            return Err(error!(InvalidArgument, "column {name:?} is {here}, but {first} in the scan's first file"));
-        }
-        if stored.is_nullable() && !field.is_nullable() {
-            *field = stored.clone();
-        }
-        Ok(index)
-    };
-    wanted.iter_mut().enumerate().map(find).collect()
 }
 
 /// A checked description of a read. It belongs to no device, and may be read any number of times.

@@ -88,7 +88,7 @@ impl Session {
     /// The plan, with directories for the row groups of which it wants only some rows.
     fn locate_pages(&self, plan: &BatchPlan) -> Result<BatchPlan> {
         let partial = plan.segments.iter().filter(|segment| segment.len() < segment.group_rows());
-        let places: Vec<_> = partial.flat_map(|segment| segment.places(plan.schema.fields().len())).collect();
+        let places: Vec<_> = partial.flat_map(|segment| segment.places()).collect();
         let indexed = self.directories(&places)?;
         let mut surveyed = self.surveyed.lock();
         let unknown = places

@@ -7,13 +7,38 @@ use arrow_array::*;
 use arrow_buffer::i256;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::{Compression, Encoding};
+use parquet::data_type::{DataType as Physical, Int96};
 use parquet::file::properties::{WriterProperties, WriterPropertiesBuilder, WriterVersion};
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::parser::parse_message_type;
 use rand::prelude::*;
 
 pub fn write(table: &RecordBatch, options: WriterPropertiesBuilder) -> Vec<u8> {
     let mut writer = ArrowWriter::try_new(Vec::new(), table.schema(), Some(options.build())).unwrap();
     writer.write(table).unwrap();
     writer.into_inner().unwrap()
+}
+
+pub fn one_column(column: impl Array + 'static) -> RecordBatch {
+    let nullable = column.is_nullable();
+    RecordBatch::try_from_iter_with_nullable([("column", Arc::new(column) as ArrayRef, nullable)]).unwrap()
+}
+
+/// A file of one required column in a form that Arrow's writer does not choose.
+pub fn write_physical<T: Physical>(declaration: &str, values: &[T::T], dictionary: bool) -> Vec<u8> {
+    let schema = parse_message_type(&format!("message table {{ required {declaration}; }}")).unwrap();
+    let options = WriterProperties::builder().set_dictionary_enabled(dictionary).build();
+    let mut file = SerializedFileWriter::new(Vec::new(), schema.into(), options.into()).unwrap();
+    let mut group = file.next_row_group().unwrap();
+    let mut column = group.next_column().unwrap().unwrap();
+    column.typed::<T>().write_batch(values, None, None).unwrap();
+    column.close().unwrap();
+    group.close().unwrap();
+    file.into_inner().unwrap()
+}
+
+pub fn int96(julian_day: u32, nanoseconds: u64) -> Int96 {
+    Int96::from(vec![nanoseconds as u32, (nanoseconds >> 32) as u32, julian_day])
 }
 
 pub fn snappy() -> WriterPropertiesBuilder {

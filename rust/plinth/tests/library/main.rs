@@ -4,6 +4,7 @@
 mod bad_files;
 mod bodies;
 mod bounded;
+mod convert;
 mod encodings;
 mod expr;
 mod files;
@@ -18,3 +19,4 @@ mod read;
 mod reduce;
 mod rows;
 mod support;
+mod wanted;

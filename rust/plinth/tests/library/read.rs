@@ -6,32 +6,13 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal128Type, TimestampMicrosecondType};
 use arrow_array::{ArrayRef, Int32Array, Int64Array, RecordBatch, StringArray};
 use parquet::basic::Compression;
-use parquet::data_type::{ByteArrayType, DataType as Physical, Int64Type, Int96, Int96Type};
+use parquet::data_type::{ByteArrayType, Int64Type, Int96Type};
 use parquet::file::properties::WriterProperties;
-use parquet::file::writer::SerializedFileWriter;
-use parquet::schema::parser::parse_message_type;
 use plinth::{Device, ErrorKind, ParquetFile, Scan, Source, Split};
 use rand::prelude::*;
 
-use crate::files::{every_type, random_options, small_table, snappy, text, write};
+use crate::files::{every_type, int96, one_column, random_options, small_table, snappy, text, write, write_physical};
 use crate::support::*;
-
-fn one_column(column: impl arrow_array::Array + 'static) -> RecordBatch {
-    RecordBatch::try_from_iter([("column", Arc::new(column) as ArrayRef)]).unwrap()
-}
-
-/// A file of one required column in a form that Arrow's writer does not choose.
-fn write_physical<T: Physical>(declaration: &str, values: &[T::T], dictionary: bool) -> Vec<u8> {
-    let schema = parse_message_type(&format!("message table {{ required {declaration}; }}")).unwrap();
-    let options = WriterProperties::builder().set_dictionary_enabled(dictionary).build();
-    let mut file = SerializedFileWriter::new(Vec::new(), schema.into(), options.into()).unwrap();
-    let mut group = file.next_row_group().unwrap();
-    let mut column = group.next_column().unwrap().unwrap();
-    column.typed::<T>().write_batch(values, None, None).unwrap();
-    column.close().unwrap();
-    group.close().unwrap();
-    file.into_inner().unwrap()
-}
 
 #[test]
 fn any_rows_of_any_flat_file_read_back_in_batches_of_any_size() {
@@ -158,8 +139,7 @@ fn large_columns_go_in_several_waves_through_one_small_pinned_block() {
 
 #[test]
 fn int96_is_read_as_microseconds() {
-    let stamp = |day: u32, nanoseconds: u64| Int96::from(vec![nanoseconds as u32, (nanoseconds >> 32) as u32, day]);
-    let values = [stamp(2_440_588, 1_999), stamp(1_721_426, 0), stamp(5_373_484, 86_399_999_999_000)];
+    let values = [int96(2_440_588, 1_999), int96(1_721_426, 0), int96(5_373_484, 86_399_999_999_000)];
     for dictionary in [false, true] {
         let file = host_file(&write_physical::<Int96Type>("int96 stamp", &values, dictionary)).unwrap();
         for stream in streams() {

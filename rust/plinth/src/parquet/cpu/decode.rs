@@ -1,6 +1,7 @@
 //! Drives the parquet crate's decoders over one top-level field of one row group.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
@@ -20,8 +21,11 @@ use crate::parquet::rows::RowRanges;
 /// The crate reserves room for a step's values before it has seen them, so steps are kept to about this size.
 const STEP_BYTES: usize = 1 << 20;
 
-/// Decodes `rows` of the one field of `stored`, given the pages of each of its leaves, into arrays of physical values.
-pub(super) fn decode(stored: SchemaDescPtr, leaves: Vec<ChunkPages>, rows: &RowRanges) -> Result<Vec<ArrayRef>> {
+/// The pages of each wanted leaf, by its number.
+type Leaves = HashMap<usize, ChunkPages>;
+
+/// Decodes `rows` of the one field of `stored`, given the pages of some of its leaves, into arrays of physical values.
+pub(super) fn decode(stored: SchemaDescPtr, leaves: Leaves, rows: &RowRanges) -> Result<Vec<ArrayRef>> {
     let wanted = rows.count() as usize;
     let arrays = run(stored, leaves, rows).map_err(|cause| match cause {
         ParquetError::NYI(what) => error!(Unsupported, "{what}"),
@@ -33,13 +37,15 @@ pub(super) fn decode(stored: SchemaDescPtr, leaves: Vec<ChunkPages>, rows: &RowR
     }
 }
 
-fn run(stored: SchemaDescPtr, leaves: Vec<ChunkPages>, rows: &RowRanges) -> Result<Vec<ArrayRef>, ParquetError> {
+fn run(stored: SchemaDescPtr, leaves: Leaves, rows: &RowRanges) -> Result<Vec<ArrayRef>, ParquetError> {
     let hint = parquet_to_arrow_schema(&stored, None)?.fields().iter().map(lossless).collect();
-    let levels = parquet_to_arrow_field_levels(&stored, ProjectionMask::all(), Some(&hint))?;
-    let widest = stored.columns().iter().map(|leaf| leaf.type_length() as usize).fold(size_of::<u64>(), usize::max);
+    let wanted = ProjectionMask::leaves(&stored, leaves.keys().copied());
+    let levels = parquet_to_arrow_field_levels(&stored, wanted, Some(&hint))?;
+    let widest =
+        leaves.keys().map(|&leaf| stored.column(leaf).type_length() as usize).fold(size_of::<u64>(), usize::max);
     let group = OneGroup {
         rows: rows.end() as usize,
-        leaves: RefCell::new(leaves.into_iter().map(Some).collect()),
+        leaves: RefCell::new(leaves),
         metadata: ParquetMetaData::new(FileMetaData::new(1, 0, None, None, stored, None), Vec::new()),
     };
     let step = STEP_BYTES.div_ceil(widest).min(rows.count() as usize);
@@ -70,7 +76,7 @@ fn innermost(message: &str) -> &str {
 /// A file of one row group, as the crate wants to see it.
 struct OneGroup {
     rows: usize,
-    leaves: RefCell<Vec<Option<ChunkPages>>>,
+    leaves: RefCell<Leaves>,
     metadata: ParquetMetaData,
 }
 
@@ -80,7 +86,7 @@ impl RowGroups for OneGroup {
     }
 
     fn column_chunks(&self, leaf: usize) -> Result<Box<dyn PageIterator>, ParquetError> {
-        Ok(Box::new(OneChunk(self.leaves.borrow_mut()[leaf].take())))
+        Ok(Box::new(OneChunk(self.leaves.borrow_mut().remove(&leaf))))
     }
 
     fn row_groups(&self) -> Box<dyn Iterator<Item = &RowGroupMetaData> + '_> {

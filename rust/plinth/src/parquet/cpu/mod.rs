@@ -74,12 +74,11 @@ fn read_pieces(
     let Segment { file, row_group, rows, .. } = segment;
     let here =
         |error: Error| error.at(format_args!("{}: column {:?}, row group {row_group}", file.name(), field.name()));
-    let stored = Arc::new(file.footer().stored_field(segment.fields[column]).map_err(here)?);
+    let (stored, leaves) = segment.projection.stored_alone(column).map_err(here)?;
     let failure = Failure::default();
-    let leaves =
-        chunks.into_iter().zip(stored.columns()).map(|(chunk, leaf)| load(chunk, leaf, &failure, session.check_crcs));
-    let leaves = leaves.collect::<Result<_>>()?;
-    let pieces = guard::guarded(|| decode::decode(stored, leaves, rows))
+    let pages = |(leaf, chunk)| Ok((leaf, load(chunk, &stored.column(leaf), &failure, session.check_crcs)?));
+    let leaves = leaves.into_iter().zip(chunks).map(pages).collect::<Result<_>>()?;
+    let pieces = guard::guarded(|| decode::decode(Arc::new(stored), leaves, rows))
         .map_err(|error| failure.get().cloned().unwrap_or_else(|| here(error)))?;
     pieces.into_iter().map(|piece| meaning::convert(&piece, field.data_type()).map_err(here)).collect()
 }

@@ -24,6 +24,7 @@ pub(crate) use self::row_group::Chunk;
 pub use self::row_group::RowGroup;
 use self::row_group::StoredGroup;
 use self::schema::Columns;
+pub(crate) use self::schema::message;
 use super::Leaf;
 use super::thrift::Thrift;
 use crate::error::error;
@@ -107,9 +108,17 @@ impl Footer {
         &self.columns.stored.columns()[leaf]
     }
 
-    /// The stored schema of a file that had only this top-level field.
-    pub fn stored_field(&self, field: usize) -> Result<SchemaDescriptor> {
-        schema::message(vec![self.columns.stored.root_schema().get_fields()[field].clone()])
+    /// How all the leaves are stored, as a tree.
+    pub fn stored(&self) -> &SchemaDescriptor {
+        &self.columns.stored
+    }
+
+    /// The same, as if these INT96 leaves were 12 fixed bytes. Their pages would be no different.
+    pub fn with_raw_int96(&self, leaves: &[usize]) -> Result<SchemaDescriptor> {
+        let mut is_raw = (0..).map(|leaf| leaves.contains(&leaf));
+        let nodes =
+            self.stored().root_schema().get_fields().iter().map(|node| schema::with_raw_int96(node, &mut is_raw));
+        message(nodes.collect::<Result<_>>()?)
     }
 
     /// The row groups. Their rows sum to at most `i64::MAX`.

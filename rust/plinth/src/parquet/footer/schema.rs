@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use arrow_schema::DataType as ArrowType;
 use parquet::arrow::{PARQUET_FIELD_ID_META_KEY, parquet_to_arrow_schema};
-use parquet::basic::{ConvertedType, Repetition};
+use parquet::basic::{ConvertedType, Repetition, Type as Physical};
 use parquet::errors::ParquetError;
 use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
@@ -47,9 +47,23 @@ impl Columns {
 }
 
 /// The stored schema that has these top-level nodes.
-pub(super) fn message(nodes: Vec<TypePtr>) -> Result<SchemaDescriptor> {
+pub(crate) fn message(nodes: Vec<TypePtr>) -> Result<SchemaDescriptor> {
     let root = Type::group_type_builder("schema").with_fields(nodes).build().map_err(corrupt)?;
     Ok(SchemaDescriptor::new(Arc::new(root)))
+}
+
+/// A node in which the INT96 leaves that `is_raw` picks, asked of each leaf in turn, are 12 fixed bytes.
+pub(super) fn with_raw_int96(node: &TypePtr, is_raw: &mut impl Iterator<Item = bool>) -> Result<TypePtr> {
+    let basic_info = node.get_basic_info().clone();
+    Ok(Arc::new(if node.is_group() {
+        let fields = node.get_fields().iter().map(|child| with_raw_int96(child, is_raw)).collect::<Result<_>>()?;
+        Type::GroupType { basic_info, fields }
+    } else if is_raw.next() == Some(true) {
+        let physical_type = Physical::FIXED_LEN_BYTE_ARRAY;
+        Type::PrimitiveType { basic_info, physical_type, type_length: 12, scale: -1, precision: -1 }
+    } else {
+        return Ok(node.clone());
+    }))
 }
 
 /// Builds nodes from elements, which list a tree depth first.

@@ -4,6 +4,7 @@ import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 
 /**
@@ -19,8 +20,11 @@ public final class Scan {
     parts = List.copyOf(builder.parts);
     request = new WireWriter()
         .list(parts, (out, part) -> part.getValue().write(out.number(part.getKey().handle.id)))
+        .option(builder.wanted, (out, wanted) -> wanted.write(out).number(builder.match.ordinal()))
         .option(builder.columns, (out, names) -> out.list(names, WireWriter::text))
         .option(builder.batchBytes, WireWriter::number)
+        .option(builder.workingBytes, WireWriter::number)
+        .flag(builder.checkCrcs)
         .finish();
     schema = new Schema(new WireReader(withRequest(Native.get()::scanSchema)));
   }
@@ -47,8 +51,12 @@ public final class Scan {
   /** The settings of a scan that is not built yet. */
   public static final class Builder {
     private final List<Map.Entry<ParquetFile, Split>> parts = new ArrayList<>();
+    private Schema wanted;
+    private Match match;
     private List<String> columns;
     private Long batchBytes;
+    private Long workingBytes;
+    private boolean checkCrcs;
 
     private Builder() {}
 
@@ -58,9 +66,26 @@ public final class Scan {
       return this;
     }
 
-    /** Reads only these top-level columns, in this order. The default is all that the first file has. */
-    public Builder columns(String... names) {
-      columns = List.of(names);
+    /**
+     * Reads every file as this schema. A field that a file lacks is null, and other types are converted where no value
+     * is rounded. A field becomes nullable if it is so in some file.
+     *
+     * <p>Without this, every file must have the columns of the first, with the same names and types.
+     */
+    public Builder schema(Schema wanted, Match match) {
+      this.match = Objects.requireNonNull(match, "match");
+      this.wanted = Objects.requireNonNull(wanted, "wanted");
+      return this;
+    }
+
+    /**
+     * Reads only these columns of the schema, in this order. With none, batches have only their numbers of rows.
+     *
+     * <p>A path such as {@code address.city} gives the column {@code address} with only that field. It passes through
+     * lists, and through maps to their values. A name that holds a dot comes before such a reading.
+     */
+    public Builder columns(String... paths) {
+      columns = List.of(paths);
       return this;
     }
 
@@ -73,7 +98,19 @@ public final class Scan {
       return this;
     }
 
-    /** Checks that every file has the columns, with the same types. */
+    /** The most device memory that reading a batch may use, with that batch. The default is all that is free. */
+    public Builder workingBytes(long bytes) {
+      workingBytes = bytes;
+      return this;
+    }
+
+    /** Checks each page that is read against the CRC in its header, where the writer gave one. The default is not to. */
+    public Builder checkCrcs(boolean check) {
+      checkCrcs = check;
+      return this;
+    }
+
+    /** Finds the columns in every file, and checks that their types can be read as wanted. */
     public Scan build() {
       return new Scan(this);
     }
