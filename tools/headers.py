@@ -12,7 +12,7 @@ LIBRARY = ROOT / "rust/plinth/src"
 FFI = ROOT / "rust/plinth-ffi"
 KERNEL_CONFIG = ROOT / "kernels/cbindgen.toml"
 # The folders whose shared types a folder's own may name. By default, a folder inside a layer may name the layer's.
-IMPORTS = {"parquet": ["codec"], "codec/entropy": ["codec/matches"]}
+IMPORTS = {"parquet": ["codec"], "codec/entropy": ["codec/matches"], "parquet/write/cuda": []}
 
 
 def write() -> None:

@@ -6,6 +6,7 @@
 //! ```
 
 mod cpu;
+mod cuda;
 mod cutter;
 mod draft;
 mod encoded;
@@ -26,7 +27,6 @@ pub use writer::ParquetWriter;
 
 use self::encoded::EncodedGroup;
 use self::layout::Layout;
-use crate::error::error;
 use crate::{Batch, Result, Stream};
 
 /// Encodes the rows of `slices`, end to end, as one row group. It keeps no state, and several may run at once.
@@ -35,7 +35,7 @@ fn encode(stream: &Stream, layout: &Layout, slices: &[Batch]) -> Result<EncodedG
         return Ok(EncodedGroup { bytes: Vec::new(), chunks: Vec::new() });
     }
     match stream.device().is_gpu() {
-        true => Err(error!(Unsupported, "writing on a GPU")),
+        true => cuda::encode(stream, layout, slices),
         false => cpu::encode(stream, layout, slices),
     }
 }

@@ -1,0 +1,39 @@
+// Takes an entry down a leaf's path, as far as the next list or the leaf.
+#pragma once
+
+#include "parquet/write/dense.cuh"
+
+namespace plinth {
+
+constexpr u64 ENDED = ~u64{0};
+
+PLINTH_DEVICE void report(const Descent& descent, ShredFault fault) {
+  atomic_max(descent.fault[0], static_cast<u64>(fault));
+}
+
+PLINTH_DEVICE bool bit_at(Bytes bits, u64 bit) { return WideCursor(bits).byte(bit / 8) >> (bit % 8) & 1; }
+
+// The outermost null ends an entry, so whatever lies under it is never looked at.
+PLINTH_DEVICE ShredEntry descend(const Descent& descent, u64 index) {
+  const ShredEntry entry = descent.entries.empty() ? ShredEntry{index, 0, 0} : descent.entries[index];
+  if (entry.position == ENDED) return entry;
+  for (u32 depth = 0; depth < descent.masks.size; ++depth) {
+    const ShredMask& mask = descent.masks[depth];
+    if (bit_at(mask.bits, mask.first + entry.position)) continue;
+    if (mask.is_required) report(descent, ShredFault::RequiredIsNull);
+    return {ENDED, mask.definition, entry.repetition};
+  }
+  return {entry.position, descent.definition, entry.repetition};
+}
+
+// The elements of the list, or the bytes of the string, that an entry has reached. Offsets may hold anything.
+PLINTH_DEVICE DenseRange range_of(const Descent& descent, const ShredEntry& entry) {
+  if (entry.position == ENDED) return {0, 0};
+  const auto offset = [&](u64 index) -> u64 {
+    return descent.wide_offsets.empty() ? descent.narrow_offsets[index] : descent.wide_offsets[index];
+  };
+  const u64 end = lesser(offset(entry.position + 1), descent.most_offset), start = lesser(offset(entry.position), end);
+  return {start, end - start};
+}
+
+}  // namespace plinth

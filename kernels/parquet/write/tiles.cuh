@@ -1,0 +1,47 @@
+// How the writer's kernels find their work. One launch serves every column and page, each a job of one or more tiles.
+#pragma once
+
+#include "common/string_gather.cuh"
+#include "common/warp.cuh"
+#include "parquet/write/cuda/abi.h"
+
+namespace plinth {
+
+// Calls `work(job, tile)` for the grid's `index`th tile, if there is one. Tiles are counted from each job's first.
+template <class Job, class Work>
+PLINTH_DEVICE void with_tile(const TiledJobs<Job>& grid, u64 index, Work work) {
+  if (index >= grid.tiles) return;
+  const u64 owner = last_at_most(grid.jobs.size, index, [&](u64 job) { return grid.jobs[job].first_tile; });
+  // A copy need not be loaded again after each store.
+  const Tiled<Job> tiled = grid.jobs[owner];
+  work(tiled.job, index - tiled.first_tile);
+}
+
+// Calls `step(item, is_there)` in all lanes at once, for 32 neighbours at a time of a tile of `count` items.
+template <u32 TILE, class Step>
+PLINTH_DEVICE void for_each_step(u64 tile, u64 count, Step step) {
+  const u64 first = tile * TILE;
+  const u32 items = lesser<u64>(TILE, count - first);
+  for (u32 done = 0; done < items; done += WARP_SIZE) step(first + done + lane_id(), done + lane_id() < items);
+}
+
+// Calls `visit(item)` for the caller's share of such a tile.
+template <u32 TILE, class Visit>
+PLINTH_DEVICE void for_each_item(u64 tile, u64 count, Visit visit) {
+  const u64 first = tile * TILE;
+  const u32 items = lesser<u64>(TILE, count - first);
+  for (u32 item = lane_id(); item < items; item += WARP_SIZE) visit(first + item);
+}
+
+PLINTH_DEVICE Output<u8> slot_of(const CodedTiles& tiles, u64 tile) {
+  return tiles.slots.slice(tile * tiles.slot_bytes, tiles.slot_bytes);
+}
+
+// One thread must call this for each tile that has been encoded.
+PLINTH_DEVICE void record_size(const CodedTiles& tiles, u64 tile, u32 size) {
+  assert(size <= tiles.slot_bytes);
+  tiles.sizes[tile] = size;
+  atomic_add(tiles.total[0], size);
+}
+
+}  // namespace plinth

@@ -1,0 +1,152 @@
+// Builds each leaf's dictionary.
+//
+// Threads race to fill a hash table, so which slot a value gets differs from run to run. What comes out does not: a
+// slot ends up with the first index at which its value occurs, and values are numbered in that order. Nor does whether
+// a dictionary is given up, which happens just when all its distinct values take too many bytes.
+#include "common/atomic_load.cuh"
+#include "parquet/write/dense.cuh"
+#include "parquet/write/tiles.cuh"
+
+using namespace plinth;
+
+namespace {
+
+// A warp reports what it added after this many probes, so that a table which fills up is soon given up.
+constexpr u32 PROBES = 8;
+constexpr u32 TILE_WORDS = DICTIONARY_TILE / 32;
+
+PLINTH_DEVICE u64 mix(u64 hash, u64 word) {
+  const u64 product = (hash ^ word) * 0x9e3779b97f4a7c15;
+  return product ^ product >> 29;
+}
+
+// One value's search for its slot.
+class Search {
+ public:
+  enum class State { Searching, Found, Added };
+
+  PLINTH_DEVICE Search(const InsertJob& job, u32 index)
+      : job_(job), index_(index), range_(plain_range(job.values, index)), head_(first_word(job.values, index)) {
+    u64 hash = mix(0, head_);
+    for (u64 at = 8; at < range_.size && !is_too_long(); at += 8) hash = mix(hash, dense_word(job.values, range_, at));
+    slot_ = __umulhi(mix(hash, 0) >> 32, job.table.size);
+  }
+
+  PLINTH_DEVICE u32 slot() const { return slot_; }
+  PLINTH_DEVICE u64 size() const { return range_.size; }
+
+  PLINTH_DEVICE State probe() {
+    if (is_too_long()) return State::Added;
+    for (u32 probe = 0; probe < PROBES; ++probe) {
+      u32& place = job_.table[slot_];
+      u32 held = atomic_load(place);
+      if (held == 0) held = atomicCAS(&place, 0, ~index_);
+      if (held == 0) return State::Added;
+      if (equals(~held)) {
+        if (index_ < ~held) atomicMax(&place, ~index_);
+        return State::Found;
+      }
+      slot_ = slot_ + 1 == job_.table.size ? 0 : slot_ + 1;
+    }
+    return State::Searching;
+  }
+
+ private:
+  // Such a value is not worth reading: counting it is enough to end the job.
+  PLINTH_DEVICE bool is_too_long() const { return range_.size > job_.most_bytes; }
+
+  // A string's first word has its length.
+  PLINTH_DEVICE bool equals(u32 other) const {
+    if (first_word(job_.values, other) != head_) return false;
+    for (u64 at = 8; at < range_.size; at += 8) {
+      const DenseRange other_range = plain_range(job_.values, other);
+      if (dense_word(job_.values, range_, at) != dense_word(job_.values, other_range, at)) return false;
+    }
+    return true;
+  }
+
+  const InsertJob& job_;
+  const u32 index_;
+  const DenseRange range_;
+  const u64 head_;
+  u32 slot_;
+};
+
+// Adds each lane's new value, if it has one, to the dictionary's size. Gives whether that is still small enough.
+PLINTH_DEVICE bool count_new(const InsertJob& job, bool is_new, u64 size) {
+  const u64 values = __popc(plinth::ballot(is_new)), bytes = warp_sum(is_new ? size : 0);
+  u64 total = 0;
+  if (lane_id() == 0) {
+    atomic_add(job.size[0].values, values);
+    total = atomic_add(job.size[0].bytes, bytes) + bytes;
+  }
+  return !any_lane(total > job.most_bytes);
+}
+
+// Finds a slot for each lane's value. Gives whether the job goes on.
+PLINTH_DEVICE bool insert(const InsertJob& job, u64 index, bool is_there) {
+  Search search(job, is_there ? index : 0);
+  bool is_searching = is_there;
+  while (true) {
+    const Search::State state = is_searching ? search.probe() : Search::State::Found;
+    if (!any_lane(state != Search::State::Found)) break;
+    if (!count_new(job, state == Search::State::Added, search.size())) return false;
+    is_searching = state == Search::State::Searching;
+  }
+  if (is_there) job.slots[index] = search.slot();
+  return true;
+}
+
+// Calls `visit(slot, index)` for the caller's share of a tile's slots that are in use.
+template <class Visit>
+PLINTH_DEVICE void for_each_value(const NumberingJob& job, u64 tile, Visit visit) {
+  for_each_item<DICTIONARY_TILE>(tile, job.table.size, [&](u64 slot) {
+    if (const u32 held = job.table[slot]; held != 0) visit(slot, ~held);
+  });
+}
+
+}  // namespace
+
+// Work:    one warp per tile of values.
+// Reads:   the values.
+// Writes:  the table, each value's slot, and the size.
+// Failure: leaves a size over the limit, and stops early.
+PLINTH_KERNEL(write_insert_values, TiledJobs<InsertJob>, WRITE_THREADS) {
+  with_tile(args, warp_in_grid(), [](const InsertJob& job, u64 tile) {
+    bool goes_on = !any_lane(atomic_load(job.size[0].bytes) > job.most_bytes);
+    for_each_step<DICTIONARY_TILE>(job.skipped_tiles + tile, job.values.count, [&](u64 index, bool is_there) {
+      goes_on = goes_on && insert(job, index, is_there);
+    });
+  });
+}
+
+// Work:    one warp per tile of slots.
+// Reads:   the table.
+// Writes:  firsts and tile_firsts, which start as zeros.
+// Failure: none.
+PLINTH_KERNEL(write_mark_firsts, TiledJobs<NumberingJob>, WRITE_THREADS) {
+  with_tile(args, warp_in_grid(), [](const NumberingJob& job, u64 tile) {
+    for_each_value(job, tile, [&](u64, u32 index) {
+      atomicOr(&job.firsts[index / 32], 1u << index % 32);
+      atomic_add(job.tile_firsts[index / DICTIONARY_TILE], 1);
+    });
+  });
+}
+
+// Work:    one warp per tile of slots.
+// Reads:   firsts, and the running sums of tile_firsts.
+// Writes:  the table, sources and sizes.
+// Failure: none.
+PLINTH_KERNEL(write_number_values, TiledJobs<NumberingJob>, WRITE_THREADS) {
+  with_tile(args, warp_in_grid(), [](const NumberingJob& job, u64 tile) {
+    for_each_value(job, tile, [&](u64 slot, u32 index) {
+      u32 number = job.tile_firsts[index / DICTIONARY_TILE] + __popc(job.firsts[index / 32] & low_bits(index % 32));
+      for (u32 word = index / DICTIONARY_TILE * TILE_WORDS; word < index / 32; ++word)
+        number += __popc(job.firsts[word]);
+      const DenseRange range = plain_range(job.values, index);
+      job.table[slot] = number;
+      job.sources[number] = range.start;
+      job.sizes[number] = range.size;
+    });
+  });
+}

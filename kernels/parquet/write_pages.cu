@@ -1,0 +1,127 @@
+// Cuts leaves into pages, and finds each page's least and greatest value.
+#include "parquet/write/dense.cuh"
+#include "parquet/write/tiles.cuh"
+
+using namespace plinth;
+
+namespace {
+
+PLINTH_DEVICE LeafPlace place_of(const ShreddedLeaf& leaf, u64 row) {
+  if (row == leaf.end.rows) return leaf.end;
+  const u64 entries = leaf.row_entries.empty() ? row : leaf.row_entries[row];
+  const u64 values = leaf.row_values.empty() ? entries : leaf.row_values[row];
+  return {row, entries, values, are_strings(leaf.values) ? leaf.values.starts[values] : values * leaf.values.width};
+}
+
+// The end of the page that starts at `first`: as many rows before `last` as fit, and at least one.
+PLINTH_DEVICE u64 page_end(const CutPagesJob& job, u64 first, u64 last) {
+  const auto bits_before = [&](u64 row) {
+    const LeafPlace place = place_of(job.leaf, row);
+    return place.entries * job.entry_bits + place.bytes * job.byte_bits;
+  };
+  const u64 most = bits_before(first) + job.most_bits;
+  if (bits_before(last) <= most) return last;
+  return first + greater<u64>(1, last_at_most(last - first, most, [&](u64 rows) { return bits_before(first + rows); }));
+}
+
+// The order of a page's values.
+struct Ranking {
+  const DenseValues& values;
+  const DenseOrder order;
+
+  PLINTH_DEVICE Contenders of(u64 index) const {
+    const Contender only = {key_of(index), index};
+    return {only, only};
+  }
+
+  PLINTH_DEVICE Contenders operator()(const Contenders& a, const Contenders& b) const {
+    return {is_less(b.least, a.least) ? b.least : a.least, is_less(a.greatest, b.greatest) ? b.greatest : a.greatest};
+  }
+
+  PLINTH_DEVICE DenseRange compared_range(u64 index) const {
+    const DenseRange range = content_range(values, index);
+    return {range.start, lesser<u64>(range.size, EXTREME_BYTES)};
+  }
+
+ private:
+  static constexpr u64 SIGN = u64{1} << 63;
+  // The key of bytes is this many of them, and then their number, or one more than this if there are more.
+  static constexpr u32 KEY_BYTES = 7;
+
+  PLINTH_DEVICE bool is_by_bytes() const { return order == DenseOrder::Bytes || order == DenseOrder::BigEndianSigned; }
+
+  PLINTH_DEVICE u64 key_of(u64 index) const {
+    if (is_by_bytes()) {
+      const DenseRange range = content_range(values, index);
+      const u64 key = (swap_bytes(dense_word(values, range, 0)) & ~u64{0xff}) | lesser<u64>(range.size, KEY_BYTES + 1);
+      return order == DenseOrder::Bytes ? key : key ^ SIGN;
+    }
+    const u64 top = first_word(values, index) << (64 - 8 * values.width);
+    if (order == DenseOrder::Unsigned) return top;
+    return order == DenseOrder::Float && top >= SIGN ? ~top : top ^ SIGN;
+  }
+
+  PLINTH_DEVICE bool is_less(const Contender& a, const Contender& b) const {
+    if (a.key != b.key || !is_by_bytes() || (a.key & 0xff) <= KEY_BYTES) return a.key < b.key;
+    const DenseRange left = compared_range(a.index), right = compared_range(b.index);
+    for (u32 at = KEY_BYTES; at < lesser(left.size, right.size); at += 8) {
+      const u64 left_word = dense_word(values, left, at), right_word = dense_word(values, right, at);
+      if (left_word != right_word) return swap_bytes(left_word) < swap_bytes(right_word);
+    }
+    return left.size < right.size;
+  }
+};
+
+// A whole warp must call this.
+PLINTH_DEVICE void copy_extreme(const Ranking& ranking, u64 index, ExtremeValue& to) {
+  const DenseRange range = ranking.compared_range(from_lane(index, 0));
+  for (u32 at = lane_id(); at < range.size; at += WARP_SIZE) to.bytes[at] = ranking.values.bytes[range.start + at];
+  if (lane_id() == 0) to.size = range.size;
+}
+
+}  // namespace
+
+// A page ends at every multiple of `most_rows`, so the windows between those are cut side by side.
+//
+// Work:    one thread per window.
+// Reads:   where the leaf's rows and strings start.
+// Writes:  ends and count. Any two neighbours in a window have more than `most_bits`, which bounds their number.
+// Failure: none.
+PLINTH_KERNEL(write_cut_pages, TiledJobs<CutPagesJob>, WRITE_THREADS) {
+  with_tile(args, thread_in_grid(), [](const CutPagesJob& job, u64 window) {
+    const u64 last = lesser((window + 1) * job.most_rows, job.leaf.end.rows);
+    for (u64 row = window * job.most_rows; row < last;) {
+      row = page_end(job, row, last);
+      job.ends[atomic_add(job.count[0], 1)] = place_of(job.leaf, row);
+    }
+  });
+}
+
+// Work:    one warp per tile of a page's values.
+// Reads:   those.
+// Writes:  of_tiles.
+// Failure: none.
+PLINTH_KERNEL(write_tile_extremes, TiledJobs<ExtremesJob>, WRITE_THREADS) {
+  with_tile(args, warp_in_grid(), [](const ExtremesJob& job, u64 tile) {
+    const Ranking ranking = {job.values, job.order};
+    Contenders best = ranking.of(tile * EXTREMES_TILE);
+    for_each_item<EXTREMES_TILE>(tile, job.values.count, [&](u64 index) { best = ranking(best, ranking.of(index)); });
+    best = warp_reduce(best, ranking);
+    if (lane_id() == 0) job.of_tiles[tile] = best;
+  });
+}
+
+// Work:    one warp per page.
+// Reads:   of_tiles, and the values that they name.
+// Writes:  extremes.
+// Failure: none.
+PLINTH_KERNEL(write_page_extremes, TiledJobs<ExtremesJob>, WRITE_THREADS) {
+  if (warp_in_grid() >= args.jobs.size) return;
+  const ExtremesJob job = args.jobs[warp_in_grid()].job;
+  const Ranking ranking = {job.values, job.order};
+  Contenders best = job.of_tiles[0];
+  for (u64 tile = lane_id(); tile < job.of_tiles.size; tile += WARP_SIZE) best = ranking(best, job.of_tiles[tile]);
+  best = warp_reduce(best, ranking);
+  copy_extreme(ranking, best.least.index, job.extremes[0]);
+  copy_extreme(ranking, best.greatest.index, job.extremes[1]);
+}

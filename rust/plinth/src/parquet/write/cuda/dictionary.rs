@@ -1,0 +1,120 @@
+//! Dictionaries. A chunk has one if all its distinct values fit the limit and that makes it smaller; else it is PLAIN.
+
+use super::abi::{
+    DICTIONARY_TILE, DenseValues, DictionarySize, InsertJob, NumberingJob, STRING_PREFIX, ShreddedLeaf, TiledJobs,
+    WRITE_THREADS,
+};
+use super::assembly::Part;
+use super::launch::{Answers, Grid, arrays, running_sums, tiles, zeroed_arrays};
+use crate::device::{Input, Output, Work, kernels};
+use crate::parquet::write::Encoding;
+use crate::parquet::write::layout::Layout;
+use crate::{Result, Stream};
+
+kernels! {
+    BUILDER = "parquet/write_dictionary" {
+        INSERT: TiledJobs<InsertJob> = "write_insert_values", WRITE_THREADS;
+        MARK_FIRSTS: TiledJobs<NumberingJob> = "write_mark_firsts", WRITE_THREADS;
+        NUMBER: TiledJobs<NumberingJob> = "write_number_values", WRITE_THREADS;
+    }
+}
+
+/// These go in ahead of the rest. Otherwise a column of few values has the whole card race for the same empty slots.
+const LEADING_TILES: u64 = 4;
+
+/// A chunk's dictionary, and its values' indices.
+pub(super) struct Dictionary {
+    pub count: u64,
+    /// The body of its page.
+    pub plain: Part,
+    /// Value `i` has the index `table[slots[i]]`.
+    pub slots: Input<u32>,
+    pub table: Input<u32>,
+}
+
+/// Hash tables that are being filled.
+pub(super) struct Attempts {
+    leaves: usize,
+    /// Each with the number of its leaf.
+    jobs: Vec<(usize, InsertJob)>,
+    sizes: Answers<DictionarySize>,
+}
+
+/// The bits of an index into this many values. Some readers fail on a width of 0.
+pub(super) fn index_bits(count: u64) -> u32 {
+    count.next_power_of_two().ilog2().max(1)
+}
+
+impl Attempts {
+    pub fn start(work: &mut Work<'_>, layout: &Layout, leaves: &[ShreddedLeaf]) -> Result<Self> {
+        let is_wanted = |&at: &usize| {
+            layout.leaves[at].encoding == Encoding::Dictionary && (1..u32::MAX.into()).contains(&leaves[at].end.values)
+        };
+        let (wanted, most_bytes): (Vec<_>, _) =
+            ((0..leaves.len()).filter(is_wanted).collect(), layout.dictionary_bytes);
+        let sizes = Answers::new(work, wanted.len())?;
+        let tables = zeroed_arrays(work, wanted.iter().map(|&at| table_slots(&leaves[at].values, most_bytes)))?;
+        let slots = arrays(work, wanted.iter().map(|&at| leaves[at].end.values))?;
+
+        let (mut jobs, mut leading, mut rest) = (Vec::new(), Grid::default(), Grid::default());
+        for (at, &leaf) in wanted.iter().enumerate() {
+            let (values, table, slots, size) = (leaves[leaf].values, tables[at], slots[at], sizes.at(at));
+            let job = InsertJob { values, skipped_tiles: 0, table, slots, size, most_bytes };
+            let all = tiles(values.count, DICTIONARY_TILE);
+            leading.add(all.min(LEADING_TILES), job);
+            rest.add(all.saturating_sub(LEADING_TILES), InsertJob { skipped_tiles: LEADING_TILES, ..job });
+            jobs.push((leaf, job));
+        }
+        leading.launch_warps(work, &INSERT)?;
+        rest.launch_warps(work, &INSERT)?;
+        Ok(Self { leaves: leaves.len(), jobs, sizes })
+    }
+
+    /// Waits for the tables, and queues the numbering of those that are kept. Gives each leaf's dictionary.
+    pub fn finish(self, stream: &Stream, work: &mut Work<'_>) -> Result<Vec<Option<Dictionary>>> {
+        let attempts = self.jobs.into_iter().zip(self.sizes.wait(stream)?);
+        let kept: Vec<_> = attempts.filter(|((_, job), size)| pays(job, *size)).collect();
+        let numbered = number(work, &kept.iter().map(|((_, job), size)| (*job, size.values)).collect::<Vec<_>>())?;
+
+        let mut dictionaries: Vec<_> = (0..self.leaves).map(|_| None).collect();
+        for (((leaf, job), size), (sources, starts)) in kept.into_iter().zip(numbered) {
+            let plain = Part::Picked { input: job.values.bytes.read_only(), sources, starts, len: size.bytes };
+            let (slots, table) = (job.slots.read_only(), job.table.read_only());
+            dictionaries[leaf] = Some(Dictionary { count: size.values, plain, slots, table });
+        }
+        Ok(dictionaries)
+    }
+}
+
+/// Enough to be at most half full until the dictionary is given up.
+fn table_slots(values: &DenseValues, most_bytes: u64) -> u64 {
+    let least_width = if values.width == 0 { STRING_PREFIX.into() } else { values.width };
+    let of_width = 1u64.checked_shl(8 * values.width.min(8) as u32).filter(|_| values.width > 0).unwrap_or(u64::MAX);
+    2 * values.count.min(most_bytes / least_width + 1).min(of_width)
+}
+
+fn pays(job: &InsertJob, size: DictionarySize) -> bool {
+    let index_bytes = job.values.count * u64::from(index_bits(size.values)) / 8;
+    size.bytes <= job.most_bytes && size.bytes + index_bytes < job.values.bytes.len()
+}
+
+/// Takes full tables and their counts. Gives where each one's values lie, and where they start in its page.
+fn number(work: &mut Work<'_>, tables: &[(InsertJob, u64)]) -> Result<Vec<(Input<u64>, Input<u64>)>> {
+    let firsts = zeroed_arrays(work, tables.iter().map(|(job, _)| job.values.count.div_ceil(32)))?;
+    let tile_firsts = zeroed_arrays(work, tables.iter().map(|(job, _)| tiles(job.values.count, DICTIONARY_TILE)))?;
+    let places = arrays(work, tables.iter().flat_map(|&(_, count)| [count, count + 1]))?;
+    let (mut grid, mut sums) = (Grid::default(), Vec::new());
+    for (at, &(InsertJob { values, table, .. }, count)) in tables.iter().enumerate() {
+        let (sources, starts) = (places[2 * at], places[2 * at + 1]);
+        let sizes = starts.slice(0..count);
+        let job = NumberingJob { values, table, firsts: firsts[at], tile_firsts: tile_firsts[at], sources, sizes };
+        grid.add(tiles(table.len(), DICTIONARY_TILE), job);
+        sums.push((sizes, starts.slice(count..count + 1)));
+    }
+    let args = grid.upload(work)?;
+    work.launch_warps(&MARK_FIRSTS, args.tiles, args)?;
+    running_sums(work, tile_firsts.iter().map(|&counts| (counts, Output::EMPTY)))?;
+    work.launch_warps(&NUMBER, args.tiles, args)?;
+    running_sums(work, sums)?;
+    Ok(places.chunks(2).map(|places| (places[0].read_only(), places[1].read_only())).collect())
+}

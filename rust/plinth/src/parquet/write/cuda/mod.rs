@@ -1,0 +1,64 @@
+//! Encodes a row group on a GPU. Every launch serves all its columns, and the host only plans between them.
+//!
+//! Each step learns a size before it allocates, or has room for the worst case, so no buffer can be outgrown. That
+//! takes four waits: for the counts of values, for the dictionaries and page ends, for the encoded sizes and for the
+//! compressed ones. Each level of lists adds one.
+
+mod abi;
+mod assembly;
+mod bodies;
+mod coding;
+mod descent;
+mod dictionary;
+mod launch;
+mod pack;
+mod pages;
+mod shred;
+
+use self::abi::LeafPlace;
+use self::bodies::Body;
+use self::dictionary::Attempts;
+use self::pages::{Cut, Cutting, PendingExtremes};
+use super::encoded::{DataPage, EncodedChunk, EncodedGroup, Extremes, PageSize};
+use super::header::PageHeader;
+use super::layout::Layout;
+use crate::{Batch, Result, Stream};
+
+/// Encodes the slices, end to end, as one row group. The work that fills its bytes is only queued.
+pub(super) fn encode(stream: &Stream, layout: &Layout, slices: &[Batch]) -> Result<EncodedGroup> {
+    // Two submissions, so that the scratch of the first is free for the second.
+    let (bodies, cuts, extremes) = stream.submit(|work| {
+        let leaves = shred::shred(stream, work, &layout.leaves, slices)?;
+        let (cutting, attempts) = (Cutting::start(work, layout, &leaves)?, Attempts::start(work, layout, &leaves)?);
+        let (cuts, dictionaries) = (cutting.finish(stream, layout)?, attempts.finish(stream, work)?);
+        let extremes = PendingExtremes::start(work, layout, &leaves, &cuts)?;
+        Ok((bodies::make(stream, work, layout, &leaves, &dictionaries, &cuts)?, cuts, extremes))
+    })?;
+    let (bytes, sizes, extremes) = stream.submit(|work| {
+        let stored = pack::compress(stream, work, layout, &bodies)?;
+        let extremes = extremes.finish(stream, layout, &cuts)?;
+        pack::pack(work, layout, &bodies.pages, &stored).map(|(bytes, sizes)| (bytes, sizes, extremes))
+    })?;
+    let chunks = describe_chunks(layout, bodies.pages.iter().zip(sizes), cuts.iter().zip(extremes));
+    Ok(EncodedGroup { bytes: vec![bytes], chunks })
+}
+
+fn describe_chunks<'a>(
+    layout: &Layout,
+    pages: impl Iterator<Item = (&'a Body, PageSize)>,
+    contents: impl Iterator<Item = (&'a Cut, Extremes)>,
+) -> Vec<EncodedChunk> {
+    let mut chunks: Vec<_> = layout.leaves.iter().map(|_| EncodedChunk::default()).collect();
+    let mut data_pages = Vec::new();
+    for (page, size) in pages {
+        match page.header {
+            PageHeader::Dictionary { .. } => chunks[page.leaf].dictionary = Some(size),
+            PageHeader::V1 { encoding, .. } | PageHeader::V2 { encoding, .. } => data_pages.push((size, encoding)),
+        }
+    }
+    for ((size, encoding), (cut, extremes)) in data_pages.into_iter().zip(contents) {
+        let LeafPlace { rows, entries, values, .. } = cut.size();
+        chunks[cut.leaf].pages.push(DataPage { size, encoding, rows, entries, nulls: entries - values, extremes });
+    }
+    chunks
+}

@@ -1,0 +1,92 @@
+//! Compresses pages, and lays them end to end behind their headers.
+
+use super::assembly::{Assembly, Part, len_of};
+use super::bodies::{Bodies, Body};
+use super::launch::arrays;
+use crate::codec::{self, ChunkResult, CodecArgs, Jobs};
+use crate::device::{Bytes, Output, Work};
+use crate::error::error;
+use crate::parquet::write::encoded::PageSize;
+use crate::parquet::write::header::PageHeader;
+use crate::parquet::write::layout::Layout;
+use crate::{Buffer, ChunkStatus, Codec, Result, Stream};
+
+/// Takes what [`compress`] gave. Gives the row group's bytes, and each page's size.
+pub(super) fn pack(
+    work: &mut Work<'_>,
+    layout: &Layout,
+    pages: &[Body],
+    stored: &[Bytes],
+) -> Result<(Buffer, Vec<PageSize>)> {
+    let (mut parts, mut sizes) = (Vec::new(), Vec::new());
+    for (page, &stored) in pages.iter().zip(stored) {
+        let (mut header, (levels, _)) = (Vec::new(), page.split());
+        let size = page.header.append_to(&mut header, levels.len() + stored.len(), page.bytes.len());
+        sizes.push(size.map_err(|error| error.at(format_args!("column {:?}", layout.leaves[page.leaf].name)))?);
+        parts.extend([Part::Literal(header), Part::Copied(levels), Part::Copied(stored)]);
+    }
+    let ((buffer, to), mut assembly) = (work.array(len_of(&parts))?, Assembly::default());
+    assembly.place(&parts, to);
+    assembly.launch(work).map(|()| (buffer, sizes))
+}
+
+impl Body {
+    /// What is never compressed, and the rest.
+    fn split(&self) -> (Bytes, Bytes) {
+        let levels = match self.header {
+            PageHeader::V2 { repetition_bytes, definition_bytes, .. } => repetition_bytes + definition_bytes,
+            _ => 0,
+        };
+        let bytes = self.bytes.read_only();
+        (bytes.slice(0..levels), bytes.slice(levels..bytes.len()))
+    }
+}
+
+/// Waits for what the file will hold of each page after its header and any v2 levels.
+pub(super) fn compress(stream: &Stream, work: &mut Work<'_>, layout: &Layout, bodies: &Bodies) -> Result<Vec<Bytes>> {
+    let Bodies { buffer, pages } = bodies;
+    work.input::<u8>(buffer)?;
+    let mut stored: Vec<_> = pages.iter().map(|page| page.split().1).collect();
+    let mut queued = Vec::new();
+    for (codec, members) in by_codec(layout, pages) {
+        let inputs: Vec<_> = members.iter().map(|&page| stored[page]).collect();
+        queued.push((members, queue(work, codec, &inputs)?));
+    }
+    for (members, (results, outputs)) in queued {
+        for ((page, result), output) in
+            members.into_iter().zip(stream.download_table::<ChunkResult>(&results)?).zip(outputs)
+        {
+            if result.status != ChunkStatus::Ok {
+                let name = &layout.leaves[pages[page].leaf].name;
+                return Err(error!(Unsupported, "column {name:?}: a page is too large once it is compressed"));
+            }
+            stored[page] = output.slice(0..result.size.into()).read_only();
+        }
+    }
+    Ok(stored)
+}
+
+/// The numbers of the pages that each codec compresses.
+fn by_codec(layout: &Layout, pages: &[Body]) -> Vec<(Codec, Vec<usize>)> {
+    let mut groups: Vec<(Codec, Vec<usize>)> = Vec::new();
+    for (number, page) in pages.iter().enumerate() {
+        let Some(codec) = layout.leaves[page.leaf].codec else { continue };
+        match groups.iter_mut().find(|(other, _)| *other == codec) {
+            Some((_, members)) => members.push(number),
+            None => groups.push((codec, vec![number])),
+        }
+    }
+    groups
+}
+
+/// Gives the table of results, and the outputs.
+fn queue(work: &mut Work<'_>, codec: Codec, inputs: &[Bytes]) -> Result<(Buffer, Vec<Output<u8>>)> {
+    let input_sizes: Vec<_> = inputs.iter().map(|input| input.len()).collect();
+    let room = |&size: &u64| Ok(codec.compress_bound(size)?.min(Codec::MOST_CHUNK_BYTES));
+    let output_sizes = input_sizes.iter().map(room).collect::<Result<Vec<_>>>()?;
+    let outputs = arrays(work, output_sizes.iter().copied())?;
+    let (table, results) = work.array(inputs.len() as u64)?;
+    let args = CodecArgs { inputs: work.table(inputs)?, outputs: work.table(&outputs)?, results };
+    codec::cuda::compress(codec, work, &Jobs { args, input_sizes: &input_sizes, output_sizes: &output_sizes })?;
+    Ok((table, outputs))
+}

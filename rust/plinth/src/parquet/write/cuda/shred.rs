@@ -1,0 +1,179 @@
+//! Turns a row group's slices into levels and dense values for each leaf.
+
+use std::ops::{Add, Sub};
+
+use parquet::basic::Type as Physical;
+
+use super::abi::{
+    DenseForm, DenseValues, Descent, JoinLengths, JoinValuesJob, LeafPlace, ShredJob, ShredPiece, ShreddedLeaf,
+    TiledJobs, WRITE_THREADS,
+};
+use super::assembly::Assembly;
+use super::descent::{self, Piece};
+use super::launch::{Answers, Grid, arrays, running_sums};
+use crate::device::{Input, Output, Work, kernels};
+use crate::parquet::write::layout::Leaf;
+use crate::{Batch, DataType, Result, Stream};
+
+kernels! {
+    SHREDDER = "parquet/write_shred" {
+        COUNT_VALUES: TiledJobs<ShredPiece> = "write_count_values", WRITE_THREADS;
+        SHRED: TiledJobs<ShredJob> = "write_shred", WRITE_THREADS;
+    }
+}
+
+/// A piece, and how much it adds to its leaf.
+struct Counted {
+    piece: ShredPiece,
+    size: LeafPlace,
+}
+
+/// Waits once, and once more for each level of lists.
+pub(super) fn shred(
+    stream: &Stream,
+    work: &mut Work<'_>,
+    leaves: &[Leaf],
+    slices: &[Batch],
+) -> Result<Vec<ShreddedLeaf>> {
+    let mut pieces: Vec<_> =
+        leaves.iter().flat_map(|leaf| slices.iter().map(|slice| Piece::new(leaf, slice))).collect();
+    descent::pass_lists(stream, work, &mut pieces)?;
+    let counted = count(stream, work, &mut pieces)?;
+    let end_of = |pieces: &[Counted]| pieces.iter().fold(LeafPlace::default(), |place, piece| place + piece.size);
+    let shredded = allocate(work, leaves, &counted.chunks(slices.len()).map(end_of).collect::<Vec<_>>())?;
+    work.scope(|work| fill(work, &counted, &shredded))?;
+    Ok(shredded)
+}
+
+fn count(stream: &Stream, work: &mut Work<'_>, pieces: &mut [Piece<'_>]) -> Result<Vec<Counted>> {
+    // Rows, values, bytes and a fault for each.
+    let answers = Answers::new(work, 4 * pieces.len())?;
+    let descents = descent::descend(work, &mut pieces.iter_mut().collect::<Vec<_>>(), |at| answers.at(4 * at + 3))?;
+    let tile_counts = arrays(work, pieces.iter().flat_map(|piece| [piece.tiles(); 3]))?;
+    let describe = |((piece, descent), counts)| describe(work, piece, descent, counts);
+    let jobs = pieces.iter().zip(descents).zip(tile_counts.chunks(3)).map(describe).collect::<Result<Vec<_>>>()?;
+    jobs.iter().map(|job| (job.tile_rows.len(), *job)).collect::<Grid<_>>().launch_warps(work, &COUNT_VALUES)?;
+    running_sums(work, tile_counts.iter().enumerate().map(|(at, &counts)| (counts, answers.at(at / 3 * 4 + at % 3))))?;
+
+    let answers = answers.wait(stream)?;
+    let counted =
+        pieces.iter().zip(jobs).zip(answers.as_chunks().0).map(|((piece, job), &[rows, values, bytes, fault])| {
+            piece
+                .check(fault)
+                .map(|()| Counted { piece: job, size: LeafPlace { rows, entries: piece.count, values, bytes } })
+        });
+    counted.collect()
+}
+
+fn describe(work: &mut Work<'_>, piece: &Piece<'_>, descent: Descent, counts: &[Output<u64>]) -> Result<ShredPiece> {
+    Ok(ShredPiece {
+        descent,
+        source: piece.column().values().map_or(Ok(Input::EMPTY), |values| work.input(values))?,
+        first: piece.first,
+        form: form_of(piece.leaf),
+        source_width: piece.leaf.data_type.byte_width().unwrap_or(0) as u32,
+        width: dense_width(piece.leaf),
+        tile_rows: counts[0],
+        tile_values: counts[1],
+        tile_bytes: counts[2],
+    })
+}
+
+fn form_of(leaf: &Leaf) -> DenseForm {
+    match (leaf.physical, &leaf.data_type) {
+        (Physical::BOOLEAN, _) => DenseForm::Boolean,
+        (Physical::BYTE_ARRAY, _) => DenseForm::String,
+        (Physical::FIXED_LEN_BYTE_ARRAY, DataType::Decimal { .. }) => DenseForm::BigEndian,
+        (Physical::FIXED_LEN_BYTE_ARRAY, _) => DenseForm::FixedBytes,
+        (_, DataType::Int8 | DataType::Int16) => DenseForm::SignExtended,
+        _ => DenseForm::Number,
+    }
+}
+
+fn dense_width(leaf: &Leaf) -> u64 {
+    if leaf.physical == Physical::BOOLEAN { 1 } else { leaf.width.into() }
+}
+
+fn allocate(work: &mut Work<'_>, leaves: &[Leaf], ends: &[LeafPlace]) -> Result<Vec<ShreddedLeaf>> {
+    let (mut byte_counts, mut word_counts) = (Vec::new(), Vec::new());
+    for (leaf, end) in leaves.iter().zip(ends) {
+        let (repeats, has_gaps) = (u64::from(leaf.max_repetition() > 0), u64::from(end.values < end.entries));
+        let starts = if leaf.physical == Physical::BYTE_ARRAY { end.values + 1 } else { 0 };
+        byte_counts.extend([repeats * end.entries, has_gaps * end.entries, end.bytes]);
+        word_counts.extend([repeats * end.rows, has_gaps * end.rows, starts]);
+    }
+    let (bytes, words) = (arrays(work, byte_counts)?, arrays(work, word_counts)?);
+    let each = leaves.iter().zip(ends).zip(bytes.as_chunks().0.iter().zip(words.as_chunks().0));
+    let shredded =
+        each.map(|((leaf, &end), (&[repetitions, definitions, bytes], &[row_entries, row_values, starts]))| {
+            let values = DenseValues { bytes, starts, count: end.values, width: dense_width(leaf) };
+            ShreddedLeaf { end, repetitions, row_entries, definitions, row_values, values }
+        });
+    Ok(shredded.collect())
+}
+
+fn fill(work: &mut Work<'_>, counted: &[Counted], leaves: &[ShreddedLeaf]) -> Result<()> {
+    let strings = |counted: &Counted| if counted.piece.form == DenseForm::String { counted.size.values } else { 0 };
+    let (sources, slices) = (arrays(work, counted.iter().map(strings))?, counted.len() / leaves.len());
+    let (mut grid, mut assembly) = (Grid::default(), Assembly::default());
+    for ((&leaf, counted), sources) in leaves.iter().zip(counted.chunks(slices)).zip(sources.chunks(slices)) {
+        let mut place = LeafPlace::default();
+        for (&Counted { piece, size }, &string_sources) in counted.iter().zip(sources) {
+            grid.add(piece.tile_rows.len(), ShredJob { piece, place, leaf, string_sources });
+            if piece.form == DenseForm::String {
+                assembly.join_values(JoinValuesJob {
+                    input: piece.source,
+                    sources: string_sources.read_only(),
+                    starts: leaf.values.between(place, place + size).starts.read_only(),
+                    lengths: JoinLengths::Added,
+                    to: leaf.values.plain_between(place, place + size),
+                });
+            }
+            place = place + size;
+        }
+    }
+    grid.launch_warps(work, &SHRED)?;
+    assembly.launch(work)
+}
+
+impl DenseValues {
+    /// The values between two places. Strings keep all the bytes, in which their starts lie.
+    pub fn between(self, start: LeafPlace, end: LeafPlace) -> Self {
+        let count = end.values - start.values;
+        match self.starts.len() {
+            0 => Self { bytes: self.plain_between(start, end), count, ..self },
+            _ => Self { starts: self.starts.slice(start.values..end.values + 1), count, ..self },
+        }
+    }
+
+    pub fn plain_between(self, start: LeafPlace, end: LeafPlace) -> Output<u8> {
+        self.bytes.slice(start.bytes..end.bytes)
+    }
+}
+
+impl LeafPlace {
+    fn combine(self, other: Self, operation: fn(u64, u64) -> u64) -> Self {
+        Self {
+            rows: operation(self.rows, other.rows),
+            entries: operation(self.entries, other.entries),
+            values: operation(self.values, other.values),
+            bytes: operation(self.bytes, other.bytes),
+        }
+    }
+}
+
+impl Add for LeafPlace {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        self.combine(other, u64::add)
+    }
+}
+
+impl Sub for LeafPlace {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        self.combine(other, u64::sub)
+    }
+}
