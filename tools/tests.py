@@ -21,6 +21,7 @@ def run_all(full: bool) -> None:
     step("Rust tests", lambda: test_rust(full))
     step("C host", lambda: test_c_host(full))
     step("C example", test_c_example)
+    step("pyarrow through the C ABI", test_pyarrow)
     step("Java", lambda: test_java(full))
     if OUTSIDE_CHECKS.exists():
         step("outside checks", lambda: run_outside_checks(full))
@@ -55,6 +56,18 @@ def test_c_example() -> None:
     printed = output(compile_c("c-example", "tests/c/example/sum.c"), "tests/data/orders.parquet")
     if printed != "3712.50\n":
         raise Failure(f"the C example printed {printed!r}")
+
+
+def test_pyarrow() -> None:
+    run(
+        "python",
+        "-B",
+        "-m",
+        "unittest",
+        "discover",
+        "--start-directory=tests/python",
+        env=build.simulator_environment(),
+    )
 
 
 def compile_c(name: str, sources: str) -> Path:

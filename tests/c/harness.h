@@ -53,3 +53,4 @@ void test_histograms(void);
 void test_large_histograms(void);
 void test_codecs(void);
 void test_parquet(void);
+void test_sources(void);

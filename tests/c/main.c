@@ -22,6 +22,7 @@ int main(int count, char** arguments) {
   test_histograms();
   test_codecs();
   test_parquet();
+  test_sources();
   if (large) {
     test_large_columns();
     test_large_histograms();

@@ -221,7 +221,7 @@ static void a_reader_that_ran_out_of_memory_carries_on(Rig rig) {
   rig = open_rig((PlinthDeviceOptions){.memory_limit = limit});
   PlinthReader reader = read_whole(rig, open_file(ORDERS));
   PlinthHandle hog, batch;
-  OK(plinth_device_buffer_allocate(rig.stream, limit - 3000, &hog));
+  OK(plinth_device_buffer_allocate(rig.stream, limit - 16, &hog));
   FAILS(PLINTH_STATUS_OUT_OF_MEMORY, "out of memory: ", plinth_reader_next(reader, &batch));
   OK(plinth_close(hog));
   CHECK(reduce(rig, column_at(next_batch(reader), ID), PLINTH_REDUCTION_SUM).integer == 44850);

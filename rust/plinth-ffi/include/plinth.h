@@ -17,6 +17,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Arrow's own header, or any copy of its C interfaces, defines these.
+struct ArrowArray;
+struct ArrowArrayStream;
+struct ArrowDeviceArray;
+struct ArrowDeviceArrayStream;
+struct ArrowSchema;
+
 // Whether a call worked, and if not, what kind of failure it was.
 enum PlinthStatus
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -407,6 +414,26 @@ typedef uint64_t PlinthHandle;
 // On the CPU each call does its work before it returns.
 typedef PlinthHandle PlinthStream;
 
+// Some rows of a table, column by column.
+typedef PlinthHandle PlinthBatch;
+
+// How an export lays columns out. By default, which a null pointer also means, each takes its narrowest form.
+typedef struct {
+  size_t size;
+  // Gives decimals at least 128 bits, for consumers that do not know Arrow's narrower ones.
+  bool wide_decimals;
+  // Gives all strings and lists 64-bit offsets. Arrow's maps always have 32.
+  bool wide_offsets;
+  // Must be zero.
+  uint8_t reserved[6];
+} PlinthExportOptions;
+
+// Gives a scan's rows as batches in device memory.
+typedef PlinthHandle PlinthReader;
+
+// Values of one type on a device, in Arrow's layout.
+typedef PlinthHandle PlinthColumn;
+
 // Bytes in a device's memory. They are freed when every slice and column that shares them is closed, and the last
 // queued use is over.
 typedef PlinthHandle PlinthDeviceBuffer;
@@ -461,9 +488,6 @@ typedef PlinthHandle PlinthChunkJob;
 // What a column's values mean, as a tree. A table's schema is a struct type, whose children are its columns.
 typedef PlinthHandle PlinthType;
 
-// Values of one type on a device, in Arrow's layout.
-typedef PlinthHandle PlinthColumn;
-
 // The shape of a column.
 typedef struct {
   size_t size;
@@ -474,9 +498,6 @@ typedef struct {
   // The bytes of each of its offsets: 4, or 8 where the total needs them, or 0 where there are none.
   uint64_t offset_width;
 } PlinthColumnInfo;
-
-// Some rows of a table, column by column.
-typedef PlinthHandle PlinthBatch;
 
 // Bytes or text with a length, and no NUL at the end: a file's names may hold any byte. Print one with "%.*s".
 typedef struct {
@@ -602,6 +623,20 @@ typedef struct {
   PlinthBytes value;
 } PlinthKeyValue;
 
+// What to read: which rows of which files, and which columns. It belongs to no device, and may be read many times.
+typedef PlinthHandle PlinthScan;
+
+// Counts of a reader's work.
+typedef struct {
+  size_t size;
+  // The rows in the batches given.
+  uint64_t rows;
+  // The bytes taken from the files, apart from their footers. Bytes that were taken twice count twice.
+  uint64_t bytes_read;
+  // The most device memory that one call has used, with the batch that it gave.
+  uint64_t peak_bytes;
+} PlinthReadMetrics;
+
 // Some reductions, and their results over all the columns added so far. It belongs to no device.
 typedef PlinthHandle PlinthTotals;
 
@@ -646,9 +681,6 @@ typedef struct {
   PlinthType schema;
 } PlinthScanOptions;
 
-// What to read: which rows of which files, and which columns. It belongs to no device, and may be read many times.
-typedef PlinthHandle PlinthScan;
-
 // A part of a file.
 typedef struct {
   size_t size;
@@ -660,8 +692,20 @@ typedef struct {
   size_t row_group_count;
 } PlinthSplit;
 
-// Gives a scan's rows as batches in device memory.
-typedef PlinthHandle PlinthReader;
+// Bytes that a source is asked for.
+typedef struct {
+  // Where they start in the file.
+  uint64_t offset;
+  // The memory to fill, all of it, before the call returns. It is pinned where the bytes are on their way to a GPU.
+  void *data;
+  uint64_t length;
+} PlinthRangeRequest;
+
+// Fills every request, and may share them among its own threads. It runs only on a thread that is opening the file or
+// asking a reader for a batch.
+//
+// It returns null, or else a message that stays valid until that call returns, which then fails with an I/O error.
+typedef const char *(*PlinthReadRanges)(void *context, const PlinthRangeRequest *requests, size_t count);
 
 // The root of a type. What does not apply to its kind is zero.
 typedef struct {
@@ -703,6 +747,49 @@ const char *plinth_version(void);
 // Closes a handle of any kind; closing 0 does nothing. What was made from it, and calls and queued work that use it,
 // keep their own share of the object.
 PlinthStatus plinth_close(PlinthHandle handle);
+
+// Waits for a batch and copies it to the host, as one Arrow struct array with a child for each column.
+PlinthStatus plinth_batch_export(PlinthStream stream,
+                                 PlinthBatch batch,
+                                 const PlinthExportOptions *options,
+                                 struct ArrowSchema *schema,
+                                 struct ArrowArray *array);
+
+// Shares a batch's device memory, as one Arrow struct array. Only what the options widen is copied. On a GPU its
+// `sync_event` completes when the batch does. Finish your own work on the array before you release it.
+PlinthStatus plinth_batch_export_device(PlinthStream stream,
+                                        PlinthBatch batch,
+                                        const PlinthExportOptions *options,
+                                        struct ArrowSchema *schema,
+                                        struct ArrowDeviceArray *array);
+
+// Gives host copies of a reader's remaining batches, as a stream that shares the reader. One schema holds for them all:
+// without `wide_offsets`, a batch that needs 64-bit offsets is cut into several.
+PlinthStatus plinth_reader_export(PlinthReader reader,
+                                  const PlinthExportOptions *options,
+                                  struct ArrowArrayStream *batches);
+
+// The same, with the arrays of plinth_batch_export_device().
+PlinthStatus plinth_reader_export_device(PlinthReader reader,
+                                         const PlinthExportOptions *options,
+                                         struct ArrowDeviceArrayStream *batches);
+
+// Copies an Arrow array from the host to the stream's device, and releases it. The schema stays the caller's, and so
+// does the array after a failure. A record batch arrives as a struct, for plinth_batch_from_struct().
+PlinthStatus plinth_column_import(PlinthStream stream,
+                                  const struct ArrowSchema *schema,
+                                  struct ArrowArray *array,
+                                  PlinthColumn *column);
+
+// Takes over an Arrow array on the stream's GPU, and releases it after Plinth's last use. Only decimals of another width
+// are copied. The rest, and an array on the CPU, are as for plinth_column_import().
+PlinthStatus plinth_column_import_device(PlinthStream stream,
+                                         const struct ArrowSchema *schema,
+                                         struct ArrowDeviceArray *array,
+                                         PlinthColumn *column);
+
+// Makes a batch with a column for each field of a struct column that has no validity.
+PlinthStatus plinth_batch_from_struct(PlinthColumn records, PlinthBatch *batch);
 
 // Allocates device memory of unspecified content, aligned for any value.
 PlinthStatus plinth_device_buffer_allocate(PlinthStream stream, uint64_t length, PlinthDeviceBuffer *buffer);
@@ -861,6 +948,9 @@ PlinthStatus plinth_copy_values(PlinthStream stream, PlinthColumn from, void *to
 
 // Counts a batch's rows.
 PlinthStatus plinth_batch_rows(PlinthBatch batch, uint64_t *rows);
+
+// Counts the bytes of a batch's buffers, which a scan's `batch_bytes` limits.
+PlinthStatus plinth_batch_bytes(PlinthBatch batch, uint64_t *bytes);
 
 // Gives a batch's fields, as a struct type.
 PlinthStatus plinth_batch_schema(PlinthBatch batch, PlinthType *schema);
@@ -1042,6 +1132,22 @@ PlinthStatus plinth_file_row_group(PlinthFile file, size_t index, PlinthRowGroup
 // Gives an entry of the footer's metadata.
 PlinthStatus plinth_file_key_value(PlinthFile file, size_t index, PlinthKeyValue *entry);
 
+// Finds the scan's columns in every file, checks their types, and makes a reader at its start.
+PlinthStatus plinth_reader_new(PlinthStream stream, PlinthScan scan, PlinthReader *reader);
+
+// Gives the fields of a reader's batches, as a struct type.
+PlinthStatus plinth_reader_schema(PlinthReader reader, PlinthType *schema);
+
+// Reads the next batch, or gives 0 after the last. After a failure the reader is where it was, so the call may be
+// tried again.
+PlinthStatus plinth_reader_next(PlinthReader reader, PlinthBatch *batch);
+
+// Makes a plinth_reader_next() that is in progress end soon, and it and all later ones fail as cancelled.
+PlinthStatus plinth_reader_cancel(PlinthReader reader);
+
+// Counts a reader's work up to the end of its last plinth_reader_next(). It does not wait for one in progress.
+PlinthStatus plinth_reader_metrics(PlinthReader reader, PlinthReadMetrics *metrics);
+
 // Says whether a column of a type has a PlinthReduction.
 PlinthStatus plinth_reduction_applies(uint32_t reduction, PlinthType type, bool *applies);
 
@@ -1076,15 +1182,14 @@ PlinthStatus plinth_scan_new(const PlinthScanOptions *options, PlinthScan *scan)
 // Adds part of a file. Rows come in the order of these calls, and a batch may span several files.
 PlinthStatus plinth_scan_add(PlinthScan scan, PlinthFile file, const PlinthSplit *split);
 
-// Finds the scan's columns in every file, checks their types, and makes a reader at its start.
-PlinthStatus plinth_reader_new(PlinthStream stream, PlinthScan scan, PlinthReader *reader);
-
-// Gives the fields of a reader's batches, as a struct type.
-PlinthStatus plinth_reader_schema(PlinthReader reader, PlinthType *schema);
-
-// Reads the next batch, or gives 0 after the last. After a failure the reader is where it was, so the call may be
-// tried again.
-PlinthStatus plinth_reader_next(PlinthReader reader, PlinthBatch *batch);
+// Opens a file of `length` bytes that the caller reads, such as an object in a store. Error messages call it `name`.
+// `release` is called once the file and every scan and reader of it are closed, or if this fails.
+PlinthStatus plinth_file_open_source(const char *name,
+                                     uint64_t length,
+                                     PlinthReadRanges read,
+                                     PlinthRelease release,
+                                     void *context,
+                                     PlinthFile *file);
 
 // Makes a type that has no children.
 PlinthStatus plinth_type_new(const PlinthTypeInfo *info, PlinthType *type);

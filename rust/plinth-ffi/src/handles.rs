@@ -9,11 +9,12 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use plinth::{
-    Batch, BatchReader, Buffer, Chunks, Column, DataType, Device, Expr, GroupBy, Groups, HostBuffer, ParquetFile,
-    Result, ScanBuilder, Stream, Totals,
+    Batch, Buffer, Chunks, Column, DataType, Device, Expr, GroupBy, Groups, HostBuffer, ParquetFile, Result,
+    ScanBuilder, Stream, Totals,
 };
 
 use crate::codec::ChunkJob;
+use crate::reader::Reader;
 use crate::status::invalid;
 
 /// The handle of no object.
@@ -34,6 +35,11 @@ struct Table {
 struct Entry {
     kind: &'static str,
     object: Arc<dyn Any + Send + Sync>,
+}
+
+/// A guard from `HostBuffer::keep_mapped`.
+pub struct Mapping {
+    pub _guard: Box<dyn Send + Sync>,
 }
 
 /// What a handle can stand for.
@@ -62,7 +68,8 @@ objects! {
     ParquetFile => "file",
     Mutex<plinth::Histogram> => "histogram",
     Mutex<ScanBuilder> => "scan",
-    Mutex<BatchReader> => "reader",
+    Reader => "reader",
+    Mapping => "mapping",
     Mutex<GroupBy> => "group-by query",
     Mutex<Groups> => "set of groups",
     Mutex<Totals> => "totals object",

@@ -9,5 +9,6 @@ mod codes;
 mod expr;
 mod handles;
 mod java;
+mod reader;
 mod status;
 mod types;

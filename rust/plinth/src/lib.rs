@@ -25,7 +25,8 @@ mod parquet;
 pub use self::cancel::Canceller;
 pub use self::codec::{CascadedLayers, CascadedOptions, CascadedType, ChunkResults, ChunkStatus, Chunks, Codec};
 pub use self::column::{
-    ArrowArray, ArrowSchema, Batch, Column, DataType, ExportOptions, Field, Offsets, Schema, TimeUnit,
+    ArrowArray, ArrowArrayStream, ArrowDeviceArray, ArrowDeviceArrayStream, ArrowSchema, Batch, Column, DataType,
+    ExportOptions, Field, Offsets, Schema, TimeUnit,
 };
 pub use self::compute::{
     Bins, Decimal, Expr, GroupBy, Groups, Histogram, Literal, Reduction, Scalar, Totals, col, lit,

@@ -45,16 +45,26 @@ pub struct PlinthHostBufferInfo {
 }
 
 /// Calls the caller's release when dropped.
-struct Owner {
+pub struct Owner {
     release: PlinthRelease,
     context: usize,
+}
+
+impl Owner {
+    pub fn new(release: PlinthRelease, context: *mut c_void) -> Self {
+        Self { release, context: context as usize }
+    }
+
+    pub fn context(&self) -> *mut c_void {
+        self.context as *mut c_void
+    }
 }
 
 impl Drop for Owner {
     fn drop(&mut self) {
         if let Some(release) = self.release {
             // SAFETY: the caller gave it to be called once with this context, on any thread.
-            unsafe { release(self.context as *mut c_void) }
+            unsafe { release(self.context()) }
         }
     }
 }
@@ -80,7 +90,7 @@ pub unsafe extern "C" fn plinth_device_buffer_wrap(
     context: *mut c_void,
     buffer: Option<&mut MaybeUninit<PlinthDeviceBuffer>>,
 ) -> PlinthStatus {
-    let owner = Owner { release, context: context as usize };
+    let owner = Owner::new(release, context);
     // SAFETY: the caller keeps the memory valid until its release.
     boundary(|| open(buffer, "buffer", || unsafe { get::<Stream>(stream)?.wrap(address, length, owner) }))
 }
@@ -129,7 +139,7 @@ pub unsafe extern "C" fn plinth_host_buffer_wrap(
     context: *mut c_void,
     buffer: Option<&mut MaybeUninit<PlinthHostBuffer>>,
 ) -> PlinthStatus {
-    let owner = Owner { release, context: context as usize };
+    let owner = Owner::new(release, context);
     // SAFETY: the caller keeps the memory valid until its release.
     boundary(|| open(buffer, "buffer", || unsafe { host_memory(data as u64, length, false, owner) }))
 }
@@ -143,7 +153,7 @@ pub unsafe extern "C" fn plinth_host_buffer_wrap_read_only(
     context: *mut c_void,
     buffer: Option<&mut MaybeUninit<PlinthHostBuffer>>,
 ) -> PlinthStatus {
-    let owner = Owner { release, context: context as usize };
+    let owner = Owner::new(release, context);
     // SAFETY: the caller keeps the memory valid until its release.
     boundary(|| open(buffer, "buffer", || unsafe { host_memory(data as u64, length, true, owner) }))
 }

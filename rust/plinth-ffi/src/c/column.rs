@@ -124,6 +124,12 @@ pub extern "C" fn plinth_batch_rows(batch: PlinthBatch, rows: Option<&mut MaybeU
     boundary(|| store(rows, "rows", || Ok(get::<Batch>(batch)?.rows())))
 }
 
+/// Counts the bytes of a batch's buffers, which a scan's `batch_bytes` limits.
+#[unsafe(no_mangle)]
+pub extern "C" fn plinth_batch_bytes(batch: PlinthBatch, bytes: Option<&mut MaybeUninit<u64>>) -> PlinthStatus {
+    boundary(|| store(bytes, "bytes", || Ok(get::<Batch>(batch)?.bytes())))
+}
+
 /// Gives a batch's fields, as a struct type.
 #[unsafe(no_mangle)]
 pub extern "C" fn plinth_batch_schema(

@@ -2,6 +2,7 @@
 //!
 //! Every export relies on the rules at the top of that header (see `cbindgen.toml`) for the pointers that it is given.
 
+mod arrow;
 mod buffer;
 mod codec;
 mod column;
@@ -14,9 +15,11 @@ mod group;
 mod histogram;
 mod parquet;
 mod pointers;
+mod reader;
 mod reduce;
 mod scan;
 mod sized;
+mod source;
 mod types;
 
 use std::ffi::c_char;

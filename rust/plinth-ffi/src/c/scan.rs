@@ -1,26 +1,21 @@
-//! Scans and their readers.
+//! Scans.
 
 use std::mem::{self, MaybeUninit};
 
 use parking_lot::Mutex;
-use plinth::{BatchReader, Result, Scan, ScanBuilder, Stream};
+use plinth::{Result, Scan, ScanBuilder};
 
-use super::column::PlinthBatch;
-use super::device::PlinthStream;
 use super::parquet::PlinthFile;
-use super::pointers::{PlinthBytes, array, open, store};
+use super::pointers::{PlinthBytes, array, open};
 use super::types::PlinthType;
 use super::{PlinthHandle, boundary, sized};
 use crate::codes;
-use crate::handles::{self, get};
+use crate::handles::get;
 use crate::status::PlinthStatus;
-use crate::types::{as_schema, as_struct};
+use crate::types::as_schema;
 
 /// What to read: which rows of which files, and which columns. It belongs to no device, and may be read many times.
 pub type PlinthScan = PlinthHandle;
-
-/// Gives a scan's rows as batches in device memory.
-pub type PlinthReader = PlinthHandle;
 
 /// What a scan takes from each of its files.
 #[derive(Default)]
@@ -105,39 +100,5 @@ pub unsafe extern "C" fn plinth_scan_add(
         let mut builder = scan.lock();
         *builder = mem::take(&mut *builder).add(&file, split);
         Ok(())
-    })
-}
-
-/// Finds the scan's columns in every file, checks their types, and makes a reader at its start.
-#[unsafe(no_mangle)]
-pub extern "C" fn plinth_reader_new(
-    stream: PlinthStream,
-    scan: PlinthScan,
-    reader: Option<&mut MaybeUninit<PlinthReader>>,
-) -> PlinthStatus {
-    boundary(|| {
-        let scan = get::<Mutex<ScanBuilder>>(scan)?.lock().build()?;
-        open(reader, "reader", || Ok(Mutex::new(get::<Stream>(stream)?.read(&scan))))
-    })
-}
-
-/// Gives the fields of a reader's batches, as a struct type.
-#[unsafe(no_mangle)]
-pub extern "C" fn plinth_reader_schema(
-    reader: PlinthReader,
-    schema: Option<&mut MaybeUninit<PlinthType>>,
-) -> PlinthStatus {
-    boundary(|| open(schema, "schema", || Ok(as_struct(get::<Mutex<BatchReader>>(reader)?.lock().schema()))))
-}
-
-/// Reads the next batch, or gives 0 after the last. After a failure the reader is where it was, so the call may be
-/// tried again.
-#[unsafe(no_mangle)]
-pub extern "C" fn plinth_reader_next(
-    reader: PlinthReader,
-    batch: Option<&mut MaybeUninit<PlinthBatch>>,
-) -> PlinthStatus {
-    boundary(|| {
-        store(batch, "batch", || get::<Mutex<BatchReader>>(reader)?.lock().next_batch().map(handles::add_optional))
     })
 }

@@ -67,6 +67,11 @@ pub fn batch_rows(env: EnvUnowned, this: JObject, batch: JObject) -> u64 {
 }
 
 #[jni_mangle("dev.plinth.Native")]
+pub fn batch_bytes(env: EnvUnowned, this: JObject, batch: JObject) -> u64 {
+    boundary(env, this, |call| Ok(call.get::<Batch>(&batch)?.bytes()))
+}
+
+#[jni_mangle("dev.plinth.Native")]
 pub fn batch_column(env: EnvUnowned, this: JObject, batch: JObject, index: i32) -> u64 {
     boundary(env, this, |call| {
         nth(call.get::<Batch>(&batch)?.columns(), unsigned(index, "index")?, "column").cloned().map(handles::add)

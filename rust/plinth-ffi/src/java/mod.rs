@@ -1,7 +1,9 @@
 //! The native methods of `dev.plinth.Native`, under the same names in snake case.
 
+mod arrow;
 mod buffer;
 mod call;
+mod callback;
 mod codec;
 mod column;
 mod compose;
@@ -11,6 +13,7 @@ mod gather;
 mod group;
 mod histogram;
 mod parquet;
+mod reader;
 mod reduce;
 mod release;
 mod types;

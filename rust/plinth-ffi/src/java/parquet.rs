@@ -1,4 +1,4 @@
-//! Files, scans and readers.
+//! Files and scans.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -6,13 +6,12 @@ use std::os::unix::ffi::OsStrExt;
 use jni::objects::{JByteArray, JObject};
 use jni::sys::jbyteArray;
 use jni::{EnvUnowned, jni_mangle};
-use parking_lot::Mutex;
-use plinth::{BatchReader, Leaf, ParquetFile, Result, RowGroup, Scan, Source, Split, Stream};
+use plinth::{Leaf, ParquetFile, Result, RowGroup, Scan, Source, Split};
 
 use super::call::boundary;
 use super::types::read_schema;
 use super::wire::{Put, Reader, Writer};
-use crate::{codes, handles};
+use crate::{codes, handles, reader};
 
 #[jni_mangle("dev.plinth.Native")]
 pub fn file_open_path(env: EnvUnowned, this: JObject, path: JByteArray) -> u64 {
@@ -86,14 +85,8 @@ pub fn scan_schema(env: EnvUnowned, this: JObject, scan: JByteArray) -> jbyteArr
 #[jni_mangle("dev.plinth.Native")]
 pub fn reader_new(env: EnvUnowned, this: JObject, stream: JObject, scan: JByteArray) -> u64 {
     boundary(env, this, |call| {
-        let reader = call.get::<Stream>(&stream)?.read(&call.request(&scan, read_scan)?);
-        Ok(handles::add(Mutex::new(reader)))
+        Ok(handles::add(reader::Reader::new(&*call.get(&stream)?, &call.request(&scan, read_scan)?)))
     })
-}
-
-#[jni_mangle("dev.plinth.Native")]
-pub fn reader_next(env: EnvUnowned, this: JObject, reader: JObject) -> u64 {
-    boundary(env, this, |call| call.get::<Mutex<BatchReader>>(&reader)?.lock().next_batch().map(handles::add_optional))
 }
 
 fn read_scan(from: &mut Reader) -> Result<Scan> {

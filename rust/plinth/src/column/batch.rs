@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::compose::named;
-use super::{Column, Schema};
+use super::{Column, DataType, Schema};
 use crate::Result;
 use crate::error::error;
 
@@ -37,6 +37,17 @@ impl Batch {
         let (fields, columns) = named(columns);
         let first = columns.first().ok_or_else(|| error!(InvalidArgument, "a batch needs a column"))?;
         Self::new(Schema::new(fields), first.len(), columns)
+    }
+
+    /// A batch with a column for each field of a struct column, not copied. The structs may have no validity.
+    pub fn from_struct(records: &Column) -> Result<Self> {
+        let (DataType::Struct(fields), None) = (records.data_type(), records.validity()) else {
+            let found = records.data_type();
+            return Err(error!(InvalidArgument, "a batch needs structs with no validity, not this column of {found}"));
+        };
+        let rows = records.offset()..records.offset() + records.len();
+        let columns = records.children().iter().map(|field| field.slice(rows.clone())).collect::<Result<_>>()?;
+        Self::new(Schema::new(fields.iter().cloned()), records.len(), columns)
     }
 
     /// The columns' names and types.

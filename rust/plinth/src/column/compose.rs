@@ -7,7 +7,7 @@ use crate::error::error;
 use crate::{Buffer, Result};
 
 /// Operations recurse over a column's children, so this bounds their stack.
-const MOST_LEVELS: usize = 128;
+pub(super) const MOST_LEVELS: usize = 128;
 
 impl Column {
     /// A [`DataType::String`] or [`DataType::Binary`] column, whose row `i` is `bytes[offsets[i]..offsets[i + 1]]`.

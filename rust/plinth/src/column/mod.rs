@@ -1,12 +1,14 @@
 //! Columns in Arrow's layout, and batches of them.
 
+mod abi;
 mod arrow;
 mod batch;
 mod compose;
+mod resize;
 mod storage;
 mod types;
 
-pub use arrow::{ArrowArray, ArrowSchema, ExportOptions};
+pub use arrow::{ArrowArray, ArrowArrayStream, ArrowDeviceArray, ArrowDeviceArrayStream, ArrowSchema, ExportOptions};
 pub use batch::Batch;
 pub(crate) use storage::Parts;
 pub use storage::{Column, Offsets};

@@ -8,6 +8,7 @@ use std::{mem, slice};
 use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use super::driver::{Event, Queue};
+use super::pinned::Mapping;
 use crate::Result;
 use crate::error::error;
 
@@ -80,6 +81,7 @@ struct Allocation {
     /// Held while the host reads or writes the bytes, or queues a copy that does.
     host_access: RwLock<()>,
     release: Option<Release>,
+    mapping: Option<Arc<Mapping>>,
 }
 
 impl Drop for Allocation {
@@ -103,9 +105,26 @@ impl Region {
     ///
     /// The bytes must stay valid until `release` runs.
     pub unsafe fn new(address: u64, len: u64, release: impl FnOnce(Marks) + Send + Sync + 'static) -> Self {
+        Self::over(address, len, Box::new(release), None)
+    }
+
+    /// The start of a pinned block.
+    ///
+    /// # Safety
+    ///
+    /// The block must have `len` bytes, and nothing else may use it until `release` runs.
+    pub unsafe fn pinned(block: Arc<Mapping>, len: u64, release: impl FnOnce(Marks) + Send + Sync + 'static) -> Self {
+        Self::over(block.address, len, Box::new(release), Some(block))
+    }
+
+    fn over(address: u64, len: u64, release: Release, mapping: Option<Arc<Mapping>>) -> Self {
         let allocation =
-            Allocation { marks: Mutex::default(), host_access: RwLock::new(()), release: Some(Box::new(release)) };
+            Allocation { marks: Mutex::default(), host_access: RwLock::new(()), release: Some(release), mapping };
         Self { allocation: Arc::new(allocation), address, len }
+    }
+
+    pub fn mapping(&self) -> Option<Arc<Mapping>> {
+        self.allocation.mapping.clone()
     }
 
     /// Memory that `owner` keeps valid. The owner is dropped after the last queued use.

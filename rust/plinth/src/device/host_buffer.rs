@@ -76,6 +76,12 @@ impl HostBuffer {
         self.region.marks().wait(Access::Write)
     }
 
+    /// A guard that keeps the address from being unmapped, for a language whose views of memory cannot be revoked.
+    /// Unlike a clone, it lets the pool lend pinned memory again.
+    pub fn keep_mapped(&self) -> impl Send + Sync + use<> {
+        self.region.mapping().ok_or_else(|| self.clone())
+    }
+
     /// Some of the bytes, not copied.
     pub fn slice(&self, bytes: Range<u64>) -> Result<Self> {
         Ok(Self { region: self.region.slice(bytes)?, kind: self.kind })

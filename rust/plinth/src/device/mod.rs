@@ -17,6 +17,7 @@ mod pinned;
 mod probe;
 mod span;
 mod stream;
+mod sync;
 mod transfer;
 mod work;
 
@@ -32,5 +33,6 @@ pub(crate) use buffer_list::BufferList;
 pub(crate) use kernel::{Image, Kernel, kernels};
 pub(crate) use meter::{Account, Reservation};
 pub(crate) use span::{Bytes, Input, Output};
+pub(crate) use sync::SyncEvent;
 pub(crate) use transfer::transfer_threads;
 pub(crate) use work::Work;

@@ -33,8 +33,21 @@ struct State {
     staging: usize,
 }
 
+/// Pinned memory. It is unmapped when the pool and every guard from `HostBuffer::keep_mapped` have let it go.
+pub(super) struct Mapping {
+    context: &'static Context,
+    pub address: u64,
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: no buffer owns the block, and its copies are over. This fails only on a lost device.
+        let _ = unsafe { self.context.free_pinned(self.address) };
+    }
+}
+
 struct Block {
-    address: u64,
+    memory: Arc<Mapping>,
     size: u64,
     marks: Marks,
 }
@@ -77,11 +90,11 @@ impl PinnedPool {
     fn lend(self: &Arc<Self>, len: u64, size: u64, is_staging: bool) -> Result<Region> {
         assert!(len <= size);
         let loan = usize::from(is_staging);
-        let Block { address, marks, .. } = self.take(size, loan)?;
-        let pool = self.clone();
-        let release = move |marks| pool.settle(loan, |state| state.idle.push_back(Block { address, size, marks }));
+        let Block { memory, marks, .. } = self.take(size, loan)?;
+        let (pool, mapping) = (self.clone(), memory.clone());
+        let release = move |marks| pool.settle(loan, |state| state.idle.push_back(Block { memory, size, marks }));
         // SAFETY: the block is out of the pool until `release` puts it back.
-        let region = unsafe { Region::new(address, len, release) };
+        let region = unsafe { Region::pinned(mapping, len, release) };
         marks.wait(Access::Write)?;
         Ok(region)
     }
@@ -131,7 +144,7 @@ impl PinnedPool {
     fn pin(&self, size: u64, loan: usize) -> Result<Block> {
         let address = self.context.allocate_pinned(size);
         let address = address.inspect_err(|_| self.settle(loan, |state| state.held_bytes -= size))?;
-        Ok(Block { address, size, marks: Marks::default() })
+        Ok(Block { memory: Arc::new(Mapping { context: self.context, address }), size, marks: Marks::default() })
     }
 
     /// Frees the oldest idle block, or else waits for a staging block to come back.
@@ -154,10 +167,8 @@ impl PinnedPool {
     }
 
     fn unpin(&self, block: Block) {
-        // Either call fails only on a lost device, which copies nothing more.
+        // Waiting fails only on a lost device, which copies nothing more.
         let _ = block.marks.wait(Access::Write);
-        // SAFETY: no buffer owns the block, and its copies are over.
-        let _ = unsafe { self.context.free_pinned(block.address) };
     }
 }
 

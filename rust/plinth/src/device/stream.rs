@@ -18,7 +18,7 @@ const LAST_DEFAULT_STREAM: u64 = 2;
 /// thread may use it.
 #[derive(Clone)]
 pub struct Stream {
-    queue: Option<Arc<Queue>>,
+    pub(super) queue: Option<Arc<Queue>>,
     device: Device,
 }
 

@@ -74,6 +74,7 @@ impl BatchReader {
         session.is_cutting = attempt.is_cut;
         session.ahead().wish = attempt.successor(rows);
         let outcome = read_batch(session, &self.scan, &attempt.plan);
+        session.canceller.check()?;
         session.metrics().note_peak(attempt.reservation.account().peak + held);
         match outcome {
             Ok(batch) => Ok(budget.accepts(&attempt, &batch).then_some((batch, attempt.plan))),

@@ -7,9 +7,20 @@ use arrow_data::ArrayData;
 use arrow_schema::{DataType as ArrowType, FieldRef};
 
 use super::types::arrow_field;
-use super::{ExportOptions, zeroed};
+use super::{ArrowArray, ArrowSchema, ExportOptions, own_rows, zeroed};
 use crate::error::error;
 use crate::{Batch, Buffer, Column, DataType, Field, Offsets, Result, Stream};
+
+impl Stream {
+    /// Copies a batch to the host, as one Arrow struct array with a child for each column. This waits for the batch.
+    ///
+    /// The copy owns its memory, and holds only the rows of a slice. Strings are passed on as they were stored, so they
+    /// may not be valid UTF-8.
+    pub fn export(&self, batch: &Batch, options: &ExportOptions) -> Result<(ArrowSchema, ArrowArray)> {
+        let data = Exporter { stream: self, options }.batch(batch)?;
+        Ok((ArrowSchema::new(data.data_type())?, ArrowArray::on_host(&data)))
+    }
+}
 
 /// The arrays that it makes are for the C Data interface only: their strings may not be UTF-8.
 pub(super) struct Exporter<'a> {
@@ -37,7 +48,7 @@ impl Exporter<'_> {
     }
 
     fn column(&self, column: &Column) -> Result<ArrayData> {
-        let rows = column.offset()..column.offset() + column.len();
+        let rows = own_rows(column);
         let nulls = column.validity().map(|bits| self.bits(bits, &rows).map(NullBuffer::new)).transpose()?;
         let body = match (column.offsets(), column.values()) {
             (Some(offsets), _) => self.sequences(column, offsets, &rows)?,

@@ -1,13 +1,19 @@
-//! Which Arrow type a column is exported as.
+//! Plinth's types as Arrow's, and Arrow's as Plinth's.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use arrow_schema::{DataType as ArrowType, FieldRef, TimeUnit as ArrowUnit};
+use arrow_schema::{DataType as ArrowType, FieldRef, Fields, TimeUnit as ArrowUnit};
 
+use super::ArrowSchema;
+use crate::column::compose::MOST_LEVELS;
 use crate::error::error;
-use crate::{DataType, Field, Result, TimeUnit};
+use crate::{DataType, Field, Result, Schema, TimeUnit};
 
-/// How [`Stream::export`](crate::Stream::export) lays columns out. By default each takes its narrowest form.
+/// Where Arrow's Parquet readers and writers keep a field's id.
+const FIELD_ID_KEY: &str = "PARQUET:field_id";
+
+/// How [`Stream::export`](crate::Stream::export) and its kin lay columns out. By default each takes its narrowest form.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 #[non_exhaustive]
@@ -38,7 +44,7 @@ impl ExportOptions {
     }
 
     /// The field of a column with no rows.
-    pub(super) fn empty_field(&self, field: &Field) -> Result<FieldRef> {
+    fn empty_field(&self, field: &Field) -> Result<FieldRef> {
         let data_type = field.data_type();
         let children = data_type.children().iter().map(|child| self.empty_field(child)).collect::<Result<_>>()?;
         arrow_field(field, self.arrow_type(data_type, self.has_wide_offsets(data_type, 0)?, children)?)
@@ -85,6 +91,15 @@ impl ExportOptions {
     }
 }
 
+impl Schema {
+    /// The schema that [`Stream::export`](crate::Stream::export) gives for a batch with these fields and no rows. With
+    /// [`ExportOptions::wide_offsets`], it is that of every such batch.
+    pub fn export(&self, options: &ExportOptions) -> Result<ArrowSchema> {
+        let fields = self.fields().iter().map(|field| options.empty_field(field));
+        ArrowSchema::new(&ArrowType::Struct(fields.collect::<Result<Fields>>()?))
+    }
+}
+
 pub(super) fn arrow_field(field: &Field, data_type: ArrowType) -> Result<FieldRef> {
     if field.name().contains('\0') {
         return Err(error!(
@@ -93,7 +108,8 @@ pub(super) fn arrow_field(field: &Field, data_type: ArrowType) -> Result<FieldRe
             field.name()
         ));
     }
-    Ok(Arc::new(arrow_schema::Field::new(field.name(), data_type, field.is_nullable())))
+    let metadata: HashMap<_, _> = field.id().map(|id| (FIELD_ID_KEY.to_owned(), id.to_string())).into_iter().collect();
+    Ok(Arc::new(arrow_schema::Field::new(field.name(), data_type, field.is_nullable()).with_metadata(metadata)))
 }
 
 fn arrow_unit(unit: TimeUnit) -> ArrowUnit {
@@ -102,4 +118,58 @@ fn arrow_unit(unit: TimeUnit) -> ArrowUnit {
         TimeUnit::Microsecond => ArrowUnit::Microsecond,
         TimeUnit::Nanosecond => ArrowUnit::Nanosecond,
     }
+}
+
+/// The type of the column that an array inside `depth` others becomes.
+pub(super) fn plinth_type(of: &ArrowType, depth: usize) -> Result<DataType> {
+    if depth > MOST_LEVELS {
+        return Err(error!(InvalidArgument, "a column cannot be nested more than {MOST_LEVELS} deep"));
+    }
+    let field = |field: &FieldRef| plinth_field(field, depth + 1);
+    let timestamp = |unit, zone: &Option<Arc<str>>| DataType::Timestamp { unit, utc: zone.is_some() };
+    Ok(match of {
+        ArrowType::Null => DataType::Null,
+        ArrowType::Boolean => DataType::Boolean,
+        ArrowType::Int8 => DataType::Int8,
+        ArrowType::Int16 => DataType::Int16,
+        ArrowType::Int32 => DataType::Int32,
+        ArrowType::Int64 => DataType::Int64,
+        ArrowType::UInt8 => DataType::UInt8,
+        ArrowType::UInt16 => DataType::UInt16,
+        ArrowType::UInt32 => DataType::UInt32,
+        ArrowType::UInt64 => DataType::UInt64,
+        ArrowType::Float16 => DataType::Float16,
+        ArrowType::Float32 => DataType::Float32,
+        ArrowType::Float64 => DataType::Float64,
+        &(ArrowType::Decimal32(precision @ 1..=9, scale)
+        | ArrowType::Decimal64(precision @ 1..=18, scale)
+        | ArrowType::Decimal128(precision @ 1..=38, scale)
+        | ArrowType::Decimal256(precision @ 1..=DataType::MAX_PRECISION, scale)) => {
+            DataType::Decimal { precision, scale }
+        }
+        ArrowType::Date32 => DataType::Date,
+        ArrowType::Time32(ArrowUnit::Millisecond) => DataType::Time(TimeUnit::Millisecond),
+        ArrowType::Time64(ArrowUnit::Microsecond) => DataType::Time(TimeUnit::Microsecond),
+        ArrowType::Time64(ArrowUnit::Nanosecond) => DataType::Time(TimeUnit::Nanosecond),
+        ArrowType::Timestamp(ArrowUnit::Millisecond, zone) => timestamp(TimeUnit::Millisecond, zone),
+        ArrowType::Timestamp(ArrowUnit::Microsecond, zone) => timestamp(TimeUnit::Microsecond, zone),
+        ArrowType::Timestamp(ArrowUnit::Nanosecond, zone) => timestamp(TimeUnit::Nanosecond, zone),
+        ArrowType::FixedSizeBinary(width @ 0..) => DataType::FixedBinary(width.cast_unsigned()),
+        ArrowType::Binary | ArrowType::LargeBinary => DataType::Binary,
+        ArrowType::Utf8 | ArrowType::LargeUtf8 => DataType::String,
+        ArrowType::List(element) | ArrowType::LargeList(element) => DataType::List(field(element)?.into()),
+        ArrowType::Map(entry, _) if matches!(entry.data_type(), ArrowType::Struct(pair) if pair.len() == 2) => {
+            DataType::Map(field(entry)?.into())
+        }
+        ArrowType::Struct(fields) => DataType::Struct(fields.iter().map(field).collect::<Result<_>>()?),
+        other => return Err(error!(Unsupported, "Plinth has no type for Arrow's {other}; cast it first")),
+    })
+}
+
+fn plinth_field(field: &arrow_schema::Field, depth: usize) -> Result<Field> {
+    let data_type = plinth_type(field.data_type(), depth);
+    let data_type = data_type.map_err(|error| error.at(format_args!("field {:?}", field.name())))?;
+    // Arrow's C++ library writes -1 for no id.
+    let id = field.metadata().get(FIELD_ID_KEY).and_then(|id| id.parse().ok()).filter(|&id| id >= 0);
+    Ok(Field::new(field.name(), data_type, field.is_nullable()).with_id(id))
 }

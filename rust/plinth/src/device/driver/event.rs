@@ -38,6 +38,10 @@ impl Event {
         self.queue_id == other.queue_id && (self.recorded.start > other.recorded.end || self.recorded == other.recorded)
     }
 
+    pub fn raw_handle(&self) -> u64 {
+        self.handle.0 as u64
+    }
+
     /// Whether waiting would return at once, as it does after a fault too.
     pub fn is_done(&self) -> bool {
         let mut status = CUresult::CUDA_SUCCESS;

@@ -74,6 +74,14 @@ impl Queue {
 
     /// # Safety
     ///
+    /// `event` must be a `CUevent`.
+    pub unsafe fn wait_for_foreign(&self, event: u64) -> Result<()> {
+        // SAFETY: the stream is alive, and the caller vouches for the event.
+        self.context.call("wait for an event", || unsafe { sys::cuStreamWaitEvent(self.handle.0, event as _, 0) })
+    }
+
+    /// # Safety
+    ///
     /// `Args` must be the kernel's one parameter, and the memory that it names must outlive the launch.
     pub unsafe fn launch<Args>(&self, function: Function, blocks: u32, args: &Args) -> Result<()> {
         let mut parameters = [ptr::from_ref(args).cast_mut().cast::<c_void>()];

@@ -25,6 +25,11 @@ public final class Batch implements AutoCloseable {
     return new Batch(Column.withNames(names, columns, Native.get()::batchNew));
   }
 
+  /** A batch with a column for each field of a struct column that has no validity. The caller may then close that. */
+  public static Batch fromStruct(Column records) {
+    return new Batch(Native.get().batchFromStruct(records.handle));
+  }
+
   /** The columns' names and types. */
   public Schema schema() {
     return schema;
@@ -33,6 +38,11 @@ public final class Batch implements AutoCloseable {
   /** The number of rows. */
   public long rows() {
     return rows;
+  }
+
+  /** The bytes of its buffers, which {@link Scan.Builder#batchBytes} limits. */
+  public long bytes() {
+    return Native.get().batchBytes(handle);
   }
 
   /** The column at a position of the schema. It is borrowed; {@link Column#retain} gives an owner. */

@@ -25,6 +25,34 @@ public final class BatchReader implements AutoCloseable {
     return id == Handle.NONE ? null : new Batch(id, schema);
   }
 
+  /**
+   * Makes a {@link #next} that is in progress on another thread end soon, and it and all later ones throw {@link
+   * CancelledException}. A source's own call is not interrupted.
+   */
+  public void cancel() {
+    Native.get().readerCancel(handle);
+  }
+
+  /** Counts its work up to the end of the last {@link #next}. It does not wait for one in progress. */
+  public ReadMetrics metrics() {
+    return new ReadMetrics(new WireReader(Native.get().readerMetrics(handle)));
+  }
+
+  /**
+   * Gives host copies of the remaining batches by the Arrow C Stream interface. The stream shares this reader, which may
+   * then be closed. One schema holds throughout: without wide offsets, a batch that needs them is cut into several.
+   *
+   * @param streamAddress room for a {@code struct ArrowArrayStream}. A wrong address can crash the JVM.
+   */
+  public void exportArrow(ExportOptions options, long streamAddress) {
+    Native.get().readerExport(handle, options.request(), false, streamAddress);
+  }
+
+  /** The same, as a {@code struct ArrowDeviceArrayStream} of the arrays of {@link DeviceStream#exportArrowDevice}. */
+  public void exportArrowDevice(ExportOptions options, long streamAddress) {
+    Native.get().readerExport(handle, options.request(), true, streamAddress);
+  }
+
   @Override
   public void close() {
     handle.close();

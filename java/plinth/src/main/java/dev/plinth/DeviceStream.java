@@ -84,6 +84,41 @@ public final class DeviceStream implements AutoCloseable {
     }
   }
 
+  /**
+   * Waits for a batch and copies it to the host, as one Arrow struct array with a child for each column. As with every
+   * Arrow struct, a wrong address can crash the JVM.
+   *
+   * @param schemaAddress room for a {@code struct ArrowSchema}
+   * @param arrayAddress room for a {@code struct ArrowArray}
+   */
+  public void exportArrow(Batch batch, ExportOptions options, long schemaAddress, long arrayAddress) {
+    Native.get().batchExport(handle, batch.handle, options.request(), false, schemaAddress, arrayAddress);
+  }
+
+  /**
+   * Shares a batch's device memory as a {@code struct ArrowDeviceArray}. Only what the options widen is copied. On a GPU
+   * its {@code sync_event} completes when the batch does. The consumer must finish its work before it releases it.
+   */
+  public void exportArrowDevice(Batch batch, ExportOptions options, long schemaAddress, long arrayAddress) {
+    Native.get().batchExport(handle, batch.handle, options.request(), true, schemaAddress, arrayAddress);
+  }
+
+  /**
+   * Copies a {@code struct ArrowArray} from the host to this device, and releases it. The schema stays the caller's to
+   * release, and so does the array after an exception. A record batch arrives as a struct, for {@link Batch#fromStruct}.
+   */
+  public Column importArrow(long schemaAddress, long arrayAddress) {
+    return new Column(Native.get().columnImport(handle, false, schemaAddress, arrayAddress));
+  }
+
+  /**
+   * Takes over a {@code struct ArrowDeviceArray} on this GPU, and releases it after Plinth's last use. Only decimals of
+   * another width are copied. The rest, and an array on the CPU, are as for {@link #importArrow}.
+   */
+  public Column importArrowDevice(long schemaAddress, long arrayAddress) {
+    return new Column(Native.get().columnImport(handle, true, schemaAddress, arrayAddress));
+  }
+
   /** A reader at the start of a scan, whose files must still be open. After this they may be closed. */
   public BatchReader read(Scan scan) {
     return new BatchReader(scan.withRequest(request -> Native.get().readerNew(handle, request)), scan.schema());

@@ -40,7 +40,7 @@ final class Native {
 
   /** Called from native code, to make what it throws. */
   private Throwable exception(int status, byte[] message) {
-    return PlinthException.of(status, new String(message, UTF_8));
+    return Callback.withCause(PlinthException.of(status, new String(message, UTF_8)));
   }
 
   private native byte[] version();
@@ -67,6 +67,7 @@ final class Native {
   native long hostSlice(Handle buffer, long offset, long length);
   native void hostAwait(Handle buffer);
   native ByteBuffer hostView(Handle buffer);
+  native long hostMapping(Handle buffer);
   native long directAddress(ByteBuffer buffer);
 
   native void upload(Handle stream, Handle from, Handle to);
@@ -89,6 +90,7 @@ final class Native {
   native long batchNew(byte[] columns);
   native byte[] batchSchema(Handle batch);
   native long batchRows(Handle batch);
+  native long batchBytes(Handle batch);
   native long batchColumn(Handle batch, int index);
 
   native byte[] exprText(byte[] expr);
@@ -121,12 +123,20 @@ final class Native {
   native long fileOpenPath(byte[] path);
   native long fileOpenHost(Handle buffer, byte[] name);
   native long fileOpenDevice(Handle buffer, byte[] name);
+  native long fileOpenSource(byte[] name, long length, Callback read);
   native byte[] fileDescribe(Handle file);
 
   native byte[] fileLeaves(Handle file);
   native byte[] scanSchema(byte[] scan);
   native long readerNew(Handle stream, byte[] scan);
   native long readerNext(Handle reader);
+  native void readerCancel(Handle reader);
+  native byte[] readerMetrics(Handle reader);
+
+  native void batchExport(Handle stream, Handle batch, byte[] options, boolean onDevice, long schema, long array);
+  native void readerExport(Handle reader, byte[] options, boolean onDevice, long stream);
+  native long columnImport(Handle stream, boolean onDevice, long schema, long array);
+  native long batchFromStruct(Handle records);
 
   native long histogramNew(Handle stream, byte[] type, byte[] bins);
   native void histogramAdd(Handle histogram, Handle stream, Handle column);

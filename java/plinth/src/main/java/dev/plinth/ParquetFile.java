@@ -36,10 +36,8 @@ public final class ParquetFile implements AutoCloseable {
    * @throws CorruptInputException if it is not Parquet, or its footer is damaged
    */
   public static ParquetFile open(Source source) {
-    if (!(source instanceof NativeSource)) {
-      throw PlinthException.invalid(source.name() + ": the source did not come from Source.of");
-    }
-    return new ParquetFile(((NativeSource) source).open(), source.name());
+    String name = source.name();
+    return new ParquetFile(source instanceof NativeSource ? ((NativeSource) source).open() : SourceCall.open(source), name);
   }
 
   /** The file's fields. */

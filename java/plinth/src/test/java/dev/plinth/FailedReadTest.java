@@ -46,7 +46,7 @@ class FailedReadTest {
     long limit = 32 << 20;
     Rig limited = rig.keep(new Rig(rig.settings().memoryLimit(limit)));
     BatchReader reader = limited.read(Scan.builder().add(limited.open("orders"), Split.all()));
-    try (DeviceBuffer hog = limited.stream.allocate(limit - 3000)) {
+    try (DeviceBuffer hog = limited.stream.allocate(limit - 16)) {
       Expect.fails(OutOfMemoryException.class, "out of memory", reader::next);
       assertEquals(hog.length(), limited.liveBytes());
     }

@@ -1,0 +1,58 @@
+//! A reader that several threads hold.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use parking_lot::{Mutex, ReentrantMutex};
+use plinth::{
+    ArrowArrayStream, ArrowDeviceArrayStream, Batch, BatchReader, Canceller, ExportOptions, ReadMetrics, Result, Scan,
+    Schema, Stream,
+};
+
+use crate::status::invalid;
+
+/// Only [`Self::next`] waits for a call of it on another thread.
+pub struct Reader {
+    pub schema: Schema,
+    pub canceller: Canceller,
+    stream: Stream,
+    /// Reentrant, so that a source that asks its own reader for a batch gets an error rather than a deadlock.
+    reader: ReentrantMutex<RefCell<BatchReader>>,
+    metrics: Mutex<ReadMetrics>,
+}
+
+impl Reader {
+    pub fn new(stream: &Stream, scan: &Scan) -> Self {
+        let reader = stream.read(scan);
+        Self {
+            schema: reader.schema().clone(),
+            canceller: reader.canceller(),
+            stream: stream.clone(),
+            metrics: Mutex::new(reader.metrics()),
+            reader: ReentrantMutex::new(RefCell::new(reader)),
+        }
+    }
+
+    pub fn next(&self) -> Result<Option<Batch>> {
+        let turn = self.reader.lock();
+        let mut reader = turn.try_borrow_mut().map_err(|_| invalid("a source asked its own reader for a batch"))?;
+        let batch = reader.next_batch();
+        *self.metrics.lock() = reader.metrics();
+        batch
+    }
+
+    /// As they were when a call of [`Self::next`] last ended.
+    pub fn metrics(&self) -> ReadMetrics {
+        *self.metrics.lock()
+    }
+
+    pub fn export(self: Arc<Self>, options: &ExportOptions) -> Result<ArrowArrayStream> {
+        let shared = self.clone();
+        self.stream.export_stream(&self.schema, move || shared.next(), options)
+    }
+
+    pub fn export_device(self: Arc<Self>, options: &ExportOptions) -> Result<ArrowDeviceArrayStream> {
+        let shared = self.clone();
+        self.stream.export_device_stream(&self.schema, move || shared.next(), options)
+    }
+}

@@ -1,0 +1,233 @@
+//! Makes columns of another library's arrays. Those on the host are copied, and those on a GPU are shared.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+use std::{mem, slice};
+
+use arrow_schema::{DataType as ArrowType, FieldRef};
+
+use super::ffi::{DEVICE_CPU, DEVICE_CUDA, device_code};
+use super::types::plinth_type;
+use super::{ArrowArray, ArrowDeviceArray, ArrowSchema};
+use crate::column::Parts;
+use crate::column::resize::Decimals;
+use crate::error::error;
+use crate::{Buffer, Column, DataType, Offsets, Result, Stream};
+
+impl Stream {
+    /// Copies an Arrow array from the host to this device, and releases it. After an error it is still the caller's.
+    /// A record batch arrives as a struct, for [`Batch::from_struct`](crate::Batch::from_struct).
+    ///
+    /// # Safety
+    ///
+    /// Both structs must follow the C Data interface, and the schema must describe the array.
+    pub unsafe fn import(&self, schema: &ArrowSchema, array: &mut ArrowArray) -> Result<Column> {
+        let column = Receiver { stream: self, owner: None }.whole(schema, array)?;
+        *array = ArrowArray::RELEASED;
+        Ok(column)
+    }
+
+    /// Takes over an Arrow array on this stream's GPU. Only decimals of another width are copied. Plinth's uses come
+    /// after the array's `sync_event`, and it is released after the last. An array on the CPU is as for
+    /// [`Self::import`].
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::import`], by the C Device interface.
+    pub unsafe fn import_device(&self, schema: &ArrowSchema, array: &mut ArrowDeviceArray) -> Result<Column> {
+        match (array.device_type, array.device_id) {
+            // SAFETY: the caller vouches for it.
+            (DEVICE_CPU, _) => return unsafe { self.import(schema, &mut array.array) },
+            place if place == device_code(self.device()) => {}
+            (DEVICE_CUDA, id) => {
+                let here = self.device().choice();
+                return Err(error!(InvalidArgument, "the array is on cuda:{id}, and the stream is on {here}"));
+            }
+            (other, _) => return Err(error!(Unsupported, "the array is on a device of Arrow's type {other}")),
+        }
+        if array.sync_event != 0 && array.array.release.is_some() {
+            // SAFETY: the caller vouches that it points to a `CUevent`.
+            unsafe { self.wait_for_event(*(array.sync_event as *const u64))? };
+        }
+        let owner = Arc::new(OnceLock::new());
+        let column = Receiver { stream: self, owner: Some(owner.clone()) }.whole(schema, &array.array)?;
+        // Buffers that were converted are gone, but each waited for its last use.
+        owner.get_or_init(|| mem::replace(&mut array.array, ArrowArray::RELEASED));
+        Ok(column)
+    }
+}
+
+/// Only the two calls above make one, so the pointers that it follows are those that their callers vouched for.
+struct Receiver<'a> {
+    stream: &'a Stream,
+    /// Where an array on the device goes once all of it has been accepted.
+    owner: Option<Arc<OnceLock<ArrowArray>>>,
+}
+
+/// Some rows of an array, counted in its buffers. They start at a whole byte of its bitmaps.
+struct Window<'a> {
+    array: &'a ArrowArray,
+    rows: Range<u64>,
+    /// How many rows come before the wanted ones.
+    padding: u64,
+}
+
+impl Receiver<'_> {
+    fn whole(&self, schema: &ArrowSchema, array: &ArrowArray) -> Result<Column> {
+        if schema.0.release().is_none() || array.release.is_none() {
+            return Err(error!(InvalidArgument, "the Arrow schema or array was already released"));
+        }
+        let stored = ArrowType::try_from(&schema.0)
+            .map_err(|cause| error!(InvalidArgument, "the Arrow schema cannot be read: {cause}"))?;
+        self.column(&plinth_type(&stored, 0)?, &stored, array, 0..count(array.length)?)
+    }
+
+    fn column(&self, data_type: &DataType, stored: &ArrowType, array: &ArrowArray, rows: Range<u64>) -> Result<Column> {
+        check_shape(data_type, array, &rows)?;
+        let (start, end) = (count(array.offset)? + rows.start, count(array.offset)? + rows.end);
+        if *data_type == DataType::Null {
+            return Column::from_parts(DataType::Null, end - start, Parts::default());
+        }
+        let has_nulls = array.null_count != 0 && address(array, 0) != 0 && start < end;
+        let padding = if has_nulls || *data_type == DataType::Boolean && start < end { start % 8 } else { 0 };
+        let window = Window { array, rows: start - padding..end, padding };
+        let mut parts = Parts { validity: has_nulls.then(|| self.bits(&window, 0)).transpose()?, ..Parts::default() };
+        match data_type {
+            DataType::Boolean => parts.values = Some(self.bits(&window, 1)?),
+            DataType::Struct(_) => parts.children = self.children(data_type, stored, array, &window.rows)?,
+            _ if data_type.byte_width().is_none() => self.sequences(data_type, stored, &window, &mut parts)?,
+            _ => parts.values = Some(self.values(data_type, stored, &window, parts.validity.as_ref())?),
+        }
+        Column::from_parts(data_type.clone(), padding + end - start, parts)?.slice(padding..padding + end - start)
+    }
+
+    fn children(
+        &self,
+        of: &DataType,
+        stored: &ArrowType,
+        array: &ArrowArray,
+        rows: &Range<u64>,
+    ) -> Result<Vec<Column>> {
+        let fields = of.children().iter().zip(stored_children(stored)).enumerate();
+        let columns = fields.map(|(index, (field, stored))| {
+            // SAFETY: the number of children was checked.
+            let child = unsafe { array.children.add(index).read().as_ref() };
+            let child = child.ok_or_else(|| error!(InvalidArgument, "its array is null"));
+            let column =
+                child.and_then(|child| self.column(field.data_type(), stored.data_type(), child, rows.clone()));
+            column.map_err(|error| error.at(format_args!("field {:?}", field.name())))
+        });
+        columns.collect()
+    }
+
+    fn values(
+        &self,
+        of: &DataType,
+        stored: &ArrowType,
+        window: &Window<'_>,
+        validity: Option<&Buffer>,
+    ) -> Result<Buffer> {
+        let wanted = of.byte_width().expect("the type has a fixed width");
+        let width = stored.primitive_width().map_or(wanted, |width| width as u64);
+        let alignment = if matches!(of, DataType::FixedBinary(_)) { 1 } else { width.min(8) };
+        let values = &self.buffer(window.array, 1, &window.rows, width, alignment)?;
+        Decimals { values, width, validity, first_row: window.padding }.resize(self.stream, wanted)
+    }
+
+    /// Strings or lists. Of those on the host, only what the wanted rows hold is copied.
+    fn sequences(&self, of: &DataType, stored: &ArrowType, window: &Window<'_>, parts: &mut Parts) -> Result<()> {
+        let Window { array, rows, padding } = window;
+        let wide = matches!(stored, ArrowType::LargeBinary | ArrowType::LargeUtf8 | ArrowType::LargeList(_));
+        let width = if wide { 8 } else { 4 };
+        // Some producers give an empty array no offsets at all.
+        let offsets = match rows.is_empty() {
+            true => self.stream.buffer_from(&[0; 8][..width as usize])?,
+            false => self.buffer(array, 1, &(rows.start..rows.end + 1), width, width)?,
+        };
+        let mut offsets = Offsets::of_width(offsets, wide);
+        let mut contents = offsets.span(self.stream, &(*padding..rows.end - rows.start))?;
+        if self.owner.is_some() {
+            contents.start = 0;
+        } else if contents.start > 0 {
+            offsets = offsets.rebase(self.stream, &contents, wide)?;
+        }
+        parts.offsets = Some(offsets);
+        match of {
+            DataType::Binary | DataType::String => parts.values = Some(self.buffer(array, 2, &contents, 1, 1)?),
+            _ => parts.children = self.children(of, stored, array, &contents)?,
+        }
+        Ok(())
+    }
+
+    fn bits(&self, window: &Window<'_>, index: usize) -> Result<Buffer> {
+        let bytes = if window.rows.is_empty() { 0..0 } else { window.rows.start / 8..window.rows.end.div_ceil(8) };
+        self.buffer(window.array, index, &bytes, 1, 1)
+    }
+
+    /// Some items of `width` bytes from one of an array's buffers.
+    fn buffer(
+        &self,
+        array: &ArrowArray,
+        index: usize,
+        items: &Range<u64>,
+        width: u64,
+        alignment: u64,
+    ) -> Result<Buffer> {
+        if items.is_empty() || width == 0 {
+            return self.stream.allocate(0);
+        }
+        let base = address(array, index);
+        let end = items.end.checked_mul(width).and_then(|end| end.checked_add(base));
+        let Some(end) = end.filter(|&end| base != 0 && isize::try_from(end).is_ok()) else {
+            return Err(error!(InvalidArgument, "its buffer {index} cannot have {} items at {base:#x}", items.end));
+        };
+        let start = base + items.start * width;
+        match &self.owner {
+            // SAFETY: by the interface, the buffer holds what the array's length and offsets say.
+            None => self.stream.buffer_from(unsafe { slice::from_raw_parts(start as *const u8, (end - start) as _) }),
+            Some(_) if !start.is_multiple_of(alignment) => {
+                Err(error!(InvalidArgument, "its buffer {index} is not aligned to {alignment} bytes"))
+            }
+            // SAFETY: the array outlives this call, and after that the owner has it.
+            Some(owner) => unsafe { self.stream.wrap(start, end - start, owner.clone()) },
+        }
+    }
+}
+
+fn check_shape(data_type: &DataType, array: &ArrowArray, rows: &Range<u64>) -> Result<()> {
+    let buffers = match data_type {
+        DataType::Null => 0,
+        DataType::Struct(_) => 1,
+        DataType::Binary | DataType::String => 3,
+        _ => 2,
+    };
+    let children = data_type.children().len() as i64;
+    // Some producers give nulls a buffer that holds nothing.
+    let has_buffers = buffers == 0 || array.n_buffers == buffers && !array.buffers.is_null();
+    if !has_buffers || array.n_children != children || children > 0 && array.children.is_null() {
+        return Err(error!(InvalidArgument, "an array of {data_type} needs {buffers} buffers and {children} children"));
+    }
+    if rows.end > count(array.length)? {
+        return Err(error!(InvalidArgument, "it has {} rows, and its parent needs {}", array.length, rows.end));
+    }
+    Ok(())
+}
+
+fn stored_children(stored: &ArrowType) -> &[FieldRef] {
+    match stored {
+        ArrowType::List(child) | ArrowType::LargeList(child) | ArrowType::Map(child, _) => slice::from_ref(child),
+        ArrowType::Struct(fields) => fields,
+        _ => &[],
+    }
+}
+
+/// Where a buffer of an array with a checked shape lies.
+fn address(array: &ArrowArray, index: usize) -> u64 {
+    assert!((index as i64) < array.n_buffers);
+    // SAFETY: the array has that many buffers.
+    unsafe { array.buffers.add(index).read() as u64 }
+}
+
+fn count(number: i64) -> Result<u64> {
+    number.try_into().map_err(|_| error!(InvalidArgument, "an array's length or offset cannot be {number}"))
+}
