@@ -10,7 +10,7 @@ use super::pointers::{PlinthBytes, array, open};
 use super::types::PlinthType;
 use super::{PlinthHandle, boundary, sized};
 use crate::codes;
-use crate::handles::get;
+use crate::handles::{self, get};
 use crate::status::PlinthStatus;
 use crate::types::as_schema;
 
