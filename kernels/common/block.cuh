@@ -1,6 +1,7 @@
 // Collectives over a whole block. All its threads must call each one together.
 #pragma once
 
+#include "common/span.cuh"
 #include "common/warp.cuh"
 
 namespace plinth {
@@ -29,7 +30,20 @@ struct BlockScan {
     return prefix;
   }
 
-  // The same for any associative `merge`, whose identity is T{}.
+  // Replaces each of any number of values by the sum of those before it, and gives the total. It ends with a barrier.
+  PLINTH_DEVICE T sum_in_place(Output<T> values) {
+    T total = 0;
+    for (u64 first = 0; first < values.size; first += THREADS) {
+      const u64 index = first + threadIdx.x;
+      const Prefix<T> prefix = sum(index < values.size ? values[index] : 0);
+      if (index < values.size) values[index] = total + prefix.before;
+      total += prefix.total;
+      __syncthreads();
+    }
+    return total;
+  }
+
+  // The same as sum() for any associative `merge`, whose identity is T{}.
   template <class Merge>
   PLINTH_DEVICE Prefix<T> scan(T value, Merge merge) {
 #pragma unroll

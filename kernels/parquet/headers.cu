@@ -22,6 +22,7 @@ PLINTH_DEVICE void read_details(ThriftReader& thrift, u32 field, PageHeader& hea
     if (id == 1) return thrift.natural(type, header.values);
     if (id == (field == DATA_V2_FIELD ? 4 : 2)) return thrift.natural(type, header.encoding);
     if (field == DATA_FIELD && id == 3) return thrift.natural(type, header.definition_encoding);
+    if (field == DATA_FIELD && id == 4) return thrift.natural(type, header.repetition_encoding);
     if (field == DATA_V2_FIELD && id == 5) return thrift.natural(type, header.definition_bytes);
     if (field == DATA_V2_FIELD && id == 6) return thrift.natural(type, header.repetition_bytes);
     if (field == DATA_V2_FIELD && id == 7) header.is_compressed = type != ThriftReader::FALSE;
@@ -44,6 +45,7 @@ PLINTH_DEVICE PageHeader read_header(Bytes chunk, u64 position) {
     read_details(thrift, id, header);
     return true;
   });
+  header.start = position;
   header.body = position + thrift.position();
 
   const bool has_values = header.page_type <= DATA_PAGE_V2 && header.page_type != INDEX_PAGE;
@@ -66,6 +68,7 @@ PLINTH_KERNEL(walk_headers, WalkArgs, WARP_JOB_THREADS) {
   if (lane_id() != 0 || warp_in_grid() >= args.chunks.size) return;
   const ChunkWalk chunk = args.chunks[warp_in_grid()];
   for (u64 position = 0, values = 0; values < chunk.values;) {
+    if (position == chunk.bytes.size && chunk.values == ALL_VALUES) return;
     PageHeader header = read_header(chunk.bytes, position);
     header.chunk = warp_in_grid();
     const u64 index = atomic_add(args.found[0], 1);

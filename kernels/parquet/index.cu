@@ -6,7 +6,8 @@
 // Writes:  the page's `starts`, its tiles, and its `values` and `bit_width`.
 // Failure: sets faults[page], empties the page and disowns its tiles; other pages still finish.
 #include "common/stage.cuh"
-#include "parquet/runs.cuh"
+#include "common/string_gather.cuh"
+#include "parquet/run_walk.cuh"
 #include "parquet/tile_rows.cuh"
 
 namespace plinth {
@@ -49,9 +50,9 @@ PLINTH_DEVICE Fault find_starts(LengthStorage& storage, const Cursor& values, u3
 // Checks that plain values are all there, or takes the prefix off a stream of runs.
 PLINTH_DEVICE Fault open_values(LengthStorage& storage, Page& page) {
   const Cursor values(page.values);
-  const u32 count = page.skip_values + page.take_values;
+  const u32 count = page.value_count;
   // A page of nulls may have no bytes at all.
-  if (page.take_values == 0) return Fault::None;
+  if (count == page.skip_values) return Fault::None;
   if (page.encoding == Encoding::Indices) {
     if (values.size() == 0) return Fault::ShortValues;
     page.bit_width = values.byte(0);
@@ -70,33 +71,21 @@ PLINTH_DEVICE Fault open_values(LengthStorage& storage, Page& page) {
   return values.holds(0, bytes) ? Fault::None : Fault::ShortValues;
 }
 
-// Walks a stream of runs forwards only.
-class RunSeeker {
- public:
-  PLINTH_DEVICE explicit RunSeeker(const Page& page) : stream_(page.values), width_(page.bit_width) {}
-
-  // Finds the run with each lane's first value. Those may not fall from lane to lane, or from call to call. Where the
-  // stream ends first, the tile points to its end.
-  PLINTH_DEVICE void seek(Tile& tile) {
-    const u32 last_value = from_lane(tile.first_value, WARP_SIZE - 1);
-    tile.run_position = stream_.size();
-    while (position_ < stream_.size()) {
-      const Run run = read_run(stream_, position_, width_);
-      if (tile.first_value - values_before_ < run.count && tile.first_value >= values_before_) {
-        tile.run_position = position_;
-        tile.run_skip = tile.first_value - values_before_;
-      }
-      if (last_value - values_before_ < run.count) return;
-      values_before_ += run.count;
-      position_ = run.next;
-    }
-  }
-
- private:
-  const Cursor stream_;
-  const u32 width_;
-  u32 position_ = 0, values_before_ = 0;
-};
+// Finds the run with each lane's first value. Those may not fall from lane to lane, or from call to call. Where the
+// stream ends first, the tile points to its end.
+PLINTH_DEVICE void find_runs(RunWalk& walk, Tile& tile) {
+  const u32 last_value = from_lane(tile.first_value, WARP_SIZE - 1);
+  tile.run_position = walk.stream.size();
+  do {
+    const bool is_here = tile.first_value >= from_lane(walk.run.begin, 0) && tile.first_value < walk.passed();
+    if (!any_lane(is_here)) continue;
+    const u32 lane = last_at_most(WARP_SIZE, tile.first_value, [&](u32 i) { return from_lane(walk.run.begin, i); });
+    const u32 header = from_lane(walk.run.header, lane), begin = from_lane(walk.run.begin, lane);
+    if (!is_here) continue;
+    tile.run_position = header;
+    tile.run_skip = tile.first_value - begin;
+  } while (walk.passed() <= last_value && walk.step());
+}
 
 PLINTH_DEVICE u32 values_in(const TileRows& rows, Output<u32> validity) {
   if (validity.empty()) return rows.end - rows.begin;
@@ -106,20 +95,21 @@ PLINTH_DEVICE u32 values_in(const TileRows& rows, Output<u32> validity) {
 }
 
 // Each lane makes one tile of every 32.
-PLINTH_DEVICE void write_tiles(const DecodeArgs& args, const Page& page, u32 owner) {
-  const Output<Tile> tiles = args.tiles.slice(page.first_tile, tiles_of(page));
+PLINTH_DEVICE void write_tiles(const DecodeArgs& args, const Page& page, PagePieces own, u32 owner) {
   const Output<u32> validity = args.columns[page.column].validity;
-  const bool has_runs = owner != NONE && page.encoding != Encoding::Plain && page.take_values > 0;
-  RunSeeker runs(page);
-  u32 values_before = page.skip_values;
-  for (u32 first = 0; first < tiles.size; first += WARP_SIZE) {
-    const u32 index = first + lane_id();
-    const u32 values = index < tiles.size ? values_in(TileRows(page, index), validity) : 0;
-    const u32 values_through = values_before + inclusive_sum(values);
-    Tile tile = {owner, values_through - values, 0, 0};
-    if (has_runs) runs.seek(tile);
-    if (index < tiles.size) tiles[index] = tile;
-    values_before = from_lane(values_through, WARP_SIZE - 1);
+  const bool has_runs = page.encoding != Encoding::Plain && page.value_count > page.skip_values;
+  RunWalk walk(page.values, page.bit_width);
+  for (u32 at = 0; at < own.count; ++at) {
+    const Piece piece = args.pieces[own.first + at];
+    const Output<Tile> tiles = args.tiles.slice(piece.first_tile, tiles_of(piece));
+    for (u32 first = 0, values_before = piece.first_value; first < tiles.size; first += WARP_SIZE) {
+      Tile tile = tile_of(piece, first + lane_id(), owner);
+      const u32 values = values_in(TileRows(tile), validity), values_through = values_before + inclusive_sum(values);
+      tile.first_value = values_through - values;
+      if (has_runs) find_runs(walk, tile);
+      if (first + lane_id() < tiles.size) tiles[first + lane_id()] = tile;
+      values_before = from_lane(values_through, WARP_SIZE - 1);
+    }
   }
 }
 
@@ -132,8 +122,8 @@ PLINTH_KERNEL(index_pages, DecodeArgs, WARP_JOB_THREADS) {
   Page page = args.pages[index];
   Fault fault = args.faults[index];
   if (fault == Fault::None) fault = open_values(storage[warp_in_block()], page);
-  if (fault != Fault::None) page.take_values = 0;
-  if (page.encoding != Encoding::Entries) write_tiles(args, page, fault == Fault::None ? index : NONE);
+  if (fault != Fault::None) page.skip_values = page.value_count = 0;
+  write_tiles(args, page, args.page_pieces[index], fault == Fault::None ? index : NONE);
   __syncwarp();
   if (lane_id() != 0) return;
   args.pages[index] = page;

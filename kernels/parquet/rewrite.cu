@@ -25,15 +25,13 @@ struct Storage {
   u32 last_lengths[2][REWRITE_THREADS];
 };
 
-PLINTH_DEVICE u32 values_needed(const Page& page) { return page.skip_values + page.take_values; }
-
 template <class T>
 PLINTH_DEVICE Fault unpack_integers(BlockScan<T, REWRITE_THREADS>& scan, const Page& page, const Room& room) {
   struct alignas(16) Group {
     T values[GROUP_VALUES];
   };
   const Cursor input(page.values);
-  const u32 count = values_needed(page);
+  const u32 count = page.value_count;
   DeltaReader<T> reader(input, 0, count);
   for (u32 first = 0; first < count; first += ROUND_VALUES) {
     Group group;
@@ -47,7 +45,7 @@ PLINTH_DEVICE Fault unpack_integers(BlockScan<T, REWRITE_THREADS>& scan, const P
 // Lists where the values of a DELTA_LENGTH_BYTE_ARRAY page start. Their bytes stay where they are.
 PLINTH_DEVICE Fault unpack_lengths(Storage& storage, const Page& page, const Room& room) {
   const Cursor input(page.values);
-  const u32 count = values_needed(page);
+  const u32 count = page.value_count;
   DeltaReader<u32> reader(input, 0, count);
   u64 position = reader.end();
   for (u32 first = 0; first < count; first += ROUND_VALUES) {
@@ -76,7 +74,7 @@ PLINTH_DEVICE Fault unpack_lengths(Storage& storage, const Page& page, const Roo
 template <class Use>
 PLINTH_DEVICE Fault read_prefixed(Storage& storage, const Page& page, u64& bytes, Use use) {
   const Cursor input(page.values);
-  const u32 count = values_needed(page), first_kept = page.has_lengths ? page.skip_values : 0;
+  const u32 count = page.value_count, first_kept = page.has_lengths ? page.skip_values : 0;
   DeltaReader<u32> prefix_reader(input, 0, count), suffix_reader(input, prefix_reader.end(), count);
   if (!prefix_reader.has_wanted() || !suffix_reader.has_wanted()) return Fault::BadDeltas;
   u64 position = suffix_reader.end();
@@ -123,14 +121,14 @@ PLINTH_DEVICE Fault unpack_prefixed(Storage& storage, const Page& page, const Ro
     values.set(value, prefix, suffix_position);
     room.starts[value] = start;
   });
-  if (threadIdx.x == 0) room.starts[values_needed(page)] = bytes;
+  if (threadIdx.x == 0) room.starts[page.value_count] = bytes;
   values.build_tree();
   return fault;
 }
 
 PLINTH_DEVICE Fault measure(Storage& storage, const Page& page, Scheme scheme, RoomSize& size) {
   const Cursor input(page.values);
-  const u32 count = values_needed(page), width = page.stored_width;
+  const u32 count = page.value_count, width = page.stored_width;
   u64 bytes = u64{count} * width;
   if (scheme == Scheme::ByteStreamSplit) {
     if (bytes > input.size() || (width > 0 && input.size() % width != 0)) return Fault::ShortValues;
@@ -169,7 +167,7 @@ PLINTH_DEVICE uint4 join_streams(const Cursor& streams, u32 width, u32 low) {
 }
 
 PLINTH_DEVICE bool has_work(const RewriteArgs& args, u32 page) {
-  return args.faults[page] == Fault::None && args.pages[page].take_values > 0;
+  return args.faults[page] == Fault::None && args.pages[page].value_count > args.pages[page].skip_values;
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ PLINTH_DEVICE Share share_of(const DecodeArgs& args, u64 job) {
   if (job < args.tile_bytes.size) return {job, args.tile_bytes[job], true};
   const u64 slice = job - args.tile_bytes.size;
   const ColumnTarget& column =
-      args.columns[last_at_most(args.string_columns, slice, [&](u64 i) { return args.columns[i].first_slice; })];
+      args.columns[last_at_most(args.columns.size, slice, [&](u64 i) { return args.columns[i].first_slice; })];
   const u64 first_byte = (slice - column.first_slice) * SLICE_BYTES;
   const Output<u64> bytes_before = args.tile_bytes.slice(column.first_tile, column.tiles);
   const u64 tile = last_at_most(column.tiles, first_byte, [&](u64 i) { return bytes_before[i]; });
@@ -107,15 +107,7 @@ PLINTH_KERNEL(measure_strings, DecodeArgs, WARP_JOB_THREADS) {
 PLINTH_KERNEL(place_strings, DecodeArgs, SCAN_THREADS) {
   __shared__ BlockScan<u64, SCAN_THREADS> scan;
   const ColumnTarget& column = args.columns[blockIdx.x];
-  const Output<u64> tile_bytes = args.tile_bytes.slice(column.first_tile, column.tiles);
-  u64 bytes = 0;
-  for (u64 first = 0; first < tile_bytes.size; first += SCAN_THREADS) {
-    const u64 tile = first + threadIdx.x;
-    const Prefix<u64> prefix = scan.sum(tile < tile_bytes.size ? tile_bytes[tile] : 0);
-    if (tile < tile_bytes.size) tile_bytes[tile] = bytes + prefix.before;
-    bytes += prefix.total;
-    __syncthreads();
-  }
+  const u64 bytes = scan.sum_in_place(args.tile_bytes.slice(column.first_tile, column.tiles));
   if (threadIdx.x == 0) args.totals[blockIdx.x].string_bytes = bytes;
 }
 

@@ -26,7 +26,7 @@ class TileReader {
         page(args.pages[tile_.page]),
         plain(args.pages[page.encoding == Encoding::Indices ? page.dictionary : tile_.page]),
         column(args.columns[page.column]),
-        rows(page, index - page.first_tile),
+        rows(tile_),
         runs_(runs),
         has_runs_(page.encoding != Encoding::Plain) {
     valid_ = rows.valid_bits(column.validity, lane_id());
@@ -47,7 +47,7 @@ class TileReader {
     __syncwarp();
     if (page.encoding != Encoding::Indices) return true;
     bool is_past = false;
-    const u32 entries = plain.take_values;
+    const u32 entries = plain.value_count;
     for (u32 rank = lane_id(); rank < value_count_; rank += WARP_SIZE) is_past |= runs_[rank] >= entries;
     return any_lane(is_past) ? fail(Fault::IndexPastDictionary) : true;
   }

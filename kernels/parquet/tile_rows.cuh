@@ -1,8 +1,8 @@
 // Which rows a tile has. Tiles are cut by the column's rows, not the page's, so that a warp's stores and validity words
-// are aligned however the pages fall.
+// are aligned however the pages and the wanted rows fall.
 //
 //   windows   |---------------|---------------|---------------|
-//   pages     |----------------------|------------------------|
+//   pieces    |----------------------|------------------------|
 //   tiles     |---------------|------|--------|---------------|
 #pragma once
 
@@ -12,8 +12,15 @@ namespace plinth {
 
 constexpr u32 TILE_WORDS = TILE_ROWS / 32;
 
-PLINTH_DEVICE u32 tiles_of(const Page& page) {
-  return ceil_div(static_cast<u32>(page.first_row % TILE_ROWS) + page.take_rows, TILE_ROWS);
+PLINTH_DEVICE u32 tiles_of(const Piece& piece) {
+  return ceil_div(static_cast<u32>(piece.first_row % TILE_ROWS) + piece.rows, TILE_ROWS);
+}
+
+// Tile `index` of a piece, with no values yet. Past the last, it has no rows.
+PLINTH_DEVICE Tile tile_of(const Piece& piece, u32 index, u32 page) {
+  const u64 window = (piece.first_row / TILE_ROWS + index) * TILE_ROWS, end = piece.first_row + piece.rows;
+  const u64 first_row = lesser(greater(window, piece.first_row), end);
+  return {first_row, static_cast<u32>(lesser(window + TILE_ROWS, end) - first_row), page, 0, 0, 0};
 }
 
 struct TileRows {
@@ -21,13 +28,8 @@ struct TileRows {
   u64 window;
   u32 begin, end;
 
-  // Tile `index` of a page.
-  PLINTH_DEVICE TileRows(const Page& page, u32 index) {
-    const u32 lead = page.first_row % TILE_ROWS;
-    window = page.first_row - lead + u64{index} * TILE_ROWS;
-    begin = index == 0 ? lead : 0;
-    end = lesser(TILE_ROWS, lead + page.take_rows - index * TILE_ROWS);
-  }
+  PLINTH_DEVICE explicit TileRows(const Tile& tile)
+      : window(tile.first_row / TILE_ROWS * TILE_ROWS), begin(tile.first_row % TILE_ROWS), end(begin + tile.rows) {}
 
   PLINTH_DEVICE bool has(u32 row) const { return row - begin < end - begin; }
 

@@ -109,7 +109,6 @@ static void types_are_trees(Rig rig) {
 }
 
 static void a_list_has_a_child(Rig rig) {
-  rig = open_rig((PlinthDeviceOptions){.choice = "cpu"});
   PlinthColumn scores = column_at(next_batch(read_whole(rig, open_file("tests/data/nested.parquet"))), 0), elements;
   OK(plinth_column_child(scores, 0, &elements));
   CHECK(reduce(rig, keep(elements), PLINTH_REDUCTION_SUM).integer == 6);

@@ -41,6 +41,13 @@ impl<T, const WRITABLE: bool> Span<T, WRITABLE> {
         Self { address: self.address + range.start * size_of::<T>() as u64, count: range.end - range.start, ..self }
     }
 
+    /// Takes the first `count` values off this span.
+    pub fn take(&mut self, count: u64) -> Self {
+        let taken = self.slice(0..count);
+        *self = self.slice(count..self.count);
+        taken
+    }
+
     /// The same values, for reading only.
     pub fn read_only(self) -> Input<T> {
         Span { address: self.address, count: self.count, values: PhantomData }

@@ -167,14 +167,3 @@ fn decimals_change_width_only_when_they_fit() {
         }
     }
 }
-
-#[test]
-fn a_gpu_refuses_by_name_what_it_does_not_read() {
-    let lists = arrow_array::ListArray::from_iter_primitive::<arrow_array::types::Int32Type, _, _>([Some([Some(1)])]);
-    let scan = whole(&host_file(&write(&one_column(lists), snappy())).unwrap());
-    assert!(read(&cpu(), &scan).is_ok());
-    let Some(stream) = gpu() else { return };
-    let error = read(&stream, &scan).unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::Unsupported);
-    assert!(["test.parquet", "\"column\"", "nested"].iter().all(|part| error.message().contains(part)), "{error}");
-}

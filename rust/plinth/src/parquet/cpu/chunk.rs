@@ -11,8 +11,8 @@ use parquet::column::page::{Page, PageMetadata, PageReader};
 use parquet::errors::ParquetError;
 use parquet::schema::types::ColumnDescPtr;
 
-use super::counts;
 use super::page::StoredPage;
+use super::{counts, levels};
 use crate::error::error;
 use crate::parquet::plan::ChunkPlan;
 use crate::{Error, Result};
@@ -82,7 +82,9 @@ impl Iterator for ChunkPages {
         let Slot::Page(number, stored) = self.pages.pop_front()? else {
             return Some(Err(ParquetError::General("the offset index disagrees with the pages".into())));
         };
-        let page = stored.open(self.codec).and_then(|page| counts::check(&page, &self.leaf).map(|()| page));
+        let page = stored
+            .open(self.codec)
+            .and_then(|page| counts::check(&page, &self.leaf).map(|()| levels::reorder(page, &self.leaf)));
         Some(page.map_err(|error| {
             let error = self.failure.get_or_init(|| error.at(format_args!("{}, page {number}", self.place)));
             ParquetError::General(error.to_string())

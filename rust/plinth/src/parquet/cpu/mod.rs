@@ -7,6 +7,7 @@ mod chunk;
 mod counts;
 mod decode;
 mod guard;
+mod levels;
 mod meaning;
 mod page;
 #[cfg(test)]

@@ -2,44 +2,36 @@
 
 use parquet::basic::Type as Physical;
 
-use crate::error::error;
+use super::paths::{self, Step};
 use crate::parquet::abi::Stored;
 use crate::parquet::bodies::Packing;
 use crate::parquet::plan::{BatchPlan, ChunkPlan};
 use crate::{DataType, Result};
 
-/// One flat column of a batch.
+/// One top-level column of a batch.
 pub(super) struct ColumnPlan<'a> {
     /// Its place in the batch's schema.
     pub index: usize,
     pub data_type: &'a DataType,
-    /// One for each segment, or none if the type has no values.
-    pub chunks: Vec<FlatChunk<'a>>,
+    /// Leaf after leaf, one for each segment. A flat column whose type has no values has none.
+    pub chunks: Vec<LeafChunk<'a>>,
 }
 
 impl<'a> ColumnPlan<'a> {
     pub fn new(plan: &'a BatchPlan, index: usize) -> Result<Self> {
-        let field = &plan.schema.fields()[index];
-        let data_type = field.data_type();
-        if matches!(data_type, DataType::List(_) | DataType::Map(_) | DataType::Struct(_)) {
-            let (file, name) = (plan.segments[0].file.name(), field.name());
-            return Err(error!(Unsupported, "{file}: column {name:?} is nested, and the GPU reads only flat columns"));
-        }
-        let segments = plan.segments.iter().filter(|_| *data_type != DataType::Null);
-        let chunks = segments.flat_map(|segment| segment.chunks(index)).map(|chunk| FlatChunk::new(chunk?, data_type));
-        Ok(Self { index, data_type, chunks: chunks.collect::<Result<_>>()? })
-    }
-
-    pub fn is_string(&self) -> bool {
-        matches!(self.data_type, DataType::Binary | DataType::String)
-    }
-
-    pub fn may_have_nulls(&self) -> bool {
-        self.chunks.iter().any(|chunk| chunk.has_levels)
+        let data_type = plan.schema.fields()[index].data_type();
+        let chunks = if data_type.children().is_empty() {
+            let segments = plan.segments.iter().filter(|_| *data_type != DataType::Null);
+            let chunks = segments.flat_map(|segment| segment.chunks(index));
+            chunks.map(|chunk| Ok(LeafChunk::new(chunk?, data_type, Vec::new()))).collect::<Result<_>>()?
+        } else {
+            nested_chunks(plan, index, data_type)?
+        };
+        Ok(Self { index, data_type, chunks })
     }
 
     pub fn stored_bytes(&self) -> u64 {
-        self.chunks.iter().map(FlatChunk::stored_bytes).sum()
+        self.chunks.iter().map(|chunk| chunk.plan.stored_bytes()).sum()
     }
 
     /// An estimate, for whole chunks.
@@ -48,20 +40,37 @@ impl<'a> ColumnPlan<'a> {
     }
 }
 
-/// A column chunk, and how its values are stored. That may differ from file to file within one column.
-pub(super) struct FlatChunk<'a> {
+fn nested_chunks<'a>(plan: &'a BatchPlan, index: usize, data_type: &DataType) -> Result<Vec<LeafChunk<'a>>> {
+    let types = paths::type_paths(data_type);
+    let mut of_leaf: Vec<_> = types.iter().map(|_| Vec::new()).collect();
+    for segment in &plan.segments {
+        let chunks = segment.chunks(index).collect::<Result<Vec<_>>>()?;
+        let steps = paths::steps(&chunks.iter().map(|chunk| chunk.place).collect::<Vec<_>>(), &types);
+        for (leaf, (chunk, steps)) in chunks.into_iter().zip(steps).enumerate() {
+            of_leaf[leaf].push(LeafChunk::new(chunk, types[leaf][steps.len() - 1], steps));
+        }
+    }
+    Ok(of_leaf.into_iter().flatten().collect())
+}
+
+/// A column chunk, and how its levels and values are stored. That may differ from file to file within one column.
+pub(super) struct LeafChunk<'a> {
     pub plan: ChunkPlan<'a>,
     pub packing: Option<Packing>,
-    pub has_levels: bool,
-    pub stored: Stored,
+    /// None for a flat column.
+    pub steps: Vec<Step>,
+    pub highest_repetition: u8,
+    pub highest_definition: u8,
+    /// `None` where only the levels are wanted.
+    pub stored: Option<Stored>,
     /// The bytes of a plain value, or `None` where each has its own length.
     pub stored_width: Option<u32>,
 }
 
-impl<'a> FlatChunk<'a> {
-    fn new(plan: ChunkPlan<'a>, data_type: &DataType) -> Result<Self> {
-        let descriptor = plan.place.descriptor();
-        let packing = Packing::of(plan.chunk.codec);
+impl<'a> LeafChunk<'a> {
+    /// Only the levels of a leaf of [`DataType::Null`] are read.
+    pub fn new(plan: ChunkPlan<'a>, data_type: &DataType, steps: Vec<Step>) -> Self {
+        let (descriptor, packing) = (plan.place.descriptor(), Packing::of(plan.chunk.codec));
         let stored_width = match descriptor.physical_type() {
             Physical::BOOLEAN => Some(0),
             Physical::INT32 | Physical::FLOAT => Some(4),
@@ -80,10 +89,25 @@ impl<'a> FlatChunk<'a> {
             _ if is_decimal && changes_width => Stored::Decimal,
             _ => Stored::Number,
         };
-        Ok(Self { packing, has_levels: descriptor.max_def_level() > 0, stored, stored_width, plan })
+        let stored = Some(stored).filter(|_| *data_type != DataType::Null);
+        // A schema's depth is limited, so levels have at most seven bits.
+        let (highest_repetition, highest_definition) =
+            (descriptor.max_rep_level() as u8, descriptor.max_def_level() as u8);
+        Self { packing, steps, highest_repetition, highest_definition, stored, stored_width, plan }
     }
 
-    pub fn stored_bytes(&self) -> u64 {
-        self.plan.stored_bytes()
+    /// Whether rows and entries differ, so that only the levels tell which rows a page has.
+    pub fn repeats(&self) -> bool {
+        self.highest_repetition > 0
+    }
+
+    /// Whether its levels are counted before its pages are cut.
+    pub fn is_nested(&self) -> bool {
+        self.repeats() || !self.steps.is_empty()
+    }
+
+    /// The bits of a repetition level, and of a definition level.
+    pub fn level_widths(&self) -> [u8; 2] {
+        [self.highest_repetition, self.highest_definition].map(|highest| (u8::BITS - highest.leading_zeros()) as u8)
     }
 }

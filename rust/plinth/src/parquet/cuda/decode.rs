@@ -1,18 +1,20 @@
 //! Decoding a wave's pages into columns, by the kernels of `kernels/parquet/`.
-
-use std::ops::Range;
-
-use bytemuck::Zeroable;
+//!
+//! It is all one [`Work`], with waits inside it, so every table and all scratch lasts to the end.
 
 use super::columns::ColumnPlan;
+use super::counts::Counts;
 use super::headers;
+use super::nesting::Nesting;
+use super::outputs::Outputs;
 use super::pages::PageTable;
-use crate::column::Parts;
-use crate::device::{Input, Output, Work, kernels};
-use crate::parquet::abi::{ColumnTarget, ColumnTotals, DecodeArgs, SCAN_THREADS, SLICE_BYTES, WARP_JOB_THREADS};
-use crate::parquet::bodies::cuda::{check_crcs, decompress};
+use super::pieces::PieceTable;
+use super::tree::Tree;
+use crate::device::{Work, kernels};
+use crate::parquet::abi::{ColumnTotals, DecodeArgs, SCAN_THREADS, WARP_JOB_THREADS};
+use crate::parquet::bodies::cuda::check_crcs;
 use crate::parquet::rewrite;
-use crate::{Buffer, Column, DataType, Offsets, Result, Stream};
+use crate::{Buffer, Column, Result, Stream};
 
 kernels! {
     LEVELS = "parquet/levels" {
@@ -40,160 +42,85 @@ pub(super) fn decode(
     rows: u64,
     checks_crcs: bool,
 ) -> Result<Vec<Column>> {
-    let chunks: Vec<_> = wave.iter().flat_map(|column| &column.chunks).collect();
-    let mut headers = headers::walk(stream, &chunks, bytes)?;
+    let tree = Tree::new(wave);
+    let mut headers = headers::walk(stream, &tree.chunks, bytes)?;
     if checks_crcs {
         check_crcs(stream, bytes, &mut headers)?;
     }
-    let table = PageTable::new(wave, &headers)?;
-    let mut decoder = stream.submit(|work| Decoder::start(stream, work, wave, bytes, &table, rows))?;
-    table.check(&stream.download_table(&decoder.faults)?)?;
-    let totals = stream.download_table::<ColumnTotals>(&decoder.totals)?;
-    if decoder.args.string_columns > 0 {
-        stream.submit(|work| decoder.copy_strings(work, &totals, rows))?;
+    stream.submit(|work| {
+        let table = PageTable::new(work, &tree.chunks, bytes, &headers, &tree.chunk_nodes())?;
+        decode_pages(stream, work, &tree, table, bytes, rows)
+    })
+}
+
+fn decode_pages(
+    stream: &Stream,
+    work: &mut Work<'_>,
+    tree: &Tree<'_>,
+    mut table: PageTable<'_>,
+    bytes: &[Buffer],
+    rows: u64,
+) -> Result<Vec<Column>> {
+    let open = table.open(stream, work, bytes)?;
+    let nesting = Nesting::count(stream, work, tree, &table, &open)?;
+    let counts = nesting.as_ref().map_or(const { &Counts::NONE }, |nesting| &nesting.counts);
+    let placement = counts.place(tree, rows)?;
+    let pieces = PieceTable::new(tree, &table, counts);
+    let mut outputs = Outputs::new(work, tree, placement.node_rows, &pieces.string_tiles)?;
+    let (total_buffer, totals) = work.zeroed(tree.nodes.len() as u64)?;
+    let args = DecodeArgs {
+        columns: work.table(&outputs.targets)?,
+        totals,
+        pages: open.pages,
+        faults: open.faults,
+        decompressed: open.decompressed,
+        page_pieces: work.table(&pieces.page_pieces)?,
+        pieces: work.output(&stream.upload_table(&pieces.pieces)?)?,
+        tiles: work.array(pieces.tiles)?.1,
+        tile_bytes: work.array(pieces.all_string_tiles())?.1,
+        slices: 0,
+    };
+    if let Some(nesting) = &nesting {
+        nesting.write(work, args, &placement.first_rows)?;
+    }
+    work.launch_warps(&DECODE_LEVELS, args.pages.len(), args)?;
+    rewrite::to_plain(stream, work, args.pages, args.faults, &table.rewrites)?;
+    decode_tiles(work, args)?;
+    table.check(stream, &open)?;
+    let totals = stream.download_table(&total_buffer)?;
+    if tree.nodes.iter().any(|node| node.is_string()) {
+        copy_strings(work, args, &mut outputs, &totals)?;
         stream.synchronize()?;
     }
-    let column = |((plan, parts), totals): ((&ColumnPlan<'_>, Parts), ColumnTotals)| {
-        let validity = parts.validity.filter(|_| totals.nulls > 0);
-        Column::from_parts(plan.data_type.clone(), rows, Parts { validity, ..parts })
-    };
-    wave.iter().zip(decoder.parts).zip(totals).map(column).collect()
+    outputs.finish(&totals)
 }
 
-/// A wave whose decoding is queued, up to the sizes of its strings.
-struct Decoder {
-    args: DecodeArgs,
-    targets: Vec<ColumnTarget>,
-    parts: Vec<Parts>,
-    faults: Buffer,
-    totals: Buffer,
-    /// What else `args` and its pages point into.
-    chunks: Vec<Buffer>,
-    scratch: Vec<Buffer>,
-}
-
-impl Decoder {
-    fn start(
-        stream: &Stream,
-        work: &mut Work<'_>,
-        wave: &[ColumnPlan<'_>],
-        chunks: &[Buffer],
-        table: &PageTable<'_>,
-        rows: u64,
-    ) -> Result<Self> {
-        let chunk_spans = chunks.iter().map(|chunk| work.input(chunk)).collect::<Result<Vec<_>>>()?;
-        let (decompressed, decompressed_span) = work.array(table.decompressed_bytes)?;
-        let (starts, starts_span) = work.array(table.starts)?;
-        let (pages, jobs) = table.bind(&chunk_spans, decompressed_span, starts_span);
-
-        // Decompression is the long step, so it starts before anything else is prepared.
-        let results = decompress(stream, work, chunks, &decompressed, &jobs)?;
-
-        let allocate = |(column, tiles)| allocate_column(work, column, tiles, rows);
-        let outputs = wave.iter().zip(&table.column_tiles).map(allocate).collect::<Result<Vec<_>>>()?;
-        let (targets, parts): (Vec<_>, _) = outputs.into_iter().unzip();
-        let string_columns = wave.iter().take_while(|column| column.is_string()).count();
-        let string_tiles = table.column_tiles[..string_columns].last().map_or(0, |tiles| tiles.end);
-        let (faults, faults_span) = work.zeroed(pages.len() as u64)?;
-        let (totals, totals_span) = work.zeroed(wave.len() as u64)?;
-        let (tiles, tiles_span) = work.array(table.tiles)?;
-        let (tile_bytes, tile_bytes_span) = work.array(string_tiles)?;
-        let pages = stream.upload_table(&pages)?;
-        let args = DecodeArgs {
-            columns: work.table(&targets)?,
-            totals: totals_span,
-            pages: work.output(&pages)?,
-            faults: faults_span,
-            decompressed: results,
-            tiles: tiles_span,
-            tile_bytes: tile_bytes_span,
-            string_columns: string_columns as u64,
-            slices: 0,
-        };
-        work.launch_warps(&DECODE_LEVELS, args.pages.len(), args)?;
-        let mut scratch = rewrite::to_plain(stream, work, args.pages, args.faults, &table.rewrites)?;
-        work.launch_warps(&INDEX_PAGES, args.pages.len(), args)?;
+/// Decodes fixed-width values, and measures strings.
+fn decode_tiles(work: &mut Work<'_>, args: DecodeArgs) -> Result<()> {
+    let string_tiles = args.tile_bytes.len();
+    work.launch_warps(&INDEX_PAGES, args.pages.len(), args)?;
+    if string_tiles > 0 {
         work.launch_warps(&MEASURE_STRINGS, string_tiles, args)?;
-        work.launch(&PLACE_STRINGS, args.string_columns, args)?;
-        work.launch_warps(&DECODE_FIXED, table.tiles - string_tiles, args)?;
-        scratch.extend([decompressed, starts, pages, tiles, tile_bytes]);
-        Ok(Self { args, targets, parts, faults, totals, chunks: chunks.to_vec(), scratch })
+        work.launch(&PLACE_STRINGS, args.columns.len(), args)?;
     }
-
-    fn copy_strings(&mut self, work: &mut Work<'_>, totals: &[ColumnTotals], rows: u64) -> Result<()> {
-        let validity = self.parts.iter().filter_map(|parts| parts.validity.as_ref());
-        for buffer in self.chunks.iter().chain(&self.scratch).chain(validity) {
-            work.input::<u8>(buffer)?;
-        }
-        let targets = &mut self.targets[..self.args.string_columns as usize];
-        let mut slices = 0;
-        for ((target, parts), totals) in targets.iter_mut().zip(&mut self.parts).zip(totals) {
-            allocate_strings(work, target, parts, totals.string_bytes, rows)?;
-            target.first_slice = slices;
-            slices += totals.string_bytes.div_ceil(SLICE_BYTES);
-        }
-        let args = DecodeArgs {
-            columns: work.table(targets)?,
-            faults: work.output(&self.faults)?,
-            totals: Output::EMPTY,
-            decompressed: Input::EMPTY,
-            slices,
-            ..self.args
-        };
-        let warps = args.tile_bytes.len() + slices;
-        if targets.iter().any(|target| target.narrow_offsets.len() > 0) {
-            work.launch_warps(&COPY_NARROW_STRINGS, warps, args)?;
-        }
-        if targets.iter().any(|target| target.wide_offsets.len() > 0) {
-            work.launch_warps(&COPY_WIDE_STRINGS, warps, args)?;
-        }
-        Ok(())
-    }
+    work.launch_warps(&DECODE_FIXED, args.tiles.len() - string_tiles, args)
 }
 
-/// Allocates the buffers whose sizes follow from the number of rows.
-fn allocate_column(
+fn copy_strings(
     work: &mut Work<'_>,
-    column: &ColumnPlan<'_>,
-    tiles: &Range<u64>,
-    rows: u64,
-) -> Result<(ColumnTarget, Parts)> {
-    let mut target = ColumnTarget { first_tile: tiles.start, tiles: tiles.end - tiles.start, ..Zeroable::zeroed() };
-    let mut parts = Parts::default();
-    let words = rows.div_ceil(32);
-    if column.may_have_nulls() {
-        target.validity = keep(&mut parts.validity, work.zeroed(words)?);
-    }
-    if let Some(width) = column.data_type.byte_width() {
-        target.width = width;
-        target.values = keep(&mut parts.values, work.array(rows.saturating_mul(width))?);
-    } else if *column.data_type == DataType::Boolean {
-        target.values = keep(&mut parts.values, work.zeroed(4 * words)?);
-    }
-    Ok((target, parts))
-}
-
-fn allocate_strings(
-    work: &mut Work<'_>,
-    target: &mut ColumnTarget,
-    parts: &mut Parts,
-    bytes: u64,
-    rows: u64,
+    args: DecodeArgs,
+    outputs: &mut Outputs<'_>,
+    totals: &[ColumnTotals],
 ) -> Result<()> {
-    target.values = keep(&mut parts.values, work.array(bytes)?);
-    let offsets;
-    parts.offsets = Some(if i32::try_from(bytes).is_ok() {
-        (offsets, target.narrow_offsets) = work.array(rows + 1)?;
-        Offsets::Narrow(offsets)
-    } else {
-        (offsets, target.wide_offsets) = work.array(rows + 1)?;
-        Offsets::Wide(offsets)
-    });
+    let slices = outputs.allocate_strings(work, totals)?;
+    let args = DecodeArgs { columns: work.table(&outputs.targets)?, slices, ..args };
+    let (warps, strings) =
+        (args.tile_bytes.len() + slices, || outputs.targets.iter().filter(|target| target.tiles > 0));
+    if strings().any(|target| target.narrow_offsets.len() > 0) {
+        work.launch_warps(&COPY_NARROW_STRINGS, warps, args)?;
+    }
+    if strings().any(|target| target.wide_offsets.len() > 0) {
+        work.launch_warps(&COPY_WIDE_STRINGS, warps, args)?;
+    }
     Ok(())
-}
-
-/// Puts a new buffer in its place in a column, and passes on its span.
-fn keep<T>(place: &mut Option<Buffer>, (buffer, span): (Buffer, Output<T>)) -> Output<T> {
-    *place = Some(buffer);
-    span
 }

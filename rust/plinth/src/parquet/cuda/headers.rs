@@ -1,8 +1,8 @@
 //! Finding the pages of column chunks, by the kernel of `kernels/parquet/headers.cu`.
 
-use super::columns::FlatChunk;
+use super::columns::LeafChunk;
 use crate::device::kernels;
-use crate::parquet::abi::{ChunkWalk, PageHeader, WARP_JOB_THREADS, WalkArgs};
+use crate::parquet::abi::{ALL_VALUES, ChunkWalk, PageHeader, WARP_JOB_THREADS, WalkArgs};
 use crate::{Buffer, Result, Stream};
 
 kernels! {
@@ -15,8 +15,8 @@ kernels! {
 const GUESSED_PAGE_BYTES: u64 = 4096;
 const GUESSED_SPARE_PAGES: u64 = 64;
 
-/// The headers of each chunk's pages, up to the one with its last wanted row, or the first that has a fault.
-pub(super) fn walk(stream: &Stream, chunks: &[&FlatChunk<'_>], bytes: &[Buffer]) -> Result<Vec<Vec<PageHeader>>> {
+/// The headers of each chunk's pages, at least up to its last wanted row, or to the first that has a fault.
+pub(super) fn walk(stream: &Stream, chunks: &[&LeafChunk<'_>], bytes: &[Buffer]) -> Result<Vec<Vec<PageHeader>>> {
     let mut room = bytes.iter().map(|bytes| bytes.len() / GUESSED_PAGE_BYTES + GUESSED_SPARE_PAGES).sum();
     let headers = loop {
         let (headers, found) = queue_walk(stream, chunks, bytes, room)?;
@@ -34,10 +34,10 @@ pub(super) fn walk(stream: &Stream, chunks: &[&FlatChunk<'_>], bytes: &[Buffer])
 }
 
 /// Gives the buffers that will hold the headers and their count.
-fn queue_walk(stream: &Stream, chunks: &[&FlatChunk<'_>], bytes: &[Buffer], room: u64) -> Result<(Buffer, Buffer)> {
+fn queue_walk(stream: &Stream, chunks: &[&LeafChunk<'_>], bytes: &[Buffer], room: u64) -> Result<(Buffer, Buffer)> {
     stream.submit(|work| {
-        let walk = |(chunk, bytes): (&&FlatChunk<'_>, _)| {
-            Ok(ChunkWalk { bytes: work.input(bytes)?, values: chunk.plan.rows.end() })
+        let walk = |(chunk, bytes): (&&LeafChunk<'_>, _)| {
+            Ok(ChunkWalk { bytes: work.input(bytes)?, values: values_to_walk(chunk) })
         };
         let walks = chunks.iter().zip(bytes).map(walk).collect::<Result<Vec<_>>>()?;
         let (header_buffer, headers) = work.array(room)?;
@@ -46,4 +46,12 @@ fn queue_walk(stream: &Stream, chunks: &[&FlatChunk<'_>], bytes: &[Buffer], room
         work.launch_warps(&WALK_HEADERS, args.chunks.len(), args)?;
         Ok((header_buffer, found_buffer))
     })
+}
+
+fn values_to_walk(chunk: &LeafChunk<'_>) -> u64 {
+    match (chunk.repeats(), chunk.plan.is_whole()) {
+        (false, _) => chunk.plan.rows.end(),
+        (true, true) => chunk.plan.chunk.values.min(ALL_VALUES - 1),
+        (true, false) => ALL_VALUES,
+    }
 }

@@ -13,10 +13,18 @@
 
 mod ahead;
 mod columns;
+mod counts;
 mod decode;
+mod faults;
 mod fetch;
 mod headers;
+mod nesting;
+mod outputs;
+mod page;
 mod pages;
+mod paths;
+mod pieces;
+mod tree;
 
 use std::cmp::Reverse;
 use std::{panic, thread};
@@ -67,7 +75,7 @@ fn chunks_of<'a>(wave: &'a [ColumnPlan<'a>]) -> Vec<&'a ChunkPlan<'a>> {
     wave.iter().flat_map(|column| &column.chunks).map(|chunk| &chunk.plan).collect()
 }
 
-/// Deals columns into waves of about equal bytes, with the least to decode last. Strings come first in each, as the kernels expect.
+/// Deals columns into waves of about equal bytes, with the least to decode last.
 fn deal(mut columns: Vec<ColumnPlan<'_>>) -> Vec<Vec<ColumnPlan<'_>>> {
     columns.sort_by_cached_key(|column| Reverse(column.stored_bytes()));
     let total: u64 = columns.iter().map(ColumnPlan::stored_bytes).sum();
@@ -83,8 +91,5 @@ fn deal(mut columns: Vec<ColumnPlan<'_>>) -> Vec<Vec<ColumnPlan<'_>>> {
     }
     waves.extend((!wave.is_empty()).then_some(wave));
     waves.sort_by_cached_key(|wave| Reverse(wave.iter().map(ColumnPlan::decoded_bytes).sum::<f64>() as u64));
-    for wave in &mut waves {
-        wave.sort_by_key(|column| !column.is_string());
-    }
     waves
 }

@@ -17,7 +17,7 @@ mod tests;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor};
+use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor, Type};
 
 use self::element::Element;
 pub(crate) use self::row_group::Chunk;
@@ -119,6 +119,12 @@ impl Footer {
         let nodes =
             self.stored().root_schema().get_fields().iter().map(|node| schema::with_raw_int96(node, &mut is_raw));
         message(nodes.collect::<Result<_>>()?)
+    }
+
+    /// The top-level node above a leaf, and the first leaf under that node.
+    pub fn stored_root(&self, leaf: usize) -> (&Type, usize) {
+        let stored = &self.columns.stored;
+        (stored.get_column_root(leaf), self.columns.leaves[stored.get_column_root_idx(leaf)].start)
     }
 
     /// The row groups. Their rows sum to at most `i64::MAX`.

@@ -8,7 +8,7 @@ use self::abi::{GATHER_BYTES, REWRITE_THREADS, RewriteArgs, Room, RoomSize};
 pub(super) use self::abi::{Rewrite, Scheme};
 use super::abi::{Fault, Page};
 use crate::device::{Input, Output, Work, kernels};
-use crate::{Buffer, Result, Stream};
+use crate::{Result, Stream};
 
 kernels! {
     REWRITE = "parquet/rewrite" {
@@ -33,16 +33,16 @@ impl Scheme {
 }
 
 /// Points the `values` and `starts` of some pages, whose levels are decoded, at plain values, or sets their faults.
-/// Gives the buffers that hold those. It waits once, for their sizes, unless there is nothing to rewrite.
+/// Those last as long as `work`. It waits once, for their sizes, unless there is nothing to rewrite.
 pub(super) fn to_plain(
     stream: &Stream,
     work: &mut Work<'_>,
     pages: Output<Page>,
     faults: Output<Fault>,
     rewrites: &[Rewrite],
-) -> Result<Vec<Buffer>> {
+) -> Result<()> {
     if rewrites.is_empty() {
-        return Ok(Vec::new());
+        return Ok(());
     }
     let count = rewrites.len() as u64;
     let args = RewriteArgs {
@@ -60,8 +60,8 @@ pub(super) fn to_plain(
     let sizes = stream.download_table::<RoomSize>(&sizes)?;
 
     let total = |part: fn(&RoomSize) -> u32| sizes.iter().map(|size| u64::from(part(size))).sum();
-    let (byte_buffer, mut bytes) = work.array(total(|size| size.bytes))?;
-    let (start_buffer, mut starts) = work.array(total(|size| size.starts))?;
+    let mut bytes = work.array(total(|size| size.bytes))?.1;
+    let mut starts = work.array(total(|size| size.starts))?.1;
     work.scope(|work| {
         let (mut links, mut blocks) = (work.array(3 * total(|size| size.origins))?.1, 0);
         let room = |(rewrite, size): (&Rewrite, &RoomSize)| {
@@ -81,8 +81,7 @@ pub(super) fn to_plain(
         let args = RewriteArgs { rooms: work.table(&rooms)?, ..args };
         work.launch(&UNPACK, count, args)?;
         work.launch(&GATHER, blocks, args)
-    })?;
-    Ok(vec![byte_buffer, start_buffer])
+    })
 }
 
 /// Takes `count` items off the front of `rest`.

@@ -1,0 +1,267 @@
+//! Reading lists, maps and structs.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, ListArray, RecordBatch, StructArray};
+use arrow_buffer::{NullBuffer, OffsetBuffer};
+use arrow_schema::Field;
+use parquet::schema::types::{ColumnDescriptor, Type};
+use plinth::{Device, ErrorKind, Offsets, ParquetFile, Scan, Split};
+use rand::prelude::*;
+
+use crate::files::{every_type, random_options, write};
+use crate::levels::*;
+use crate::support::*;
+
+/// A field in any of the forms that writers have given structs, lists and maps.
+fn random_field(rng: &mut StdRng, name: &str, depth: u32, may_repeat: bool) -> String {
+    let own = *["required", "optional", "optional"].choose(rng).unwrap();
+    let bare = if may_repeat && rng.random_bool(0.2) { "repeated" } else { own };
+    let leaf = *["int32", "int64", "binary", "boolean"].choose(rng).unwrap();
+    let form = if depth == 0 { 0 } else { rng.random_range(0..9) };
+    let mut inner = |name, may_repeat| random_field(rng, name, depth - 1, may_repeat);
+    let (annotation, entries) = match form {
+        0 => return format!("{bare} {leaf} {name};"),
+        1 => return format!("{bare} group {name} {{ {} }}", inner("a", true)),
+        2 => {
+            return format!("{bare} group {name} {{ {} {} {} }}", inner("a", true), inner("b", true), inner("c", true));
+        }
+        3 => ("LIST", format!("{leaf} element;")),
+        4 => ("LIST", format!("group array {{ {} }}", inner("a", true))),
+        5 => ("LIST", format!("group pair {{ {} {} }}", inner("a", true), inner("b", true))),
+        6 => ("MAP", format!("group key_value {{ required {leaf} key; {} }}", inner("value", false))),
+        _ => ("LIST", format!("group list {{ {} }}", inner("element", true))),
+    };
+    format!("{own} group {name} ({annotation}) {{ repeated {entries} }}")
+}
+
+fn random_file(rng: &mut StdRng, schema: &Type, rows: usize, nulls: f64, longest: usize) -> ParquetFile {
+    let mut shredder = Shredder { rng, nulls, longest, leaves: Vec::new() };
+    shredder.add_rows(schema, rows);
+    let leaves = shredder.leaves;
+    host_file(&file(schema, rows, |index, leaf| random_pages(rng, leaf, &leaves[index]))).unwrap()
+}
+
+/// Checks that each device gives, for these ranges in one scan, what the CPU finds there in the whole file.
+fn assert_ranges_read(file: &ParquetFile, ranges: &[Range<usize>], context: &str) {
+    let all = read(&cpu(), &whole(file)).unwrap();
+    let slices: Vec<_> = ranges.iter().map(|rows| all.slice(rows.start, rows.len())).collect();
+    let wanted = arrow_select::concat::concat_batches(&all.schema(), &slices).unwrap();
+    let add = |scan: plinth::ScanBuilder, rows: &Range<usize>| {
+        scan.add(file, Split::Rows(rows.start as u64..rows.end as u64))
+    };
+    let scan = ranges.iter().fold(Scan::builder(), add).build().unwrap();
+    for stream in streams() {
+        assert_same(&read(&stream, &scan).unwrap_or_else(|error| panic!("{context}: {error}")), &wanted, context);
+        assert_eq!(live_bytes(&stream), 0);
+    }
+}
+
+fn random_range(rng: &mut StdRng, rows: usize) -> Range<usize> {
+    let start = rng.random_range(0..rows);
+    start..rng.random_range(start + 1..=rows)
+}
+
+/// A file with one page for each leaf.
+fn file_of(fields: &str, rows: usize, leaves: &[&[Entry]]) -> ParquetFile {
+    let rng = &mut StdRng::seed_from_u64(0);
+    let page = |index: usize, leaf: &ColumnDescriptor| vec![RawPage::new(rng, leaf, Form::V1, leaves[index])];
+    host_file(&file(&schema(fields), rows, page)).unwrap()
+}
+
+#[test]
+fn any_rows_of_any_schema_read_from_pages_that_are_cut_anywhere() {
+    for seed in 0..60 {
+        let rng = &mut StdRng::seed_from_u64(seed);
+        let fields = [random_field(rng, "x", 1 + seed as u32 % 4, true), random_field(rng, "y", 0, true)].concat();
+        let (rows, longest) = *[(1, 3), (40, 150), (700, 4), (2100, 1)].choose(rng).unwrap();
+        let nulls = *[0.0, 0.02, 0.3, 0.3, 0.95, 1.0].choose(rng).unwrap();
+        let file = random_file(rng, &schema(&fields), rows, nulls, longest);
+        let first = if rng.random() { 0..rows } else { random_range(rng, rows) };
+        assert_ranges_read(&file, &[first, random_range(rng, rows)], &format!("seed {seed}: {fields}"));
+    }
+}
+
+#[test]
+fn every_type_reads_inside_lists_of_structs_however_it_is_written() {
+    for seed in 0..6 {
+        let rng = &mut StdRng::seed_from_u64(seed);
+        let lengths: Vec<_> = (0..300).map(|_| rng.random_range(0..5)).collect();
+        let elements = lengths.iter().sum();
+        let (fields, columns, _) = StructArray::from(every_type(rng, elements)).into_parts();
+        let records = StructArray::new(fields, columns, Some((0..elements).map(|_| rng.random_bool(0.9)).collect()));
+        let element = Field::new("element", records.data_type().clone(), true);
+        let valid: NullBuffer = lengths.iter().map(|&length| length > 0 || rng.random()).collect();
+        let lists = ListArray::new(element.into(), OffsetBuffer::from_lengths(lengths), Arc::new(records), Some(valid));
+        let table = RecordBatch::try_from_iter([("lists", Arc::new(lists) as ArrayRef)]).unwrap();
+        let file = host_file(&write(&table, random_options(rng))).unwrap();
+        assert_same(&read(&cpu(), &whole(&file)).unwrap(), &table, &format!("seed {seed}"));
+        assert_ranges_read(&file, &[random_range(rng, 300)], &format!("seed {seed}"));
+    }
+}
+
+#[test]
+fn levels_of_every_width_read() {
+    for depth in [2, 7, 12, 20, 40, 70] {
+        let wrap =
+            |inner, level| format!("{} group g {{ {inner} }}", if level % 9 == 0 { "repeated" } else { "optional" });
+        let fields = (0..depth).fold("optional int32 leaf;".to_owned(), wrap);
+        let file = random_file(&mut StdRng::seed_from_u64(depth), &schema(&fields), 60, 0.5 / depth as f64, 2);
+        assert_ranges_read(&file, &[0..60, 17..31], &format!("depth {depth}"));
+    }
+}
+
+#[test]
+fn a_row_that_spans_pages_is_whole_wherever_a_range_starts_or_ends() {
+    let row = |row| (0..if row == 200 { 4000 } else { 1 + row % 4 }).map(|element| (u8::from(element > 0), 1));
+    let (entries, rng) = ((0..400).flat_map(row).collect::<Vec<_>>(), &mut StdRng::seed_from_u64(0));
+    let pages =
+        |_, leaf: &ColumnDescriptor| entries.chunks(700).map(|page| RawPage::new(rng, leaf, Form::V1, page)).collect();
+    let file = host_file(&file(&schema("repeated int32 x;"), 400, pages)).unwrap();
+    assert_eq!(read(&cpu(), &whole(&file)).unwrap().column(0).as_list::<i32>().value_length(200), 4000);
+    assert_ranges_read(&file, &[200..201, 199..200, 201..202, 0..201, 200..400, 399..400], "");
+}
+
+#[test]
+fn bit_packed_levels_start_at_the_highest_bit() {
+    // The format's own example: the levels 0 to 7, in three bits each.
+    let fields = (0..6).fold("optional int32 leaf;".to_owned(), |inner, _| format!("optional group g {{ {inner} }}"));
+    let page = |form, definitions: &[u8]| {
+        let page =
+            || RawPage { form, entries: 8, repetitions: vec![], definitions: definitions.into(), values: vec![9; 4] };
+        host_file(&file(&schema(&fields), 8, |_, _| vec![page()])).unwrap()
+    };
+    let (old, new) = (page(Form::BitPacked, &[0x05, 0x39, 0x77]), page(Form::V1, &[3, 0x88, 0xc6, 0xfa]));
+    let wanted = read(&cpu(), &whole(&new)).unwrap();
+    streams().for_each(|stream| assert_same(&read(&stream, &whole(&old)).unwrap(), &wanted, ""));
+}
+
+#[test]
+fn required_children_of_a_null_struct_are_empty_in_dirty_memory() {
+    let entries: Vec<_> = (0..1500).map(|row| (0, u8::from(row % 31 != 0 && !(600..900).contains(&row)))).collect();
+    let file = file_of("optional group s { required binary text; repeated int32 none; }", 1500, &[&entries, &entries]);
+    for stream in streams() {
+        drop(stream.buffer_from(&vec![0xff; 1 << 20]).unwrap());
+        let table = read(&stream, &whole(&file)).unwrap();
+        let records = table.column(0).as_struct();
+        let (text, lists) = (records.column(0).as_binary::<i32>(), records.column(1).as_list::<i32>());
+        for (row, entry) in entries.iter().enumerate() {
+            assert_eq!(records.is_null(row), entry.1 == 0);
+            assert!(entry.1 == 1 || text.value_length(row) == 0);
+            assert_eq!(lists.value_length(row), 0);
+        }
+    }
+}
+
+#[test]
+fn a_list_of_nulls_needs_only_its_levels() {
+    let fields = "optional group x (LIST) { repeated group list { optional int32 element (UNKNOWN); } }";
+    assert_ranges_read(&file_of(fields, 3, &[&[(0, 2), (1, 2), (0, 0), (0, 2)]]), &[0..3, 1..3], "");
+}
+
+#[test]
+fn a_gpu_names_what_is_wrong_with_levels() {
+    const LIST: &str = "optional group x (LIST) { repeated int32 a; }";
+    const PAIRS: &str = "repeated group x { required int32 a; required int32 b; }";
+    const RECORD: &str = "optional group x { optional int32 a; optional int32 b; }";
+    const MAP: &str =
+        "required group x (MAP) { repeated group key_value { optional int32 key; optional int32 value; } }";
+    let cases: [(_, &[&[Entry]], _); _] = [
+        (LIST, &[&[(0, 2), (0, 3)]], "page 0: a level is too high"),
+        (LIST, &[&[(0, 0), (1, 2), (0, 2)]], "page 0: the levels add to a list that is null or empty"),
+        (LIST, &[&[(0, 2), (1, 1), (0, 2)]], "page 0: the levels add to a list that is null or empty"),
+        (LIST, &[&[(0, 2), (1, 2)]], "the column chunk ends before its rows do"),
+        (PAIRS, &[&[(0, 1), (0, 1)], &[(0, 1), (1, 1), (0, 1)]], "\"x.b\", row group 0: the levels disagree"),
+        (
+            PAIRS,
+            &[&[(0, 1), (0, 1), (1, 1)], &[(0, 1), (1, 1), (0, 1)]],
+            "\"x.b\", row group 0, page 0: the levels disagree",
+        ),
+        (RECORD, &[&[(0, 0), (0, 1)], &[(0, 1), (0, 0)]], "\"x.b\", row group 0, page 0: the levels disagree"),
+        (MAP, &[&[(0, 2), (0, 1)], &[(0, 2), (0, 2)]], "\"x.key_value.key\": a map has a null key"),
+    ];
+    let page = |definitions: Vec<u8>| {
+        let repetitions = repeated_run(9, 0);
+        let page = || RawPage {
+            form: Form::V2,
+            entries: 9,
+            repetitions: repetitions.clone(),
+            definitions: definitions.clone(),
+            values: vec![],
+        };
+        host_file(&file(&schema(LIST), 9, |_, _| vec![page()])).unwrap()
+    };
+    let raw = [(page(repeated_run(8, 0)), "the levels end early"), (page(repeated_run(9, 4)), "a level is too high")];
+    let Some(stream) = gpu() else { return };
+    for (file, cause) in cases.map(|(fields, leaves, cause)| (file_of(fields, 2, leaves), cause)).into_iter().chain(raw)
+    {
+        let error = read(&stream, &whole(&file)).unwrap_err();
+        assert!(error.kind() == ErrorKind::CorruptInput && error.message().contains(cause), "{cause}: {error}");
+        assert_eq!(live_bytes(&stream), 0);
+    }
+}
+
+#[test]
+fn damaged_levels_give_sound_columns_or_an_error() {
+    let fields = "repeated group x { optional group s { repeated binary a; optional int32 b; } }";
+    let (schema, mut refusals) = (schema(fields), 0);
+    let Some(stream) = gpu() else { return };
+    for seed in 0..100 {
+        let rng = &mut StdRng::seed_from_u64(seed);
+        let mut shredder = Shredder { rng, nulls: 0.2, longest: 3, leaves: Vec::new() };
+        shredder.add_rows(&schema, 40);
+        let leaves = shredder.leaves;
+        let damaged = |index: usize, leaf: &ColumnDescriptor| {
+            let mut page = RawPage::new(rng, leaf, Form::V1, &leaves[index]);
+            let levels = if rng.random() { &mut page.repetitions } else { &mut page.definitions };
+            *levels.choose_mut(rng).unwrap() ^= u8::from(index as u64 == seed % 2) << rng.random_range(0..8);
+            vec![page]
+        };
+        match read(&stream, &whole(&host_file(&file(&schema, 40, damaged)).unwrap())) {
+            Ok(table) => table.column(0).to_data().validate_full().unwrap(),
+            Err(error) => {
+                assert_eq!(error.kind(), ErrorKind::CorruptInput, "{seed}: {error}");
+                refusals += 1;
+            }
+        }
+    }
+    assert!(refusals > 50, "only {refusals} were refused");
+}
+
+#[test]
+fn a_nested_read_that_runs_out_of_memory_at_any_point_leaks_nothing() {
+    const LIMIT: u64 = 1 << 20;
+    let fields = schema("repeated group x { optional binary a; optional int32 b; }");
+    let scan = whole(&random_file(&mut StdRng::seed_from_u64(1), &fields, 300, 0.1, 3));
+    let Some(stream) = gpu_with(Device::builder().memory_limit(LIMIT)) else { return };
+    let mut reader = stream.read(&scan);
+    let is_read = |room: u64| {
+        let _ballast = stream.allocate(LIMIT - room).unwrap();
+        let outcome = reader.next_batch().map(drop);
+        assert!(outcome.as_ref().err().is_none_or(|error| error.kind() == ErrorKind::OutOfMemory));
+        assert!(outcome.is_ok() || live_bytes(&stream) == LIMIT - room);
+        outcome.is_ok()
+    };
+    assert!((0..LIMIT).step_by(700).position(is_read).unwrap() > 3);
+}
+
+#[test]
+fn lists_of_more_than_two_billion_elements_take_wide_offsets() {
+    const LENGTH: usize = 1_500_000_000;
+    let Some(stream) = large_gpu() else { return };
+    let row = |_| RawPage {
+        form: Form::V1,
+        entries: LENGTH,
+        repetitions: [repeated_run(1, 0), repeated_run(LENGTH - 1, 1)].concat(),
+        definitions: repeated_run(LENGTH, 1),
+        values: Vec::new(),
+    };
+    let fields = schema("required group x (LIST) { repeated group list { optional boolean element; } }");
+    let file = host_file(&file(&fields, 3, |_, _| (0..3).map(row).collect())).unwrap();
+    let batch = stream.read(&whole(&file)).next_batch().unwrap().unwrap();
+    let Some(Offsets::Wide(offsets)) = batch.columns()[0].offsets() else { panic!("the offsets are narrow") };
+    let wanted: Vec<_> = (0..4).flat_map(|row| (row * LENGTH as u64).to_le_bytes()).collect();
+    assert_eq!(stream.to_vec(offsets).unwrap(), wanted);
+}
