@@ -226,8 +226,42 @@ static void a_reader_that_ran_out_of_memory_carries_on(Rig rig) {
   CHECK(reduce(rig, column_at(next_batch(reader), ID), PLINTH_REDUCTION_SUM).integer == 44850);
 }
 
+static void statistics_have_their_columns_types(Rig rig) {
+  (void)rig;
+  PlinthFile file = open_file(ORDERS);
+  PlinthColumnChunk chunk;
+  OK(plinth_file_column_chunk(file, 2, CITY, &chunk));
+  PlinthColumnChunkInfo info = {.size = sizeof info};
+  OK(plinth_column_chunk_describe(keep(chunk), &info));
+  CHECK(equal_bytes(info.codec, "SNAPPY", 6) && info.values == 100 && info.null_count == 25 && info.nan_count == -1);
+
+  PlinthScalar bound = {.size = sizeof bound};
+  OK(plinth_column_chunk_min(chunk, &bound));
+  CHECK(equal_bytes(bound.bytes, "Accra", 5));
+  OK(plinth_file_column_chunk(file, 0, PRICE, &chunk));
+  OK(plinth_column_chunk_max(keep(chunk), &bound));
+  CHECK(bound.kind == PLINTH_SCALAR_KIND_DECIMAL && bound.integer == -25 && bound.scale == 2);
+  INVALID("no leaf 7", plinth_file_column_chunk(file, 0, 7, &chunk));
+}
+
+static void a_condition_filters_or_only_prunes(Rig rig) {
+  PlinthExpr condition;
+  OK(plinth_expr_parse("id >= 290 and city = 'Oslo'", &condition));
+  PlinthFile file = open_file(ORDERS);
+  PlinthReader reader = reader_of(rig, scan_of(file, WHOLE, (PlinthScanOptions){.filter = keep(condition)}));
+  CHECK(reduce(rig, column_at(next_batch(reader), ID), PLINTH_REDUCTION_SUM).integer == 292 + 296);
+  PlinthReadMetrics metrics = {.size = sizeof metrics};
+  OK(plinth_reader_metrics(reader, &metrics));
+  CHECK(metrics.row_groups_skipped_by_statistics == 2 && metrics.rows_filtered_out == 98);
+
+  reader = reader_of(rig, scan_of(file, WHOLE, (PlinthScanOptions){.prune = condition}));
+  CHECK(reduce(rig, column_at(next_batch(reader), ID), PLINTH_REDUCTION_COUNT).integer == 100);
+}
+
 void test_parquet(void) {
   RUN(the_footer_is_described);
+  RUN(statistics_have_their_columns_types);
+  RUN(a_condition_filters_or_only_prunes);
   RUN(types_are_trees);
   RUN(a_list_has_a_child);
   RUN(every_source_gives_the_same_rows);

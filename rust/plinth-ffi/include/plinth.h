@@ -635,6 +635,18 @@ typedef struct {
   uint64_t bytes_read;
   // The most device memory that one call has used, with the batch that it gave.
   uint64_t peak_bytes;
+  // The row groups that the footer's statistics ruled out. Pruning is all done by the first call.
+  uint64_t row_groups_skipped_by_statistics;
+  // The row groups that statistics left and Bloom filters ruled out.
+  uint64_t row_groups_skipped_by_bloom_filter;
+  // The row groups that those left and dictionaries ruled out.
+  uint64_t row_groups_skipped_by_dictionary;
+  // The rows of the remaining row groups that the statistics of pages ruled out.
+  uint64_t rows_skipped_by_page_index;
+  // The rows that were read, and failed the filter.
+  uint64_t rows_filtered_out;
+  // The rows filtered out for which only the filter's own columns were decoded.
+  uint64_t rows_skipped_in_second_step;
 } PlinthReadMetrics;
 
 // Some reductions, and their results over all the columns added so far. It belongs to no device.
@@ -656,7 +668,7 @@ typedef struct {
   uint8_t wide_integer[32];
   // A float.
   double real;
-  // A string or binary value, valid until its totals are added to or closed.
+  // A string or binary value, valid until what it came from is added to or closed.
   PlinthBytes bytes;
 } PlinthScalar;
 
@@ -679,6 +691,11 @@ typedef struct {
   // A struct type to read every file as. A field that a file lacks is null, and other types are converted where no
   // value is rounded. With 0, every file must have the columns of the first, with the same names and types.
   PlinthType schema;
+  // A boolean expression, or 0. Only the rows where it is true are given, and as little as can be is read of the
+  // others. It may name top-level columns that are not read.
+  PlinthExpr filter;
+  // The same for a caller that evaluates it itself: only what metadata rules out is skipped.
+  PlinthExpr prune;
 } PlinthScanOptions;
 
 // A part of a file.
@@ -706,6 +723,29 @@ typedef struct {
 //
 // It returns null, or else a message that stays valid until that call returns, which then fails with an I/O error.
 typedef const char *(*PlinthReadRanges)(void *context, const PlinthRangeRequest *requests, size_t count);
+
+// What a footer says of one leaf column in one row group. Statistics that cannot be trusted are left out.
+typedef PlinthHandle PlinthColumnChunk;
+
+// A column chunk's sizes and counts.
+typedef struct {
+  size_t size;
+  // The format's name for its compression, such as "SNAPPY" or "UNCOMPRESSED". Cascaded is marked as "LZO".
+  PlinthBytes codec;
+  // Whether some value is known to equal each bound. Writers may shorten a string, and a zero may have either sign.
+  bool is_min_exact;
+  bool is_max_exact;
+  // How many values it has. Nulls and empty lists count.
+  uint64_t values;
+  // The bytes that its pages take in the file.
+  uint64_t compressed_bytes;
+  // The bytes that its pages take once they are decompressed, and still encoded.
+  uint64_t uncompressed_bytes;
+  // How many of its values are null, or -1 if that is not known.
+  int64_t null_count;
+  // How many of its values are NaN, or -1 if that is not known.
+  int64_t nan_count;
+} PlinthColumnChunkInfo;
 
 // The root of a type. What does not apply to its kind is zero.
 typedef struct {
@@ -1190,6 +1230,18 @@ PlinthStatus plinth_file_open_source(const char *name,
                                      PlinthRelease release,
                                      void *context,
                                      PlinthFile *file);
+
+// Gives the chunk of a leaf in a row group. Leaves are numbered depth first through the file's schema.
+PlinthStatus plinth_file_column_chunk(PlinthFile file, size_t row_group, size_t leaf, PlinthColumnChunk *chunk);
+
+// Gives a column chunk's sizes and counts.
+PlinthStatus plinth_column_chunk_describe(PlinthColumnChunk chunk, PlinthColumnChunkInfo *info);
+
+// Gives a value that none in a column chunk is less than, or a null if none is known.
+PlinthStatus plinth_column_chunk_min(PlinthColumnChunk chunk, PlinthScalar *min);
+
+// Gives a value that none in a column chunk but NaN is greater than, or a null if none is known.
+PlinthStatus plinth_column_chunk_max(PlinthColumnChunk chunk, PlinthScalar *max);
 
 // Makes a type that has no children.
 PlinthStatus plinth_type_new(const PlinthTypeInfo *info, PlinthType *type);

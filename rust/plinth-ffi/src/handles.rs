@@ -66,6 +66,7 @@ objects! {
     Chunks => "list of chunks",
     ChunkJob => "chunk job",
     ParquetFile => "file",
+    plinth::ColumnChunk => "column chunk",
     Mutex<plinth::Histogram> => "histogram",
     Mutex<ScanBuilder> => "scan",
     Reader => "reader",

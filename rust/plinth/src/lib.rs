@@ -36,7 +36,7 @@ pub use self::device::{
 };
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::parquet::{
-    BatchReader, Leaf, Match, ParquetFile, PhysicalType, RangeRequest, ReadMetrics, RowGroup, Scan, ScanBuilder,
-    Source, Split,
+    BatchReader, ColumnChunk, Leaf, Match, ParquetFile, PhysicalType, RangeRequest, ReadMetrics, RowGroup, Scan,
+    ScanBuilder, Source, Split,
 };
 pub use self::parquet::{Encoding, PageVersion, ParquetWriter, Sink, WriteOptions};

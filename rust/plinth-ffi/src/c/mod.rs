@@ -20,6 +20,7 @@ mod reduce;
 mod scan;
 mod sized;
 mod source;
+mod statistics;
 mod types;
 
 use std::ffi::c_char;

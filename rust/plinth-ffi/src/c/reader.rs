@@ -29,6 +29,18 @@ pub struct PlinthReadMetrics {
     pub bytes_read: u64,
     /// The most device memory that one call has used, with the batch that it gave.
     pub peak_bytes: u64,
+    /// The row groups that the footer's statistics ruled out. Pruning is all done by the first call.
+    pub row_groups_skipped_by_statistics: u64,
+    /// The row groups that statistics left and Bloom filters ruled out.
+    pub row_groups_skipped_by_bloom_filter: u64,
+    /// The row groups that those left and dictionaries ruled out.
+    pub row_groups_skipped_by_dictionary: u64,
+    /// The rows of the remaining row groups that the statistics of pages ruled out.
+    pub rows_skipped_by_page_index: u64,
+    /// The rows that were read, and failed the filter.
+    pub rows_filtered_out: u64,
+    /// The rows filtered out for which only the filter's own columns were decoded.
+    pub rows_skipped_in_second_step: u64,
 }
 
 /// Finds the scan's columns in every file, checks their types, and makes a reader at its start.
@@ -79,6 +91,12 @@ pub unsafe extern "C" fn plinth_reader_metrics(reader: PlinthReader, metrics: *m
             rows: counted.rows,
             bytes_read: counted.bytes_read,
             peak_bytes: counted.peak_bytes,
+            row_groups_skipped_by_statistics: counted.row_groups_skipped_by_statistics,
+            row_groups_skipped_by_bloom_filter: counted.row_groups_skipped_by_bloom_filter,
+            row_groups_skipped_by_dictionary: counted.row_groups_skipped_by_dictionary,
+            rows_skipped_by_page_index: counted.rows_skipped_by_page_index,
+            rows_filtered_out: counted.rows_filtered_out,
+            rows_skipped_in_second_step: counted.rows_skipped_in_second_step,
         };
         // SAFETY: the header's rules.
         unsafe { sized::write(metrics, "metrics", counts) }

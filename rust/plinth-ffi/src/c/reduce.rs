@@ -36,12 +36,12 @@ pub struct PlinthScalar {
     pub wide_integer: [u8; 32],
     /// A float.
     pub real: f64,
-    /// A string or binary value, valid until its totals are added to or closed.
+    /// A string or binary value, valid until what it came from is added to or closed.
     pub bytes: PlinthBytes,
 }
 
 impl PlinthScalar {
-    fn of(scalar: &Scalar) -> Result<Self> {
+    pub(super) fn of(scalar: &Scalar) -> Result<Self> {
         let exact = match *scalar {
             Scalar::Integer(value) => Some(Decimal::new(value, 0)),
             Scalar::Decimal(value) => Some(value),

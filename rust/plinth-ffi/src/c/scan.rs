@@ -5,6 +5,7 @@ use std::mem::{self, MaybeUninit};
 use parking_lot::Mutex;
 use plinth::{Result, Scan, ScanBuilder};
 
+use super::expr::PlinthExpr;
 use super::parquet::PlinthFile;
 use super::pointers::{PlinthBytes, array, open};
 use super::types::PlinthType;
@@ -38,6 +39,11 @@ pub struct PlinthScanOptions {
     /// A struct type to read every file as. A field that a file lacks is null, and other types are converted where no
     /// value is rounded. With 0, every file must have the columns of the first, with the same names and types.
     pub schema: PlinthType,
+    /// A boolean expression, or 0. Only the rows where it is true are given, and as little as can be is read of the
+    /// others. It may name top-level columns that are not read.
+    pub filter: PlinthExpr,
+    /// The same for a caller that evaluates it itself: only what metadata rules out is skipped.
+    pub prune: PlinthExpr,
 }
 
 /// A part of a file.
@@ -76,6 +82,12 @@ unsafe fn new_scan(options: &PlinthScanOptions) -> Result<ScanBuilder> {
     }
     if options.schema != handles::NONE {
         scan = scan.schema(&as_schema(&*get(options.schema)?)?, codes::matching(options.matching)?);
+    }
+    if options.filter != handles::NONE {
+        scan = scan.filter(handles::cloned(options.filter)?);
+    }
+    if options.prune != handles::NONE {
+        scan = scan.prune(handles::cloned(options.prune)?);
     }
     if options.working_bytes != 0 {
         scan = scan.working_bytes(options.working_bytes);

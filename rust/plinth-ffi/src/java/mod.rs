@@ -16,6 +16,7 @@ mod parquet;
 mod reader;
 mod reduce;
 mod release;
+mod statistics;
 mod types;
 mod wire;
 

@@ -6,9 +6,10 @@ use std::os::unix::ffi::OsStrExt;
 use jni::objects::{JByteArray, JObject};
 use jni::sys::jbyteArray;
 use jni::{EnvUnowned, jni_mangle};
-use plinth::{Leaf, ParquetFile, Result, RowGroup, Scan, Source, Split};
+use plinth::{Leaf, ParquetFile, Result, RowGroup, Scan, ScanBuilder, Source, Split};
 
 use super::call::boundary;
+use super::expr::read_expr;
 use super::types::read_schema;
 use super::wire::{Put, Reader, Writer};
 use crate::{codes, handles, reader};
@@ -106,6 +107,8 @@ fn read_scan(from: &mut Reader) -> Result<Scan> {
     if let Some(bytes) = from.option(|bytes| bytes.number("size of the working memory"))? {
         scan = scan.working_bytes(bytes);
     }
+    scan = from.list(read_expr)?.into_iter().fold(scan, ScanBuilder::filter);
+    scan = from.list(read_expr)?.into_iter().fold(scan, ScanBuilder::prune);
     scan.check_crcs(from.boolean()?).build()
 }
 

@@ -27,7 +27,10 @@ pub fn reader_metrics(env: EnvUnowned, this: JObject, reader: JObject) -> jbyteA
         call.reply(|out| {
             out.put(metrics.rows)?;
             out.put(metrics.bytes_read)?;
-            out.put(metrics.peak_bytes)
+            out.put(metrics.peak_bytes)?;
+            out.put((metrics.row_groups_skipped_by_statistics, metrics.row_groups_skipped_by_bloom_filter))?;
+            out.put((metrics.row_groups_skipped_by_dictionary, metrics.rows_skipped_by_page_index))?;
+            out.put((metrics.rows_filtered_out, metrics.rows_skipped_in_second_step))
         })
     })
 }

@@ -10,6 +10,7 @@ mod reduce;
 mod scalar;
 
 pub(crate) use convert::{Conversion, Converter, Job as ConversionJob};
+pub(crate) use expr::{Condition, Extent, Junction, Node, Verdict};
 pub use expr::{Expr, Literal, col, lit};
 pub use group::{GroupBy, Groups};
 pub use histogram::{Bins, Histogram};

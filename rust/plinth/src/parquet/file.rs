@@ -15,7 +15,11 @@ impl ParquetFile {
     /// Reads the footer.
     pub fn open(source: Source) -> Result<Self> {
         let footer = read_footer(&source).map_err(|error| error.at(source.name()))?;
-        Ok(Self(Arc::new((source, footer))))
+        Ok(Self::new(source, footer))
+    }
+
+    pub(super) fn new(source: Source, footer: Footer) -> Self {
+        Self(Arc::new((source, footer)))
     }
 
     /// What error messages call the file.
@@ -65,7 +69,7 @@ impl ParquetFile {
 fn read_footer(source: &Source) -> Result<Footer> {
     let len = source.len();
     let tail = source.read_one(len.saturating_sub(footer::TAIL_BYTES)..len)?;
-    Footer::parse(&source.read_one(footer::locate(len, &tail)?)?, len)
+    Footer::parse(source.read_one(footer::locate(len, &tail)?)?, len)
 }
 
 impl Debug for ParquetFile {

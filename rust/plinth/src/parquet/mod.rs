@@ -7,6 +7,7 @@ mod cpu;
 mod cuda;
 mod directory;
 mod file;
+mod filter;
 mod footer;
 mod leaf;
 mod metrics;
@@ -23,7 +24,7 @@ mod thrift;
 mod write;
 
 pub use file::ParquetFile;
-pub use footer::RowGroup;
+pub use footer::{ColumnChunk, RowGroup};
 pub use leaf::{Leaf, PhysicalType};
 pub use metrics::ReadMetrics;
 pub use project::Match;

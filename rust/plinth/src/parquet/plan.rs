@@ -42,6 +42,12 @@ impl Segment {
         (0..self.projection.decoded().fields().len()).flat_map(|column| self.places_of(column))
     }
 
+    /// The bytes that the whole chunks of its columns take in the file.
+    pub fn chunk_bytes(&self) -> u64 {
+        let chunks = self.places().filter_map(|place| place.chunk().ok());
+        chunks.map(|chunk| chunk.bytes.end - chunk.bytes.start).fold(0, u64::saturating_add)
+    }
+
     fn places_of(&self, column: usize) -> impl Iterator<Item = ChunkPlace<'_>> {
         self.projection.leaves(column).iter().map(|&leaf| ChunkPlace { segment: self, leaf })
     }

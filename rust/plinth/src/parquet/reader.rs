@@ -5,6 +5,7 @@ use std::fmt::{self, Debug};
 use std::sync::Arc;
 
 use super::budget::Budget;
+use super::filter::Filtering;
 use super::plan::{BatchPlan, Segment};
 use super::session::Session;
 use super::{ReadMetrics, Scan};
@@ -19,6 +20,7 @@ pub struct BatchReader {
     session: Session,
     scan: Scan,
     budget: Budget,
+    filtering: Filtering,
     unread: VecDeque<Segment>,
     _enrolment: Arc<()>,
 }
@@ -31,6 +33,7 @@ impl Stream {
             session: Session::new(self.clone(), scan.check_crcs),
             scan: scan.clone(),
             budget: Budget::new(scan),
+            filtering: Filtering::new(scan.filter.clone()),
             unread: scan.segments.iter().cloned().collect(),
             _enrolment: self.device().enrol_reader(),
         }
@@ -43,13 +46,22 @@ impl BatchReader {
         self.scan.schema()
     }
 
-    /// Reads the next batch, or gives `None` after the last. The batch is complete when this returns, and may outlive
-    /// the reader. After an error the reader is where it was, so the call may be tried again.
+    /// Reads the next batch, or gives `None` after the last. The batch has rows, is complete when this returns, and may
+    /// outlive the reader. After an error no row is lost, so the call may be tried again.
     pub fn next_batch(&mut self) -> Result<Option<Batch>> {
         self.session.canceller.check()?;
-        if self.unread.is_empty() {
-            return Ok(None);
+        self.filtering.prune(&self.session, &mut self.unread)?;
+        while !self.unread.is_empty() {
+            let batch = self.advance()?;
+            if batch.rows() > 0 {
+                return Ok(Some(batch));
+            }
         }
+        Ok(None)
+    }
+
+    /// Reads the first unread rows, of which a filter may leave none.
+    fn advance(&mut self) -> Result<Batch> {
         let mut budget = self.budget.clone();
         let (batch, plan) = loop {
             let outcome = self.try_batch(&mut budget);
@@ -61,8 +73,9 @@ impl BatchReader {
         };
         self.budget = budget;
         plan.take_from(&mut self.unread);
+        self.filtering.count(&self.session, &plan, &batch);
         self.session.metrics().rows += batch.rows();
-        Ok(Some(batch))
+        Ok(batch)
     }
 
     /// Reads the first unread rows, or gives `None` if the budget has learnt that it should plan them otherwise.
@@ -73,7 +86,7 @@ impl BatchReader {
         session.stream = self.stream.drawing_on(&attempt.reservation);
         session.is_cutting = attempt.is_cut;
         session.ahead().wish = attempt.successor(rows);
-        let outcome = read_batch(session, &self.scan, &attempt.plan);
+        let outcome = self.filtering.read(session, &attempt.plan);
         session.canceller.check()?;
         session.metrics().note_peak(attempt.reservation.account().peak + held);
         match outcome {
@@ -92,11 +105,6 @@ impl BatchReader {
     pub fn metrics(&self) -> ReadMetrics {
         *self.session.metrics()
     }
-}
-
-/// A plan's rows as the scan asks for them. It is tried again with fewer rows if memory runs out.
-fn read_batch(session: &Session, _scan: &Scan, plan: &BatchPlan) -> Result<Batch> {
-    plan.conform(&session.stream, &session.decode(plan)?)
 }
 
 impl Debug for BatchReader {

@@ -3,11 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::filter::{Conditions, Filter};
 use super::plan::Segment;
 use super::project::{Table, View};
 use super::{Match, ParquetFile, RowGroup};
 use crate::error::error;
-use crate::{Result, Schema};
+use crate::{Expr, Result, Schema};
 
 /// A part of a file.
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -60,6 +61,7 @@ pub struct ScanBuilder {
     parts: Vec<(ParquetFile, Split)>,
     wanted: Option<(Schema, Match)>,
     columns: Option<Vec<String>>,
+    conditions: Conditions,
     batch_bytes: Option<u64>,
     working_bytes: Option<u64>,
     check_crcs: bool,
@@ -88,6 +90,20 @@ impl ScanBuilder {
         Self { columns: Some(paths.into_iter().map(Into::into).collect()), ..self }
     }
 
+    /// Gives only the rows where a boolean expression is true, and reads as little of the others as it can. A second
+    /// call adds its condition with `and`.
+    ///
+    /// It may name top-level columns that are not read: those of the schema, or else of the files.
+    pub fn filter(self, condition: Expr) -> Self {
+        Self { conditions: self.conditions.filter(condition), ..self }
+    }
+
+    /// Skips the row groups and pages that metadata shows to have no row where the expression is true, and gives all
+    /// the other rows. This is [`Self::filter`] for a caller that evaluates the condition itself.
+    pub fn prune(self, condition: Expr) -> Self {
+        Self { conditions: self.conditions.prune(condition), ..self }
+    }
+
     /// The most [`Batch::bytes`](crate::Batch::bytes) that a batch of more than one row may have.
     ///
     /// By default the device's readers aim to share three eighths of its memory, and at 1 GiB at most on the CPU.
@@ -111,8 +127,10 @@ impl ScanBuilder {
         if self.batch_bytes == Some(0) {
             return Err(error!(InvalidArgument, "a batch cannot be 0 bytes"));
         }
-        let view = table.select(self.columns.as_deref(), &[])?;
+        let view = table.select(self.columns.as_deref(), &self.conditions.columns())?;
+        let settings = Self { working_bytes: self.working_bytes, check_crcs: self.check_crcs, ..Self::default() };
         Ok(Scan {
+            filter: self.conditions.check(&table, &view, settings)?,
             segments: self.segments(&view)?.into(),
             schema: view.schema,
             batch_bytes: self.batch_bytes,
@@ -143,6 +161,7 @@ impl ScanBuilder {
 pub struct Scan {
     schema: Schema,
     pub(super) segments: Arc<[Segment]>,
+    pub(super) filter: Option<Arc<Filter>>,
     pub(super) batch_bytes: Option<u64>,
     pub(super) working_bytes: Option<u64>,
     pub(super) check_crcs: bool,

@@ -100,6 +100,28 @@ impl<'a> Thrift<'a> {
         Ok(Some(value))
     }
 
+    /// The integers that are fields 1 to `N` of a struct.
+    pub fn ints<const N: usize>(&mut self) -> Result<[Option<i64>; N]> {
+        let mut ints = [None; N];
+        self.fields(|value, id| {
+            if (1..=N as i64).contains(&id) {
+                ints[id as usize - 1] = value.int()?;
+            }
+            Ok(())
+        })?;
+        Ok(ints)
+    }
+
+    /// Which member a union has.
+    pub fn member(&mut self) -> Result<Option<i64>> {
+        let mut member = None;
+        self.fields(|_, id| {
+            member = Some(id);
+            Ok(())
+        })?;
+        Ok(member)
+    }
+
     /// A boolean field, whose value is its type.
     pub fn bool(&self) -> Option<bool> {
         matches!(self.next, TRUE | FALSE).then_some(self.next == TRUE)
@@ -120,7 +142,7 @@ impl<'a> Thrift<'a> {
         self.next == STRUCT
     }
 
-    fn binary(&mut self) -> Result<Option<&'a [u8]>> {
+    pub fn binary(&mut self) -> Result<Option<&'a [u8]>> {
         if self.next != BINARY {
             return Ok(None);
         }

@@ -9,6 +9,8 @@ mod convert;
 mod encodings;
 mod expr;
 mod files;
+mod filter;
+mod filter_random;
 mod gather;
 mod group;
 mod handmade;

@@ -5,7 +5,7 @@ use std::mem::transmute;
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
 use arrow_array::{RecordBatch, StructArray};
 use plinth::{
-    ArrowArray, ArrowSchema, Buffer, Device, DeviceBuilder, DeviceChoice, ErrorKind, ExportOptions, ParquetFile,
+    ArrowArray, ArrowSchema, Batch, Buffer, Device, DeviceBuilder, DeviceChoice, ErrorKind, ExportOptions, ParquetFile,
     Result, Scan, Source, Split, Stream,
 };
 
@@ -63,16 +63,20 @@ pub fn whole(file: &ParquetFile) -> Scan {
     Scan::builder().add(file, Split::All).build().unwrap()
 }
 
+pub fn to_host(stream: &Stream, batch: &Batch) -> Result<RecordBatch> {
+    let (schema, array) = stream.export(batch, &ExportOptions::default().wide_decimals(true))?;
+    // SAFETY: each pair of types is one C struct, and the schema describes the array.
+    let rows = unsafe {
+        from_ffi(transmute::<ArrowArray, FFI_ArrowArray>(array), &transmute::<ArrowSchema, FFI_ArrowSchema>(schema))
+    };
+    Ok(StructArray::from(rows.unwrap()).into())
+}
+
 /// A scan's batches, copied to the host.
 pub fn read_batches(stream: &Stream, scan: &Scan) -> Result<Vec<RecordBatch>> {
     let (mut reader, mut batches) = (stream.read(scan), Vec::new());
     while let Some(batch) = reader.next_batch()? {
-        let (schema, array) = stream.export(&batch, &ExportOptions::default().wide_decimals(true))?;
-        // SAFETY: each pair of types is one C struct, and the schema describes the array.
-        let rows = unsafe {
-            from_ffi(transmute::<ArrowArray, FFI_ArrowArray>(array), &transmute::<ArrowSchema, FFI_ArrowSchema>(schema))
-        };
-        batches.push(StructArray::from(rows.unwrap()).into());
+        batches.push(to_host(stream, &batch)?);
     }
     Ok(batches)
 }

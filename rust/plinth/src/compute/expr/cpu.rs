@@ -1,6 +1,5 @@
 //! Evaluates an expression on the host's cores, a row at a time.
 
-use std::cmp::Ordering;
 use std::ops::Deref;
 
 use arrow_buffer::bit_util::{get_bit, set_bit};
@@ -14,12 +13,13 @@ use super::typed::{Operation, Typed};
 use super::types::Class;
 use crate::{Batch, Buffer, Column, DataType, Offsets, Result, Stream};
 
-/// A multiple of 8, so that tasks share no byte of a bitmap.
+/// A multiple of 32, so that tasks share no word of a bitmap. As on a GPU, booleans fill whole words.
 const ROWS_PER_TASK: usize = 1 << 14;
 
 pub(super) fn evaluate(stream: &Stream, batch: &Batch, expr: &Typed, selection: Option<&Column>) -> Result<Column> {
     let rows = batch.rows() as usize;
-    let bytes_for = |rows: usize| expr.data_type.byte_width().map_or(rows.div_ceil(8), |width| rows * width as usize);
+    let bytes_for =
+        |rows: usize| expr.data_type.byte_width().map_or(4 * rows.div_ceil(32), |width| rows * width as usize);
     let (mut values, mut validity) = (zeroed(bytes_for(rows))?, zeroed(rows.div_ceil(8))?);
     let held = batch.columns().iter().chain(selection).map(hold).collect::<Result<Vec<_>>>()?;
     let columns: Vec<_> = batch.columns().iter().chain(selection).zip(&held).map(View::new).collect();
@@ -136,7 +136,7 @@ impl<'a> Row<'a> {
             Operation::Column(index) => Ok(self.columns[*index].get(self.row)),
             Operation::Constant(constant) => Ok(constant.value()),
             Operation::Compare(comparison, a, b) => {
-                self.binary(a, b, |a, b| Ok(truth(comparison.accepts(order(a, b)))))
+                self.binary(a, b, |a, b| Ok(truth(comparison.accepts(number::order(a, b)))))
             }
             Operation::StartsWith(a, b) => self.binary(a, b, |a, b| {
                 Ok(truth(matches!((a, b), (Value::Bytes(text), Value::Bytes(prefix)) if text.starts_with(prefix))))
@@ -196,13 +196,4 @@ impl<'a> Row<'a> {
 
 fn truth(holds: bool) -> Value<'static> {
     Value::Exact(holds.into())
-}
-
-fn order(a: Value<'_>, b: Value<'_>) -> Ordering {
-    match (a, b) {
-        (Value::Exact(a), Value::Exact(b)) => a.cmp(&b),
-        (Value::Float(a), Value::Float(b)) => a.partial_cmp(&b).unwrap_or(a.is_nan().cmp(&b.is_nan())),
-        (Value::Bytes(a), Value::Bytes(b)) => a.cmp(b),
-        _ => unreachable!("the operands were checked to have one type"),
-    }
 }

@@ -2,27 +2,34 @@
 //!
 //! ```text
 //! text --parse--> Expr --check--> Typed --compile--> Program, which a kernel interprets
-//!                                   \--> the CPU walks the tree
+//!                                   |--> the CPU walks the tree
+//!                                   \--> Condition walks it with bounds in place of values
 //! ```
 
 mod abi;
 mod calendar;
 mod check;
 mod compile;
+mod condition;
 mod cpu;
 mod cuda;
 mod display;
+mod extent;
 mod literal;
 mod number;
 mod parse;
+mod possible;
 mod program;
 mod tokens;
 mod tree;
 mod typed;
 mod types;
 
+pub(crate) use self::condition::{Condition, Verdict};
+pub(crate) use self::extent::Extent;
 pub use self::literal::Literal;
 pub use self::tree::{Expr, col, lit};
+pub(crate) use self::tree::{Junction, Node};
 use self::typed::Operation;
 use self::types::Class;
 use crate::column::Parts;

@@ -1,12 +1,13 @@
 //! Arithmetic and casts on single values. It defines the results that the kernels must match.
 
+use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
 use arrow_buffer::i256;
 
 use super::tree::Arithmetic;
 use super::types::{Class, exact_range, scale_of};
-use crate::DataType;
+use crate::{DataType, Scalar};
 
 /// One row's value. Booleans, integers, decimals and times are all exact, with the scale of their type.
 #[derive(Clone, Copy)]
@@ -15,6 +16,30 @@ pub(super) enum Value<'a> {
     Exact(i128),
     Float(f64),
     Bytes(&'a [u8]),
+}
+
+impl<'a> Value<'a> {
+    /// There is none for a decimal of more than 128 bits.
+    pub fn of(scalar: &'a Scalar) -> Option<Self> {
+        Some(match scalar {
+            Scalar::Null | Scalar::Overflow => Self::Null,
+            Scalar::Boolean(value) => Self::Exact((*value).into()),
+            Scalar::Integer(value) => Self::Exact(*value),
+            Scalar::Decimal(value) => Self::Exact(value.unscaled.to_i128()?),
+            Scalar::Float(value) => Self::Float(*value),
+            Scalar::Bytes(bytes) => Self::Bytes(bytes),
+        })
+    }
+}
+
+/// The order of two values of one type. NaN is greatest and equals itself, and the zeros are equal.
+pub(super) fn order(a: Value<'_>, b: Value<'_>) -> Ordering {
+    match (a, b) {
+        (Value::Exact(a), Value::Exact(b)) => a.cmp(&b),
+        (Value::Float(a), Value::Float(b)) => a.partial_cmp(&b).unwrap_or(a.is_nan().cmp(&b.is_nan())),
+        (Value::Bytes(a), Value::Bytes(b)) => a.cmp(b),
+        _ => unreachable!("the operands were checked to have one type"),
+    }
 }
 
 /// The steps of exact arithmetic: `(left × 10^left_up ∘ right × 10^right_up) / 10^down`, which must be in `range`.

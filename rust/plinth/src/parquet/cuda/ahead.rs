@@ -26,6 +26,13 @@ impl ReadAhead {
         *self = Self::default();
     }
 
+    /// Drops what it holds of a plan's row groups, which a filter may have found no use for.
+    pub fn forget(&mut self, plan: &BatchPlan) {
+        for place in plan.segments.iter().flat_map(|segment| segment.places()) {
+            self.chunks.remove(&place.key());
+        }
+    }
+
     fn has(&self, plan: &ChunkPlan<'_>) -> bool {
         plan.is_whole() && self.chunks.contains_key(&plan.place.key())
     }

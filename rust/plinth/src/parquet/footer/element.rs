@@ -7,12 +7,13 @@ use crate::parquet::thrift::Thrift;
 use crate::{DataType, Result, TimeUnit};
 
 /// The format's `SchemaElement`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Element {
     pub name: String,
     pub children: i64,
     pub field_id: Option<i32>,
     pub annotation: Option<Annotation>,
+    is_annotated: bool,
     physical: Option<i64>,
     length: Option<i64>,
     repetition: Option<i64>,
@@ -32,6 +33,7 @@ impl Element {
         let mut element = Self::default();
         let (mut name, mut converted, mut precision, mut scale) = (None, None, 0, 0);
         thrift.fields(|value, id| {
+            element.is_annotated |= matches!(id, 6 | 10);
             match id {
                 1 => element.physical = value.int()?,
                 2 => element.length = value.int()?,
@@ -50,6 +52,20 @@ impl Element {
         element.name = name.ok_or_else(|| error!(CorruptInput, "a field of the schema has no name"))?;
         element.annotation = element.annotation.or_else(|| converted_type(converted?, precision, scale));
         Ok(element)
+    }
+
+    /// The schema whose one column is required, has this name, and is otherwise like `leaf`.
+    pub fn schema_of(leaf: &Self, name: &str) -> Vec<Self> {
+        vec![Self { children: 1, ..Self::default() }, Self { name: name.into(), repetition: None, ..leaf.clone() }]
+    }
+
+    /// Whether a leaf's values sort as those of its type do. An annotation that is ignored may have another order.
+    pub fn has_known_order(&self, data_type: &DataType) -> bool {
+        match &self.annotation {
+            Some(Annotation::Leaf(meant)) => meant == data_type,
+            Some(_) => matches!(data_type, DataType::Decimal { .. }),
+            None => !self.is_annotated,
+        }
     }
 
     /// Some writers give groups a physical type too, so children decide.
@@ -127,13 +143,14 @@ fn decimal(precision: i64, scale: i64) -> Result<DataType> {
     Ok(DataType::Decimal { precision: precision as u8, scale: scale as i8 })
 }
 
-/// The `ConvertedType` enum. BSON, INTERVAL and unknown values leave the stored bytes as they are.
+/// The `ConvertedType` enum. INTERVAL and unknown values leave the stored bytes as they are.
 fn converted_type(id: i64, precision: i64, scale: i64) -> Option<Annotation> {
     Some(Annotation::Leaf(match id {
         1 | 2 => return Some(Annotation::Map),
         3 => return Some(Annotation::List),
         5 => return Some(Annotation::Decimal { precision, scale }),
         0 | 4 | 19 => DataType::String,
+        20 => DataType::Binary,
         6 => DataType::Date,
         7 => DataType::Time(TimeUnit::Millisecond),
         8 => DataType::Time(TimeUnit::Microsecond),
@@ -145,7 +162,7 @@ fn converted_type(id: i64, precision: i64, scale: i64) -> Option<Annotation> {
     }))
 }
 
-/// The `LogicalType` union. BSON, UUID, VARIANT, geometries and unknown members leave what is stored as it is.
+/// The `LogicalType` union. VARIANT, geometries and unknown members leave what is stored as it is.
 fn logical_type(thrift: &mut Thrift) -> Result<Option<Annotation>> {
     let mut annotation = None;
     thrift.fields(|member, id| {
@@ -159,6 +176,8 @@ fn logical_type(thrift: &mut Thrift) -> Result<Option<Annotation>> {
             8 => time_type(member)?.map(|(unit, utc)| Annotation::Leaf(DataType::Timestamp { unit, utc })),
             10 => int_type(member)?.map(Annotation::Leaf),
             11 => Some(Annotation::Leaf(DataType::Null)),
+            13 => Some(Annotation::Leaf(DataType::Binary)),
+            14 => Some(Annotation::Leaf(DataType::FixedBinary(16))),
             15 => Some(Annotation::Leaf(DataType::Float16)),
             _ => None,
         };

@@ -8,23 +8,34 @@
 //! parquet crate rejects such a file whole. So the footer is read here in one forgiving pass, which takes what a reader
 //! needs and steps over the rest.
 
+mod bloom;
+mod bounds;
+mod column_index;
+mod details;
+mod dictionary;
 mod element;
 mod row_group;
 mod schema;
+mod statistics;
 #[cfg(test)]
 mod tests;
+mod writer;
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor, Type};
 
+pub(crate) use self::bloom::BloomFilter;
+pub(crate) use self::details::Details;
 use self::element::Element;
 pub(crate) use self::row_group::Chunk;
 pub use self::row_group::RowGroup;
 use self::row_group::StoredGroup;
 use self::schema::Columns;
 pub(crate) use self::schema::message;
+pub use self::statistics::ColumnChunk;
+use self::writer::Writer;
 use super::Leaf;
 use super::thrift::Thrift;
 use crate::error::error;
@@ -59,6 +70,9 @@ pub(crate) struct Footer {
     leaves: OnceLock<Vec<Leaf>>,
     row_groups: Vec<RowGroup>,
     stored: StoredFile,
+    leaf_elements: Vec<Element>,
+    /// The footer itself, for what is read only when it is asked for.
+    thrift: Vec<u8>,
     /// Where the footer starts.
     pages_end: u64,
     /// The most that this file's writer may have left out of a chunk's size.
@@ -67,20 +81,27 @@ pub(crate) struct Footer {
 
 impl Footer {
     /// Reads the bytes that [`locate`] asked for.
-    pub fn parse(thrift: &[u8], file_len: u64) -> Result<Self> {
+    pub fn parse(thrift: Vec<u8>, file_len: u64) -> Result<Self> {
         Self::read(thrift, file_len).map_err(|error| match error.kind() {
             ErrorKind::CorruptInput => error.at("footer"),
             _ => error,
         })
     }
 
-    fn read(thrift: &[u8], file_len: u64) -> Result<Self> {
-        let (elements, stored) = StoredFile::read(&mut Thrift::new(thrift))?;
+    fn read(thrift: Vec<u8>, file_len: u64) -> Result<Self> {
+        let (elements, stored) = StoredFile::read(&mut Thrift::new(&thrift))?;
+        let pages_end = file_len.saturating_sub(TAIL_BYTES + thrift.len() as u64);
+        Self::new(elements, stored, thrift, pages_end)
+    }
+
+    fn new(elements: Vec<Element>, stored: StoredFile, thrift: Vec<u8>, pages_end: u64) -> Result<Self> {
         let columns = Columns::new(&elements)?;
         Ok(Self {
             row_groups: stored.row_groups(columns.stored.num_columns())?,
-            pages_end: file_len.saturating_sub(TAIL_BYTES + thrift.len() as u64),
-            padding: stored.writer.as_deref().map_or(0, padding),
+            leaf_elements: elements.into_iter().skip(1).filter(Element::is_leaf).collect(),
+            thrift,
+            pages_end,
+            padding: Writer(stored.writer.as_deref()).padding(),
             columns,
             leaves: OnceLock::new(),
             stored,
@@ -157,6 +178,7 @@ struct StoredFile {
     groups: Vec<StoredGroup>,
     key_values: Vec<(String, Option<String>)>,
     writer: Option<String>,
+    column_orders: Vec<Option<i64>>,
 }
 
 impl StoredFile {
@@ -169,6 +191,7 @@ impl StoredFile {
                 4 => file.groups = value.list(StoredGroup::read)?,
                 5 => file.key_values = value.list(key_value)?,
                 6 => file.writer = value.text()?,
+                7 => file.column_orders = value.list(Thrift::member)?,
                 8 if value.is_struct() => return Err(encrypted()),
                 _ => {}
             }
@@ -204,14 +227,6 @@ fn key_value(thrift: &mut Thrift) -> Result<(String, Option<String>)> {
         Ok(())
     })?;
     Ok(pair)
-}
-
-/// Before 1.2.9, parquet-mr left the header of the dictionary page out of a chunk's size.
-fn padding(writer: &str) -> u64 {
-    const LONGEST_HEADER: u64 = 100;
-    let Some(rest) = writer.strip_prefix("parquet-mr") else { return 0 };
-    let numbers = rest.strip_prefix(" version ").unwrap_or_default().split(|c: char| !c.is_ascii_digit());
-    if numbers.map_while(|number| number.parse::<u32>().ok()).lt([1, 2, 9]) { LONGEST_HEADER } else { 0 }
 }
 
 fn encrypted() -> Error {

@@ -58,6 +58,13 @@ impl StoredGroup {
         Ok(group)
     }
 
+    /// A group of one flat column, whose only page is the first of its file and is compressed as those of `like` are.
+    pub fn of_one_page(like: &StoredChunk, rows: u64, bytes: u64) -> Self {
+        let (values, compressed_bytes, data_offset) = (Some(rows), Some(bytes), Some(MAGIC_BYTES));
+        let chunk = StoredChunk { codec: like.codec, values, compressed_bytes, data_offset, ..StoredChunk::default() };
+        Self { rows: values, chunks: vec![chunk] }
+    }
+
     /// The public facts of a group, which must have a chunk for each of the schema's leaves.
     pub fn summary(&self, leaves: usize) -> Result<RowGroup> {
         if self.chunks.len() != leaves {
@@ -75,11 +82,13 @@ impl StoredGroup {
 /// The format's `ColumnChunk`. It is checked only when it is wanted, so that a bad one costs no other column.
 #[derive(Default)]
 pub(super) struct StoredChunk {
+    /// How far from the footer's end it starts.
+    pub bytes_to_end: usize,
     codec: i64,
-    values: Option<u64>,
-    uncompressed_bytes: Option<u64>,
-    compressed_bytes: Option<u64>,
-    data_offset: Option<u64>,
+    pub values: Option<u64>,
+    pub uncompressed_bytes: Option<u64>,
+    pub compressed_bytes: Option<u64>,
+    pub data_offset: Option<u64>,
     dictionary_offset: Option<u64>,
     string_bytes: Option<u64>,
     /// Its offset and its length.
@@ -88,7 +97,7 @@ pub(super) struct StoredChunk {
 
 impl StoredChunk {
     fn read(thrift: &mut Thrift) -> Result<Self> {
-        let mut chunk = Self::default();
+        let mut chunk = Self { bytes_to_end: thrift.rest().len(), ..Self::default() };
         thrift.fields(|value, id| match id {
             3 => value.fields(|value, id| chunk.read_metadata_field(value, id)),
             4 | 5 => unsigned(value).map(|number| chunk.offset_index[id as usize - 4] = number),
@@ -115,6 +124,11 @@ impl StoredChunk {
             _ => {}
         }
         Ok(())
+    }
+
+    pub fn codec_name(&self) -> &'static str {
+        const NAMES: [&str; 8] = ["UNCOMPRESSED", "SNAPPY", "GZIP", "LZO", "BROTLI", "LZ4", "ZSTD", "LZ4_RAW"];
+        usize::try_from(self.codec).ok().and_then(|id| NAMES.get(id)).unwrap_or(&"UNKNOWN")
     }
 
     /// Writers put 0 for a page that is not there, and no page can overlap the file's magic.
@@ -150,7 +164,7 @@ impl StoredChunk {
 }
 
 /// Where something lies that a reader can do without. The range is empty unless it ends by `end`.
-fn optional_range(offset_and_length: [Option<u64>; 2], end: u64) -> Range<u64> {
+pub(super) fn optional_range(offset_and_length: [Option<u64>; 2], end: u64) -> Range<u64> {
     match offset_and_length {
         [Some(offset), Some(length)] if offset + length <= end => offset..offset + length,
         _ => 0..0,
@@ -158,6 +172,6 @@ fn optional_range(offset_and_length: [Option<u64>; 2], end: u64) -> Range<u64> {
 }
 
 /// A count, size or offset. A negative one is as good as none.
-fn unsigned(value: &mut Thrift) -> Result<Option<u64>> {
+pub(super) fn unsigned(value: &mut Thrift) -> Result<Option<u64>> {
     Ok(value.int()?.and_then(|int| int.try_into().ok()))
 }

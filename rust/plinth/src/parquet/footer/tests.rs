@@ -1,5 +1,7 @@
 //! Footers written by hand, each with one fault that real writers or real damage produce.
 
+mod statistics;
+
 use parquet::basic::Compression;
 
 use self::Value::{Int, List, Long, Struct, Text};
@@ -85,7 +87,7 @@ fn file(chunk: Value) -> Value {
 }
 
 fn parse_bytes(bytes: &[u8]) -> Result<Footer> {
-    Footer::parse(bytes, PAGES_END + bytes.len() as u64 + TAIL_BYTES)
+    Footer::parse(bytes.to_vec(), PAGES_END + bytes.len() as u64 + TAIL_BYTES)
 }
 
 fn parse(file: Value) -> Result<Footer> {

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 pub use self::matching::Match;
 use self::matching::{Origins, Rule};
-pub(super) use self::projection::Projection;
+pub(super) use self::projection::{Projection, Stored};
 use super::ParquetFile;
 use crate::error::error;
 use crate::{Field, Result, Schema};

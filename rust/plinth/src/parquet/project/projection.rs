@@ -14,7 +14,7 @@ use crate::{Column, DataType, Field, ParquetFile, Result, Schema};
 /// What to decode from one file, and how that becomes the wanted columns.
 #[derive(Debug)]
 pub(in crate::parquet) struct Projection {
-    file: ParquetFile,
+    pub file: ParquetFile,
     pub wanted: Schema,
     /// Where the wanted fields are among the file's.
     in_file: Origins,
@@ -29,13 +29,10 @@ pub(in crate::parquet) struct Projection {
 }
 
 /// What a file has for a wanted column.
-pub(in crate::parquet) enum Stored<'a> {
+pub(in crate::parquet) enum Stored {
     /// Nothing, or only nulls.
     Missing,
-    Leaf {
-        leaf: usize,
-        data_type: &'a DataType,
-    },
+    Leaf(usize),
     Nested,
 }
 
@@ -85,11 +82,11 @@ impl Projection {
     }
 
     /// What the file has for a wanted column.
-    pub fn origin(&self, column: usize) -> Stored<'_> {
+    pub fn origin(&self, column: usize) -> Stored {
         let Some(Origin { index, .. }) = self.in_file[column] else { return Stored::Missing };
         match self.file.schema().fields()[index].data_type() {
             nested if !nested.children().is_empty() => Stored::Nested,
-            data_type => Stored::Leaf { leaf: self.file.footer().leaves_of(index).start, data_type },
+            _ => Stored::Leaf(self.file.footer().leaves_of(index).start),
         }
     }
 

@@ -124,6 +124,7 @@ final class Native {
   native long fileOpenHost(Handle buffer, byte[] name);
   native long fileOpenDevice(Handle buffer, byte[] name);
   native long fileOpenSource(byte[] name, long length, Callback read);
+  native byte[] fileColumnChunk(Handle file, int rowGroup, int leaf);
   native byte[] fileDescribe(Handle file);
 
   native byte[] fileLeaves(Handle file);

@@ -65,6 +65,11 @@ public final class ParquetFile implements AutoCloseable {
     return rowGroups;
   }
 
+  /** The sizes and statistics of one of its {@link #leaves} in a row group. This does no I/O. */
+  public ColumnChunk columnChunk(int rowGroup, int leaf) {
+    return new ColumnChunk(new WireReader(Native.get().fileColumnChunk(handle, rowGroup, leaf)));
+  }
+
   /** The footer's key-value metadata, in its order. A key with no value has null, and a repeated key has its last. */
   public Map<String, String> keyValues() {
     return Collections.unmodifiableMap(keyValues);

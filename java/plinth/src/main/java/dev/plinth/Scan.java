@@ -24,6 +24,8 @@ public final class Scan {
         .option(builder.columns, (out, names) -> out.list(names, WireWriter::text))
         .option(builder.batchBytes, WireWriter::number)
         .option(builder.workingBytes, WireWriter::number)
+        .list(builder.filters, (out, condition) -> condition.write(out))
+        .list(builder.prunings, (out, condition) -> condition.write(out))
         .flag(builder.checkCrcs)
         .finish();
     schema = new Schema(new WireReader(withRequest(Native.get()::scanSchema)));
@@ -51,6 +53,8 @@ public final class Scan {
   /** The settings of a scan that is not built yet. */
   public static final class Builder {
     private final List<Map.Entry<ParquetFile, Split>> parts = new ArrayList<>();
+    private final List<Expr> filters = new ArrayList<>();
+    private final List<Expr> prunings = new ArrayList<>();
     private Schema wanted;
     private Match match;
     private List<String> columns;
@@ -86,6 +90,26 @@ public final class Scan {
      */
     public Builder columns(String... paths) {
       columns = List.of(paths);
+      return this;
+    }
+
+    /**
+     * Gives only the rows where a boolean expression is true, and reads as little of the others as it can. A second
+     * call adds its condition with {@code and}.
+     *
+     * <p>It may name top-level columns that are not read: those of the schema, or else of the files.
+     */
+    public Builder filter(Expr condition) {
+      filters.add(Objects.requireNonNull(condition, "condition"));
+      return this;
+    }
+
+    /**
+     * Skips the row groups and pages that metadata shows to have no row where the expression is true, and gives all the
+     * other rows. This is {@link #filter} for a caller that evaluates the condition itself.
+     */
+    public Builder prune(Expr condition) {
+      prunings.add(Objects.requireNonNull(condition, "condition"));
       return this;
     }
 

@@ -3,6 +3,7 @@ package dev.plinth;
 import static java.util.stream.Collectors.toList;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.plinth.DataType.Kind;
@@ -31,6 +32,34 @@ class ParquetTest {
       assertEquals(Map.of("origin", "plinth"), file.keyValues());
       assertEquals("[id: int64 not null, price: decimal(9, 2)]", file.schema().fields().subList(0, 2).toString());
     }
+  }
+
+  @Test
+  void statisticsHaveTheirColumnsTypes() {
+    try (ParquetFile file = ParquetFile.open(Source.of(Fixtures.path("orders")))) {
+      ColumnChunk price = file.columnChunk(0, 1);
+      assertEquals("SNAPPY -25.00 -0.25", price.codec() + " " + price.min() + " " + price.max());
+      assertTrue(price.isMinExact() && price.compressedBytes() > 0 && price.nanCount().isEmpty());
+      ColumnChunk city = file.columnChunk(2, 4);
+      assertEquals(List.of(100L, 25L), List.of(city.values(), city.nullCount().orElseThrow()));
+      assertEquals("Zürich", city.max().asString());
+      assertThrows(InvalidArgumentException.class, () -> file.columnChunk(3, 0));
+      assertThrows(InvalidArgumentException.class, () -> file.columnChunk(0, -1));
+    }
+  }
+
+  @OnEachDevice
+  void aConditionFiltersOrOnlyPrunes(Rig rig) {
+    ParquetFile file = rig.keep(ParquetFile.open(Source.of(Fixtures.path("orders"))));
+    Expr condition = Expr.parse("id >= 290 and city = 'Oslo'");
+    Scan filtered = Scan.builder().add(file, Split.all()).columns("price").filter(condition).build();
+    BatchReader reader = rig.keep(rig.stream.read(filtered));
+    assertEquals(2, rig.keep(reader.next()).rows());
+    assertEquals(2, reader.metrics().rowGroupsSkippedByStatistics());
+    assertEquals(98, reader.metrics().rowsFilteredOut());
+
+    Scan pruned = Scan.builder().add(file, Split.all()).prune(condition).build();
+    assertEquals(100, rig.keep(rig.keep(rig.stream.read(pruned)).next()).rows());
   }
 
   @Test

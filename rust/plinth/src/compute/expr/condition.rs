@@ -1,0 +1,197 @@
+//! Judging a boolean expression by summaries of its columns, with no rows.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use super::extent::{Extent, uncast};
+use super::number::Value;
+use super::possible::{Possible, Span};
+use super::tree::{Comparison, Junction};
+use super::typed::{Operation, Typed};
+use super::types::Class;
+use super::{Expr, check};
+use crate::error::error;
+use crate::{Result, Scalar, Schema};
+
+/// A boolean expression that has met its schema. Its methods take an [`Extent`] for each of the schema's fields.
+pub(crate) struct Condition(Arc<Typed>);
+
+/// What may happen if a condition is evaluated for some rows. What is false here cannot.
+#[derive(Clone, Copy)]
+pub(crate) struct Verdict {
+    pub may_pass: bool,
+    /// Whether it may be false or null.
+    pub may_refuse: bool,
+    pub may_overflow: bool,
+}
+
+impl Verdict {
+    /// Whether leaving the rows unread changes neither the result nor the error.
+    pub fn rules_out(self) -> bool {
+        !self.may_pass && !self.may_overflow
+    }
+
+    pub fn passes_all(self) -> bool {
+        !self.may_refuse && !self.may_overflow
+    }
+}
+
+/// Says whether a column surely lacks a value of its stored type.
+pub(crate) type Lacks<'a> = &'a mut dyn FnMut(usize, Scalar) -> bool;
+
+impl Condition {
+    pub fn new(expr: &Expr, schema: &Schema) -> Result<Self> {
+        let typed = check::check(expr, schema)?;
+        match typed.class() {
+            Class::Boolean | Class::Null => Ok(Self(typed)),
+            _ => Err(error!(InvalidArgument, "{expr} is {}, not boolean", typed.data_type)),
+        }
+    }
+
+    pub fn judge(&self, extents: &[Extent]) -> Verdict {
+        Judge { extents, lacks: None }.verdict(&self.0)
+    }
+
+    /// The same, asking about each constant that a column may equal. The questions do not depend on the answers.
+    pub fn judge_asking(&self, extents: &[Extent], lacks: Lacks<'_>) -> Verdict {
+        Judge { extents, lacks: Some(lacks) }.verdict(&self.0)
+    }
+
+    /// A guess at the share of the rows that pass, if values are spread evenly between their bounds.
+    pub fn share_passing(&self, extents: &[Extent]) -> f64 {
+        Judge { extents, lacks: None }.share(&self.0)
+    }
+}
+
+struct Judge<'a, 'b> {
+    extents: &'a [Extent],
+    lacks: Option<Lacks<'b>>,
+}
+
+impl<'a> Judge<'a, '_> {
+    fn verdict(&mut self, condition: &'a Typed) -> Verdict {
+        let found = self.possible(condition);
+        Verdict {
+            may_pass: found.may_be(true),
+            may_refuse: found.may_be(false) || found.null,
+            may_overflow: found.overflow,
+        }
+    }
+
+    fn possible(&mut self, expr: &'a Typed) -> Possible<'a> {
+        match &expr.operation {
+            Operation::Column(index) => self.extents[*index].possible(&expr.data_type),
+            Operation::Constant(constant) => Possible::only(constant.value()),
+            Operation::Compare(comparison, a, b) => self.compare(*comparison, a, b),
+            Operation::StartsWith(text, prefix) => self.possible(text).starts_with(self.possible(prefix)),
+            Operation::IsNull(value) => {
+                let value = self.possible(value);
+                Possible { overflow: value.overflow, ..Possible::truths(value.has_values(), value.null) }
+            }
+            Operation::Not(value) => {
+                let value = self.possible(value);
+                Possible::truths(value.may_be(true), value.may_be(false)).or(value.without_values())
+            }
+            Operation::Junction(junction, terms) => self.junction(*junction == Junction::Or, terms),
+            Operation::If(condition, then, otherwise) => self.conditional(condition, then, otherwise),
+            Operation::Cast(value) => self.possible(value).cast(&value.data_type, &expr.data_type),
+            Operation::Arithmetic(operation, a, b) => {
+                let types = [&a.data_type, &b.data_type, &expr.data_type];
+                self.possible(a).arithmetic(*operation, self.possible(b), types)
+            }
+        }
+    }
+
+    fn compare(&mut self, comparison: Comparison, a: &'a Typed, b: &'a Typed) -> Possible<'a> {
+        let (left, right) = (self.possible(a), self.possible(b));
+        let tests_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        let orders = [Ordering::Less, Ordering::Equal, Ordering::Greater].into_iter().filter(|&order| {
+            left.can_have(order, right) && !(order.is_eq() && tests_equality && self.never_meet(a, b))
+        });
+        let truths = orders.map(|order| Possible::only(Value::Exact(comparison.accepts(order).into())));
+        truths.fold(left.without_values().or(right.without_values()), Possible::or)
+    }
+
+    /// Whether one side is a constant, and the other a column that lacks it.
+    fn never_meet(&mut self, a: &Typed, b: &Typed) -> bool {
+        let Some(lacks) = &mut self.lacks else { return false };
+        let sought = match (&a.operation, &b.operation) {
+            (_, Operation::Constant(constant)) => stored_value(self.extents, a, constant.value()),
+            (Operation::Constant(constant), _) => stored_value(self.extents, b, constant.value()),
+            _ => None,
+        };
+        sought.is_some_and(|(column, value)| lacks(column, value))
+    }
+
+    /// A term that no row reaches cannot overflow.
+    fn junction(&mut self, decisive: bool, terms: &'a [Arc<Typed>]) -> Possible<'a> {
+        let (mut some_decides, mut none_decides, mut is_reached) = (false, true, true);
+        let (mut null, mut overflow) = (false, false);
+        for term in terms {
+            let term = self.possible(term);
+            overflow |= is_reached && term.overflow;
+            null |= term.null;
+            some_decides |= term.may_be(decisive);
+            none_decides &= term.may_be(!decisive);
+            is_reached &= term.may_be(!decisive) || term.null;
+        }
+        let (may_be_false, may_be_true) =
+            if decisive { (none_decides, some_decides) } else { (some_decides, none_decides) };
+        Possible { null: null && is_reached, overflow, ..Possible::truths(may_be_false, may_be_true) }
+    }
+
+    fn conditional(&mut self, condition: &'a Typed, then: &'a Typed, otherwise: &'a Typed) -> Possible<'a> {
+        let Verdict { may_pass, may_refuse, may_overflow } = self.verdict(condition);
+        let branches = [(may_pass, self.possible(then)), (may_refuse, self.possible(otherwise))];
+        let chosen = branches.into_iter().filter_map(|(is_chosen, branch)| is_chosen.then_some(branch));
+        chosen.fold(Possible { overflow: may_overflow, ..Possible::default() }, Possible::or)
+    }
+
+    /// Terms count as independent. A test that bounds say nothing of counts as rarely true.
+    fn share(&mut self, condition: &'a Typed) -> f64 {
+        let shares =
+            |this: &mut Self, terms: &'a [Arc<Typed>]| terms.iter().map(|term| this.share(term)).collect::<Vec<_>>();
+        match &condition.operation {
+            Operation::Not(inner) => 1.0 - self.share(inner),
+            Operation::Junction(Junction::And, terms) => shares(self, terms).iter().product(),
+            Operation::Junction(Junction::Or, terms) => {
+                1.0 - shares(self, terms).iter().map(|share| 1.0 - share).product::<f64>()
+            }
+            Operation::Compare(comparison, a, b) if self.verdict(condition).may_pass => {
+                match (comparison, share_below(self.possible(a), self.possible(b))) {
+                    (Comparison::NotEqual, _) => 1.0,
+                    (Comparison::Less | Comparison::LessOrEqual, Some(below)) => below,
+                    (Comparison::Greater | Comparison::GreaterOrEqual, Some(below)) => 1.0 - below,
+                    _ => self.certainty(condition),
+                }
+            }
+            _ => self.certainty(condition),
+        }
+    }
+
+    fn certainty(&mut self, condition: &'a Typed) -> f64 {
+        let found = self.possible(condition);
+        f64::from(found.may_be(true) && !found.may_be(false))
+    }
+}
+
+/// The column that `side` is, under any casts, and the only value stored in it that could make `side` equal `value`.
+fn stored_value(extents: &[Extent], side: &Typed, value: Value<'_>) -> Option<(usize, Scalar)> {
+    match &side.operation {
+        Operation::Column(index) => Some((*index, extents[*index].stored(value, &side.data_type)?)),
+        Operation::Cast(inner) => stored_value(extents, inner, uncast(value, &inner.data_type, &side.data_type)?),
+        _ => None,
+    }
+}
+
+/// How much of the range of `a - b` is negative, for numbers that have such a range.
+fn share_below(a: Possible<'_>, b: Possible<'_>) -> Option<f64> {
+    let ends = |span: Span<'_>| match (span.low, span.high) {
+        (Value::Exact(low), Value::Exact(high)) => Some((low as f64, high as f64)),
+        (Value::Float(low), Value::Float(high)) => Some((low, high)),
+        _ => None,
+    };
+    let ((a_low, a_high), (b_low, b_high)) = (ends(a.span?)?, ends(b.span?)?);
+    let share = (b_high - a_low) / (a_high - a_low + b_high - b_low);
+    share.is_finite().then(|| share.clamp(0.0, 1.0))
+}

@@ -1,0 +1,173 @@
+//! Sets of values, described by their ends, and what operations make of them.
+//!
+//! Each result holds every value that the evaluator could give, and perhaps more. Casts and arithmetic keep or reverse
+//! the order of each operand, so they are applied to the ends alone, by the evaluator's own functions.
+
+use std::cmp::Ordering;
+
+use super::number::{self, Scaling, Value};
+use super::tree::Arithmetic;
+use super::types::{Class, exact_range};
+use crate::DataType;
+
+/// As the high end of a span, it is above every string.
+const ENDLESS: Value<'static> = Value::Null;
+const NAN: Value<'static> = Value::Float(f64::NAN);
+
+/// The values from `low` to `high`, both included.
+#[derive(Clone, Copy)]
+pub(super) struct Span<'a> {
+    pub low: Value<'a>,
+    pub high: Value<'a>,
+}
+
+impl<'a> Span<'a> {
+    /// Every value of a type but NaN.
+    pub fn of_type(data_type: &DataType) -> Self {
+        match Class::of(data_type) {
+            Class::Float => Self { low: Value::Float(f64::NEG_INFINITY), high: Value::Float(f64::INFINITY) },
+            Class::Null | Class::Bytes | Class::Opaque => Self { low: Value::Bytes(&[]), high: ENDLESS },
+            _ => {
+                let (low, high) = exact_range(data_type).into_inner();
+                Self { low: Value::Exact(low), high: Value::Exact(high) }
+            }
+        }
+    }
+
+    fn point(value: Value<'a>) -> Self {
+        Self { low: value, high: value }
+    }
+
+    fn join(self, other: Self) -> Self {
+        let by_order = |a: &Value<'_>, b: &Value<'_>| order(*a, *b);
+        Self {
+            low: std::cmp::min_by(self.low, other.low, by_order),
+            high: std::cmp::max_by(self.high, other.high, by_order),
+        }
+    }
+
+    /// Whether some value of this span has this order to some value of the other.
+    fn can_have(self, wanted: Ordering, other: Self) -> bool {
+        match wanted {
+            Ordering::Less => order(self.low, other.high).is_lt(),
+            Ordering::Equal => order(self.low, other.high).is_le() && order(other.low, self.high).is_le(),
+            Ordering::Greater => order(other.low, self.high).is_lt(),
+        }
+    }
+}
+
+fn order(a: Value<'_>, b: Value<'_>) -> Ordering {
+    match (matches!(a, Value::Null), matches!(b, Value::Null)) {
+        (false, false) => number::order(a, b),
+        (a, b) => a.cmp(&b),
+    }
+}
+
+/// What an expression may give in some rows. The default is nothing at all.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Possible<'a> {
+    pub span: Option<Span<'a>>,
+    pub nan: bool,
+    pub null: bool,
+    pub overflow: bool,
+}
+
+impl<'a> Possible<'a> {
+    pub fn only(value: Value<'a>) -> Self {
+        match value {
+            Value::Null => Self { null: true, ..Self::default() },
+            Value::Float(number) if number.is_nan() => Self { nan: true, ..Self::default() },
+            _ => Self { span: Some(Span::point(value)), ..Self::default() },
+        }
+    }
+
+    fn anything(data_type: &DataType) -> Self {
+        Self { span: Some(Span::of_type(data_type)), nan: Class::of(data_type) == Class::Float, ..Self::default() }
+    }
+
+    pub fn truths(may_be_false: bool, may_be_true: bool) -> Self {
+        let span = Span { low: Value::Exact((!may_be_false).into()), high: Value::Exact(may_be_true.into()) };
+        Self { span: (may_be_false || may_be_true).then_some(span), ..Self::default() }
+    }
+
+    pub fn may_be(self, truth: bool) -> bool {
+        self.span.is_some_and(|span| span.can_have(Ordering::Equal, Span::point(Value::Exact(truth.into()))))
+    }
+
+    pub fn has_values(self) -> bool {
+        self.span.is_some() || self.nan
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            span: self.span.into_iter().chain(other.span).reduce(Span::join),
+            nan: self.nan || other.nan,
+            null: self.null || other.null,
+            overflow: self.overflow || other.overflow,
+        }
+    }
+
+    /// What passes through an operation whatever it is: nulls and overflows.
+    pub fn without_values(self) -> Self {
+        Self { span: None, nan: false, ..self }
+    }
+
+    /// Whether some value of these has this order to some value of the others.
+    pub fn can_have(self, wanted: Ordering, other: Self) -> bool {
+        self.spans().any(|a| other.spans().any(|b| a.can_have(wanted, b)))
+    }
+
+    fn spans(self) -> impl Iterator<Item = Span<'a>> {
+        self.span.into_iter().chain(self.nan.then_some(Span::point(NAN)))
+    }
+
+    pub fn starts_with(self, prefixes: Self) -> Self {
+        let truths = match (self.span, prefixes.span) {
+            (Some(Span { low: Value::Bytes(low), high }), Some(Span { low: Value::Bytes(prefix), high: last }))
+                if order(Value::Bytes(prefix), last).is_eq() =>
+            {
+                let all_do = low.starts_with(prefix) && matches!(high, Value::Bytes(high) if high.starts_with(prefix));
+                let some_may = (low <= prefix || low.starts_with(prefix)) && order(last, high).is_le();
+                Self::truths(!all_do, some_may)
+            }
+            (Some(_), Some(_)) => Self::truths(true, true),
+            _ => Self::default(),
+        };
+        truths.or(self.without_values()).or(prefixes.without_values())
+    }
+
+    pub fn cast(self, from: &DataType, to: &DataType) -> Self {
+        let ends = |span: Span<'a>| [span.low, span.high].map(|end| number::cast(end, from, to));
+        let spanned = self.span.map_or(Self::default(), |span| match ends(span) {
+            // An infinity is null as a decimal, and the numbers next to it overflow.
+            [None | Some(Value::Null), _] | [_, None | Some(Value::Null)] => Self::failure(to),
+            [Some(low), Some(high)] => Self::only(low).or(Self::only(high)),
+        });
+        let nan = self.nan.then(|| number::cast(NAN, from, to).map_or(Self::failure(to), Self::only));
+        spanned.or(nan.unwrap_or_default()).or(self.without_values())
+    }
+
+    /// `types` are those of the two operands and of the result.
+    pub fn arithmetic(self, operation: Arithmetic, other: Self, types: [&DataType; 3]) -> Self {
+        let [left, right, result] = types;
+        let corner = |(a, b)| match (a, b) {
+            (Value::Exact(a), Value::Exact(b)) => Scaling::of_arithmetic(operation, left, right, result)
+                .apply(operation, a, b)
+                .map_or(Self::failure(result), |value| Self::only(Value::Exact(value))),
+            (Value::Float(a), Value::Float(b)) if a.is_finite() && b.is_finite() => {
+                Self::only(Value::Float(number::float_arithmetic(operation, a, b, result)))
+            }
+            // An infinity can give NaN with a value between the other operand's ends.
+            _ => Self::anything(result),
+        };
+        let pairs = self.span.zip(other.span);
+        let corners =
+            pairs.into_iter().flat_map(|(a, b)| [(a.low, b.low), (a.low, b.high), (a.high, b.low), (a.high, b.high)]);
+        let inherited = Self { nan: self.nan || other.nan, ..self.or(other).without_values() };
+        corners.map(corner).fold(inherited, Self::or)
+    }
+
+    fn failure(data_type: &DataType) -> Self {
+        Self { null: true, overflow: true, ..Self::anything(data_type) }
+    }
+}

@@ -1,0 +1,184 @@
+//! Filtering the rows of a batch, in one step or in two.
+//!
+//! In two steps the tested columns are decoded first, and the rest, the payload, only around the rows that passed.
+//! The payload's upload then cannot hide the first step's decoding, so there is one step wherever two should save little.
+
+use std::sync::Arc;
+
+use super::prune::extents;
+use super::survivors::{Survivors, strictly};
+use crate::compute::{Condition, Extent};
+use crate::parquet::plan::{BatchPlan, Segment};
+use crate::parquet::project::View;
+use crate::parquet::rows::RowRanges;
+use crate::parquet::session::Session;
+use crate::{Batch, Column, Expr, Result, Schema};
+
+/// A first batch takes one step if statistics suggest that more than this share of its rows pass.
+const MOST_SHARE_PASSING: f64 = 0.5;
+/// The payload is narrowed only if at most this share of its rows is left.
+const MOST_SHARE_KEPT: f64 = 0.75;
+/// A payload is not worth a step unless it has at least this share of the bytes.
+const LEAST_SHARE_OF_BYTES: f64 = 0.2;
+/// A gap of this many rows is worth leaving out even in mid-page.
+const LONG_GAP: u64 = 8192;
+
+/// How a batch went.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Outcome {
+    /// Whether its survivors left gaps enough for a second step, if that was looked at. The next should be alike.
+    had_gaps: Option<bool>,
+    pub skipped_rows: u64,
+}
+
+/// Columns are counted as a scan's segments have them: the wanted ones, then any others that are tested.
+pub(super) struct Steps {
+    mask: Expr,
+    /// Over the tested columns.
+    condition: Condition,
+    schema: Schema,
+    tested: Vec<usize>,
+    payload: Vec<usize>,
+}
+
+impl Steps {
+    pub fn new(filter: &Expr, view: &View) -> Result<Self> {
+        let all = &view.projections[0].wanted;
+        let tested: Vec<_> = filter.columns().iter().filter_map(|name| all.index_of(name)).collect();
+        Ok(Self {
+            mask: strictly(filter),
+            condition: Condition::new(filter, &Schema::new(tested.iter().map(|&column| all.fields()[column].clone())))?,
+            payload: (0..view.schema.fields().len()).filter(|column| !tested.contains(column)).collect(),
+            schema: view.schema.clone(),
+            tested,
+        })
+    }
+
+    pub fn read(&self, session: &Session, plan: &BatchPlan, last: Outcome) -> Result<(Batch, Outcome)> {
+        let summarize = |segment: &Segment| extents(segment, &segment.projection, self.tested.iter().copied());
+        let extents = plan.segments.iter().map(summarize).collect::<Result<Vec<_>>>()?;
+        if extents.iter().all(|extents| self.condition.judge(extents).passes_all()) {
+            let wanted = pick(plan, &Vec::from_iter(0..self.schema.fields().len()))?;
+            return Ok((decode(session, &wanted)?, Outcome { skipped_rows: 0, ..last }));
+        }
+        let payload = pick(plan, &self.payload)?;
+        if stored_bytes(&payload) <= LEAST_SHARE_OF_BYTES * stored_bytes(plan) {
+            return self.in_one_step(session, plan, None);
+        }
+        match last.had_gaps.unwrap_or_else(|| self.share_passing(plan, &extents) <= MOST_SHARE_PASSING) {
+            true => self.in_two_steps(session, plan, &payload),
+            false => self.in_one_step(session, plan, Some(&payload)),
+        }
+    }
+
+    fn share_passing(&self, plan: &BatchPlan, extents: &[Vec<Extent>]) -> f64 {
+        let passing =
+            |(segment, extents): (&Segment, &Vec<_>)| segment.len() as f64 * self.condition.share_passing(extents);
+        plan.segments.iter().zip(extents).map(passing).sum::<f64>() / plan.rows as f64
+    }
+
+    /// Given the `payload`, it notes whether two steps would have paid.
+    fn in_one_step(
+        &self,
+        session: &Session,
+        plan: &BatchPlan,
+        payload: Option<&BatchPlan>,
+    ) -> Result<(Batch, Outcome)> {
+        let all = decode(session, plan)?;
+        let mask = self.evaluate(session, plan, &all)?;
+        let survivors =
+            payload.map(|payload| Survivors::find(&session.stream, &mask, least_gap(payload))).transpose()?;
+        let wanted = Batch::new(self.schema.clone(), all.rows(), all.columns()[..self.schema.fields().len()].to_vec())?;
+        drop(all);
+        let had_gaps = survivors.map(|survivors| has_gaps(&survivors, plan));
+        Ok((session.stream.filter_batch(&wanted, &mask)?, Outcome { had_gaps, skipped_rows: 0 }))
+    }
+
+    fn in_two_steps(&self, session: &Session, plan: &BatchPlan, payload: &BatchPlan) -> Result<(Batch, Outcome)> {
+        let stream = &session.stream;
+        let wish = session.ahead().wish.take();
+        session.ahead().wish =
+            wish.map(|(next, bytes)| pick(&next, &self.tested).map(|next| (next, bytes))).transpose()?;
+        let tested = decode(session, &pick(plan, &self.tested)?)?;
+        let mask = self.evaluate(session, plan, &tested)?;
+        let survivors = Survivors::find(stream, &mask, least_gap(payload))?;
+        let had_gaps = has_gaps(&survivors, plan);
+        let skipped_rows = if had_gaps { plan.rows - survivors.rows.count() } else { 0 };
+        let outcome = Outcome { had_gaps: Some(had_gaps), skipped_rows };
+        if survivors.rows.is_empty() {
+            return Ok((Batch::new(Schema::new([]), 0, Vec::new())?, outcome));
+        }
+        let mut columns = self.keep(session, &self.tested, tested, &mask)?;
+        let (payload, mask) = match had_gaps {
+            true => (narrow(payload, &survivors.rows), survivors.mask(stream)?),
+            false => (payload.clone(), mask),
+        };
+        columns.extend(self.keep(session, &self.payload, decode(session, &payload)?, &mask)?);
+        columns.sort_by_key(|&(place, _)| place);
+        let columns: Vec<_> = columns.into_iter().map(|(_, column)| column).collect();
+        Ok((Batch::new(self.schema.clone(), columns[0].len(), columns)?, outcome))
+    }
+
+    /// The passing rows of those of a batch's columns that are wanted, each with its place.
+    fn keep(&self, session: &Session, places: &[usize], batch: Batch, mask: &Column) -> Result<Vec<(usize, Column)>> {
+        let columns = places.iter().zip(batch.columns()).filter(|&(&place, _)| place < self.schema.fields().len());
+        let (places, columns): (Vec<usize>, Vec<_>) =
+            columns.map(|(place, column)| (place, ("", column.clone()))).unzip();
+        if places.is_empty() {
+            return Ok(Vec::new());
+        }
+        let kept = session.stream.filter_batch(&Batch::from_columns(columns)?, mask)?;
+        Ok(places.into_iter().zip(kept.columns().iter().cloned()).collect())
+    }
+
+    fn evaluate(&self, session: &Session, plan: &BatchPlan, batch: &Batch) -> Result<Column> {
+        let Segment { file, row_group, rows, .. } = &plan.segments[0];
+        session.stream.evaluate(batch, &self.mask).map_err(|error| {
+            let (name, row) = (file.name(), rows.ranges()[0].start);
+            error.at(format_args!("{name}: filtering the rows read from row {row} of row group {row_group} on"))
+        })
+    }
+}
+
+pub(super) fn decode(session: &Session, plan: &BatchPlan) -> Result<Batch> {
+    plan.conform(&session.stream, &session.decode(plan)?)
+}
+
+/// The plan of some of a plan's columns.
+fn pick(plan: &BatchPlan, columns: &[usize]) -> Result<BatchPlan> {
+    let mut segments = Vec::new();
+    for of_file in plan.segments.chunk_by(|segment, next| Arc::ptr_eq(&segment.projection, &next.projection)) {
+        let projection = Arc::new(of_file[0].projection.pick(columns)?);
+        segments.extend(of_file.iter().map(|segment| Segment { projection: projection.clone(), ..segment.clone() }));
+    }
+    Ok(BatchPlan::new(segments))
+}
+
+/// The plan of some of a plan's rows, counted from its first.
+fn narrow(plan: &BatchPlan, kept: &RowRanges) -> BatchPlan {
+    let mut end = 0;
+    let segments = plan.segments.iter().map(|segment| {
+        let start = end;
+        end += segment.len();
+        let ranks = kept.within(start..end).map(|rows| rows.start - start..rows.end - start).collect();
+        Segment { rows: segment.rows.select(&ranks), ..segment.clone() }
+    });
+    BatchPlan::new(segments.filter(|segment| !segment.rows.is_empty()).collect())
+}
+
+fn has_gaps(survivors: &Survivors, plan: &BatchPlan) -> bool {
+    survivors.rows.count() as f64 <= MOST_SHARE_KEPT * plan.rows as f64
+}
+
+fn stored_bytes(plan: &BatchPlan) -> f64 {
+    plan.segments.iter().map(|segment| segment.chunk_bytes() as f64).sum()
+}
+
+/// A gap shorter than half of the average page of every chunk is unlikely to hold a page.
+fn least_gap(payload: &BatchPlan) -> u64 {
+    const GUESSED_PAGES: u64 = 64;
+    let segment = &payload.segments[0];
+    let pages = |leaf| segment.file.footer().details(segment.row_group, leaf).ok()?.data_page_count();
+    let most_pages = segment.places().map(|place| pages(place.leaf).unwrap_or(GUESSED_PAGES)).max();
+    (segment.group_rows() / most_pages.unwrap_or(1) / 2).min(LONG_GAP)
+}

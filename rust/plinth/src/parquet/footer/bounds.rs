@@ -1,0 +1,133 @@
+//! The least and greatest values that writers state, and when they can be believed.
+//!
+//! ```text
+//! bound := a PLAIN value, without a byte array's length
+//! ```
+
+use arrow_buffer::i256;
+use half::f16;
+use parquet::basic::Type as Physical;
+
+use super::Footer;
+use super::writer::Writer;
+use crate::{DataType, Decimal, Literal, Result, Scalar};
+
+/// The members of the `ColumnOrder` union. For what a reader may assume of floats, they agree.
+const TYPE_ORDER: i64 = 1;
+const IEEE_754_TOTAL_ORDER: i64 = 2;
+
+/// Which of a footer's fields held a pair of bounds.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Fields {
+    /// `min` and `max`, whose order is always signed.
+    Deprecated,
+    /// `min_value` and `max_value`, or a column index, whose order the footer declares.
+    Current,
+}
+
+/// How one leaf's values are stored and ordered.
+pub(super) struct Ordered<'a> {
+    pub data_type: DataType,
+    pub physical: Physical,
+    /// The bytes of a fixed-length value.
+    pub length: usize,
+    has_order: bool,
+    declared: Option<i64>,
+    writer: Writer<'a>,
+}
+
+impl Footer {
+    pub(super) fn ordered(&self, leaf: usize) -> Result<Ordered<'_>> {
+        let (element, orders) = (&self.leaf_elements[leaf], &self.stored.column_orders);
+        let ((physical, length), data_type) = (element.storage()?, element.data_type()?);
+        Ok(Ordered {
+            physical,
+            length: length as usize,
+            has_order: element.has_known_order(&data_type) && physical != Physical::INT96,
+            data_type,
+            declared: orders.get(leaf).copied().flatten().filter(|_| orders.len() == self.leaf_elements.len()),
+            writer: Writer(self.stored.writer.as_deref()),
+        })
+    }
+}
+
+impl Ordered<'_> {
+    pub fn is_float(&self) -> bool {
+        matches!(self.data_type, DataType::Float16 | DataType::Float32 | DataType::Float64)
+    }
+
+    pub fn is_bytes(&self) -> bool {
+        matches!(self.physical, Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY)
+    }
+
+    fn is_unsigned(&self) -> bool {
+        matches!(self.data_type, DataType::UInt8 | DataType::UInt16 | DataType::UInt32 | DataType::UInt64)
+    }
+
+    /// The bounds as values, unless there is any reason to doubt them.
+    pub fn bounds(&self, min: &[u8], max: &[u8], fields: Fields) -> Option<(Scalar, Scalar)> {
+        let is_garbled = self.is_bytes() && self.writer.garbles_byte_bounds();
+        // Where the two are equal, the order does not matter.
+        if !self.has_order || is_garbled || !(min == max || self.is_rightly_sorted(fields)) {
+            return None;
+        }
+        let (min, max) = (self.value(min)?, self.value(max)?);
+        match (&min, &max) {
+            // Writers do not tell the zeros apart. A NaN fails the comparison, and may have spoilt the other bound.
+            (&Scalar::Float(min), &Scalar::Float(max)) => (min <= max).then(|| {
+                (Scalar::Float(if min == 0.0 { -0.0 } else { min }), Scalar::Float(if max == 0.0 { 0.0 } else { max }))
+            }),
+            (Scalar::Boolean(low), Scalar::Boolean(high)) if low <= high => Some((min, max)),
+            (Scalar::Integer(low), Scalar::Integer(high)) if low <= high => Some((min, max)),
+            (Scalar::Decimal(low), Scalar::Decimal(high)) if unscaled(low) <= unscaled(high) => Some((min, max)),
+            (Scalar::Bytes(low), Scalar::Bytes(high)) if low <= high => Some((min, max)),
+            _ => None,
+        }
+    }
+
+    fn is_rightly_sorted(&self, fields: Fields) -> bool {
+        let is_signed = !self.is_bytes() && !self.is_unsigned();
+        let is_misordered = self.writer.knows_only_signed_order()
+            || matches!(self.data_type, DataType::Decimal { .. }) && self.writer.misorders_byte_decimals();
+        match (fields, self.declared) {
+            (Fields::Deprecated, _) | (_, None) => is_signed,
+            (_, Some(TYPE_ORDER)) => is_signed || !is_misordered,
+            (_, Some(IEEE_754_TOTAL_ORDER)) => self.is_float(),
+            _ => false,
+        }
+    }
+
+    /// There is none for bytes of the wrong length, or a number that the type cannot hold.
+    fn value(&self, bytes: &[u8]) -> Option<Scalar> {
+        let number = match (self.physical, &self.data_type) {
+            (_, DataType::Null) => return None,
+            (Physical::BOOLEAN, _) => return matches!(bytes, [0 | 1]).then(|| Scalar::Boolean(bytes[0] == 1)),
+            (Physical::FLOAT, _) => return Some(Scalar::Float(f32::from_le_bytes(bytes.try_into().ok()?).into())),
+            (Physical::DOUBLE, _) => return Some(Scalar::Float(f64::from_le_bytes(bytes.try_into().ok()?))),
+            (_, DataType::Float16) => return Some(Scalar::Float(f16::from_le_bytes(bytes.try_into().ok()?).into())),
+            (Physical::INT32, _) if self.is_unsigned() => u32::from_le_bytes(bytes.try_into().ok()?).into(),
+            (Physical::INT64, _) if self.is_unsigned() => u64::from_le_bytes(bytes.try_into().ok()?).into(),
+            (Physical::INT32, _) => i32::from_le_bytes(bytes.try_into().ok()?).into(),
+            (Physical::INT64, _) => i64::from_le_bytes(bytes.try_into().ok()?).into(),
+            (_, DataType::Decimal { scale, .. }) => return self.big_endian(bytes, *scale),
+            _ => return Some(Scalar::Bytes(bytes.to_vec())),
+        };
+        match self.data_type {
+            DataType::Decimal { scale, .. } => Some(Scalar::Decimal(Decimal::new(number, scale))),
+            _ => Literal::new(self.data_type.clone(), Scalar::Integer(number)).ok().map(|checked| checked.value),
+        }
+    }
+
+    /// A fixed-length decimal that was cut short, as a string may be, bounds nothing.
+    fn big_endian(&self, bytes: &[u8], scale: i8) -> Option<Scalar> {
+        let is_whole = self.physical == Physical::BYTE_ARRAY || bytes.len() == self.length;
+        let mut wide = [if *bytes.first().filter(|_| is_whole)? < 0x80 { 0 } else { 0xff }; 32];
+        wide.get_mut(..bytes.len())?.copy_from_slice(bytes);
+        wide[..bytes.len()].reverse();
+        Some(Scalar::Decimal(Decimal::from_le_bytes(wide, scale)))
+    }
+}
+
+fn unscaled(decimal: &Decimal) -> i256 {
+    i256::from_le_bytes(decimal.to_le_bytes())
+}
