@@ -2,6 +2,7 @@
 
 mod codecs;
 mod expressions;
+mod filters;
 mod folds;
 mod gather;
 mod groups;
@@ -43,6 +44,8 @@ enum Suite {
     Codecs,
     /// Whole reads, from the page cache and from device memory
     Parquet,
+    /// Filtered reads of the files of lineitem that are named, with the bytes that each read
+    Filters,
 }
 
 impl Bench {
@@ -53,6 +56,7 @@ impl Bench {
             Suite::Primitives => run_primitives(&mut session),
             Suite::Codecs => codecs::run(&mut session),
             Suite::Parquet => parquet::run(&mut session),
+            Suite::Filters => filters::run(&mut session),
         }
     }
 

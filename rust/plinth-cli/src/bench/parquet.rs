@@ -96,7 +96,7 @@ fn batches_of(reader: &mut BatchReader) -> impl Iterator<Item = plinth::Result<B
     std::iter::from_fn(|| reader.next_batch().transpose())
 }
 
-fn timed<T>(stream: &Stream, work: impl FnOnce() -> plinth::Result<T>) -> plinth::Result<(T, Duration)> {
+pub(super) fn timed<T>(stream: &Stream, work: impl FnOnce() -> plinth::Result<T>) -> plinth::Result<(T, Duration)> {
     let start = Instant::now();
     let result = work()?;
     stream.synchronize()?;
