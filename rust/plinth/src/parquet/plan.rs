@@ -141,11 +141,6 @@ impl<'a> ChunkPlan<'a> {
         self.parts.iter().map(|part| part.bytes.end - part.bytes.start).sum()
     }
 
-    /// The rows that start in the parts.
-    pub fn stored_rows(&self) -> u64 {
-        self.parts.iter().map(|part| part.rows.end - part.rows.start).sum()
-    }
-
     /// Whether no directory chose the parts. Only then do they surely hold `chunk.values`, and may padding follow.
     pub fn is_whole(&self) -> bool {
         self.parts[0].pages.end == u32::MAX

@@ -84,7 +84,7 @@ impl BatchReader {
         let held = session.ahead().held_bytes();
         let attempt = budget.attempt(rows, self.stream.device(), held, &session.canceller)?;
         session.stream = self.stream.drawing_on(&attempt.reservation);
-        session.is_cutting = attempt.is_cut;
+        session.cutting_within = attempt.is_cut.then(|| attempt.reservation.account().granted);
         session.ahead().wish = attempt.successor(rows);
         let outcome = self.filtering.read(session, &attempt.plan);
         session.canceller.check()?;

@@ -18,8 +18,8 @@ pub(super) struct Session {
     pub stream: Stream,
     pub canceller: Canceller,
     pub check_crcs: bool,
-    /// Whether that batch ends in a row group that is too large for one.
-    pub is_cutting: bool,
+    /// If that batch ends in a row group that is too large for one, the bytes reserved for it.
+    pub cutting_within: Option<u64>,
     metrics: Mutex<ReadMetrics>,
     ahead: Mutex<ReadAhead>,
     /// `None` for a chunk that has no usable offset index.
@@ -34,7 +34,7 @@ impl Session {
             stream,
             canceller: Canceller::default(),
             check_crcs,
-            is_cutting: false,
+            cutting_within: None,
             metrics: Mutex::default(),
             ahead: Mutex::default(),
             surveyed: Mutex::default(),
@@ -109,8 +109,8 @@ impl Session {
     /// several batches follow. The CPU's decoders cannot start in the middle of a row.
     fn is_worth_surveying(&self, place: &ChunkPlace<'_>) -> bool {
         match place.descriptor().max_rep_level() {
-            0 => self.is_cutting || place.segment.file.source().is_local(),
-            _ => false,
+            0 => self.cutting_within.is_some() || place.segment.file.source().is_local(),
+            _ => self.cutting_within.is_some() && self.stream.device().is_gpu(),
         }
     }
 }

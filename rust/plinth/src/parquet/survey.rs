@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use super::cpu::StoredPage;
-use super::directory::{Directory, PageSpot};
+use super::cuda;
+use super::directory::{Directory, PageSpot, Part};
 use super::footer::Chunk;
-use super::plan::ChunkPlace;
+use super::plan::{ChunkPlace, ChunkPlan};
+use super::rows::RowRanges;
 use super::session::Session;
 use crate::Result;
 
@@ -14,11 +16,15 @@ const HEADER_BYTES: u64 = 512;
 /// Where each read is dear, the walks share reads of about this size.
 const REMOTE_BYTES: u64 = 32 << 20;
 
+/// What decompressing a page may take: the stored bytes, the plain ones and a decoder's tables.
+const BYTES_A_PLAIN_BYTE: u64 = 4;
+
 /// A data page, as its header describes it.
-pub(super) struct WalkedPage {
-    pub bytes: Range<u64>,
-    pub values: u64,
-    pub plain_bytes: u64,
+struct WalkedPage {
+    bytes: Range<u64>,
+    number: u32,
+    values: u64,
+    plain_bytes: u64,
 }
 
 struct Walk {
@@ -26,6 +32,7 @@ struct Walk {
     /// The bytes to read next. There are none once the walk is over.
     window: Range<u64>,
     pages: Vec<WalkedPage>,
+    headers: u32,
     values: u64,
 }
 
@@ -34,7 +41,7 @@ pub(super) fn directories(session: &Session, places: &[ChunkPlace<'_>]) -> Resul
     let directory = |(place, walk): (&ChunkPlace<'_>, Walk)| {
         let rows_of_pages = match place.descriptor().max_rep_level() {
             0 => walk.pages.iter().map(|page| (page.values, false)).collect(),
-            _ => Vec::new(),
+            _ => count_rows(session, *place, &walk.pages)?,
         };
         let mut row = 0;
         let spot = |(page, (rows, continues_row)): (WalkedPage, (u64, bool))| {
@@ -45,6 +52,25 @@ pub(super) fn directories(session: &Session, places: &[ChunkPlace<'_>]) -> Resul
         Ok(Directory::new(pages, &walk.chunk.bytes, place.segment.group_rows()))
     };
     places.iter().zip(walk_all(session, places)?).map(directory).collect()
+}
+
+/// For each page of a repeated chunk, the rows that start in it and whether it continues one. Only its levels tell, so
+/// the GPU reads those, as many pages at a time as the working memory allows.
+fn count_rows(session: &Session, place: ChunkPlace<'_>, mut pages: &[WalkedPage]) -> Result<Vec<(u64, bool)>> {
+    let mut counts = Vec::new();
+    while let Some(first) = pages.first() {
+        let mut room = session.cutting_within.unwrap_or(0) / BYTES_A_PLAIN_BYTE;
+        let fits = |page: &&WalkedPage| room.checked_sub(page.plain_bytes).map(|left| room = left).is_some();
+        let window;
+        (window, pages) = pages.split_at(pages.iter().take_while(fits).count().max(1));
+        let last = &window[window.len() - 1];
+        let part = Part { bytes: first.bytes.start..last.bytes.end, rows: 0..0, pages: first.number..last.number + 1 };
+        let plan = ChunkPlan { place, chunk: place.chunk()?, parts: vec![part], rows: RowRanges::default() };
+        let found = cuda::count_rows(session, plan)?;
+        let found = window.iter().filter_map(|page| found.get((page.number - first.number) as usize));
+        counts.extend(found.map(|page| (page.rows, !page.starts_row)));
+    }
+    Ok(counts)
 }
 
 /// The walks take their steps together, so that each step is one call to the source.
@@ -65,7 +91,7 @@ fn walk_all(session: &Session, places: &[ChunkPlace<'_>]) -> Result<Vec<Walk>> {
 impl Walk {
     fn new(chunk: Chunk, step: u64) -> Self {
         let window = chunk.bytes.start..chunk.bytes.end.min(chunk.bytes.start + step);
-        Self { chunk, window, pages: Vec::new(), values: 0 }
+        Self { chunk, window, pages: Vec::new(), headers: 0, values: 0 }
     }
 
     /// Takes in every header that lies whole in the window's `bytes`, and moves the window on.
@@ -80,8 +106,14 @@ impl Walk {
             };
             let (end, values) = (at + (header_bytes + body_bytes) as u64, u64::from(page.data_values()));
             if values > 0 {
-                self.pages.push(WalkedPage { bytes: at..end, values, plain_bytes: page.plain_bytes.into() });
+                self.pages.push(WalkedPage {
+                    bytes: at..end,
+                    number: self.headers,
+                    values,
+                    plain_bytes: page.plain_bytes.into(),
+                });
             }
+            self.headers += 1;
             self.values += values;
             at = end;
         }

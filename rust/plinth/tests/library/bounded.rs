@@ -3,7 +3,8 @@
 use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
 
-use arrow_array::{ArrayRef, RecordBatch, StringArray};
+use arrow_array::types::Int64Type;
+use arrow_array::{ArrayRef, ListArray, RecordBatch, StringArray};
 use parquet::file::properties::{EnabledStatistics, WriterPropertiesBuilder};
 use plinth::{Device, Error, ErrorKind, ParquetFile, RangeRequest, Result, Scan, Source, Split, Stream};
 
@@ -65,6 +66,25 @@ fn a_row_group_larger_than_the_working_memory_is_read_page_by_page() {
                 assert_same(&read(&stream, &scan).unwrap(), &table, file.name());
             }
         }
+    }
+}
+
+#[test]
+fn lists_with_no_offset_index_keep_within_the_working_memory_too() {
+    const LIMIT: u64 = 150_000;
+    let list = |row: i64| (row % 9 != 0).then(|| (0..row % 11).map(move |item| Some(row * 7919 + item)));
+    let lists = ListArray::from_iter_primitive::<Int64Type, _, _>((0..12_000).map(list));
+    let table = RecordBatch::try_from_iter([("list", Arc::new(lists) as ArrayRef)]).unwrap();
+    let bytes = write(&table, paged(false).set_dictionary_enabled(false));
+    assert!(bytes.len() as u64 > LIMIT);
+    let scan = Scan::builder().add(&host_file(&bytes).unwrap(), Split::All).working_bytes(LIMIT).build().unwrap();
+    for stream in streams() {
+        assert_same(
+            &read(&stream, &scan).unwrap(),
+            &read(&cpu(), &whole(&host_file(&bytes).unwrap())).unwrap(),
+            "lists",
+        );
+        assert!(stream.device().memory_use().peak_bytes <= LIMIT);
     }
 }
 

@@ -2,12 +2,9 @@
 
 use std::collections::HashMap;
 
-use rayon::ScopeFifo;
-
-use super::fetch::{self, Fetch};
+use super::fetch;
+use crate::Buffer;
 use crate::parquet::plan::{BatchPlan, ChunkKey, ChunkPlan};
-use crate::parquet::session::Session;
-use crate::{Buffer, Stream};
 
 /// Whole chunks that are on the device before they are asked for.
 #[derive(Default)]
@@ -37,6 +34,10 @@ impl ReadAhead {
         plan.is_whole() && self.chunks.contains_key(&plan.place.key())
     }
 
+    pub(super) fn keep(&mut self, plans: &[ChunkPlan<'_>], buffers: Vec<Buffer>) {
+        self.chunks.extend(plans.iter().map(|plan| plan.place.key()).zip(buffers));
+    }
+
     pub(super) fn take(&mut self, plan: &ChunkPlan<'_>) -> Option<Buffer> {
         self.chunks.remove(&plan.place.key()).filter(|_| plan.is_whole())
     }
@@ -48,13 +49,5 @@ impl ReadAhead {
             whole.flat_map(|segment| (0..next.schema.fields().len()).flat_map(|column| segment.chunks(column)));
         let fits = |plan: &ChunkPlan<'_>| room.checked_sub(plan.stored_bytes()).map(|left| room = left).is_some();
         chunks.map_while(Result::ok).filter(fetch::is_staged).take_while(fits).filter(|plan| !self.has(plan)).collect()
-    }
-}
-
-/// Queues the chunks behind the current batch's, and keeps them once their copies are queued. A failure is not the
-/// current batch's: the batch that needs the bytes will meet it again.
-pub(super) fn fetch<'a>(session: &'a Session, stream: &'a Stream, plans: &'a [ChunkPlan<'a>], uploads: &ScopeFifo<'a>) {
-    if let Ok(buffers) = Fetch::start(session, stream, plans.iter().collect(), uploads).and_then(Fetch::wait) {
-        session.ahead().chunks.extend(plans.iter().map(|plan| plan.place.key()).zip(buffers));
     }
 }

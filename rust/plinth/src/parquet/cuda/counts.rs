@@ -73,7 +73,8 @@ impl Counts {
     /// Checks that pages chosen by a directory start as many rows as it says, since later rows are numbered by those.
     pub fn check_parts(&self, tree: &Tree<'_>, table: &PageTable<'_>) -> Result<()> {
         let chosen = tree.chunks.iter().enumerate().filter(|(_, chunk)| chunk.repeats() && !chunk.plan.is_whole());
-        for (index, chunk) in chosen {
+        // No rows are wanted of pages that are counted to make a directory.
+        for (index, chunk) in chosen.filter(|(_, chunk)| !chunk.plan.rows.is_empty()) {
             for (stated, pages) in table.parts(index) {
                 if pages.map(|page| u64::from(self.pages[page].rows)).sum::<u64>() != stated.end - stated.start {
                     let place = chunk.plan.place;

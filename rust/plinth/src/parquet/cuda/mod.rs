@@ -25,71 +25,69 @@ mod pages;
 mod paths;
 mod pieces;
 mod tree;
+mod waves;
 
-use std::cmp::Reverse;
 use std::{panic, thread};
 
 pub(super) use self::ahead::ReadAhead;
 use self::columns::ColumnPlan;
 use self::fetch::Fetch;
+pub(super) use self::nesting::PageRows;
 use super::plan::{BatchPlan, ChunkPlan};
 use super::session::Session;
 use crate::device::transfer_threads;
 use crate::error::error;
-use crate::{Column, Result};
-
-/// With the stream that uploads and the caller's, this many fill the driver's eight hardware queues.
-const MOST_WAVES: u64 = 6;
-/// Fewer bytes than this upload faster than a wave starts.
-const LEAST_WAVE_BYTES: u64 = 8 << 20;
+use crate::{Column, Result, Stream};
 
 pub(super) fn read(session: &Session, plan: &BatchPlan) -> Result<Vec<Column>> {
-    let stream = &session.stream;
     let columns = (0..plan.schema.fields().len()).map(|index| ColumnPlan::new(plan, index));
-    let waves = deal(columns.collect::<Result<_>>()?);
-    let wish = session.ahead().wish.take();
-    let early = wish.as_ref().map_or_else(Vec::new, |(next, room)| session.ahead().choose(next, *room));
-    let upload_stream = stream.fork()?;
-    let decoded = transfer_threads()?.in_place_scope_fifo(|uploads| {
-        thread::scope(|decoders| {
-            let start = |wave| {
-                let fetch = Fetch::start(session, &upload_stream, chunks_of(wave), uploads)?;
-                let decode =
-                    move || decode::decode(&stream.fork()?, wave, &fetch.wait()?, plan.rows, session.check_crcs);
-                let decoder = thread::Builder::new().name("plinth-decode".into()).spawn_scoped(decoders, decode);
-                decoder.map_err(|cause| error!(OutOfMemory, "could not start a thread: {cause}"))
-            };
-            let started = waves.iter().map(Vec::as_slice).map(start).collect::<Result<Vec<_>>>()?;
-            ahead::fetch(session, &upload_stream, &early, uploads);
-            let finished =
-                started.into_iter().map(|decoder| decoder.join().unwrap_or_else(|p| panic::resume_unwind(p)));
-            finished.collect::<Result<Vec<_>>>()
-        })
-    })?;
+    let waves = waves::deal(columns.collect::<Result<_>>()?, session.stream.device().open_readers());
+    let decoded = read_waves(session, &waves, plan.rows)?;
     let mut columns: Vec<_> = waves.iter().flatten().zip(decoded.into_iter().flatten()).collect();
     columns.sort_by_key(|(plan, _)| plan.index);
     Ok(columns.into_iter().map(|(_, column)| column).collect())
+}
+
+fn read_waves(session: &Session, waves: &[Vec<ColumnPlan<'_>>], rows: u64) -> Result<Vec<Vec<Column>>> {
+    let Some((last, earlier)) = waves.split_last() else { return Ok(Vec::new()) };
+    let decode = |stream: &Stream, wave, fetch: Fetch| {
+        let bytes = fetch.wait()?;
+        session.canceller.check().and_then(|()| decode::decode(stream, wave, &bytes, rows, session.check_crcs))
+    };
+    let wish = session.ahead().wish.take();
+    let early = wish.as_ref().map_or_else(Vec::new, |(next, room)| session.ahead().choose(next, *room));
+    let (stream, upload_stream) = (&session.stream, session.stream.fork()?);
+    transfer_threads()?.in_place_scope_fifo(|uploads| {
+        thread::scope(|threads| {
+            let fetch = |chunks| Fetch::start(session, &upload_stream, chunks, uploads);
+            let start = |wave| {
+                let (fetch, stream) = (fetch(chunks_of(wave))?, stream.fork()?);
+                let thread = thread::Builder::new().name("plinth-decode".into());
+                let decoder = thread.spawn_scoped(threads, move || decode(&stream, wave, fetch));
+                decoder.map_err(|cause| error!(OutOfMemory, "could not start a thread: {cause}"))
+            };
+            let decoders = earlier.iter().map(Vec::as_slice).map(start).collect::<Result<Vec<_>>>()?;
+            let (last_fetch, early_fetch) = (fetch(chunks_of(last))?, fetch(early.iter().collect()));
+            let last = decode(stream, last, last_fetch);
+            // A failure here is not this batch's: the batch that needs the bytes will meet it again.
+            if let Ok(buffers) = early_fetch.and_then(Fetch::wait) {
+                session.ahead().keep(&early, buffers);
+            }
+            let earlier =
+                decoders.into_iter().map(|decoder| decoder.join().unwrap_or_else(|p| panic::resume_unwind(p)));
+            earlier.chain([last]).collect()
+        })
+    })
 }
 
 fn chunks_of<'a>(wave: &'a [ColumnPlan<'a>]) -> Vec<&'a ChunkPlan<'a>> {
     wave.iter().flat_map(|column| &column.chunks).map(|chunk| &chunk.plan).collect()
 }
 
-/// Deals columns into waves of about equal bytes, with the least to decode last.
-fn deal(mut columns: Vec<ColumnPlan<'_>>) -> Vec<Vec<ColumnPlan<'_>>> {
-    columns.sort_by_cached_key(|column| Reverse(column.stored_bytes()));
-    let total: u64 = columns.iter().map(ColumnPlan::stored_bytes).sum();
-    let share = (total / MOST_WAVES + 1).max(LEAST_WAVE_BYTES);
-    let (mut waves, mut wave, mut bytes) = (Vec::new(), Vec::new(), 0);
-    for column in columns {
-        bytes += column.stored_bytes();
-        wave.push(column);
-        if bytes >= share {
-            waves.push(std::mem::take(&mut wave));
-            bytes = 0;
-        }
-    }
-    waves.extend((!wave.is_empty()).then_some(wave));
-    waves.sort_by_cached_key(|wave| Reverse(wave.iter().map(ColumnPlan::decoded_bytes).sum::<f64>() as u64));
-    waves
+/// The rows that start in each page of a repeated chunk's parts.
+pub(super) fn count_rows(session: &Session, plan: ChunkPlan<'_>) -> Result<Vec<PageRows>> {
+    let stream = &session.stream;
+    let bytes = transfer_threads()?
+        .in_place_scope_fifo(|uploads| Fetch::start(session, stream, vec![&plan], uploads)?.wait())?;
+    Ok(nesting::count_rows(stream, vec![plan], &bytes)?.remove(0))
 }

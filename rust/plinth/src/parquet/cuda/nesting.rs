@@ -1,8 +1,6 @@
 //! From the levels of nested leaves to validity and offsets, by the kernels of `kernels/parquet/level_counts.cu` and
 //! `nesting.cu`. The host waits between the two, since the counts give the columns' sizes.
 
-use std::ops::Range;
-
 use bytemuck::Zeroable;
 
 use super::columns::LeafChunk;
@@ -12,7 +10,7 @@ use super::pages::{OpenPages, PageTable};
 use super::tree::{Leaf, Tree};
 use crate::device::{Output, Work, kernels};
 use crate::parquet::abi::{
-    DecodeArgs, LEVEL_SCAN_THREADS, LevelArgs, NestedChunk, NestedPage, PageHeader, PathNode, RowCut, TILE_ENTRIES,
+    DecodeArgs, LEVEL_SCAN_THREADS, LevelArgs, NestedChunk, NestedPage, PathNode, RowCut, TILE_ENTRIES,
     WARP_JOB_THREADS,
 };
 use crate::parquet::plan::ChunkPlan;
@@ -89,10 +87,8 @@ impl Nesting {
 }
 
 /// What a directory needs to know of a page.
+#[derive(Clone, Default)]
 pub(in crate::parquet) struct PageRows {
-    /// In its chunk, with its header.
-    pub bytes: Range<u64>,
-    pub is_dictionary: bool,
     /// The rows that start in it, and whether its first entry starts one.
     pub rows: u64,
     pub starts_row: bool,
@@ -112,7 +108,7 @@ pub(in crate::parquet) fn count_rows(
         let open = table.open(stream, work, bytes)?;
         let counts = Nesting::count(stream, work, &tree, &table, &open)?.map_or(Counts::NONE, |nesting| nesting.counts);
         let of_chunk = |(chunk, headers): (usize, &Vec<_>)| {
-            let mut found: Vec<_> = headers.iter().map(PageRows::of_no_rows).collect();
+            let mut found = vec![PageRows::default(); headers.len()];
             for page in table.data_pages(chunk) {
                 let found = &mut found[table.origins[page].number as usize];
                 (found.rows, found.starts_row) = (counts.pages[page].rows.into(), counts.pages[page].starts_row != 0);
@@ -121,13 +117,6 @@ pub(in crate::parquet) fn count_rows(
         };
         Ok(headers.iter().enumerate().map(of_chunk).collect())
     })
-}
-
-impl PageRows {
-    fn of_no_rows(header: &PageHeader) -> Self {
-        let bytes = header.start..header.body + u64::from(header.compressed_bytes);
-        Self { bytes, is_dictionary: header.is_dictionary(), rows: 0, starts_row: false }
-    }
 }
 
 /// The kernels' tables of nested chunks.
