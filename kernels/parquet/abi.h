@@ -18,6 +18,9 @@ constexpr static const uint32_t SCAN_THREADS = 1024;
 // The threads of a block that sums the counts of one nested chunk.
 constexpr static const uint32_t LEVEL_SCAN_THREADS = 256;
 
+// The threads of a block that shares the runs of one long page.
+constexpr static const uint32_t LONG_PAGE_THREADS = 1024;
+
 // A tile is the part of a piece that falls in one window of this many output rows.
 constexpr static const uint32_t TILE_ROWS = 512;
 
@@ -64,6 +67,8 @@ enum class Levels : uint8_t {
   BitPacked,
   // In `Page::levels`, as in a v2 page.
   Apart,
+  // There too, but a kernel has undone their runs.
+  Unrolled,
 };
 
 // How a page's values are encoded.
@@ -241,6 +246,21 @@ struct DecodeArgs {
   // One for each tile of strings: first its bytes, then the bytes before it in its column.
   Output<uint64_t> tile_bytes;
   uint64_t slices;
+};
+
+// A page with very many levels.
+struct LongPage {
+  // For its levels without their runs, each kind in whole words. Zeroed at first.
+  Output<uint32_t> room;
+  uint64_t page;
+};
+
+struct LongPageArgs {
+  Input<LongPage> long_pages;
+  // As in `DecodeArgs`.
+  Output<Page> pages;
+  Output<Fault> faults;
+  Input<ChunkResult> decompressed;
 };
 
 // One of the columns from a table's own down to a leaf, and what that leaf's definition levels say of it.

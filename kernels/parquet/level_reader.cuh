@@ -36,7 +36,7 @@ struct PageBody {
  private:
   // Takes levels off the front of the values, if that is where they are.
   PLINTH_DEVICE bool take(Bytes& levels, Levels place, u64 plain_bits) {
-    if (place == Levels::Absent || place == Levels::Apart) return true;
+    if (place != Levels::Prefixed && place != Levels::BitPacked) return true;
     const Cursor body(values);
     const u32 start = place == Levels::Prefixed ? 4 : 0;
     const u64 size = place == Levels::Prefixed ? body.load32(0) : ceil_div(plain_bits, u64{8});
@@ -52,7 +52,7 @@ class LevelReader {
  public:
   PLINTH_DEVICE LevelReader(Bytes levels, Levels place, u32 width, u32 entries)
       : walk_(levels, width), is_reversed_(place == Levels::BitPacked), per_word_(32 / width) {
-    if (is_reversed_) walk_.take_as_packed(entries);
+    if (is_reversed_ || place == Levels::Unrolled) walk_.take_as_packed(entries);
     for (u32 level = 0; level < per_word_; ++level) ones_ |= 1u << level * width;
   }
 

@@ -37,7 +37,7 @@ PLINTH_DEVICE u32 read_required(u32 rows, Output<u32> validity, u64 first_bit) {
 }
 
 PLINTH_DEVICE Fault decode_flat(const DecodeArgs& args, const Page& page, Bytes definitions, Output<Piece> pieces) {
-  if (page.definition_place == Levels::Absent) {
+  if (page.definition_width == 0) {
     read_pieces(args, page.column, pieces, [](auto... rows) { return read_required(rows...); });
     return Fault::None;
   }

@@ -16,6 +16,9 @@ pub const SCAN_THREADS: u32 = 1024;
 /// The threads of a block that sums the counts of one nested chunk.
 pub const LEVEL_SCAN_THREADS: u32 = 256;
 
+/// The threads of a block that shares the runs of one long page.
+pub const LONG_PAGE_THREADS: u32 = 1024;
+
 /// A tile is the part of a piece that falls in one window of this many output rows.
 pub const TILE_ROWS: u32 = 512;
 
@@ -110,6 +113,8 @@ pub enum Levels {
     BitPacked,
     /// In `Page::levels`, as in a v2 page.
     Apart,
+    /// There too, but a kernel has undone their runs.
+    Unrolled,
 }
 
 /// How a page's values are encoded.
@@ -265,6 +270,24 @@ pub struct DecodeArgs {
     /// One for each tile of strings: first its bytes, then the bytes before it in its column.
     pub tile_bytes: Output<u64>,
     pub slices: u64,
+}
+
+/// A page with very many levels.
+#[derive(Clone, Copy, NoUninit)]
+#[repr(C)]
+pub struct LongPage {
+    /// For its levels without their runs, each kind in whole words. Zeroed at first.
+    pub room: Output<u32>,
+    pub page: u64,
+}
+
+#[repr(C)]
+pub struct LongPageArgs {
+    pub long_pages: Input<LongPage>,
+    /// As in `DecodeArgs`.
+    pub pages: Output<Page>,
+    pub faults: Output<Fault>,
+    pub decompressed: Input<ChunkResult>,
 }
 
 /// One of the columns from a table's own down to a leaf, and what that leaf's definition levels say of it.

@@ -103,6 +103,36 @@ fn every_type_reads_inside_lists_of_structs_however_it_is_written() {
 }
 
 #[test]
+fn the_levels_of_a_long_page_are_shared_among_warps() {
+    const ROWS: usize = 70_000;
+    let schema = schema("optional boolean flat; repeated group x { optional boolean a; }");
+    for (seed, nulls) in (0..).zip([0.05, 0.5, 0.1, 0.9]) {
+        let rng = &mut StdRng::seed_from_u64(seed);
+        let mut shredder = Shredder { rng, nulls, longest: 2, leaves: Vec::new() };
+        shredder.add_rows(&schema, ROWS);
+        let (leaves, form) = (shredder.leaves, if seed % 2 == 0 { Form::V1 } else { Form::V2 });
+        let page = |index: usize, leaf: &ColumnDescriptor| vec![RawPage::new(rng, leaf, form, &leaves[index])];
+        assert_ranges_read(&host_file(&file(&schema, ROWS, page)).unwrap(), &[3..ROWS], &format!("seed {seed}"));
+    }
+}
+
+#[test]
+fn packed_levels_that_look_like_runs_mislead_no_warp() {
+    // Each packed run is all of bytes that read as short runs of 1.
+    let run = [&[3, 1, 2, 1, 0xff, 0x07][..], &[2, 1].repeat(255), &[2]].concat();
+    let (definitions, entries) = (run.repeat(40), 40 * (8 + 1 + 511 * 8));
+    let page = || RawPage {
+        form: Form::V1,
+        entries,
+        repetitions: vec![],
+        definitions: definitions.clone(),
+        values: vec![0x6c; entries / 8],
+    };
+    let file = host_file(&file(&schema("optional boolean flat;"), entries, |_, _| vec![page()])).unwrap();
+    assert_ranges_read(&file, &[1..entries], "");
+}
+
+#[test]
 fn levels_of_every_width_read() {
     for depth in [2, 7, 12, 20, 40, 70] {
         let wrap =

@@ -18,6 +18,7 @@ mod decode;
 mod faults;
 mod fetch;
 mod headers;
+mod long_pages;
 mod nesting;
 mod outputs;
 mod page;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::columns::LeafChunk;
-use super::faults;
+use super::{faults, long_pages};
 use crate::codec::ChunkResult;
 use crate::device::{Bytes, Input, Output, Work};
 use crate::error::error;
@@ -155,7 +155,9 @@ impl<'a> PageTable<'a> {
             self.pages[page].starts = starts.take(count);
         }
         let (fault_buffer, faults) = work.zeroed(self.len() as u64)?;
-        Ok(OpenPages { pages: work.output(&stream.upload_table(&self.pages)?)?, faults, decompressed, fault_buffer })
+        let open =
+            OpenPages { pages: work.output(&stream.upload_table(&self.pages)?)?, faults, decompressed, fault_buffer };
+        long_pages::unroll(work, &self.pages, &open).map(|()| open)
     }
 
     /// Waits for the stream, and gives the first fault that the kernels found as an error that names its page.
