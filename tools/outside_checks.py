@@ -19,6 +19,7 @@ def run_suites(checks: Path, full: bool) -> bool:
 
     results = [passes("read", "cpu", *([] if full else SKIP_HUGE_FILE)), passes("read", "cuda", *SKIP_HUGE_FILE)]
     for device in ("cpu", "cuda"):
+        results.append(passes("write", device, *([] if full and device == "cpu" else SKIP_HUGE_FILE)))
         results.append(passes("reduce", device))
         results.append(passes("codecs", device))
         results.append(passes("damage", device, *([] if full else ["--only", "seed 0"])))

@@ -23,6 +23,7 @@ def run_all(full: bool) -> None:
     step("C example", test_c_example)
     step("pyarrow through the C ABI", test_pyarrow)
     step("Java", lambda: test_java(full))
+    step("DuckDB", test_duckdb)
     if OUTSIDE_CHECKS.exists():
         step("outside checks", lambda: run_outside_checks(full))
 
@@ -80,6 +81,12 @@ def compile_c(name: str, sources: str) -> Path:
 def test_java(full: bool) -> None:
     large = {"PLINTH_TEST_LARGE": "cpu"} if full else {}
     run("gradle", "--console=plain", "check", ":plinth:javadoc", env=build.simulator_environment() | large)
+
+
+def test_duckdb() -> None:
+    check = ["python", "tests/python/duckdb_reads.py", build.RELEASE / "plinth"]
+    for device in ("cpu", "cuda"):
+        run(*check, device, env=build.simulator_environment())
 
 
 def run_outside_checks(full: bool) -> None:

@@ -9,6 +9,7 @@ mod groups;
 mod histograms;
 mod parquet;
 mod reductions;
+mod write;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -25,8 +26,8 @@ pub struct Bench {
     suite: Suite,
     /// The folder that holds the inputs
     data: PathBuf,
-    /// For parquet, the names of its files without ".parquet", or q6, limited or cpu. Otherwise the starts of rows' names, such as
-    /// reduce/i32 or decompress/zstd
+    /// For parquet, the names of its files without ".parquet", or q6, limited, cpu, write or stored. Otherwise the
+    /// starts of rows' names, such as reduce/i32 or decompress/zstd
     cases: Vec<String>,
     /// How many timed runs follow the warm-up
     #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u16).range(1..))]
@@ -42,7 +43,7 @@ enum Suite {
     Primitives,
     /// Batched compression and decompression
     Codecs,
-    /// Whole reads, from the page cache and from device memory
+    /// Whole reads, from the page cache and from device memory, and whole writes
     Parquet,
     /// Filtered reads of the files of lineitem that are named, with the bytes that each read
     Filters,

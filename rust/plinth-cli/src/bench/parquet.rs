@@ -25,6 +25,8 @@ pub(super) fn run(session: &mut Session<'_>) -> Result<()> {
         "q6" => time_both_ways(session, case, Input::new(session, "snappy", Some(&Q6_COLUMNS))),
         "limited" => time_limited(session, &Input::new(session, "snappy", None)),
         "cpu" => time_cpu(session, &Input::new(session, "snappy", None)),
+        "write" => super::write::time_writes(session),
+        "stored" => super::write::compare_codecs(session),
         name => time_both_ways(session, case, Input::new(session, name, None)),
     })
 }
@@ -92,7 +94,7 @@ fn count_bytes(stream: &Stream, input: &Input) -> plinth::Result<u64> {
     batches_of(&mut stream.read(&input.scan()?)).map(|batch| Ok(batch?.bytes())).sum()
 }
 
-fn batches_of(reader: &mut BatchReader) -> impl Iterator<Item = plinth::Result<Batch>> {
+pub(super) fn batches_of(reader: &mut BatchReader) -> impl Iterator<Item = plinth::Result<Batch>> {
     std::iter::from_fn(|| reader.next_batch().transpose())
 }
 
@@ -108,7 +110,11 @@ fn cpu_stream() -> plinth::Result<Stream> {
 }
 
 /// Whether our batches hold every row that the CPU back end reads, value for value.
-fn equal_cpu_read(stream: &Stream, ours: impl Iterator<Item = plinth::Result<Batch>>, scan: &Scan) -> Result<bool> {
+pub(super) fn equal_cpu_read(
+    stream: &Stream,
+    ours: impl Iterator<Item = plinth::Result<Batch>>,
+    scan: &Scan,
+) -> Result<bool> {
     let cpu = cpu_stream()?;
     let (mut reader, mut unmatched) = (cpu.read(scan), None);
     let same = |(ours, theirs): &(Batch, Batch)| Ok(host::copy(stream, ours)? == host::copy(&cpu, theirs)?);

@@ -18,7 +18,7 @@ use plinth::{
 
 use crate::support::{cpu, gpu, kind_of, live_bytes, streams};
 
-fn import(stream: &Stream, array: &dyn Array) -> Column {
+pub fn import(stream: &Stream, array: &dyn Array) -> Column {
     let (array, schema) = to_ffi(&array.to_data()).unwrap();
     // SAFETY: each pair of types is one C struct, and the schema describes the array.
     unsafe {

@@ -25,3 +25,4 @@ mod reduce;
 mod rows;
 mod support;
 mod wanted;
+mod write;

@@ -30,6 +30,9 @@ impl Draft {
             found => Some(found?),
         };
         let target = follow_links(path)?;
+        if target.as_os_str().as_bytes().ends_with(b"/") {
+            return Err(ErrorKind::IsADirectory.into());
+        }
         if let Some(old) = &old {
             if !old.is_file() || !target.exists() {
                 return Ok(None);

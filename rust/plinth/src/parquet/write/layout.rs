@@ -257,10 +257,8 @@ fn storage(data_type: &DataType) -> Result<(Physical, u32)> {
         DataType::Float32 => (Physical::FLOAT, 4),
         DataType::Float64 => (Physical::DOUBLE, 8),
         DataType::FixedBinary(width) => (Physical::FIXED_LEN_BYTE_ARRAY, width),
-        DataType::Decimal { precision: precision @ 19.., .. } => {
-            let bits_with_sign = f64::from(precision) * std::f64::consts::LOG2_10 + 1.0;
-            (Physical::FIXED_LEN_BYTE_ARRAY, (bits_with_sign / 8.0).ceil() as u32)
-        }
+        DataType::Decimal { precision: 19..=38, .. } => (Physical::FIXED_LEN_BYTE_ARRAY, 16),
+        DataType::Decimal { precision: 39.., .. } => (Physical::FIXED_LEN_BYTE_ARRAY, 32),
         _ if data_type.byte_width() == Some(8) => (Physical::INT64, 8),
         _ => (Physical::INT32, 4),
     })

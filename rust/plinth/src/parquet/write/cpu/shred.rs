@@ -139,7 +139,7 @@ impl Entries {
                 self.plain.extend_from_slice(&view.values[bytes.start as usize..bytes.end as usize]);
             }
             (DataType::Decimal { .. }, Physical::FIXED_LEN_BYTE_ARRAY) => {
-                self.plain.extend(value[..leaf.width as usize].iter().rev());
+                self.plain.extend(value.iter().rev());
             }
             (data_type, _) => {
                 let is_negative = matches!(data_type, DataType::Int8 | DataType::Int16) && value[width - 1] >= 0x80;

@@ -1,0 +1,94 @@
+//! The writer. Its files are judged by the parquet crate, and by Plinth's reader on the CPU.
+
+mod cascaded;
+mod failures;
+mod options;
+mod paths;
+mod round_trip;
+mod statistics;
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, RecordBatch};
+use bytes::Bytes;
+use parking_lot::Mutex;
+use parquet::file::metadata::{PageIndexPolicy, ParquetMetaData, ParquetMetaDataReader};
+use plinth::{Batch, Column, DataType, ParquetWriter, Result, Schema, Sink, Stream, WriteOptions};
+
+use crate::files;
+use crate::rows::{Row, rows_of};
+use crate::support::*;
+
+/// A sink's bytes, where a test can get at them.
+#[derive(Clone, Default)]
+struct Memory(Arc<Mutex<Vec<u8>>>);
+
+impl Memory {
+    fn writer(&self, stream: &Stream, schema: &Schema, options: &WriteOptions) -> Result<ParquetWriter> {
+        stream.write(Sink::custom("memory", self.clone()), schema, options)
+    }
+
+    fn bytes(&self) -> Vec<u8> {
+        self.0.lock().clone()
+    }
+}
+
+impl Write for Memory {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.lock().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn written(stream: &Stream, batches: &[Batch], options: &WriteOptions) -> Vec<u8> {
+    let memory = Memory::default();
+    let mut writer = memory.writer(stream, batches[0].schema(), options).unwrap();
+    batches.iter().for_each(|batch| writer.write(batch).unwrap());
+    assert_eq!(writer.commit().unwrap(), memory.bytes().len() as u64);
+    memory.bytes()
+}
+
+/// A file's rows, of which it has some, as one batch.
+fn load(stream: &Stream, file: &[u8]) -> Batch {
+    stream.read(&whole(&host_file(file).unwrap())).next_batch().unwrap().unwrap()
+}
+
+fn on_device(stream: &Stream, table: &RecordBatch) -> Batch {
+    load(stream, &files::write(table, files::snappy()))
+}
+
+fn one_column(stream: &Stream, values: ArrayRef) -> Batch {
+    on_device(stream, &RecordBatch::try_from_iter_with_nullable([("x", values, true)]).unwrap())
+}
+
+fn int64s(stream: &Stream, values: impl IntoIterator<Item = i64>) -> Batch {
+    let values: Vec<_> = values.into_iter().collect();
+    let buffer = stream.buffer_from(bytemuck::cast_slice(&values)).unwrap();
+    Batch::from_columns([("x", Column::new(DataType::Int64, values.len() as u64, buffer, None).unwrap())]).unwrap()
+}
+
+fn contents(stream: &Stream, batch: &Batch) -> Vec<Vec<Row>> {
+    batch.columns().iter().map(|column| rows_of(stream, column)).collect()
+}
+
+fn file_contents(file: &[u8]) -> Vec<Vec<Row>> {
+    let cpu = cpu();
+    contents(&cpu, &load(&cpu, file))
+}
+
+fn metadata(file: &[u8]) -> ParquetMetaData {
+    let reader = ParquetMetaDataReader::new().with_page_index_policy(PageIndexPolicy::Optional);
+    reader.parse_and_finish(&Bytes::copy_from_slice(file)).unwrap()
+}
+
+fn group_rows(file: &[u8]) -> Vec<u64> {
+    host_file(file).unwrap().row_groups().iter().map(|group| group.rows).collect()
+}
+
+fn fixture(name: &str) -> Vec<u8> {
+    std::fs::read(format!("../../tests/data/{name}.parquet")).unwrap()
+}
