@@ -1,22 +1,29 @@
 //! `plinth cat`.
 
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
 
+use arrow_array::RecordBatch;
 use arrow_ipc::writer::StreamWriter;
 use clap::{Args, ValueEnum};
-use plinth::{BatchReader, Device, Stream};
+use plinth::{Device, Schema, Stream};
 
 use crate::failure::Result;
 use crate::input::Input;
+use crate::progress::Reading;
 use crate::{cell, host, table};
 
 /// A table is laid out whole, so a long file is printed as tables of this many rows.
 const TABLE_ROWS: usize = 1000;
+/// With a limit, the first rows that pass a filter should not wait for the rest of the file.
+const LIMITED_BATCH_BYTES: u64 = 64 << 20;
 
 #[derive(Args)]
 pub struct Cat {
     #[command(flatten)]
     input: Input,
+    /// Print at most this many rows
+    #[arg(long, value_name = "N")]
+    limit: Option<u64>,
     /// What to print
     #[arg(long, value_enum, default_value_t = Format::Table)]
     format: Format,
@@ -32,27 +39,50 @@ enum Format {
 
 impl Cat {
     pub fn run(&self, device: &Device, out: &mut impl Write) -> Result<()> {
+        let scan = self.input.scan(self.limit)?;
+        let scan = if self.limit.is_some() { scan.batch_bytes(LIMITED_BATCH_BYTES) } else { scan }.build()?;
         let stream = device.new_stream()?;
-        let reader = self.input.read(&stream)?;
+        let reading =
+            if io::stdout().is_terminal() { Reading::silent(&stream, &scan) } else { Reading::new(&stream, &scan) };
+        let rows = Rows { stream, reading, left: self.limit.unwrap_or(u64::MAX) };
         match self.format {
-            Format::Table => print_tables(&stream, reader, out),
-            Format::Arrow => write_ipc(&stream, reader, out),
+            Format::Table => print_tables(scan.schema(), rows, out),
+            Format::Arrow => write_ipc(scan.schema(), rows, out),
         }
     }
 }
 
-fn write_ipc(stream: &Stream, mut reader: BatchReader, out: &mut impl Write) -> Result<()> {
-    let mut writer = StreamWriter::try_new(out, &host::schema(reader.schema())?)?;
-    while let Some(batch) = host::next_batch(stream, &mut reader)? {
+/// The rows to print.
+struct Rows {
+    stream: Stream,
+    reading: Reading,
+    left: u64,
+}
+
+impl Rows {
+    fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
+        if self.left == 0 {
+            return Ok(None);
+        }
+        let Some(batch) = self.reading.next_batch()? else { return Ok(None) };
+        let batch = batch.slice(0..batch.rows().min(self.left))?;
+        self.left -= batch.rows();
+        host::copy(&self.stream, &batch).map(Some)
+    }
+}
+
+fn write_ipc(schema: &Schema, mut rows: Rows, out: &mut impl Write) -> Result<()> {
+    let mut writer = StreamWriter::try_new(out, &host::schema(schema)?)?;
+    while let Some(batch) = rows.next_batch()? {
         writer.write(&batch)?;
     }
     Ok(writer.finish()?)
 }
 
-fn print_tables(stream: &Stream, mut reader: BatchReader, out: &mut impl Write) -> Result<()> {
-    let names: Vec<_> = reader.schema().fields().iter().map(|field| field.name().to_owned()).collect();
+fn print_tables(schema: &Schema, mut rows: Rows, out: &mut impl Write) -> Result<()> {
+    let names: Vec<_> = schema.fields().iter().map(|field| field.name().to_owned()).collect();
     let mut printed = false;
-    while let Some(batch) = host::next_batch(stream, &mut reader)? {
+    while let Some(batch) = rows.next_batch()? {
         let columns = batch.columns().iter().map(|column| cell::formatter(column)).collect::<Result<Vec<_>, _>>()?;
         for start in (0..batch.num_rows()).step_by(TABLE_ROWS) {
             let rows = start..batch.num_rows().min(start + TABLE_ROWS);

@@ -6,10 +6,11 @@ use std::io::Write;
 use arrow_array::ArrayRef;
 use arrow_cast::cast;
 use arrow_schema::DataType as ArrowType;
-use plinth::{BatchReader, DataType, Expr, Field, GroupBy, Reduction, Stream, col};
+use plinth::{DataType, Field, GroupBy, Reduction, Scan, Stream, col};
 use serde_json::{Map, Value, json};
 
 use crate::failure::Result;
+use crate::progress::Reading;
 use crate::stats::{HEADINGS, REDUCTIONS, as_object, text_of};
 use crate::{cell, host, table};
 
@@ -29,18 +30,13 @@ struct Group {
 }
 
 impl GroupedStats {
-    /// Reads every batch. Only the rows that pass the filter count.
-    pub fn of(
-        stream: &Stream,
-        mut reader: BatchReader,
-        filter: Option<&Expr>,
-        keys: &[String],
-        fields: &[Field],
-    ) -> Result<Self> {
+    /// Reads every batch.
+    pub fn of(stream: &Stream, scan: &Scan, keys: &[String], fields: &[Field]) -> Result<Self> {
         let fields: Vec<_> =
             fields.iter().filter(|field| keys.iter().all(|key| key != field.name())).cloned().collect();
-        let mut groups = stream.group_by(&query(filter, keys, &fields), reader.schema())?;
-        while let Some(batch) = reader.next_batch()? {
+        let mut groups = stream.group_by(&query(keys, &fields), scan.schema())?;
+        let mut reading = Reading::new(stream, scan);
+        while let Some(batch) = reading.next_batch()? {
             groups.add(&batch)?;
         }
         let result = host::copy(stream, &groups.result()?)?;
@@ -93,9 +89,8 @@ impl Group {
 }
 
 /// The keys, the number of rows, and those of [`REDUCTIONS`] that each field has.
-fn query(filter: Option<&Expr>, keys: &[String], fields: &[Field]) -> GroupBy {
-    let query = filter.into_iter().cloned().fold(GroupBy::new(), GroupBy::filter);
-    let mut query = keys.iter().fold(query, |query, key| query.key(key, col(key))).count_rows("rows");
+fn query(keys: &[String], fields: &[Field]) -> GroupBy {
+    let mut query = keys.iter().fold(GroupBy::new(), |query, key| query.key(key, col(key))).count_rows("rows");
     for field in fields {
         for reduction in REDUCTIONS.into_iter().filter(|each| each.applies_to(field.data_type())) {
             let values = match (reduction, field.data_type()) {

@@ -4,11 +4,11 @@ use std::mem::transmute;
 
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
 use arrow_array::{RecordBatch, StructArray};
-use plinth::{ArrowArray, ArrowSchema, Batch, BatchReader, DataType, ExportOptions, Field, Schema, Stream};
+use plinth::{ArrowArray, ArrowSchema, Batch, DataType, ExportOptions, Field, Schema, Stream};
 
 use crate::failure::Result;
 
-/// The schema of every batch that [`next_batch`] gives.
+/// The schema of every batch that [`copy`] gives.
 pub fn schema(schema: &Schema) -> Result<arrow_schema::Schema> {
     Ok((&ffi_schema(schema.export(&options())?)).try_into()?)
 }
@@ -18,11 +18,7 @@ pub fn data_type(data_type: &DataType) -> Result<arrow_schema::DataType> {
     Ok(schema(&Schema::new([Field::new("", data_type.clone(), true)]))?.field(0).data_type().clone())
 }
 
-/// The reader's next batch. Its strings may not be UTF-8, so take them as bytes, as `cell` and the IPC writer do.
-pub fn next_batch(stream: &Stream, reader: &mut BatchReader) -> Result<Option<RecordBatch>> {
-    reader.next_batch()?.map(|batch| copy(stream, &batch)).transpose()
-}
-
+/// Its strings may not be UTF-8, so take them as bytes, as `cell` and the IPC writer do.
 pub fn copy(stream: &Stream, batch: &Batch) -> Result<RecordBatch> {
     let (schema, array) = stream.export(batch, &options())?;
     // SAFETY: both types are C's `struct ArrowArray`, and the schema describes it.

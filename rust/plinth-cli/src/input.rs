@@ -1,35 +1,34 @@
-//! The file and the columns that a subcommand reads.
+//! The file, the columns and the rows that a subcommand reads.
 
 use std::path::PathBuf;
 
 use clap::Args;
-use plinth::{BatchReader, ParquetFile, Scan, Source, Split, Stream};
+use plinth::{ParquetFile, Result, Scan, ScanBuilder, Source, Split};
 
 #[derive(Args)]
 pub struct Input {
     /// A Parquet file
     file: PathBuf,
-    /// Read only these top-level columns, in this order
+    /// Read only these columns, in this order. A path such as address.city reads only that field of its column
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     columns: Option<Vec<String>>,
+    /// Take only the rows where this is true, such as "price > 10 and city = 'Oslo'"
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    filter: Option<String>,
 }
 
 impl Input {
-    pub fn read(&self, stream: &Stream) -> plinth::Result<BatchReader> {
-        Ok(self.read_with(stream, &[])?.0)
+    /// A scan of the wanted rows, or of enough to give the first `limit` of them.
+    pub fn scan(&self, limit: Option<u64>) -> Result<ScanBuilder> {
+        let filter = self.filter.as_deref().map(str::parse).transpose()?;
+        let split = limit.filter(|_| filter.is_none()).map_or(Split::All, |rows| Split::Rows(0..rows));
+        let scan = Scan::builder().add(&ParquetFile::open(Source::path(&self.file)?)?, split);
+        Ok(filter.into_iter().fold(self.columns.iter().fold(scan, ScanBuilder::columns), ScanBuilder::filter))
     }
 
-    /// Reads some `needed` columns too. Also gives the number of those that were asked for, which come first.
-    pub fn read_with(&self, stream: &Stream, needed: &[&str]) -> plinth::Result<(BatchReader, usize)> {
-        let file = ParquetFile::open(Source::path(&self.file)?)?;
-        let scan = Scan::builder().add(&file, Split::All);
-        let Some(asked) = &self.columns else { return Ok((stream.read(&scan.build()?), file.schema().fields().len())) };
-        let mut names: Vec<_> = asked.iter().map(String::as_str).collect();
-        for name in needed {
-            if !names.contains(name) {
-                names.push(name);
-            }
-        }
-        Ok((stream.read(&scan.columns(names).build()?), asked.len()))
+    /// The same `scan`, with these columns too.
+    pub fn with_columns(&self, scan: ScanBuilder, more: &[String]) -> ScanBuilder {
+        let Some(asked) = &self.columns else { return scan };
+        scan.columns(asked.iter().chain(more.iter().filter(|name| !asked.contains(name))))
     }
 }

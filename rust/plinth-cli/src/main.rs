@@ -7,12 +7,13 @@ mod chunk;
 mod devices;
 mod failure;
 mod files;
-mod filter;
 mod grouped_stats;
 mod histogram;
 mod host;
 mod input;
+mod progress;
 mod rewrite;
+mod schema;
 mod stats;
 mod table;
 
@@ -36,6 +37,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Print a file's fields, row groups and metadata, from its footer alone
+    Schema(schema::SchemaCommand),
     /// Print a file's rows
     Cat(cat::Cat),
     /// Print each column's count, nulls, minimum, maximum and sum, computed from its values
@@ -86,6 +89,7 @@ fn run() -> Result<()> {
     };
     let mut out = BufWriter::new(io::stdout().lock());
     match command {
+        Command::Schema(schema) => schema.run(&mut out)?,
         Command::Cat(cat) => cat.run(&device.open()?, &mut out)?,
         Command::Stats(stats) => stats.run(&device.open()?, &mut out)?,
         Command::Histogram(histogram) => histogram.run(&device.open()?, &mut out)?,

@@ -7,6 +7,8 @@ use plinth::{
     Codec, Device, Encoding, Error, PageVersion, ParquetFile, Result, Scan, Sink, Source, Split, WriteOptions,
 };
 
+use crate::progress::Reading;
+
 /// Enough for several row groups to be encoded at once, and little beside a card's memory.
 const BATCH_BYTES: u64 = 1 << 30;
 
@@ -77,11 +79,12 @@ fn encoding(text: &str) -> Result<Setting<Encoding>, String> {
 impl Rewrite {
     pub fn run(&self, device: &Device) -> Result<()> {
         let (stream, file) = (device.new_stream()?, ParquetFile::open(Source::path(&self.input)?)?);
-        let mut reader = stream.read(&Scan::builder().add(&file, Split::All).batch_bytes(BATCH_BYTES).build()?);
+        let scan = Scan::builder().add(&file, Split::All).batch_bytes(BATCH_BYTES).build()?;
         let keys = file.key_values().iter();
         let options = keys.fold(self.options(), |options, (key, value)| options.key_value(key, value.as_deref()));
-        let mut writer = stream.write(Sink::path(&self.output), reader.schema(), &options)?;
-        while let Some(batch) = reader.next_batch()? {
+        let mut writer = stream.write(Sink::path(&self.output), scan.schema(), &options)?;
+        let mut reading = Reading::new(&stream, &scan);
+        while let Some(batch) = reading.next_batch()? {
             writer.write(&batch)?;
         }
         writer.commit().map(drop)

@@ -6,13 +6,13 @@ use arrow_array::{Array, Int64Array, LargeBinaryArray};
 use arrow_cast::cast;
 use arrow_schema::DataType as ArrowType;
 use clap::{Args, ValueEnum};
-use plinth::{DataType, Device, Error, ErrorKind, Expr, Field, Reduction, Scalar, Stream, Totals};
+use plinth::{DataType, Device, Error, ErrorKind, Field, Reduction, Scalar, Stream, Totals};
 use serde_json::{Map, Number, Value};
 
 use crate::failure::Result;
-use crate::filter::FilteredReader;
 use crate::grouped_stats::GroupedStats;
 use crate::input::Input;
+use crate::progress::Reading;
 use crate::{cell, host, table};
 
 pub const REDUCTIONS: [Reduction; 4] = [Reduction::Count, Reduction::Min, Reduction::Max, Reduction::Sum];
@@ -25,9 +25,6 @@ pub struct Stats {
     /// What to print
     #[arg(long, value_enum, default_value_t = Format::Table)]
     format: Format,
-    /// Take only the rows where this is true, such as "price > 10 and city = 'Oslo'"
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    filter: Option<String>,
     /// Give the figures for each value of these columns
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     group_by: Vec<String>,
@@ -47,10 +44,10 @@ impl Stats {
         if !self.group_by.is_empty() {
             return self.run_grouped(&stream, out);
         }
-        let mut reader = FilteredReader::new(&stream, &self.input, self.filter.as_deref())?;
-        let schema = reader.schema().clone();
+        let scan = self.input.scan(None)?.build()?;
+        let (schema, mut reading) = (scan.schema(), Reading::new(&stream, &scan));
         let (mut totals, mut rows) = (schema.fields().iter().map(totals_for).collect::<Vec<_>>(), 0);
-        while let Some(batch) = reader.next_batch()? {
+        while let Some(batch) = reading.next_batch()? {
             totals.iter_mut().zip(batch.columns()).try_for_each(|(totals, column)| totals.add(&stream, column))?;
             rows += batch.rows();
         }
@@ -64,12 +61,10 @@ impl Stats {
     }
 
     fn run_grouped(&self, stream: &Stream, out: &mut impl Write) -> Result<()> {
-        let filter = self.filter.as_deref().map(str::parse::<Expr>).transpose()?;
-        let keys = self.group_by.iter().map(String::as_str);
-        let needed: Vec<_> = keys.chain(filter.iter().flat_map(Expr::columns)).collect();
-        let (reader, asked_for) = self.input.read_with(stream, &needed)?;
-        let fields = reader.schema().fields()[..asked_for].to_vec();
-        let stats = GroupedStats::of(stream, reader, filter.as_ref(), &self.group_by, &fields)?;
+        let asked = self.input.scan(None)?;
+        let fields = asked.build()?.schema().fields().to_vec();
+        let scan = self.input.with_columns(asked, &self.group_by).build()?;
+        let stats = GroupedStats::of(stream, &scan, &self.group_by, &fields)?;
         match self.format {
             Format::Table => stats.print_table(out),
             Format::Json => stats.print_json(out),

@@ -124,9 +124,42 @@ fn cat_prints_a_table() {
 }
 
 #[test]
+fn cat_stops_at_the_limit_of_rows_that_pass_the_filter() {
+    let names = |words: &str| {
+        let batches = cat_arrow(&format!("--columns name {words}"), &sales()).map(Result::unwrap);
+        let names = batches.flat_map(|batch| (0..batch.num_rows()).map(move |row| batch.column(0).slice(row, 1)));
+        names.map(|name| name.as_string::<i64>().value(0).to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(names("--limit 2"), ["pear", "fig"]);
+    assert_eq!(names("--filter ratio<1"), ["fig", ""]);
+    assert_eq!(names("--filter ratio<1 --limit 1"), ["fig"]);
+    assert_eq!((names("--limit 0").len(), names("--limit 9").len()), (0, 3));
+}
+
+#[test]
+fn schema_describes_the_footer() {
+    let lists =
+        ListArray::from_iter_primitive::<types::Int8Type, _, _>([Some([Some(4), None]), None, Some([Some(-1); 2])]);
+    let file = table([("lists", Arc::new(lists))]);
+    let footer: Value = serde_json::from_str(&printed("schema --statistics --format json", &file)).unwrap();
+    let element = json!({"name": "item", "type": "int8", "nullable": true, "id": null, "stored_as": "INT32"});
+    assert_eq!(
+        footer["fields"],
+        json!([{"name": "lists", "type": "list", "nullable": true, "id": null, "fields": [element]}])
+    );
+    assert_eq!((&footer["rows"], &footer["key_values"][0]["key"]), (&json!(3), &json!("ARROW:schema")));
+    let chunk = &footer["row_groups"][1]["columns"][0];
+    assert_eq!(json!([chunk["column"], chunk["values"], chunk["min"]]), json!(["lists.list.item", 2, -1]));
+
+    let tables = printed("schema", &file);
+    assert!(tables.starts_with("3 rows, written by parquet-rs") && !tables.contains("codec"), "{tables}");
+    assert!(tables.contains("| lists  | list | true     |    |           |\n|   item | int8 | true "), "{tables}");
+}
+
+#[test]
 fn text_cannot_control_the_terminal() {
     let file = table([("a\nb", Arc::new(StringArray::from(vec!["\u{1b}[2J\u{202e}é"])))]);
-    for words in ["cat", "stats"] {
+    for words in ["cat", "stats", "schema --statistics"] {
         let text = printed(words, &file);
         assert!(text.contains(r"a\nb") && text.contains(r"\u{1b}[2J\u{202e}é"), "{text}");
     }
@@ -175,7 +208,7 @@ fn stats_take_only_the_rows_that_pass_the_filter() {
     };
     let found: Value = serde_json::from_slice(&succeeds(&mut stats("price > 0 or name = 'plum'"))).unwrap();
     assert_eq!(found, json!({"id": {"count": 1, "null_count": 0, "min": 1, "max": 1, "sum": 1}}));
-    assert!(failure(&mut stats("id + 1")).contains("the filter is int64, not boolean"));
+    assert!(failure(&mut stats("id + 1")).contains("id + 1 is int64, not boolean"));
     assert!(failure(&mut stats("id + 1 > 0")).contains("id + 1 does not fit int64"));
     assert!(failure(&mut stats("id >")).starts_with("invalid argument: at character 5"));
 }

@@ -10,6 +10,7 @@ use clap::{Args, ValueEnum};
 use plinth::{Bins, DataType, Device, Histogram, ParquetFile, Scalar, Scan, Source, Split, Stream};
 
 use crate::failure::Result;
+use crate::progress::Reading;
 use crate::stats::figure;
 
 /// The characters in the longest bar.
@@ -53,12 +54,12 @@ impl HistogramCommand {
         let stream = device.new_stream()?;
         let file = ParquetFile::open(Source::path(&self.file)?)?;
         let scan = Scan::builder().add(&file, Split::All).columns([&self.column]).build()?;
-        let mut reader = stream.read(&scan);
-        let data_type = reader.schema().fields()[0].data_type().clone();
+        let data_type = scan.schema().fields()[0].data_type().clone();
         let (bins, includes_upper) = self.bins(&stream, &scan, &data_type)?;
         let bins = if includes_upper { bins.including_upper() } else { bins };
         let mut histogram = Histogram::new(&stream, &data_type, &bins)?;
-        while let Some(batch) = reader.next_batch()? {
+        let mut reading = Reading::new(&stream, &scan);
+        while let Some(batch) = reading.next_batch()? {
             histogram.add(&stream, &batch.columns()[0])?;
         }
         let counts = histogram.to_vec(&stream)?;

@@ -10,6 +10,7 @@ use plinth::{Batch, DataType, Scalar, Scan, Stream, Totals};
 use super::bound::{beside, is_float, step};
 use crate::failure::Result;
 use crate::host;
+use crate::progress::Reading;
 
 /// Takes the missing bounds from the values. The upper is the greatest float, or a step past the greatest of any other
 /// type, which keeps the bins even. The range is never empty for lack of values or of different ones.
@@ -41,8 +42,8 @@ fn as_double(bound: &Scalar) -> Option<f64> {
 }
 
 fn extremes(stream: &Stream, scan: &Scan) -> Result<[Scalar; 2]> {
-    let (mut reader, mut totals) = (stream.read(scan), Totals::new(&[Min, Max]));
-    while let Some(batch) = reader.next_batch()? {
+    let (mut reading, mut totals) = (Reading::new(stream, scan), Totals::new(&[Min, Max]));
+    while let Some(batch) = reading.next_batch()? {
         totals.add(stream, &batch.columns()[0])?;
     }
     Ok([0, 1].map(|place| totals.results()[place].clone()))
@@ -50,8 +51,8 @@ fn extremes(stream: &Stream, scan: &Scan) -> Result<[Scalar; 2]> {
 
 /// Leaves out NaN and the infinities, which no even bin can hold.
 fn finite_extremes(stream: &Stream, scan: &Scan) -> Result<[Scalar; 2]> {
-    let (mut reader, mut ends) = (stream.read(scan), Vec::new());
-    while let Some(batch) = reader.next_batch()? {
+    let (mut reading, mut ends) = (Reading::new(stream, scan), Vec::new());
+    while let Some(batch) = reading.next_batch()? {
         match stream.reduce(&batch.columns()[0], &[Min, Max])?.wait()?[..] {
             [Scalar::Float(min), Scalar::Float(max)] if min.is_finite() && max.is_finite() => ends.extend([min, max]),
             _ => ends.extend(finite_ends_on_host(stream, &batch)?.into_iter().flatten()),

@@ -96,6 +96,11 @@ impl BatchReader {
         }
     }
 
+    /// The rows that it has yet to give, skip or filter out.
+    pub fn unread_rows(&self) -> u64 {
+        self.unread.iter().map(Segment::len).fold(0, u64::saturating_add)
+    }
+
     /// What stops this reader from another thread.
     pub fn canceller(&self) -> Canceller {
         self.session.canceller.clone()
