@@ -231,3 +231,11 @@ fn a_nan_that_bounds_leave_out_is_not_pruned() {
         assert_eq!((metrics.row_groups_skipped_by_statistics, metrics.rows), (causes, 2 - causes), "{condition}");
     }
 }
+
+#[test]
+fn pages_may_be_left_out_between_rows_that_are_close_together() {
+    let file = host_file(&write(&table(), layout().set_write_batch_size(7).set_data_page_row_count_limit(7))).unwrap();
+    for stream in streams() {
+        assert_eq!(ids(&run(&stream, scan_of(&file).filter(expr("id in (0, 33, 34)"))).0), [0, 33, 34]);
+    }
+}

@@ -73,6 +73,11 @@ impl ChunkPages {
         }
         Ok(Self { pages, codec: chunk.codec, leaf, place: place.to_string(), failure })
     }
+
+    /// Whether pages were left out before some that are here.
+    pub fn has_gaps(&self) -> bool {
+        self.pages.iter().any(|slot| matches!(slot, Slot::Gap(_)))
+    }
 }
 
 impl Iterator for ChunkPages {

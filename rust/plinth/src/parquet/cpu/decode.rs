@@ -43,6 +43,9 @@ fn run(stored: SchemaDescPtr, leaves: Leaves, rows: &RowRanges) -> Result<Vec<Ar
     let levels = parquet_to_arrow_field_levels(&stored, wanted, Some(&hint))?;
     let widest =
         leaves.keys().map(|&leaf| stored.column(leaf).type_length() as usize).fold(size_of::<u64>(), usize::max);
+    // Where ranges are short on average, the crate decodes the rows between them too, and those may not have been
+    // fetched. An endless tail of unwanted rows, which it then drops, talks it out of that.
+    let end = if leaves.values().any(ChunkPages::has_gaps) { usize::MAX / 2 } else { rows.end() as usize };
     let group = OneGroup {
         rows: rows.end() as usize,
         leaves: RefCell::new(leaves),
@@ -50,7 +53,7 @@ fn run(stored: SchemaDescPtr, leaves: Leaves, rows: &RowRanges) -> Result<Vec<Ar
     };
     let step = STEP_BYTES.div_ceil(widest).min(rows.count() as usize);
     let ranges = rows.ranges().iter().map(|range| range.start as usize..range.end as usize);
-    let selection = RowSelection::from_consecutive_ranges(ranges, group.rows);
+    let selection = RowSelection::from_consecutive_ranges(ranges, end);
     let reader = ParquetRecordBatchReader::try_new_with_row_groups(&levels, &group, step, Some(selection))?;
     reader.map(|batch| Ok(batch?.column(0).clone())).collect()
 }
