@@ -9,15 +9,6 @@ namespace {
 
 constexpr ShredEntry NO_ENTRY = {ENDED, 0, 1};
 
-PLINTH_DEVICE bool fits_width(const ShredPiece& piece, u64 position) {
-  const WideCursor source(piece.source);
-  const u64 start = (piece.first + position) * piece.source_width;
-  const u32 sign = source.byte(start + piece.width - 1) < 0x80 ? 0 : 0xff;
-  bool fits = true;
-  for (u32 byte = piece.width; byte < piece.source_width; ++byte) fits &= source.byte(start + byte) == sign;
-  return fits;
-}
-
 // Writes a boolean or a number. `row` counts from the start of the source.
 PLINTH_DEVICE void write_number(const ShredPiece& piece, u64 row, Output<u8> dense, u64 value) {
   const bool is_signed = piece.form == DenseForm::SignExtended;
@@ -42,7 +33,7 @@ PLINTH_DEVICE void write_wide(const ShredPiece& piece, const u64* rows, u32 coun
   const u32 width = piece.width, whole = WARP_SIZE / width, rest = WARP_SIZE % width;
   for (u32 value = lane_id() / width, byte = lane_id() % width; value < count;) {
     const u32 from = piece.form == DenseForm::BigEndian ? width - 1 - byte : byte;
-    to[u64{value} * width + byte] = source.byte(rows[value] * piece.source_width + from);
+    to[u64{value} * width + byte] = source.byte(rows[value] * width + from);
     const bool carries = byte + rest >= width;
     value += whole + carries;
     byte = byte + rest - (carries ? width : 0);
@@ -122,9 +113,9 @@ class TileShredder {
 // Counts a piece's rows, values and dense bytes.
 //
 // Work:    one warp per tile of entries.
-// Reads:   the descent, whose offsets are untrusted, and decimals that must lose bytes.
+// Reads:   the descent, whose offsets are untrusted.
 // Writes:  tile_rows, tile_values and tile_bytes.
-// Failure: reports a null in a required field, or a decimal that does not fit.
+// Failure: reports a null in a required field.
 PLINTH_KERNEL(write_count_values, TiledJobs<ShredPiece>, WRITE_THREADS) {
   with_tile(args, warp_in_grid(), [](const ShredPiece& piece, u64 tile) {
     u32 rows = 0, values = 0;
@@ -135,9 +126,6 @@ PLINTH_KERNEL(write_count_values, TiledJobs<ShredPiece>, WRITE_THREADS) {
       if (entry.position == ENDED) return;
       ++values;
       bytes += piece.form == DenseForm::String ? STRING_PREFIX + range_of(piece.descent, entry).size : piece.width;
-      if (piece.form == DenseForm::BigEndian && !fits_width(piece, entry.position)) {
-        report(piece.descent, ShredFault::DecimalTooWide);
-      }
     });
     rows = warp_sum(rows), values = warp_sum(values), bytes = warp_sum(bytes);
     if (lane_id() != 0) return;

@@ -7,10 +7,6 @@ namespace plinth {
 
 constexpr u64 ENDED = ~u64{0};
 
-PLINTH_DEVICE void report(const Descent& descent, ShredFault fault) {
-  atomic_max(descent.fault[0], static_cast<u64>(fault));
-}
-
 PLINTH_DEVICE bool bit_at(Bytes bits, u64 bit) { return WideCursor(bits).byte(bit / 8) >> (bit % 8) & 1; }
 
 // The outermost null ends an entry, so whatever lies under it is never looked at.
@@ -20,7 +16,7 @@ PLINTH_DEVICE ShredEntry descend(const Descent& descent, u64 index) {
   for (u32 depth = 0; depth < descent.masks.size; ++depth) {
     const ShredMask& mask = descent.masks[depth];
     if (bit_at(mask.bits, mask.first + entry.position)) continue;
-    if (mask.is_required) report(descent, ShredFault::RequiredIsNull);
+    if (mask.is_required) atomic_max(descent.fault[0], 1);
     return {ENDED, mask.definition, entry.repetition};
   }
   return {entry.position, descent.definition, entry.repetition};

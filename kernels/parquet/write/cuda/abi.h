@@ -38,13 +38,6 @@ constexpr static const uint32_t EXTREME_BYTES = 65;
 // The length before a PLAIN string takes this many bytes.
 constexpr static const uint32_t STRING_PREFIX = 4;
 
-// Why a piece cannot be written.
-enum class ShredFault : uint32_t {
-  None,
-  DecimalTooWide,
-  RequiredIsNull,
-};
-
 // How a column's value becomes a dense one.
 enum class DenseForm : uint32_t {
   // A bit becomes a byte.
@@ -55,7 +48,7 @@ enum class DenseForm : uint32_t {
   Number,
   // Bytes at any address stay as they are.
   FixedBytes,
-  // A decimal keeps its low bytes, and turns them around.
+  // A decimal's bytes are turned around.
   BigEndian,
   String,
 };
@@ -133,7 +126,7 @@ struct Descent {
   // The levels of an entry that gets to the end, and of an element that is not its list's first.
   uint32_t definition;
   uint32_t repetition;
-  // One number: the greatest `ShredFault` that was met.
+  // One number: it is set if a required field has a null.
   Output<uint64_t> fault;
 };
 

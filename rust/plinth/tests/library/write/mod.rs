@@ -6,6 +6,7 @@ mod options;
 mod paths;
 mod round_trip;
 mod statistics;
+mod tiles;
 
 use std::io::{self, Write};
 use std::sync::Arc;

@@ -77,15 +77,6 @@ pub struct ShredEntry {
     pub repetition: u32,
 }
 
-/// Why a piece cannot be written.
-#[derive(Clone, Copy)]
-#[repr(u32)]
-pub enum ShredFault {
-    None,
-    DecimalTooWide,
-    RequiredIsNull,
-}
-
 /// Entries of a piece, and their way through any structs to the next list or to the leaf.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
@@ -102,7 +93,7 @@ pub struct Descent {
     /// The levels of an entry that gets to the end, and of an element that is not its list's first.
     pub definition: u32,
     pub repetition: u32,
-    /// One number: the greatest `ShredFault` that was met.
+    /// One number: it is set if a required field has a null.
     pub fault: Output<u64>,
 }
 
@@ -165,7 +156,7 @@ pub enum DenseForm {
     Number,
     /// Bytes at any address stay as they are.
     FixedBytes,
-    /// A decimal keeps its low bytes, and turns them around.
+    /// A decimal's bytes are turned around.
     BigEndian,
     String,
 }

@@ -1,6 +1,6 @@
 //! Takes every piece's entries through the structs and lists above its values, a level of lists at a time.
 
-use super::abi::{Descent, SHRED_TILE, ShredEntry, ShredFault, ShredMask, TiledJobs, UnnestJob, WRITE_THREADS};
+use super::abi::{Descent, SHRED_TILE, ShredEntry, ShredMask, TiledJobs, UnnestJob, WRITE_THREADS};
 use super::launch::{Answers, Grid, arrays, running_sums, tiles};
 use crate::device::{Input, Output, Work, kernels};
 use crate::error::error;
@@ -45,13 +45,12 @@ impl<'a> Piece<'a> {
 
     /// Turns what a kernel reported into an error.
     pub fn check(&self, fault: u64) -> Result<()> {
-        let (name, data_type) = (&self.leaf.name, &self.leaf.data_type);
-        if fault == ShredFault::RequiredIsNull as u64 {
-            Err(error!(InvalidArgument, "column {name:?}: there is a null in a field that is not nullable"))
-        } else if fault == ShredFault::DecimalTooWide as u64 {
-            Err(error!(InvalidArgument, "column {name:?}: a value does not fit {data_type}"))
-        } else {
-            Ok(())
+        match fault {
+            0 => Ok(()),
+            _ => Err(error!(
+                InvalidArgument,
+                "column {:?}: there is a null in a field that is not nullable", self.leaf.name
+            )),
         }
     }
 
