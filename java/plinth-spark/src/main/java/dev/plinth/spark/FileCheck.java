@@ -1,0 +1,132 @@
+package dev.plinth.spark;
+
+import dev.plinth.DataType;
+import dev.plinth.DataType.Kind;
+import dev.plinth.DataType.Unit;
+import dev.plinth.Field;
+import dev.plinth.ParquetFile;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import org.apache.spark.sql.execution.datasources.parquet.ParquetUtils;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * Declines a file unless Plinth reads from it just what Spark would. Plinth converts more types than Spark does, and
+ * where Spark refuses, the query must fail with Spark's own error.
+ */
+final class FileCheck {
+  private static final String DEFAULT_VALUE = "EXISTS_DEFAULT";
+  /** The digits before the point that Spark asks of a decimal, to read integers of 32 and of 64 bits into it. */
+  private static final int INT_DIGITS = 10;
+
+  private static final int LONG_DIGITS = 20;
+
+  private final ReadSpec spec;
+  private final String fileName;
+
+  private FileCheck(ReadSpec spec, String fileName) {
+    this.spec = spec;
+    this.fileName = fileName;
+  }
+
+  static void check(ReadSpec spec, ParquetFile file, String fileName) throws Declined {
+    FileCheck check = new FileCheck(spec, fileName);
+    if (ParquetUtils.hasFieldIds(spec.columns()) && !hasIds(file.schema().fields())) {
+      throw check.declined("it has no field ids");
+    }
+    if (!spec.takesInt96AsItIs() && Calendars.readsInt96(spec, file)) {
+      throw check.declined("the session converts or refuses INT96 timestamps");
+    }
+    check.fields(file.schema().fields(), spec.columns());
+  }
+
+  private static boolean hasIds(List<Field> fields) {
+    return fields.stream().anyMatch(field -> field.id().isPresent() || hasIds(field.type().children()));
+  }
+
+  /** Returns whether the file has any of them. */
+  private boolean fields(List<Field> stored, StructType wanted) throws Declined {
+    boolean hasAny = false;
+    for (StructField field : wanted.fields()) {
+      // Plinth's scan refuses a field with two matches.
+      Optional<Field> match = stored.stream().filter(each -> matches(each, field)).findFirst();
+      if (match.isPresent()) {
+        type(field.name(), match.get().type(), field.dataType());
+        hasAny = true;
+      } else if (field.metadata().contains(DEFAULT_VALUE)) {
+        throw declined("it lacks \"" + field.name() + "\", which has a default value");
+      }
+    }
+    return hasAny;
+  }
+
+  private boolean matches(Field stored, StructField wanted) {
+    if (spec.usesFieldIds() && ParquetUtils.hasFieldId(wanted)) {
+      return stored.id().equals(OptionalInt.of(ParquetUtils.getFieldId(wanted)));
+    }
+    return spec.caseSensitive()
+        ? stored.name().equals(wanted.name())
+        : stored.name().toLowerCase(Locale.ROOT).equals(wanted.name().toLowerCase(Locale.ROOT));
+  }
+
+  private void type(String name, DataType stored, org.apache.spark.sql.types.DataType wanted) throws Declined {
+    if (wanted instanceof ArrayType array && stored.kind() == Kind.LIST) {
+      type(name, stored.children().get(0).type(), array.elementType());
+    } else if (wanted instanceof MapType map && stored.kind() == Kind.MAP) {
+      List<Field> entry = stored.children().get(0).type().children();
+      type(name, entry.get(0).type(), map.keyType());
+      type(name, entry.get(1).type(), map.valueType());
+    } else if (wanted instanceof StructType struct && stored.kind() == Kind.STRUCT) {
+      // Whether such a struct is null or a struct of nulls depends on Spark's version and settings.
+      if (!fields(stored.children(), struct)) {
+        throw declined("it has none of the wanted fields of \"" + name + "\"");
+      }
+    } else if (isNested(wanted) || !widens(stored, SparkTypes.flat(wanted))) {
+      throw declined("\"" + name + "\" is " + stored + " there, and is wanted as " + wanted.catalogString());
+    }
+  }
+
+  private static boolean isNested(org.apache.spark.sql.types.DataType type) {
+    return type instanceof ArrayType || type instanceof MapType || type instanceof StructType;
+  }
+
+  /** The conversions of Spark's ParquetVectorUpdaterFactory that keep every value. */
+  private static boolean widens(DataType from, DataType to) {
+    Kind kind = from.kind();
+    return switch (to.kind()) {
+      case INT16 -> Set.of(Kind.INT8, Kind.UINT8, Kind.INT16).contains(kind);
+      case INT32 -> fitsInt(kind);
+      case INT64 -> fitsInt(kind) || kind == Kind.UINT32 || kind == Kind.INT64;
+      case FLOAT64 -> fitsInt(kind) || kind == Kind.FLOAT32 || kind == Kind.FLOAT64;
+      case DECIMAL -> widensToDecimal(from, to.precision() - to.scale(), to.scale());
+      case TIMESTAMP -> kind == Kind.TIMESTAMP ? from.unit() != Unit.NANOSECOND : kind == Kind.DATE && !to.isUtc();
+      case STRING -> kind == Kind.STRING || kind == Kind.BINARY;
+      case BINARY -> kind == Kind.STRING || kind == Kind.BINARY || kind == Kind.FIXED_BINARY;
+      default -> kind == to.kind();
+    };
+  }
+
+  private static boolean fitsInt(Kind kind) {
+    return Set.of(Kind.INT8, Kind.UINT8, Kind.INT16, Kind.UINT16, Kind.INT32).contains(kind);
+  }
+
+  private static boolean widensToDecimal(DataType from, int wholeDigits, int scale) {
+    return switch (from.kind()) {
+      case DECIMAL -> scale >= from.scale() && wholeDigits >= from.precision() - from.scale();
+      case INT8, INT16, INT32 -> wholeDigits >= INT_DIGITS;
+      case INT64 -> wholeDigits >= LONG_DIGITS;
+      case UINT64 -> wholeDigits == LONG_DIGITS && scale == 0;
+      default -> false;
+    };
+  }
+
+  private Declined declined(String problem) {
+    return new Declined(fileName + ": " + problem);
+  }
+}

@@ -1,0 +1,24 @@
+package dev.plinth.spark;
+
+import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.execution.ColumnarRule;
+import org.apache.spark.sql.execution.SparkPlan;
+import scala.Function1;
+import scala.runtime.BoxedUnit;
+
+/** Adds Plinth's rules to a session. {@link PlinthPlugin} names it in {@code spark.sql.extensions}. */
+public final class PlinthExtensions implements Function1<SparkSessionExtensions, BoxedUnit> {
+  @Override
+  public BoxedUnit apply(SparkSessionExtensions extensions) {
+    extensions.injectColumnar(session -> new ColumnarRule() {
+      @Override
+      public Rule<SparkPlan> preColumnarTransitions() {
+        return new PlinthRule(session);
+      }
+    });
+    // Adaptive execution applies columnar rules only as each stage starts, which is too late for `explain`.
+    extensions.injectQueryStagePrepRule(PlinthRule::new);
+    return BoxedUnit.UNIT;
+  }
+}

@@ -1,0 +1,53 @@
+package dev.plinth.spark;
+
+import java.util.List;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.aggregate.BaseAggregateExec;
+import org.apache.spark.sql.execution.aggregate.SortAggregateExec;
+import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
+
+/** Gives Plinth the parts of a physical plan that it can run. It may meet the same plan again. */
+final class PlinthRule extends Rule<SparkPlan> {
+  private final SparkSession session;
+
+  PlinthRule(SparkSession session) {
+    this.session = session;
+  }
+
+  @Override
+  public SparkPlan apply(SparkPlan plan) {
+    return Settings.enabled(session.sessionState().conf()) ? rewrite(plan, null) : plan;
+  }
+
+  private SparkPlan rewrite(SparkPlan plan, SparkPlan parent) {
+    if (!(parent instanceof PlinthAggregateExec) && plan instanceof BaseAggregateExec aggregate && Fusion.isFirst(aggregate)) {
+      try {
+        check(aggregate, parent);
+        return new PlinthAggregateExec(plan);
+      } catch (Declined why) {
+        Reasons.note(plan, why);
+      }
+    }
+    List<SparkPlan> children = Shims.list(plan.children()).stream().map(child -> rewrite(child, plan)).toList();
+    return plan.withNewChildren(Shims.seq(children));
+  }
+
+  private void check(BaseAggregateExec aggregate, SparkPlan parent) throws Declined {
+    if (!Settings.aggregates(session.sessionState().conf())) {
+      throw new Declined(Settings.AGGREGATES + " is false");
+    }
+    boolean isSorted = aggregate instanceof SortAggregateExec && !aggregate.groupingExpressions().isEmpty();
+    if (isSorted && !(parent instanceof ShuffleExchangeExec)) {
+      throw new Declined("the next operator needs the groups in order");
+    }
+    Fusion fusion = Fusion.of(aggregate);
+    ReadSpec.check(fusion.scan());
+    try {
+      new DeviceQuery(fusion.query());
+    } catch (LinkageError failure) {
+      throw new Declined("the driver cannot load Plinth: " + failure.getMessage(), failure);
+    }
+  }
+}

@@ -1,0 +1,78 @@
+package dev.plinth.spark;
+
+import dev.plinth.Match;
+import dev.plinth.Schema;
+import java.io.Serializable;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.execution.FileSourceScanExec;
+import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
+import org.apache.spark.sql.execution.datasources.parquet.ParquetOptions;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.util.SerializableConfiguration;
+
+/** The columns that a scan wants of each file, and the session's settings for reading them. */
+record ReadSpec(
+    StructType columns,
+    boolean caseSensitive,
+    boolean usesFieldIds,
+    boolean prunes,
+    boolean takesInt96AsItIs,
+    String datetimeRebaseMode,
+    String int96RebaseMode,
+    Broadcast<SerializableConfiguration> sharedHadoop)
+    implements Serializable {
+
+  /** Declines, while the query is planned, a scan of which Plinth could read no file. */
+  static void check(FileSourceScanExec scan) throws Declined {
+    // A subclass, such as a table format's, may delete rows or rename columns as it reads.
+    if (scan.relation().fileFormat().getClass() != ParquetFileFormat.class) {
+      throw new Declined("the format is " + scan.relation().fileFormat().getClass().getName() + ", not plain Parquet");
+    }
+    if (scan.requiredSchema().getFieldIndex(ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME()).isDefined()) {
+      throw new Declined("_metadata.row_index is not supported");
+    }
+    try {
+      SparkTypes.schema(scan.requiredSchema(), false);
+    } catch (LinkageError failure) {
+      throw new Declined("the driver cannot load Plinth: " + failure.getMessage(), failure);
+    }
+  }
+
+  static ReadSpec of(SparkSession session, StructType columns, scala.collection.immutable.Map<String, String> options) {
+    SQLConf conf = session.sessionState().conf();
+    ParquetOptions parquet = new ParquetOptions(options, conf);
+    var hadoop = new SerializableConfiguration(session.sessionState().newHadoopConfWithOptions(options));
+    return new ReadSpec(
+        columns,
+        conf.caseSensitiveAnalysis(),
+        conf.parquetFieldIdReadEnabled(),
+        conf.parquetFilterPushDown(),
+        conf.isParquetINT96AsTimestamp() && !conf.isParquetINT96TimestampConversion(),
+        parquet.datetimeRebaseModeInRead(),
+        parquet.int96RebaseModeInRead(),
+        JavaSparkContext.fromSparkContext(session.sparkContext()).broadcast(hadoop));
+  }
+
+  Configuration hadoop() {
+    return sharedHadoop.value().value();
+  }
+
+  Schema schema() throws Declined {
+    return SparkTypes.schema(columns, usesFieldIds);
+  }
+
+  Match match() {
+    if (usesFieldIds) {
+      return caseSensitive ? Match.FIELD_ID : Match.FIELD_ID_IGNORING_CASE;
+    }
+    return caseSensitive ? Match.NAME : Match.NAME_IGNORING_CASE;
+  }
+
+  boolean checksCrcs() {
+    return hadoop().getBoolean("parquet.page.verify-checksum.enabled", false);
+  }
+}

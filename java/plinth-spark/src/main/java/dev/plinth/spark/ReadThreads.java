@@ -1,0 +1,101 @@
+package dev.plinth.spark;
+
+import dev.plinth.Source.Request;
+import java.io.IOException;
+import java.security.PrivilegedAction;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.spark.TaskContext;
+import org.apache.spark.TaskContext$;
+
+/** Shares the executor's read threads among the tasks that are scanning, so that a few tasks still feed the GPU. */
+final class ReadThreads {
+  /** Less than this is not worth another thread and another stream. */
+  private static final long LEAST_BYTES_A_THREAD = 1 << 20;
+
+  private static final AtomicInteger SCANS = new AtomicInteger();
+  private static final ExecutorService HELPERS = Executors.newCachedThreadPool(work -> {
+    Thread thread = new Thread(null, work, "plinth-read", 0, false);
+    thread.setDaemon(true);
+    return thread;
+  });
+
+  interface Filler {
+    void fill(Request request) throws IOException;
+  }
+
+  private final Queue<Request> waiting;
+  private final Filler filler;
+  private final AtomicReference<Exception> failure = new AtomicReference<>();
+
+  private ReadThreads(List<Request> requests, Filler filler) {
+    waiting = new ConcurrentLinkedQueue<>(requests);
+    this.filler = filler;
+  }
+
+  static void enter() {
+    SCANS.incrementAndGet();
+  }
+
+  static void leave() {
+    SCANS.decrementAndGet();
+  }
+
+  /** Fills every request, here and on helpers. No helper still runs when this returns or throws. */
+  static void share(TaskContext task, List<Request> requests, long bytes, Filler filler) throws IOException {
+    int fairShare = Devices.get().settings().readThreads() / Math.max(1, SCANS.get());
+    long threads = Math.min(Math.min(fairShare, requests.size()), bytes / LEAST_BYTES_A_THREAD);
+    ReadThreads read = new ReadThreads(requests, filler);
+    List<CompletableFuture<Void>> helpers = new ArrayList<>();
+    try {
+      while (helpers.size() + 1 < threads) {
+        helpers.add(CompletableFuture.runAsync(asTask(task, read::drain), HELPERS));
+      }
+      read.drain();
+    } finally {
+      CompletableFuture.allOf(helpers.toArray(CompletableFuture<?>[]::new)).join();
+    }
+    if (read.failure.get() instanceof IOException failed) {
+      throw failed;
+    } else if (read.failure.get() instanceof RuntimeException failed) {
+      throw failed;
+    }
+  }
+
+  private void drain() {
+    try {
+      for (Request next; failure.get() == null && (next = waiting.poll()) != null; ) {
+        filler.fill(next);
+      }
+    } catch (IOException | RuntimeException failed) {
+      failure.compareAndSet(null, failed);
+    }
+  }
+
+  /** File systems take their credentials from the user, and some from the task's properties or its class loader. */
+  private static Runnable asTask(TaskContext task, Runnable work) throws IOException {
+    UserGroupInformation user = UserGroupInformation.getCurrentUser();
+    ClassLoader loader = Thread.currentThread().getContextClassLoader();
+    return () -> {
+      Thread.currentThread().setContextClassLoader(loader);
+      TaskContext$.MODULE$.setTaskContext(task);
+      try {
+        user.doAs((PrivilegedAction<Void>) () -> {
+          work.run();
+          return null;
+        });
+      } finally {
+        TaskContext$.MODULE$.unset();
+        Thread.currentThread().setContextClassLoader(null);
+      }
+    };
+  }
+}

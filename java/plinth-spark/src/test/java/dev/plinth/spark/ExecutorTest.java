@@ -1,0 +1,151 @@
+package dev.plinth.spark;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.plinth.Device;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.spark.TaskContext;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
+
+/** How tasks share an executor's device and file systems. */
+@Timeout(300)
+class ExecutorTest extends Differential {
+  private static final String QUERY = "select k, sum(d15), max(text), min(day) from remote group by k";
+
+  @BeforeAll
+  static void write() {
+    spark.read().parquet("remote:" + mixed()).createOrReplaceTempView("remote");
+  }
+
+  @AfterEach
+  void unhook() {
+    RemoteFileSystem.hook = () -> {};
+  }
+
+  private static Device device(String choice) throws Declined {
+    return Devices.get().named(choice).device();
+  }
+
+  private static void await(BooleanSupplier condition) throws InterruptedException {
+    while (!condition.getAsBoolean()) {
+      Thread.sleep(10);
+    }
+  }
+
+  @Test
+  @EnabledIfEnvironmentVariable(named = SIMULATOR, matches = ".+")
+  void theKernelsGiveSparksAnswers() throws Declined {
+    restart(Map.of(Settings.DEVICE, "cuda"));
+    assertRuns("select k, " + AggregateTest.EXTREMES + " from remote group by k");
+    assertRuns("select text, " + AggregateTest.SUMS + " from remote where id > 100 and day > '1990-01-01' group by text");
+    assertRuns("select _metadata.file_name, count(*), sum(d15 * (1 - d7)), max(d38 * d7) from remote group by all");
+    assertFails("select max(i32 * i32) from remote", "ARITHMETIC_OVERFLOW");
+    assertTrue(device("cuda").memoryUse().peakBytes() > 0);
+  }
+
+  @Test
+  @EnabledIfEnvironmentVariable(named = SIMULATOR, matches = ".+")
+  void theAssignedGpuIsUsed() throws Declined {
+    String last = Device.list().get(Device.list().size() - 2).choice();
+    restart(Map.of(Settings.DEVICE, "auto"), last.substring("cuda:".length()));
+    assertRuns(QUERY);
+    assertTrue(device(last).memoryUse().peakBytes() > 0);
+    assertEquals(0, device("auto").memoryUse().peakBytes());
+  }
+
+  @Test
+  void withNoUsableGpuSparkDoesTheWork() {
+    restart(Map.of(Settings.DEVICE, "auto"), "99");
+    assertEquals(0, assertFallsBack(QUERY).metric("tasks"));
+  }
+
+  @Test
+  void exhaustionIsRetriedWithSmallerBatches() throws Declined {
+    table("long", "select id, id % 3 as k from range(0, 400000, 1, 2)");
+    String query = "select k, " + AggregateTest.each("max(id * %s)", "2 3 4 5 6 7 8 9 10 11") + " from long group by k";
+    restart(Map.of(Settings.MEMORY_LIMIT, "12m", Settings.BATCH_BYTES, "4m"));
+    assertTrue(assertRuns(query).metric("retries") > 0);
+    assertTrue(device("cpu").memoryUse().peakBytes() <= 12 << 20);
+    restart(Map.of(Settings.MEMORY_LIMIT, "16", Settings.BATCH_BYTES, "4m"));
+    assertEquals(0, assertFallsBack(query).metric("tasks"));
+    assertEquals(0, device("cpu").memoryUse().liveBytes());
+  }
+
+  @Test
+  @Tag("sample")
+  void aKilledQueryReleasesEverything() throws Exception {
+    String choice = System.getenv(SIMULATOR) == null ? "cpu" : "cuda";
+    restart(Map.of(Settings.DEVICE, choice, Settings.CONCURRENT_TASKS, "1", Settings.BATCH_BYTES, "2k"));
+    SharedDevice shared = Devices.get().named(choice);
+    int streams = RemoteFileSystem.OPEN_STREAMS.get();
+    CompletableFuture<Void> holdsMemory = new CompletableFuture<>();
+    // One task stalls in its seat, and the other waits for that seat.
+    RemoteFileSystem.hook = () -> {
+      boolean isSeated = shared.freeSeats().hasQueuedThreads() && shared.device().memoryUse().liveBytes() > 0;
+      if (isSeated && holdsMemory.complete(null)) {
+        while (!TaskContext.get().isInterrupted()) {
+          Thread.yield();
+        }
+      }
+    };
+    var query = CompletableFuture.runAsync(() -> spark.sql(QUERY).collect());
+    CompletableFuture.anyOf(holdsMemory, query).join();
+    spark.sparkContext().cancelAllJobs();
+    assertTrue(assertThrows(CompletionException.class, query::join).getMessage().contains("cancelled"));
+    await(() -> spark.sparkContext().statusTracker().getExecutorInfos()[0].numRunningTasks() == 0);
+    await(() -> RemoteFileSystem.OPEN_STREAMS.get() == streams);
+    await(() -> shared.device().memoryUse().liveBytes() == 0 && shared.freeSeats().availablePermits() == 1);
+    assertRuns("select count(*) from remote");
+  }
+
+  @Test
+  void aFailedReadDropsNoRow() {
+    set("spark.sql.files.ignoreCorruptFiles", true);
+    List<String> whole = assertRuns(QUERY).rows();
+    AtomicBoolean hasFailed = new AtomicBoolean();
+    RemoteFileSystem.hook = () -> {
+      if (!hasFailed.getAndSet(true)) {
+        throw new IOException("the connection was reset");
+      }
+    };
+    Outcome outcome = Outcome.of(spark.sql(QUERY));
+    assertEquals(whole, outcome.rows());
+    assertEquals(1, outcome.metric("fallbacks"));
+  }
+
+  @Test
+  @Tag("sample")
+  void aLoneTaskReadsOnSeveralThreadsAsItself() throws IOException {
+    String columns = AggregateTest.each("xxhash64(id, %1$s) as c%1$s", "1 2 3 4");
+    String folder = append(newFolder(), "select " + columns + " from range(0, 150000, 1, 1)");
+    spark.read().parquet("remote:" + folder).createOrReplaceTempView("heavy");
+    set("spark.sql.files.minPartitionNum", 1);
+    String query = "select min(c1), min(c2), min(c3), min(c4) from heavy";
+    assertRuns(query);
+    Set<String> threads = ConcurrentHashMap.newKeySet();
+    Set<String> identities = ConcurrentHashMap.newKeySet();
+    RemoteFileSystem.hook = () -> {
+      threads.add(Thread.currentThread().getName());
+      identities.add(UserGroupInformation.getCurrentUser() + " in " + TaskContext.get().taskAttemptId());
+    };
+    assertEquals(1, Outcome.of(spark.sql(query)).metric("tasks"));
+    assertTrue(threads.contains("plinth-read"), threads::toString);
+    assertEquals(1, identities.size(), identities::toString);
+  }
+}

@@ -1,0 +1,89 @@
+package dev.plinth.spark;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.util.Map;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The operator among Spark's other rules. */
+class PlanTest extends Differential {
+  @BeforeAll
+  static void write() {
+    mixed();
+    table("facts", "select id, id % 4 as part from range(0, 40, 1, 1)", "part");
+    values("names", "part, name", "(1L, 'one'), (2L, 'two')");
+  }
+
+  @Tag("sample")
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void subqueriesPruningAndReuseStillWork(boolean isAdaptive) {
+    set("spark.sql.adaptive.enabled", isAdaptive);
+    String above = "select k, count(*) from mixed where d15 > (select avg(d15) from mixed) group by k";
+    assertEquals(2, assertRuns(above).fused().size());
+    Outcome pruned = assertRuns(
+        """
+        select name, total from (select part, sum(id) as total from facts group by part) join names using (part)
+        where name like 'o%'""");
+    assertEquals(10, pruned.metric("scannedRows"));
+    String totals = "(select k, sum(i32) as total from mixed group by k)";
+    set("spark.sql.autoBroadcastJoinThreshold", -1);
+    Outcome reused = assertRuns("select * from " + totals + " a join " + totals + " b using (k)");
+    assertTrue(reused.plan().toString().contains("ReusedExchange"), reused.plan()::toString);
+  }
+
+  @Test
+  void bucketsNeedNoShuffle() {
+    spark.table("mixed").select("k", "i32", "text").write().bucketBy(3, "k").saveAsTable("buckets");
+    assertRuns("select k, sum(i32) from buckets group by k");
+    assertStays("select k, min(text) from buckets group by k", "in order");
+  }
+
+  @Test
+  void sparksOwnSettingsChangeNothing() {
+    set("spark.sql.codegen.wholeStage", false);
+    set("spark.sql.parquet.enableVectorizedReader", false);
+    assertRuns("select k, sum(d7 * 2), max(text) from mixed where flag group by k");
+  }
+
+  @Test
+  @Tag("sample")
+  void explainShowsWhatRunsWhere() {
+    for (String mode : new String[] {"", "formatted", "extended", "codegen"}) {
+      set("spark.sql.adaptive.enabled", !mode.equals("codegen"));
+      String explained = spark.sql("explain " + mode + " select sum(id) from mixed").head().getString(0);
+      assertTrue(explained.contains(mode.equals("codegen") ? "partial_sum" : "PlinthAggregate"), explained);
+    }
+    assertStays("select count(*) from mixed join names on id = part", "not straight from a file scan");
+    String json = newFolder();
+    spark.range(3).write().mode("append").json(json);
+    assertStays("select count(*) from json.`" + json + "`", "not plain Parquet");
+    set(Settings.AGGREGATES, false);
+    assertStays("select count(*) from mixed", Settings.AGGREGATES);
+  }
+
+  @Test
+  void metricsCountTheWork() {
+    Outcome outcome = assertRuns("select k, max(text) from mixed group by k");
+    assertEquals(2, outcome.metric("tasks"));
+    assertEquals(10, outcome.metric("numOutputRows"));
+    for (String name : new String[] {"bytesRead", "readTime", "deviceTime", "peakDeviceMemory"}) {
+      assertTrue(outcome.metric(name) > 0, name);
+    }
+  }
+
+  @Test
+  void aBadSettingIsNamed() {
+    Map.of(Settings.DEVICE, "gpu", Settings.MEMORY_LIMIT, "0", Settings.READ_THREADS, "many")
+        .forEach((key, value) -> {
+          Exception failure = assertThrows(IllegalArgumentException.class, () -> restart(Map.of(key, value)));
+          assertTrue(failure.getMessage().contains(key), failure::getMessage);
+        });
+  }
+}
