@@ -53,4 +53,5 @@ void test_histograms(void);
 void test_large_histograms(void);
 void test_codecs(void);
 void test_parquet(void);
+void test_writer(void);
 void test_sources(void);

@@ -22,6 +22,7 @@ int main(int count, char** arguments) {
   test_histograms();
   test_codecs();
   test_parquet();
+  test_writer();
   test_sources();
   if (large) {
     test_large_columns();

@@ -159,6 +159,33 @@ typedef uint32_t PlinthCodecKind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// How a page's values are laid out before compression.
+enum PlinthEncoding
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // For a column, the file's encoding. For a file, a dictionary.
+  PLINTH_ENCODING_DEFAULT = 0,
+  // The values end to end. Any type.
+  PLINTH_ENCODING_PLAIN = 1,
+  // Indices into a dictionary, and plain where the dictionary grows too large. Any type but booleans.
+  PLINTH_ENCODING_DICTIONARY = 2,
+  // Bit-packed differences, for the types that are stored as integers.
+  PLINTH_ENCODING_DELTA_BINARY_PACKED = 3,
+  // All the lengths and then all the bytes, for strings and binary.
+  PLINTH_ENCODING_DELTA_LENGTH_BYTE_ARRAY = 4,
+  // Every value's first byte, then every second byte, and so on. Any type of a fixed width in bytes.
+  PLINTH_ENCODING_BYTE_STREAM_SPLIT = 5,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum PlinthEncoding PlinthEncoding;
+#else
+typedef uint32_t PlinthEncoding;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // Cascaded's layers, to combine with `|`.
 enum PlinthLayers
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -615,7 +642,7 @@ typedef struct {
   uint64_t compressed_bytes;
 } PlinthRowGroupInfo;
 
-// An entry of a footer's metadata, valid while the file is open.
+// An entry of a footer's metadata. One that a file gave is valid while the file is open.
 typedef struct {
   size_t size;
   PlinthBytes key;
@@ -776,6 +803,51 @@ typedef struct {
   // From plinth_type_field(), it is valid while the parent type is open.
   PlinthBytes name;
 } PlinthFieldInfo;
+
+// How one column, or every column, is stored.
+typedef struct {
+  size_t size;
+  // A field, or the fields on the way to it joined with dots. If its data is null, these are the file's settings,
+  // which apply to the columns that can have them.
+  PlinthBytes column;
+  // Null leaves the codec as it is. Only Plinth reads a Cascaded column, whose value type is the column's own.
+  const PlinthCodec *codec;
+  // Not 0 for no codec at all.
+  uint32_t uncompressed;
+  // A PlinthEncoding.
+  uint32_t encoding;
+} PlinthColumnOptions;
+
+// How a file is written. By default every column has a dictionary and Snappy. A size of 0 is its default.
+typedef struct {
+  size_t size;
+  const PlinthColumnOptions *columns;
+  size_t column_count;
+  // 1, the default, or 2.
+  uint32_t page_version;
+  // Where a row group ends: by default at 1,048,576 rows, or 256 MiB of columns in memory.
+  uint64_t row_group_rows;
+  uint64_t row_group_bytes;
+  // Where a page ends: by default at 20,000 rows, or about 1 MiB before compression.
+  uint64_t page_rows;
+  uint64_t page_bytes;
+  // Where a chunk gives up its dictionary: by default at about 1 MiB.
+  uint64_t dictionary_bytes;
+  // Metadata for the footer.
+  const PlinthKeyValue *key_values;
+  size_t key_value_count;
+} PlinthWriteOptions;
+
+// Writes batches as one Parquet file. Closing it before its commit aborts the file.
+//
+// After running out of memory, or a batch that does not match the schema, it has the rows that it had, and the call
+// may be tried again. Any other failure aborts the file and frees everything, and later calls repeat it.
+typedef PlinthHandle PlinthWriter;
+
+// Takes the file's next bytes, which are valid until it returns. It runs only on a thread that is calling the writer.
+//
+// It returns null, or else a message that stays valid until that call returns, which then fails with an I/O error.
+typedef const char *(*PlinthWriteBytes)(void *context, const void *data, size_t length);
 
 #ifdef __cplusplus
 extern "C" {
@@ -1266,6 +1338,34 @@ PlinthStatus plinth_type_child(PlinthType type, size_t index, PlinthType *child)
 // Writes a type for people, such as "list<int32>". As snprintf() does, it cuts the text to fit with its NUL, and gives
 // the length of all of it.
 PlinthStatus plinth_type_print(PlinthType type, char *text, size_t capacity, size_t *length);
+
+// Starts a file at a path, which holds what it held before until the commit. `schema` is a struct type.
+PlinthStatus plinth_writer_new_path(PlinthStream stream,
+                                    const char *path,
+                                    PlinthType schema,
+                                    const PlinthWriteOptions *options,
+                                    PlinthWriter *writer);
+
+// Starts a file whose bytes the caller takes, in order. They are a whole file only if the commit succeeds. Error
+// messages call it `name`. `release` is called once the writer has committed, aborted or closed, or if this fails.
+PlinthStatus plinth_writer_new_sink(PlinthStream stream,
+                                    const char *name,
+                                    PlinthWriteBytes write,
+                                    PlinthRelease release,
+                                    void *context,
+                                    PlinthType schema,
+                                    const PlinthWriteOptions *options,
+                                    PlinthWriter *writer);
+
+// Adds a batch's rows. Its columns are taken by position, and must have the schema's types. The batch may be changed
+// or closed as soon as this returns.
+PlinthStatus plinth_writer_write(PlinthWriter writer, PlinthBatch batch);
+
+// Writes the remaining rows and the footer, completes the file, and gives its size in bytes.
+PlinthStatus plinth_writer_commit(PlinthWriter writer, uint64_t *size);
+
+// Makes a call in progress on another thread end soon, and it and all later ones fail as cancelled.
+PlinthStatus plinth_writer_cancel(PlinthWriter writer);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -71,6 +71,7 @@ objects! {
     Mutex<ScanBuilder> => "scan",
     Reader => "reader",
     Mapping => "mapping",
+    crate::writer::FileWriter => "writer",
     Mutex<GroupBy> => "group-by query",
     Mutex<Groups> => "set of groups",
     Mutex<Totals> => "totals object",

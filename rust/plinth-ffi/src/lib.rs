@@ -12,3 +12,4 @@ mod java;
 mod reader;
 mod status;
 mod types;
+mod writer;

@@ -36,7 +36,7 @@ pub struct PlinthCodec {
 /// # Safety
 ///
 /// The header's rules.
-unsafe fn read_codec(codec: *const PlinthCodec) -> Result<Codec> {
+pub unsafe fn read_codec(codec: *const PlinthCodec) -> Result<Codec> {
     // SAFETY: the caller vouches for it.
     let PlinthCodec { kind, value_type, layers, .. } = unsafe { sized::read(codec, "codec")? };
     crate::codec::codec(kind, value_type, layers)

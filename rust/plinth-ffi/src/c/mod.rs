@@ -22,6 +22,7 @@ mod sized;
 mod source;
 mod statistics;
 mod types;
+mod writer;
 
 use std::ffi::c_char;
 

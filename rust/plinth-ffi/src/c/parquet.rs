@@ -43,7 +43,8 @@ pub struct PlinthRowGroupInfo {
     pub compressed_bytes: u64,
 }
 
-/// An entry of a footer's metadata, valid while the file is open.
+/// An entry of a footer's metadata. One that a file gave is valid while the file is open.
+#[derive(Default)]
 #[repr(C)]
 pub struct PlinthKeyValue {
     pub size: usize,

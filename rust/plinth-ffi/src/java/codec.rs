@@ -107,7 +107,7 @@ pub fn chunk_job_await(env: EnvUnowned, this: JObject, job: JObject) -> jbyteArr
     })
 }
 
-fn read_codec(from: &mut Reader) -> Result<Codec> {
+pub fn read_codec(from: &mut Reader) -> Result<Codec> {
     codec::codec(from.number("codec")?, from.number("value type")?, from.number("layers")?)
 }
 

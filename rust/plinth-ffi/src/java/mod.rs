@@ -19,6 +19,7 @@ mod release;
 mod statistics;
 mod types;
 mod wire;
+mod writer;
 
 use jni::objects::JObject;
 use jni::sys::jbyteArray;

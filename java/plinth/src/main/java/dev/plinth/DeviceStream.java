@@ -124,6 +124,11 @@ public final class DeviceStream implements AutoCloseable {
     return new BatchReader(scan.withRequest(request -> Native.get().readerNew(handle, request)), scan.schema());
   }
 
+  /** Starts a Parquet file with this schema. The writer closes the sink, and so does a failure here. */
+  public ParquetWriter write(Sink sink, Schema schema, WriteOptions options) {
+    return new ParquetWriter(handle, sink, schema, options);
+  }
+
   /**
    * Computes some reductions of a column in one pass, and waits for them. {@link Totals} does so over many batches.
    *

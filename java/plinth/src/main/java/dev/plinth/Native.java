@@ -139,6 +139,11 @@ final class Native {
   native long columnImport(Handle stream, boolean onDevice, long schema, long array);
   native long batchFromStruct(Handle records);
 
+  native long writerNew(Handle stream, byte[] sinkAndSchema, byte[] options, Callback sendOrNull);
+  native void writerWrite(Handle writer, Handle batch);
+  native long writerCommit(Handle writer);
+  native void writerCancel(Handle writer);
+
   native long histogramNew(Handle stream, byte[] type, byte[] bins);
   native void histogramAdd(Handle histogram, Handle stream, Handle column);
   native byte[] histogramCounts(Handle histogram, Handle stream);

@@ -23,13 +23,11 @@ abstract class NativeSource implements Source {
   abstract long open();
 
   static Source path(Path path) {
-    if (path.getFileSystem() != FileSystems.getDefault()) {
-      throw PlinthException.invalid(path.toUri() + " is not in the default file system");
-    }
+    byte[] request = new WireWriter().bytes(bytesOf(path)).finish();
     return new NativeSource(path.toAbsolutePath().toString()) {
       @Override
       long open() {
-        return Native.get().fileOpenPath(new WireWriter().bytes(bytesOf(path)).finish());
+        return Native.get().fileOpenPath(request);
       }
 
       @Override
@@ -100,7 +98,10 @@ abstract class NativeSource implements Source {
   }
 
   /** A path's URI escapes the very bytes that the system knows it by, where its string depends on the locale. */
-  private static byte[] bytesOf(Path path) {
+  static byte[] bytesOf(Path path) {
+    if (path.getFileSystem() != FileSystems.getDefault()) {
+      throw PlinthException.invalid(path.toUri() + " is not in the default file system");
+    }
     return URLDecoder.decode(path.toUri().getRawPath().replace("+", "%2B"), ISO_8859_1).getBytes(ISO_8859_1);
   }
 

@@ -34,6 +34,14 @@ final class WireReader {
     return bytes;
   }
 
+  /** A byte string, not copied. */
+  ByteBuffer view() {
+    int length = smallNumber();
+    ByteBuffer view = in.slice().limit(length).slice();
+    in.position(in.position() + length);
+    return view;
+  }
+
   String text() {
     return new String(bytes(), UTF_8);
   }
