@@ -8,6 +8,7 @@ from tools import build, headers, style
 from tools.shell import ROOT, TARGET, Failure, output, run
 
 OUTSIDE_CHECKS = ROOT.parent / "shared/check"
+OUTSIDE_CASES = ROOT.parent / "shared/cases"
 
 
 def run_all(full: bool) -> None:
@@ -42,9 +43,12 @@ def test_simulator() -> None:
 
 def test_rust(full: bool) -> None:
     test = ["cargo", "test", "--release", "--workspace"]
-    run(*test, env=build.simulator_environment())
+    cases = {"PLINTH_TEST_CASES": str(OUTSIDE_CASES)} if OUTSIDE_CASES.exists() else {}
+    run(*test, env=build.simulator_environment() | cases)
     if full:  # the simulator would take many minutes over these
         run(*test, "--test=codecs", "--", "cpu::huge_chunk", env={"PLINTH_TEST_FULL": "1"})
+        large = {"PLINTH_TEST_FULL": "1", "PLINTH_TEST_LARGE": "cpu"} | cases
+        run(*test, "--test=library", "--", "--test-threads=1", "large::", "2_gib", "property::", env=large)
 
 
 def test_c_host(full: bool) -> None:

@@ -190,6 +190,59 @@ static void a_name_may_hold_a_nul(Rig rig) {
   INVALID("no column \"a\\0c\"", plinth_reader_new(rig.stream, scan_of(file, WHOLE, options), &reader));
 }
 
+static PlinthType nested_type(PlinthTypeKind kind, const PlinthFieldInfo* fields, const PlinthType* types,
+                              size_t count) {
+  PlinthType type;
+  OK(plinth_type_new_nested(kind, fields, types, count, &type));
+  return keep(type);
+}
+
+static void any_type_can_be_made(Rig rig) {
+  (void)rig;
+  PlinthFieldInfo pair[] = {{sizeof *pair, .name = TEXT("key")},
+                            {sizeof *pair, .is_nullable = true, .has_id = true, .id = -7, .name = TEXT("value")}};
+  PlinthType types[] = {type_of(PLINTH_TYPE_KIND_STRING), type_of(PLINTH_TYPE_KIND_INT8)}, unmade;
+  PlinthType entry = nested_type(PLINTH_TYPE_KIND_STRUCT, pair, types, 2);
+  PlinthType map = nested_type(PLINTH_TYPE_KIND_MAP, pair, &entry, 1);
+  char text[64];
+  size_t length;
+  OK(plinth_type_print(nested_type(PLINTH_TYPE_KIND_LIST, pair, &map, 1), text, sizeof text, &length));
+  CHECK(strcmp(text, "list<map<key: string, value: int8>>") == 0);
+
+  PlinthFieldInfo value = {.size = sizeof value};
+  OK(plinth_type_field(entry, 1, &value));
+  CHECK(value.is_nullable && value.has_id && value.id == -7);
+  INVALID("key and a value", plinth_type_new_nested(PLINTH_TYPE_KIND_MAP, pair, types, 1, &unmade));
+  INVALID("cannot have 2 children", plinth_type_new_nested(PLINTH_TYPE_KIND_LIST, pair, types, 2, &unmade));
+}
+
+static void a_wanted_schema_and_a_filter_shape_the_rows(Rig rig) {
+  PlinthFile file = open_file(ORDERS);
+  uint32_t stored;
+  OK(plinth_file_physical_type(file, QUANTITY, &stored));
+  CHECK(stored == PLINTH_PHYSICAL_TYPE_INT32);
+
+  PlinthFieldInfo fields[] = {{sizeof *fields, .name = TEXT("QUANTITY")},
+                              {sizeof *fields, .is_nullable = true, .name = TEXT("tax")}};
+  PlinthType types[] = {type_of(PLINTH_TYPE_KIND_INT64), type_of(PLINTH_TYPE_KIND_FLOAT64)};
+  PlinthScanOptions options = {.schema = nested_type(PLINTH_TYPE_KIND_STRUCT, fields, types, 2),
+                               .matching = PLINTH_MATCH_NAME_IGNORING_CASE,
+                               .working_bytes = 1 << 20,
+                               .check_crcs = true};
+  OK(plinth_expr_parse("id < 4", &options.filter));
+  keep(options.filter);
+  PlinthBatch batch = next_batch(reader_of(rig, scan_of(file, WHOLE, options)));
+  int64_t quantities[4];
+  OK(plinth_copy_values(rig.stream, column_at(batch, 0), quantities, sizeof quantities));
+  CHECK(quantities[1] == 1 && quantities[3] == 3);
+  CHECK(reduce(rig, column_at(batch, 1), PLINTH_REDUCTION_COUNT).integer == 0);
+
+  uint64_t rows;
+  PlinthScanOptions counting = {.columns = &TEXT("unused"), .column_count = 0, .prune = options.filter};
+  OK(plinth_batch_rows(next_batch(reader_of(rig, scan_of(file, WHOLE, counting))), &rows));
+  CHECK(rows == 100);
+}
+
 static PlinthStatus try_to_read(Rig rig, const char* path) {
   PlinthHandle made;
   PlinthStatus status = plinth_file_open_path(path, &made);
@@ -268,6 +321,8 @@ void test_parquet(void) {
   RUN(splits_choose_rows_in_the_order_added);
   RUN(strings_and_validity_are_copied_by_their_buffers);
   RUN(a_name_may_hold_a_nul);
+  RUN(any_type_can_be_made);
+  RUN(a_wanted_schema_and_a_filter_shape_the_rows);
   RUN(a_bad_file_is_named_and_the_next_read_works);
   RUN(a_reader_that_ran_out_of_memory_carries_on);
 }

@@ -6,7 +6,7 @@ use std::thread;
 use arrow_array::types::Int64Type;
 use arrow_array::{ArrayRef, ListArray, RecordBatch, StringArray};
 use parquet::file::properties::{EnabledStatistics, WriterPropertiesBuilder};
-use plinth::{Device, Error, ErrorKind, ParquetFile, RangeRequest, Result, Scan, Source, Split, Stream};
+use plinth::{Device, Error, ErrorKind, Scan, Split, Stream};
 
 use crate::files::{small_table, snappy, write};
 use crate::support::*;
@@ -16,18 +16,6 @@ fn paged(has_index: bool) -> WriterPropertiesBuilder {
     let statistics = if has_index { EnabledStatistics::Page } else { EnabledStatistics::None };
     let options = snappy().set_write_batch_size(500).set_data_page_row_count_limit(500);
     options.set_statistics_enabled(statistics).set_offset_index_disabled(!has_index)
-}
-
-fn custom_file(bytes: Vec<u8>, watch: impl Fn(&[RangeRequest]) -> Result<()> + Send + Sync + 'static) -> ParquetFile {
-    let len = bytes.len() as u64;
-    let fill = move |request: &RangeRequest| {
-        let mut to = request.buffer().bytes_mut()?;
-        let from = &bytes[request.offset() as usize..][..to.len()];
-        to.copy_from_slice(from);
-        Ok(())
-    };
-    let read = move |requests: &[RangeRequest]| watch(requests).and_then(|()| requests.iter().try_for_each(&fill));
-    ParquetFile::open(Source::custom("store", len, read)).unwrap()
 }
 
 /// The sizes of a scan's batches, and the bytes read for them.

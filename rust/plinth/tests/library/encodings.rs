@@ -5,30 +5,15 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int32Type, Int64Type};
 use arrow_array::{ArrayRef, RecordBatch, StringArray};
-use parquet::basic::Encoding::{self, *};
+use parquet::basic::Encoding::*;
 use parquet::basic::Type as Physical;
 use parquet::file::properties::WriterPropertiesBuilder;
 use plinth::{Device, ErrorKind, Scan, Split};
 use rand::prelude::*;
 
-use crate::files::{every_type, random_options, small_table, snappy, text, write};
+use crate::files::{every_type, random_encodings, small_table, snappy, text, write};
 use crate::handmade::{OnePage, varint, zigzag};
 use crate::support::*;
-
-/// Gives each column of `every_type` or `small_table` one of the encodings that its type allows.
-fn random_encodings(rng: &mut StdRng, table: &RecordBatch) -> WriterPropertiesBuilder {
-    let options = random_options(rng).set_dictionary_enabled(rng.random_bool(0.2));
-    table.schema().fields().iter().fold(options, |options, field| {
-        let allowed: &[Encoding] = match field.name().as_str() {
-            "boolean" | "null" => &[PLAIN],
-            "float32" | "float64" => &[BYTE_STREAM_SPLIT],
-            "short" | "string" => &[DELTA_LENGTH_BYTE_ARRAY, DELTA_BYTE_ARRAY],
-            "float16" | "decimal128" | "decimal256" | "binary3" | "binary37" => &[BYTE_STREAM_SPLIT, DELTA_BYTE_ARRAY],
-            _ => &[DELTA_BINARY_PACKED, DELTA_BINARY_PACKED, BYTE_STREAM_SPLIT],
-        };
-        options.set_column_encoding(field.name().as_str().into(), *allowed.choose(rng).unwrap())
-    })
-}
 
 fn check_some_rows(rng: &mut StdRng, table: &RecordBatch, options: WriterPropertiesBuilder, context: &str) {
     let file = host_file(&write(table, options)).unwrap();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::types::*;
 use arrow_array::*;
 use arrow_buffer::i256;
-use parquet::arrow::ArrowWriter;
+use parquet::arrow::{ArrowSchemaConverter, ArrowWriter};
 use parquet::basic::{Compression, Encoding};
 use parquet::data_type::{DataType as Physical, Int96};
 use parquet::file::properties::{WriterProperties, WriterPropertiesBuilder, WriterVersion};
@@ -63,6 +63,29 @@ pub fn random_options(rng: &mut StdRng) -> WriterPropertiesBuilder {
         .set_write_batch_size(page_rows)
         .set_data_page_row_count_limit(page_rows)
         .set_max_row_group_row_count(Some(*[900, 1 << 20].choose(rng).unwrap()))
+}
+
+/// The same, but each leaf has one of the other encodings that its type allows, and some have the rarer codecs.
+pub fn random_encodings(rng: &mut StdRng, table: &RecordBatch) -> WriterPropertiesBuilder {
+    use Encoding::*;
+    use parquet::basic::Type::*;
+    let stored = ArrowSchemaConverter::new().convert(&table.schema()).unwrap();
+    let options = random_options(rng).set_dictionary_enabled(rng.random_bool(0.2));
+    stored.columns().iter().fold(options, |options, leaf| {
+        let allowed: &[Encoding] = match leaf.physical_type() {
+            BOOLEAN | INT96 => &[PLAIN],
+            FLOAT | DOUBLE => &[BYTE_STREAM_SPLIT],
+            BYTE_ARRAY => &[DELTA_LENGTH_BYTE_ARRAY, DELTA_BYTE_ARRAY],
+            FIXED_LEN_BYTE_ARRAY => &[BYTE_STREAM_SPLIT, DELTA_BYTE_ARRAY],
+            INT32 | INT64 => &[DELTA_BINARY_PACKED, DELTA_BINARY_PACKED, BYTE_STREAM_SPLIT],
+        };
+        let options = options.set_column_encoding(leaf.path().clone(), *allowed.choose(rng).unwrap());
+        match rng.random_range(0..20) {
+            0 => options.set_column_compression(leaf.path().clone(), Compression::LZ4),
+            1 => options.set_column_compression(leaf.path().clone(), Compression::BROTLI(Default::default())),
+            _ => options,
+        }
+    })
 }
 
 /// Random bits for each row, with a random share of nulls, number of distinct values and length of runs.

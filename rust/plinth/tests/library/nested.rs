@@ -13,6 +13,7 @@ use rand::prelude::*;
 
 use crate::files::{every_type, random_options, write};
 use crate::levels::*;
+use crate::shapes::conformed;
 use crate::support::*;
 
 /// A field in any of the forms that writers have given structs, lists and maps.
@@ -81,6 +82,31 @@ fn any_rows_of_any_schema_read_from_pages_that_are_cut_anywhere() {
         let file = random_file(rng, &schema(&fields), rows, nulls, longest);
         let first = if rng.random() { 0..rows } else { random_range(rng, rows) };
         assert_ranges_read(&file, &[first, random_range(rng, rows)], &format!("seed {seed}: {fields}"));
+    }
+}
+
+/// The path to one of the fields under `field`.
+fn random_path(rng: &mut StdRng, field: &plinth::Field) -> String {
+    let inside = match field.data_type() {
+        plinth::DataType::Map(entry) => &entry.data_type().children()[1..],
+        other => other.children(),
+    };
+    inside.choose(rng).map_or(field.name().into(), |child| format!("{}.{}", field.name(), random_path(rng, child)))
+}
+
+#[test]
+fn any_fields_of_any_schema_are_as_they_are_in_the_whole() {
+    for seed in 0..60 {
+        let rng = &mut StdRng::seed_from_u64(seed);
+        let fields = random_field(rng, "x", 2 + seed as u32 % 3, true);
+        let file = random_file(rng, &schema(&fields), 50, 0.2, 3);
+        let paths = [(); 2].map(|()| random_path(rng, &file.schema().fields()[0]));
+        let scan = Scan::builder().add(&file, Split::All).columns(&paths).build().unwrap();
+        let all = read(&cpu(), &whole(&file)).unwrap();
+        for stream in streams() {
+            let found = read(&stream, &scan).unwrap()["x"].clone();
+            assert!(*found == *conformed(&all["x"], found.data_type()), "{paths:?} of {fields}");
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
 use arrow_array::{RecordBatch, StructArray};
 use plinth::{
     ArrowArray, ArrowSchema, Batch, Buffer, Device, DeviceBuilder, DeviceChoice, ErrorKind, ExportOptions, ParquetFile,
-    Result, Scan, Source, Split, Stream,
+    RangeRequest, Result, Scan, Source, Split, Stream,
 };
 
 pub fn cpu() -> Stream {
@@ -26,6 +26,15 @@ pub fn gpu() -> Option<Stream> {
 /// The same, for tests of more than 2^32 rows. They need a real GPU with 16 GB, which `PLINTH_TEST_LARGE=cuda` promises.
 pub fn large_gpu() -> Option<Stream> {
     gpu().filter(|_| std::env::var("PLINTH_TEST_LARGE").is_ok_and(|devices| devices.contains("cuda")))
+}
+
+/// The devices that `PLINTH_TEST_LARGE` names: `cpu`, `cuda` or `cpu,cuda`.
+pub fn large_streams() -> impl Iterator<Item = Stream> {
+    std::env::var("PLINTH_TEST_LARGE")
+        .is_ok_and(|devices| devices.contains("cpu"))
+        .then(cpu)
+        .into_iter()
+        .chain(large_gpu())
 }
 
 /// A stream on each device under test. The devices are new, so their counters start at zero.
@@ -57,6 +66,22 @@ pub fn kind_of<T>(result: Result<T>) -> ErrorKind {
 
 pub fn host_file(bytes: &[u8]) -> Result<ParquetFile> {
     ParquetFile::open(Source::host(bytes.to_vec().into()).named("test.parquet"))
+}
+
+/// A file that the caller's own source gives, which shows each call's requests to `watch` first.
+pub fn custom_file(
+    bytes: Vec<u8>,
+    watch: impl Fn(&[RangeRequest]) -> Result<()> + Send + Sync + 'static,
+) -> ParquetFile {
+    let len = bytes.len() as u64;
+    let fill = move |request: &RangeRequest| {
+        let mut to = request.buffer().bytes_mut()?;
+        let from = &bytes[request.offset() as usize..][..to.len()];
+        to.copy_from_slice(from);
+        Ok(())
+    };
+    let read = move |requests: &[RangeRequest]| watch(requests).and_then(|()| requests.iter().try_for_each(&fill));
+    ParquetFile::open(Source::custom("store", len, read)).unwrap()
 }
 
 pub fn whole(file: &ParquetFile) -> Scan {

@@ -7,7 +7,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 use arrow_array::*;
 use arrow_buffer::OffsetBuffer;
-use plinth::{DataType, ErrorKind, Field, Match, ParquetFile, PhysicalType, Result, Scan, Schema, Split, Stream};
+use plinth::{DataType, ErrorKind, Field, Match, ParquetFile, PhysicalType, Result, Scan, Schema, Split};
 
 use crate::files::{snappy, write};
 use crate::support::*;
@@ -162,10 +162,6 @@ fn nested_file() -> ParquetFile {
     host_file(&write(&table.unwrap(), snappy().set_max_row_group_row_count(Some(2)))).unwrap()
 }
 
-fn nested_streams() -> impl Iterator<Item = Stream> {
-    [cpu()].into_iter()
-}
-
 fn list_of(fields: impl IntoIterator<Item = Field>) -> Field {
     Field::new("ITEMS", DataType::list(record("element", fields)), true)
 }
@@ -186,13 +182,13 @@ fn fields_match_widen_and_go_missing_at_every_depth() {
         ("stock", maps(records([("tax", nulls())], &ITEMS))),
     ]);
     let scan = scan(&[&file], wanted, Match::NameIgnoringCase).unwrap();
-    nested_streams().for_each(|stream| assert_same(&read(&stream, &scan).unwrap(), expected.as_ref().unwrap(), ""));
+    streams().for_each(|stream| assert_same(&read(&stream, &scan).unwrap(), expected.as_ref().unwrap(), ""));
 }
 
 #[test]
 fn an_overflow_inside_a_list_names_its_row_group() {
     let scan = scan(&[&nested_file()], [list_of([Field::new("price", DataType::Int8, true)])], Match::NameIgnoringCase);
-    for stream in nested_streams() {
+    for stream in streams() {
         let error = read(&stream, scan.as_ref().unwrap()).unwrap_err();
         assert_eq!(
             error.message(),
@@ -215,7 +211,7 @@ fn paths_choose_fields_and_only_their_bytes_are_read() {
 
     let priced = || records([("price", prices())], &ITEMS);
     let expected = RecordBatch::try_from_iter([("stock", maps(priced())), ("items", lists(priced()))]).unwrap();
-    for stream in nested_streams() {
+    for stream in streams() {
         assert_same(&read(&stream, &choose(&["stock.price", "items.price"]).unwrap()).unwrap(), &expected, "");
         let bytes = |path| {
             let mut reader = stream.read(&choose(&[path]).unwrap());
