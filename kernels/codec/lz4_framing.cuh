@@ -25,6 +25,9 @@ class Lz4Blocks {
  public:
   PLINTH_DEVICE Lz4Blocks(Bytes page, Lz4Framing framing) : page_(page), input_(page), framing_(framing) {
     if (framing == Lz4Framing::Frame) position_ = flags() & HAS_PLAIN_SIZE ? 15 : 7;
+    // Given no bytes, Arrow's writers still write a block: 00 00 00 00  00 00 00 01  00.
+    const bool is_one_empty_block = input_.size() == 9 && input_.load64(1) == u64{1} << 48 && input_.byte(0) == 0;
+    if (framing == Lz4Framing::Hadoop && is_one_empty_block) position_ = 9;
   }
 
   // Finds the block that comes after `written` plain bytes, unless the page ends here or is wrong.

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use arrow_array::Int32Array;
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int32Type;
 use lz4_flex::frame::{BlockMode, BlockSize, FrameEncoder, FrameInfo};
@@ -9,7 +10,7 @@ use parquet::basic::{Compression, CompressionCodec, Encoding, Type as Physical};
 use plinth::{Codec, ErrorKind, Result, Scan, Split, Stream};
 use rand::prelude::*;
 
-use crate::files::{random_options, small_table, write};
+use crate::files::{one_column, random_options, small_table, snappy, write};
 use crate::handmade::OnePage;
 use crate::support::*;
 
@@ -58,6 +59,13 @@ fn legacy_lz4_is_read_in_every_framing() {
             assert_eq!(kind_of(read(&body[..body.len() - 20])), ErrorKind::CorruptInput, "{framing}");
         }
     }
+}
+
+#[test]
+fn a_dictionary_of_nothing_reads_in_hadoops_framing() {
+    let table = one_column(Int32Array::new_null(5));
+    let file = host_file(&write(&table, snappy().set_compression(Compression::LZ4))).unwrap();
+    streams().for_each(|stream| assert_same(&read(&stream, &whole(&file)).unwrap(), &table, "nulls"));
 }
 
 #[test]

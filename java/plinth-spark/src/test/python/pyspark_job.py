@@ -14,7 +14,10 @@ SETTINGS = {
     "spark.ui.enabled": "false",
 }
 
-with tempfile.TemporaryDirectory() as folder, SparkSession.builder.master("local[2]").config(map=SETTINGS).getOrCreate() as spark:
+with (
+    tempfile.TemporaryDirectory() as folder,
+    SparkSession.builder.master("local[2]").config(map=SETTINGS).getOrCreate() as spark,
+):
     spark.range(1000).selectExpr("id", "string(id % 7) as k", "id * 0.25 as price").write.parquet(f"{folder}/table")
 
     def totals():
