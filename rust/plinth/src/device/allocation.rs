@@ -153,6 +153,10 @@ impl Region {
         self.address < other.address + other.len && other.address < self.address + self.len
     }
 
+    pub fn shares_allocation(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.allocation, &other.allocation)
+    }
+
     pub fn marks(&self) -> Marks {
         self.allocation.marks.lock().clone()
     }

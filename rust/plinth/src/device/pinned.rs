@@ -12,8 +12,9 @@ use crate::error::error;
 
 /// The smallest block, and so the smallest cap that lets anything move.
 pub(super) const SMALLEST_BLOCK: u64 = 64 << 10;
-/// The largest piece of a transfer: long enough to fill the link, short enough to start it soon.
-const STAGING_BYTES: u64 = 4 << 20;
+/// The largest piece of a transfer: long enough to fill the link, and short enough that the blocks in use stay in
+/// the processor's cache.
+const STAGING_BYTES: u64 = 2 << 20;
 /// With this many blocks of a size waiting for their copies, the link is the limit and more would not help.
 const BLOCKS_IN_FLIGHT: usize = 16;
 

@@ -114,13 +114,12 @@ impl Stream {
         stream
     }
 
-    /// A new stream whose work comes after the work queued here so far.
+    /// Another stream, whose work comes after the work queued here so far.
     pub(crate) fn fork(&self) -> Result<Self> {
-        let fork = self.device.new_stream()?;
-        if let (Some(parent), Some(child)) = (&self.queue, &fork.queue) {
-            child.wait_for(&parent.record()?)?;
-        }
-        Ok(fork)
+        let Some(parent) = &self.queue else { return Ok(self.clone()) };
+        let child = Queue::spare(parent.context)?;
+        child.wait_for(&parent.record()?)?;
+        Ok(Self { queue: Some(Arc::new(child)), device: self.device.clone() })
     }
 
     /// Queues work on a GPU. The buffers that it names are marked as in use until all of it is over.

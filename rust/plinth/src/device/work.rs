@@ -111,6 +111,10 @@ impl<'a> Work<'a> {
     }
 
     pub(super) fn touch(&mut self, region: &Region, access: Access) -> Result<()> {
+        // Thousands of a file's chunks may be slices of one allocation.
+        if self.touched.last().is_some_and(|(last, how)| *how == access && last.shares_allocation(region)) {
+            return Ok(());
+        }
         self.touched.push((region.clone(), access));
         region.marks().order(self.queue, access)
     }

@@ -13,9 +13,8 @@ use super::plan::{BatchPlan, ChunkPlan, Segment};
 use crate::device::{Account, Reservation};
 use crate::{Batch, Canceller, Device, Result};
 
-/// By default the batches of a device's readers share this much of its memory: the caller may then hold one while the
-/// next is decoded.
-const DEFAULT_SHARE_OF_MEMORY: f64 = 0.375;
+/// By default the batches of a device's readers share this much of its memory, and the rest is for working on them.
+const DEFAULT_SHARE_OF_MEMORY: f64 = 0.5;
 const DEFAULT_CPU_BATCH_BYTES: u64 = 1 << 30;
 /// At most one part in this many of the working memory holds the next batch's bytes.
 const SHARE_READ_AHEAD: u64 = 8;
@@ -165,7 +164,7 @@ impl Budget {
         let fits = batch.rows() <= 1 || self.batch_bytes.is_none_or(|limit| bytes <= limit);
         let ratio = bytes as f64 / estimate.decoded.max(1.0);
         self.batch_ratio = match fits {
-            true if ratio <= 1.0 => 1.0,
+            true if ratio <= 1.0 || self.batch_bytes.is_none() => ratio.max(1.0),
             true => ratio * MARGIN,
             false => ratio.max(self.batch_ratio) * MARGIN,
         };

@@ -106,7 +106,7 @@ impl ScanBuilder {
 
     /// The most [`Batch::bytes`](crate::Batch::bytes) that a batch of more than one row may have.
     ///
-    /// By default the device's readers aim to share three eighths of its memory, and at 1 GiB at most on the CPU.
+    /// By default the device's readers aim to share half of its memory, and at 1 GiB at most on the CPU.
     pub fn batch_bytes(self, bytes: u64) -> Self {
         Self { batch_bytes: Some(bytes), ..self }
     }

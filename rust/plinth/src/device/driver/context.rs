@@ -98,6 +98,8 @@ pub(in crate::device) struct Context {
     loaded: Mutex<Loaded>,
     /// Events that nothing refers to: the untimed ones, then the timed.
     pub(super) spare_events: [Mutex<Vec<Handle<sys::CUevent_st>>>; 2],
+    /// Streams that the library's own work has finished with.
+    pub(super) spare_streams: Mutex<Vec<Handle<sys::CUstream_st>>>,
 }
 
 #[derive(Default)]
@@ -126,8 +128,13 @@ impl Context {
                 // SAFETY: the call writes only to `handle`.
                 let status = unsafe { sys::cuDevicePrimaryCtxRetain(&mut handle, card.device) };
                 check("open the GPU", status).map_err(as_no_device)?;
-                let context =
-                    Self { card, handle: Handle(handle), loaded: Mutex::default(), spare_events: Default::default() };
+                let context = Self {
+                    card,
+                    handle: Handle(handle),
+                    loaded: Mutex::default(),
+                    spare_events: Default::default(),
+                    spare_streams: Mutex::default(),
+                };
                 Ok(place.insert(Box::leak(Box::new(context))))
             }
         }

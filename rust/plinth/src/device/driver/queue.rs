@@ -18,6 +18,7 @@ pub(in crate::device) struct Queue {
     pub id: u64,
     /// Whether Plinth made the stream, and so knows that it lives as long as this value.
     pub is_owned: bool,
+    is_spare: bool,
     pub(super) handle: Handle<sys::CUstream_st>,
     /// Ticks before and after each event is recorded.
     pub(super) clock: AtomicU64,
@@ -32,6 +33,14 @@ impl Queue {
         Ok(Self::from_handle(context, handle, true))
     }
 
+    /// A stream for a moment's work, which is kept for the next such use. Earlier work may still be queued on it.
+    pub fn spare(context: &'static Context) -> Result<Self> {
+        let kept = context.spare_streams.lock().pop();
+        let mut queue = kept.map_or_else(|| Self::new(context), |kept| Ok(Self::from_handle(context, kept.0, true)))?;
+        queue.is_spare = true;
+        Ok(queue)
+    }
+
     /// # Safety
     ///
     /// `handle` must be a stream of `context` for as long as the result is used.
@@ -41,7 +50,7 @@ impl Queue {
 
     fn from_handle(context: &'static Context, handle: sys::CUstream, is_owned: bool) -> Self {
         let id = QUEUES_MADE.fetch_add(1, Ordering::Relaxed);
-        Self { context, id, is_owned, handle: Handle(handle), clock: AtomicU64::new(0) }
+        Self { context, id, is_owned, is_spare: false, handle: Handle(handle), clock: AtomicU64::new(0) }
     }
 
     pub fn raw_handle(&self) -> u64 {
@@ -107,7 +116,9 @@ impl Queue {
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        if self.is_owned {
+        if self.is_spare {
+            self.context.spare_streams.lock().push(self.handle);
+        } else if self.is_owned {
             // SAFETY: nothing else holds the handle. The driver lets queued work finish.
             let _ = self.context.call("destroy a stream", || unsafe { sys::cuStreamDestroy_v2(self.handle.0) });
         }

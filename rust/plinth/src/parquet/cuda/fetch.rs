@@ -13,7 +13,7 @@ use crate::parquet::source::{Place, Source};
 use crate::{Buffer, HostBuffer, Result, Stream};
 
 /// The caller's source is asked for this many pinned blocks at once, so that its threads can share them.
-const BLOCKS_A_CALL: usize = 8;
+const BLOCKS_A_CALL: usize = 16;
 
 /// Chunks that are on their way to the device.
 pub(super) struct Fetch {
