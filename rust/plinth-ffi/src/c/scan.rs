@@ -27,8 +27,8 @@ pub struct PlinthScanOptions {
     /// field. With a count of 0, batches have only their numbers of rows.
     pub columns: *const PlinthBytes,
     pub column_count: usize,
-    /// The decoded size to aim for in each batch, as estimated from the footers. A batch has at least one row. 0 is a
-    /// quarter of the device's memory or its limit, and at most 1 GiB on the CPU.
+    /// The most bytes that a batch of more than one row may have. With 0 the device's readers aim to share half of its
+    /// memory, and at 1 GiB at most on the CPU.
     pub batch_bytes: u64,
     /// The most device memory that reading a batch may use, with that batch. 0 is all that is free.
     pub working_bytes: u64,

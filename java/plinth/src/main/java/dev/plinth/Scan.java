@@ -114,8 +114,8 @@ public final class Scan {
     }
 
     /**
-     * The decoded size to aim for in each batch, as estimated from the footers. A batch has at least one row. The
-     * default is a quarter of the device's memory or its limit, and at most 1 GiB on the CPU.
+     * The most {@link Batch#bytes} that a batch of more than one row may have. By default the device's readers aim to
+     * share half of its memory, and at 1 GiB at most on the CPU.
      */
     public Builder batchBytes(long bytes) {
       batchBytes = bytes;
