@@ -22,9 +22,7 @@ pub(super) fn time_writes(session: &mut Session<'_>) -> Result<()> {
             || equal_cpu_read(&stream, table.batches.iter().cloned().map(Ok), &scan(Source::path(&file.0)?)?);
         session.report_size(&format!("write/{codec}/file"), time, table.bytes(), size, is_right)?;
         let (discarded, time) = time_write(session, Path::new("/dev/null"))?;
-        // The order of a dictionary may differ from run to run, and with it the size, a little.
-        let is_right = || Ok(discarded.abs_diff(size) <= size / 100);
-        session.report(&format!("write/{codec}/discard"), time, table.bytes(), is_right)?;
+        session.report(&format!("write/{codec}/discard"), time, table.bytes(), || Ok(discarded == size))?;
     }
     Ok(())
 }

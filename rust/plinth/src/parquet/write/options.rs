@@ -12,7 +12,7 @@ use crate::{Codec, Error, Result};
 pub enum Encoding {
     /// The values end to end. Any type.
     Plain,
-    /// Indices into a dictionary, and `Plain` where the dictionary grows too large. Any type but booleans.
+    /// Indices into a dictionary, or `Plain` where a dictionary does not pay. Any type but booleans.
     #[default]
     Dictionary,
     /// Bit-packed differences, for the types that are stored as integers.

@@ -2,13 +2,9 @@
 
 use std::collections::VecDeque;
 use std::io::Write;
-use std::ops::Deref;
 use std::os::unix::fs::FileExt;
 
-use rayon::prelude::*;
-
 use super::sink::{Target, failure};
-use crate::device::transfer_threads;
 use crate::{Buffer, Canceller, Result, Stream};
 
 /// Pieces are fetched this many at a time, so that the sink takes the first while the others arrive.
@@ -55,41 +51,29 @@ impl Outflow {
         while !self.waiting.is_empty() {
             canceller.check()?;
             let pieces: Vec<_> = self.waiting.iter().take(PIECES_AT_ONCE).cloned().collect();
-            let count = if self.stream.device().is_gpu() {
+            if self.stream.device().is_gpu() {
                 let blocks = self.stream.lend_blocks(pieces.iter().map(Buffer::len))?;
                 pieces.iter().zip(&blocks).try_for_each(|(piece, block)| self.stream.download(piece, block))?;
-                self.write(&blocks.iter().map(|block| (block.len(), || block.bytes())).collect::<Vec<_>>())?
+                blocks.iter().try_for_each(|block| self.write(&block.bytes()?))?;
+                self.waiting.drain(..blocks.len());
             } else {
-                self.write(&pieces.iter().map(|piece| (piece.len(), || piece.cpu_bytes())).collect::<Vec<_>>())?
-            };
-            self.waiting.drain(..count);
+                pieces.iter().try_for_each(|piece| self.write(&piece.cpu_bytes()?))?;
+                self.waiting.drain(..pieces.len());
+            }
         }
         Ok(())
     }
 
-    /// Sends bytes from the host. None may be waiting.
-    pub fn send_now(&mut self, bytes: &[u8]) -> Result<()> {
-        self.write(&[(bytes.len() as u64, || Ok(bytes))]).map(drop)
-    }
-
-    /// Writes pieces, each given by its length and a way to wait for its bytes. Gives their number.
-    fn write<Bytes: Deref<Target = [u8]>>(
-        &mut self,
-        pieces: &[(u64, impl Fn() -> Result<Bytes> + Sync)],
-    ) -> Result<usize> {
+    /// Sends bytes from the host, ahead of any that wait.
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
         match &mut self.target {
-            Target::InOrder(sink) => {
-                pieces.iter().try_for_each(|(_, bytes)| sink.write_all(&bytes()?).map_err(failure))
-            }
-            Target::Draft(draft) => {
-                let start = |index| self.sent + pieces[..index].iter().map(|(len, _)| len).sum::<u64>();
-                let write =
-                    |index: usize| draft.file().write_all_at(&pieces[index].1()?, start(index)).map_err(failure);
-                transfer_threads()?.install(|| (0..pieces.len()).into_par_iter().try_for_each(write))
-            }
-        }?;
-        self.sent += pieces.iter().map(|(len, _)| len).sum::<u64>();
-        Ok(pieces.len())
+            Target::InOrder(sink) => sink.write_all(bytes),
+            // File systems let one thread write to a file at a time, so more would only contend.
+            Target::Draft(draft) => draft.file().write_all_at(bytes, self.sent),
+        }
+        .map_err(failure)?;
+        self.sent += bytes.len() as u64;
+        Ok(())
     }
 
     /// Completes the file. No bytes may be waiting.

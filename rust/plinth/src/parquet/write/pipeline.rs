@@ -28,7 +28,7 @@ pub(super) struct Pipeline {
 impl Pipeline {
     pub fn new(stream: &Stream, layout: Layout, sink: Sink, canceller: Canceller) -> Result<Self> {
         let mut outflow = Outflow::new(stream, sink.open()?)?;
-        outflow.send_now(MAGIC)?;
+        outflow.write(MAGIC)?;
         Ok(Self { stream: stream.clone(), layout, canceller, groups: Vec::new(), outflow })
     }
 
@@ -89,7 +89,7 @@ impl Pipeline {
         self.outflow.send(&self.canceller)?;
         let footer = footer::serialise(&self.layout, &self.groups, key_values, self.outflow.end());
         self.canceller.check()?;
-        self.outflow.send_now(&footer.map_err(|cause| error!(Internal, "the footer: {cause}"))?)?;
+        self.outflow.write(&footer.map_err(|cause| error!(Internal, "the footer: {cause}"))?)?;
         self.outflow.finish().map(|()| self.outflow.end())
     }
 }

@@ -22,7 +22,7 @@ enum Place {
 
 /// A sink that is open.
 pub(super) enum Target {
-    /// It takes bytes at any offset, from any thread.
+    /// It takes bytes at any offset.
     Draft(Draft),
     /// It takes bytes in order, and cannot take them back.
     InOrder(Box<dyn Write + Send>),

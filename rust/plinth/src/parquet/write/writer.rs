@@ -1,6 +1,7 @@
 //! The streaming writer.
 
 use std::fmt::{self, Debug};
+use std::mem;
 
 use super::cutter::{Cutter, Rows};
 use super::layout::Layout;
@@ -81,13 +82,15 @@ impl ParquetWriter {
 
     /// Runs a step, whose failure aborts the file unless it is for want of memory.
     fn attempt<T>(&mut self, step: impl FnOnce(&mut OpenFile) -> Result<T>) -> Result<T> {
-        let file = self.file.as_mut().map_err(|ended| ended.clone())?;
-        let outcome = step(file).map_err(|error| error.at(&self.name));
-        if let Err(error) = &outcome
-            && error.kind() != ErrorKind::OutOfMemory
-        {
-            self.file = Err(error.clone());
-        }
+        // Taken out, the file is aborted by a panic too, such as a sink's.
+        let ended = self.file.as_ref().err().cloned();
+        let ended = ended.unwrap_or_else(|| error!(Internal, "{}: an earlier call panicked", self.name));
+        let mut file = mem::replace(&mut self.file, Err(ended))?;
+        let outcome = step(&mut file).map_err(|error| error.at(&self.name));
+        self.file = match &outcome {
+            Err(error) if error.kind() != ErrorKind::OutOfMemory => Err(error.clone()),
+            _ => Ok(file),
+        };
         outcome
     }
 }

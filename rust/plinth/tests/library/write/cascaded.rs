@@ -5,15 +5,19 @@ use plinth::Codec;
 
 use super::*;
 
+const GOLDEN_ORDERS: &[u8] = include_bytes!("../../../../../tests/data/golden/orders_cascaded_1.parquet");
+const GOLDEN_NESTED: &[u8] = include_bytes!("../../../../../tests/data/golden/nested_cascaded_1.parquet");
+
 fn cascaded() -> WriteOptions {
     WriteOptions::default().codec(Codec::Cascaded(Default::default()))
 }
 
 #[test]
 fn golden_files_still_read() {
-    for (stream, name) in streams().flat_map(|stream| ["orders", "nested"].map(|name| (stream.clone(), name))) {
-        let golden = load(&stream, &fixture(&format!("golden/{name}_cascaded_1")));
-        assert_eq!(contents(&stream, &golden), file_contents(&fixture(name)));
+    for stream in streams() {
+        for (golden, source) in [(GOLDEN_ORDERS, ORDERS), (GOLDEN_NESTED, NESTED)] {
+            assert_eq!(contents(&stream, &load(&stream, golden)), file_contents(source));
+        }
     }
 }
 
@@ -24,8 +28,8 @@ fn both_back_ends_still_write_the_golden_page() {
         file[start as usize..][..len as usize].to_vec()
     };
     for stream in streams() {
-        let file = written(&stream, &[load(&stream, &fixture("orders"))], &cascaded());
-        assert_eq!(first_chunk(&file), first_chunk(&fixture("golden/orders_cascaded_1")));
+        let file = written(&stream, &[load(&stream, ORDERS)], &cascaded());
+        assert_eq!(first_chunk(&file), first_chunk(GOLDEN_ORDERS));
     }
 }
 
@@ -33,7 +37,7 @@ fn both_back_ends_still_write_the_golden_page() {
 fn a_whole_file_has_it_for_integers_and_snappy_for_the_rest() {
     for stream in streams() {
         let stale = cascaded().key_value("plinth.cascaded", "weight");
-        let file = written(&stream, &[load(&stream, &fixture("orders"))], &stale);
+        let file = written(&stream, &[load(&stream, ORDERS)], &stale);
         let codecs: Vec<_> =
             metadata(&file).row_group(0).columns().iter().map(|chunk| chunk.compression_codec()).collect();
         assert_eq!(codecs, [LZO, LZO, LZO, SNAPPY, SNAPPY, SNAPPY, LZO]);

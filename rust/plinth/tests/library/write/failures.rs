@@ -1,5 +1,6 @@
 //! Sinks that fail, cancelled writes, bad batches and memory that runs out.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::thread;
 
 use plinth::{Device, Encoding, ErrorKind, Field};
@@ -53,6 +54,16 @@ fn a_sink_may_fail_at_any_call_and_all_is_freed() {
 }
 
 #[test]
+fn a_sink_that_panics_aborts_the_file() {
+    let (stream, mut calls) = (cpu(), 0..);
+    let sink = Asking(move |_: &[u8]| if calls.next() == Some(2) { panic!("on purpose") } else { Ok(()) });
+    let batch = int64s(&stream, 0..500);
+    let mut writer = stream.write(Sink::custom("out", sink), batch.schema(), &raw(100)).unwrap();
+    assert!(panic::catch_unwind(AssertUnwindSafe(|| writer.write(&batch))).is_err());
+    assert_eq!((live_bytes(&stream), kind_of(writer.commit())), (4000, ErrorKind::Internal));
+}
+
+#[test]
 fn a_cancel_ends_the_call_in_progress() {
     for stream in streams() {
         let (batch, canceller) = (int64s(&stream, 0..2000), Arc::new(Mutex::new(None::<plinth::Canceller>)));
@@ -77,7 +88,7 @@ fn a_batch_of_another_shape_is_refused_and_changes_nothing() {
         let dates = one_column(&stream, Arc::new(arrow_array::Date32Array::from(vec![1])));
         let message = "invalid argument: memory: column \"x\": the batch has date, and the file has int64";
         assert_eq!(writer.write(&dates).unwrap_err().to_string(), message);
-        assert_eq!(kind_of(writer.write(&load(&stream, &fixture("orders")))), ErrorKind::InvalidArgument);
+        assert_eq!(kind_of(writer.write(&load(&stream, ORDERS))), ErrorKind::InvalidArgument);
         if stream.device().is_gpu() {
             assert_eq!(kind_of(writer.write(&int64s(&cpu(), 0..5))), ErrorKind::InvalidArgument);
         }

@@ -90,6 +90,5 @@ fn group_rows(file: &[u8]) -> Vec<u64> {
     host_file(file).unwrap().row_groups().iter().map(|group| group.rows).collect()
 }
 
-fn fixture(name: &str) -> Vec<u8> {
-    std::fs::read(format!("../../tests/data/{name}.parquet")).unwrap()
-}
+const ORDERS: &[u8] = include_bytes!("../../../../../tests/data/orders.parquet");
+const NESTED: &[u8] = include_bytes!("../../../../../tests/data/nested.parquet");

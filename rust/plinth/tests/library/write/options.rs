@@ -30,12 +30,12 @@ fn a_column_setting_beats_the_files() {
             .column_encoding("scores.element", Encoding::ByteStreamSplit)
             .encoding(Encoding::DeltaBinaryPacked)
             .page_version(PageVersion::V2);
-        let file = written(&stream, &[load(&stream, &fixture("nested"))], &options);
+        let file = written(&stream, &[load(&stream, NESTED)], &options);
         assert_eq!(codecs(&file), [ZSTD, GZIP, UNCOMPRESSED, LZ4_RAW, ZSTD]);
         assert_eq!(pages(&file, 0), [(PageType::DATA_PAGE_V2, Stored::BYTE_STREAM_SPLIT)]);
         assert_eq!(pages(&file, 1), [(PageType::DATA_PAGE_V2, Stored::DELTA_BINARY_PACKED)]);
         assert!(pages(&file, 3).iter().all(|(_, encoding)| [Stored::PLAIN, Stored::RLE_DICTIONARY].contains(encoding)));
-        assert_eq!(file_contents(&file), file_contents(&fixture("nested")));
+        assert_eq!(file_contents(&file), file_contents(NESTED));
     }
 }
 
@@ -89,7 +89,7 @@ fn names_ids_and_key_values_are_the_schemas() {
         let schema = Schema::new([field("größe.\0", list, 1), field("😀", map, -3)]);
         let options = WriteOptions::default().key_value("k", "old").key_value("bare", None).key_value("k", "v\0é");
 
-        let (source, memory) = (load(&stream, &fixture("nested")), Memory::default());
+        let (source, memory) = (load(&stream, NESTED), Memory::default());
         let batch = Batch::from_columns(["scores", "tags"].map(|name| (name, source.column(name).unwrap().clone())));
         let mut writer = memory.writer(&stream, &schema, &options).unwrap();
         writer.write(&batch.unwrap()).and_then(|()| writer.commit()).unwrap();

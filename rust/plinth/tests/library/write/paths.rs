@@ -61,7 +61,7 @@ fn links_are_followed_even_to_nothing() {
 fn a_file_may_be_rewritten_onto_itself() {
     let (folder, stream) = (tempfile::tempdir().unwrap(), cpu());
     let path = folder.path().join("orders.parquet");
-    fs::write(&path, fixture("orders")).unwrap();
+    fs::write(&path, ORDERS).unwrap();
     let file = ParquetFile::open(Source::path(&path).unwrap()).unwrap();
     let mut reader = stream.read(&Scan::builder().add(&file, Split::All).batch_bytes(1000).build().unwrap());
     let mut writer =
@@ -71,7 +71,7 @@ fn a_file_may_be_rewritten_onto_itself() {
     }
     writer.commit().unwrap();
     let rewritten = fs::read(&path).unwrap();
-    assert_eq!((group_rows(&rewritten).len(), file_contents(&rewritten)), (8, file_contents(&fixture("orders"))));
+    assert_eq!((group_rows(&rewritten).len(), file_contents(&rewritten)), (8, file_contents(ORDERS)));
 }
 
 #[test]

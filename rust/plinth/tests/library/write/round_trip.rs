@@ -143,6 +143,17 @@ fn a_batch_may_be_refilled_after_each_call() {
 }
 
 #[test]
+fn every_thread_of_rayon_may_write_at_once() {
+    let (stream, all_busy) = (cpu(), std::sync::Barrier::new(rayon::current_num_threads()));
+    let batch = [load(&stream, ORDERS)];
+    let files = rayon::broadcast(|_| {
+        all_busy.wait();
+        written(&stream, &batch, &WriteOptions::default())
+    });
+    assert!(files.iter().all(|file| file_contents(file) == contents(&stream, &batch[0])));
+}
+
+#[test]
 fn a_tight_cap_on_pinned_memory_only_slows_the_write() {
     let Some(stream) = gpu_with(plinth::Device::builder().pinned_limit(64 << 10)) else { return };
     let batch = int64s(&stream, 0..40_000);

@@ -3,11 +3,13 @@
 mod pages;
 mod shred;
 
+use once_cell::sync::OnceCell;
 use parquet::column::writer::{ColumnWriter, ColumnWriterImpl, get_column_writer};
 use parquet::data_type::{ByteArray, DataType as StoredType};
 use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterVersion};
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use self::pages::{Collector, finish_chunk};
 use self::shred::{Entries, shred};
@@ -29,8 +31,17 @@ pub(super) fn encode(stream: &Stream, layout: &Layout, slices: &[Batch]) -> Resu
         };
         encode().map_err(|error| error.at(format_args!("column {:?}", leaf.name)))
     });
-    let (bytes, chunks) = chunks.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    let (bytes, chunks) = threads()?.install(|| chunks.collect::<Result<Vec<_>>>())?.into_iter().unzip();
     Ok(EncodedGroup { bytes, chunks })
+}
+
+/// Not rayon's global pool, whose threads may all be callers that wait for their writers.
+fn threads() -> Result<&'static ThreadPool> {
+    static THREADS: OnceCell<ThreadPool> = OnceCell::new();
+    THREADS.get_or_try_init(|| {
+        let builder = ThreadPoolBuilder::new().thread_name(|at| format!("plinth-encode-{at}"));
+        builder.build().map_err(|cause| error!(OutOfMemory, "could not start threads: {cause}"))
+    })
 }
 
 fn encode_chunk(layout: &Layout, index: usize, slices: &[Batch]) -> Result<(Vec<u8>, EncodedChunk)> {

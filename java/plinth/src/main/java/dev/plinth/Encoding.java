@@ -6,7 +6,7 @@ public enum Encoding {
 
   /** The values end to end. Any type. */
   PLAIN,
-  /** Indices into a dictionary, and {@link #PLAIN} where the dictionary grows too large. Any type but booleans. */
+  /** Indices into a dictionary, or {@link #PLAIN} where a dictionary does not pay. Any type but booleans. */
   DICTIONARY,
   /** Bit-packed differences, for the types that are stored as integers. */
   DELTA_BINARY_PACKED,
