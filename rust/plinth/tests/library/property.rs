@@ -7,7 +7,7 @@ use arrow_schema::{DataType, Field, Fields, Schema, TimeUnit};
 use arrow_select::concat::concat_batches;
 use arrow_select::filter::filter_record_batch;
 use parquet::file::properties::EnabledStatistics::{Chunk, Page};
-use plinth::{Expr, Match, ParquetFile, Scan, ScanBuilder, Source, Split, Stream};
+use plinth::{BatchReader, ErrorKind, Expr, Match, ParquetFile, Result, Scan, ScanBuilder, Source, Split, Stream};
 use rand::prelude::*;
 
 use crate::files::{random_encodings, random_options, snappy, write};
@@ -48,11 +48,22 @@ impl Part {
         Self { table, bytes, split, ranges }
     }
 
-    fn open(&self, rng: &mut StdRng, stream: &Stream) -> ParquetFile {
+    fn open(&self, rng: &mut StdRng, stream: &Stream) -> Result<ParquetFile> {
+        // A footer that does not parse fails here, whatever the source.
+        let on_host = host_file(&self.bytes)?;
         match rng.random_range(0..3) {
-            0 => ParquetFile::open(Source::device(buffer_at(stream, rng.random_range(0..16), &self.bytes))).unwrap(),
-            1 => custom_file(self.bytes.clone(), |_| Ok(())),
-            _ => host_file(&self.bytes).unwrap(),
+            0 => ParquetFile::open(Source::device(buffer_at(stream, rng.random_range(0..16), &self.bytes))),
+            1 => Ok(custom_file(self.bytes.clone(), |_| Ok(()))),
+            _ => Ok(on_host),
+        }
+    }
+
+    /// Changes a few bytes. The last third holds the indexes and the footer of a small file, so it gets more of them.
+    fn damage(&mut self, rng: &mut StdRng) {
+        for _ in 0..*[1, 2, 8].choose(rng).unwrap() {
+            let start = if rng.random() { 0 } else { self.bytes.len() * 2 / 3 };
+            let byte = *[0, 0x7f, 0x80, 0xff, rng.random()].choose(rng).unwrap();
+            *self.bytes[start..].choose_mut(rng).unwrap() = byte;
         }
     }
 
@@ -136,10 +147,14 @@ impl Case {
         Self { seed, parts, scan: scan.working_bytes(working_bytes), batch_bytes, working_bytes, expected }
     }
 
+    fn read(&self, stream: &Stream) -> Result<BatchReader> {
+        let rng = &mut StdRng::seed_from_u64(self.seed);
+        let add = |scan: ScanBuilder, part: &Part| Ok(scan.add(&part.open(rng, stream)?, part.split.clone()));
+        Ok(stream.read(&self.parts.iter().try_fold(self.scan.clone(), add)?.build()?))
+    }
+
     fn check(&self, stream: &Stream) {
-        let (rng, context) = (&mut StdRng::seed_from_u64(self.seed), format!("seed {} on {stream:?}", self.seed));
-        let add = |scan: ScanBuilder, part: &Part| scan.add(&part.open(rng, stream), part.split.clone());
-        let mut reader = stream.read(&self.parts.iter().fold(self.scan.clone(), add).build().unwrap());
+        let (mut reader, context) = (self.read(stream).unwrap(), format!("seed {} on {stream:?}", self.seed));
         let mut done = 0;
         while let Some(batch) = reader.next_batch().unwrap_or_else(|error| panic!("{context}: {error}")) {
             let rows = batch.rows() as usize;
@@ -165,6 +180,22 @@ fn any_scan_of_any_files_gives_what_was_written() {
     for case in seeds().map(Case::new) {
         for stream in streams() {
             case.check(&stream);
+            assert_eq!(live_bytes(&stream), 0, "seed {}", case.seed);
+        }
+    }
+}
+
+#[test]
+fn any_scan_of_damaged_files_gives_rows_or_a_refusal() {
+    for mut case in seeds().map(Case::new) {
+        let rng = &mut StdRng::seed_from_u64(case.seed);
+        case.parts[0].damage(rng);
+        for stream in streams() {
+            // A damaged count of rows may be vast, and with no column to read nothing refutes it.
+            let first_batches = |mut reader: BatchReader| (0..20).try_for_each(|_| reader.next_batch().map(drop));
+            if let Err(error) = case.read(&stream).and_then(first_batches) {
+                assert!(!matches!(error.kind(), ErrorKind::Internal | ErrorKind::DeviceLost), "{}: {error}", case.seed);
+            }
             assert_eq!(live_bytes(&stream), 0, "seed {}", case.seed);
         }
     }
