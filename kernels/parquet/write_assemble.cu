@@ -7,7 +7,7 @@ using namespace plinth;
 namespace {
 
 // A warp joins this many values at a time.
-constexpr u32 HELD_VALUES = 128;
+constexpr u32 HELD_VALUES = 128, EACH = HELD_VALUES / WARP_SIZE;
 
 // The parts of some values that fall in a tile, as `StringGather` takes them.
 struct HeldValues {
@@ -27,7 +27,9 @@ class TileJoiner {
         end_(lesser(begin_ + COPY_TILE, job.to.size)) {}
 
   PLINTH_DEVICE void write() const {
-    u64 first = last_at_most(count_, begin_, [&](u64 value) { return start_of(value); });
+    u64 first = first_value();
+    prefetch(job_.input, source_of(first) + (begin_ - start_of(first)),
+             job_.lengths == JoinLengths::Kept ? 0 : COPY_TILE);
     for (u32 done = 0; done < end_ - begin_; first += HELD_VALUES) {
       const u32 count = hold(first), reached = held_.start[count];
       const StringGather<u32, u64> gather = {WideCursor(job_.input), held_.source, held_.start, count};
@@ -43,6 +45,17 @@ class TileJoiner {
     return job_.starts[value] - origin_ - (job_.lengths == JoinLengths::Dropped ? STRING_PREFIX * value : 0);
   }
 
+  // The value that holds the tile's first byte. The lanes search together, since each step waits for memory.
+  PLINTH_DEVICE u64 first_value() const {
+    u64 low = 0;
+    for (u64 stride = count_; stride > 1;) {
+      stride = ceil_div<u64>(stride, WARP_SIZE);
+      const u64 value = low + lane_id() * stride;
+      low += (__popc(plinth::ballot(value < count_ && start_of(value) <= begin_)) - 1) * stride;
+    }
+    return low;
+  }
+
   // The room for a length is first filled with whatever lies before the string.
   PLINTH_DEVICE u64 source_of(u64 value) const {
     if (job_.lengths == JoinLengths::Dropped) return job_.starts[value] + STRING_PREFIX;
@@ -52,11 +65,25 @@ class TileJoiner {
   // Takes the values from `first` on, and gives their number.
   PLINTH_DEVICE u32 hold(u64 first) const {
     const u32 count = lesser<u64>(HELD_VALUES, count_ - first);
-    for (u32 at = lane_id(); at <= count; at += WARP_SIZE) {
-      const u64 start = start_of(first + at), inside = lesser(greater(start, begin_), end_);
-      held_.start[at] = inside - begin_;
-      if (at < count) held_.source[at] = source_of(first + at) + (inside - start);
+    u64 starts[EACH], sources[EACH];
+#pragma unroll
+    for (u32 i = 0; i < EACH; ++i) {
+      const u64 value = first + lesser(i * WARP_SIZE + lane_id(), count - 1);
+      starts[i] = start_of(value), sources[i] = source_of(value);
     }
+    const auto in_tile = [&](u64 position) { return lesser(greater(position, begin_), end_); };
+    const u32 reached = in_tile(start_of(first + count)) - begin_;
+    if (reached < end_ - begin_) {
+      prefetch(job_.starts, first + count, HELD_VALUES);
+      prefetch(job_.sources, first + count, HELD_VALUES);
+    }
+#pragma unroll
+    for (u32 i = 0; i < EACH; ++i) {
+      const u32 at = i * WARP_SIZE + lane_id();
+      held_.start[at] = at < count ? in_tile(starts[i]) - begin_ : reached;
+      held_.source[at] = sources[i] + (in_tile(starts[i]) - starts[i]);
+    }
+    if (lane_id() == 0) held_.start[HELD_VALUES] = reached;
     __syncwarp();
     return count;
   }

@@ -113,7 +113,9 @@ PLINTH_DEVICE void for_each_value(const NumberingJob& job, u64 tile, Visit visit
 // Failure: leaves a size over the limit, and stops early.
 PLINTH_KERNEL(write_insert_values, TiledJobs<InsertJob>, WRITE_THREADS) {
   with_tile(args, warp_in_grid(), [](const InsertJob& job, u64 tile) {
-    bool goes_on = !any_lane(atomic_load(job.size[0].bytes) > job.most_bytes);
+    if (any_lane(atomic_load(job.size[0].bytes) > job.most_bytes)) return;
+    prefetch_values<DICTIONARY_TILE>(job.values, job.skipped_tiles + tile);
+    bool goes_on = true;
     for_each_step<DICTIONARY_TILE>(job.skipped_tiles + tile, job.values.count, [&](u64 index, bool is_there) {
       goes_on = goes_on && insert(job, index, is_there);
     });
@@ -135,7 +137,7 @@ PLINTH_KERNEL(write_mark_firsts, TiledJobs<NumberingJob>, WRITE_THREADS) {
 
 // Work:    one warp per tile of slots.
 // Reads:   firsts, and the running sums of tile_firsts.
-// Writes:  the table, sources and sizes.
+// Writes:  the table, sources and starts.
 // Failure: none.
 PLINTH_KERNEL(write_number_values, TiledJobs<NumberingJob>, WRITE_THREADS) {
   with_tile(args, warp_in_grid(), [](const NumberingJob& job, u64 tile) {
@@ -146,7 +148,12 @@ PLINTH_KERNEL(write_number_values, TiledJobs<NumberingJob>, WRITE_THREADS) {
       const DenseRange range = plain_range(job.values, index);
       job.table[slot] = number;
       job.sources[number] = range.start;
-      job.sizes[number] = range.size;
+      if (are_strings(job.values)) {
+        job.starts[number] = range.size;
+      } else {
+        job.starts[number + 1] = (number + 1) * range.size;
+        if (number == 0) job.starts[0] = 0;
+      }
     });
   });
 }

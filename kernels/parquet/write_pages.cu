@@ -34,6 +34,16 @@ struct Ranking {
     return {only, only};
   }
 
+  // The extremes of the caller's share of a tile.
+  PLINTH_DEVICE Contenders of_tile(u64 tile) const {
+    if (!is_by_bytes() && values.width == 8) return of_numbers<u64>(tile);
+    if (!is_by_bytes() && values.width == 4) return of_numbers<u32>(tile);
+    prefetch_values<EXTREMES_TILE>(values, tile);
+    Contenders best = of(tile * EXTREMES_TILE);
+    for_each_item<EXTREMES_TILE>(tile, values.count, [&](u64 index) { best = (*this)(best, of(index)); });
+    return best;
+  }
+
   PLINTH_DEVICE Contenders operator()(const Contenders& a, const Contenders& b) const {
     return {is_less(b.least, a.least) ? b.least : a.least, is_less(a.greatest, b.greatest) ? b.greatest : a.greatest};
   }
@@ -56,9 +66,31 @@ struct Ranking {
       const u64 key = (swap_bytes(dense_word(values, range, 0)) & ~u64{0xff}) | lesser<u64>(range.size, KEY_BYTES + 1);
       return order == DenseOrder::Bytes ? key : key ^ SIGN;
     }
-    const u64 top = first_word(values, index) << (64 - 8 * values.width);
-    if (order == DenseOrder::Unsigned) return top;
-    return order == DenseOrder::Float && top >= SIGN ? ~top : top ^ SIGN;
+    return number_key(first_word(values, index) << (64 - 8 * values.width));
+  }
+
+  template <class Word>
+  PLINTH_DEVICE Word number_key(Word number) const {
+    constexpr Word TOP = Word{1} << (8 * sizeof(Word) - 1);
+    return number ^ (order == DenseOrder::Unsigned ? 0 : order == DenseOrder::Float && number >= TOP ? ~Word{0} : TOP);
+  }
+
+  // Keys alone order these, so many loads can be in flight.
+  template <class Word>
+  PLINTH_DEVICE Contenders of_numbers(u64 tile) const {
+    const u64 first = tile * EXTREMES_TILE;
+    const Input<Word> numbers = values.bytes.as<const Word>().from(first);
+    const u32 last = lesser<u64>(EXTREMES_TILE, numbers.size) - 1;
+    Word least = number_key(numbers[0]), greatest = least;
+    u32 least_at = 0, greatest_at = 0;
+#pragma unroll 8
+    for (u32 step = 0; step < EXTREMES_TILE / WARP_SIZE; ++step) {
+      const u32 at = lesser(step * WARP_SIZE + lane_id(), last);
+      const Word key = number_key(numbers[at]);
+      if (key < least) least = key, least_at = at;
+      if (key > greatest) greatest = key, greatest_at = at;
+    }
+    return {{least, first + least_at}, {greatest, first + greatest_at}};
   }
 
   PLINTH_DEVICE bool is_less(const Contender& a, const Contender& b) const {
@@ -104,9 +136,7 @@ PLINTH_KERNEL(write_cut_pages, TiledJobs<CutPagesJob>, WRITE_THREADS) {
 PLINTH_KERNEL(write_tile_extremes, TiledJobs<ExtremesJob>, WRITE_THREADS) {
   with_tile(args, warp_in_grid(), [](const ExtremesJob& job, u64 tile) {
     const Ranking ranking = {job.values, job.order};
-    Contenders best = ranking.of(tile * EXTREMES_TILE);
-    for_each_item<EXTREMES_TILE>(tile, job.values.count, [&](u64 index) { best = ranking(best, ranking.of(index)); });
-    best = warp_reduce(best, ranking);
+    const Contenders best = warp_reduce(ranking.of_tile(tile), ranking);
     if (lane_id() == 0) job.of_tiles[tile] = best;
   });
 }

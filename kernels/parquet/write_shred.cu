@@ -79,7 +79,7 @@ class TileShredder {
 
   PLINTH_DEVICE void write_values(const ShredEntry& entry, u32 rank, u32 count) {
     const ShredPiece& piece = job_.piece;
-    const Output<u8> dense = job_.leaf.values.bytes;
+    const Output<u8> dense = job_.dense;
     if (piece.form == DenseForm::String) {
       place_strings(entry, values_ + rank);
     } else if (piece.form == DenseForm::FixedBytes || piece.form == DenseForm::BigEndian) {
@@ -118,6 +118,7 @@ class TileShredder {
 // Failure: reports a null in a required field.
 PLINTH_KERNEL(write_count_values, TiledJobs<ShredPiece>, WRITE_THREADS) {
   with_tile(args, warp_in_grid(), [](const ShredPiece& piece, u64 tile) {
+    prefetch_entries(piece.descent, tile);
     u32 rows = 0, values = 0;
     u64 bytes = 0;
     for_each_item<SHRED_TILE>(tile, piece.descent.count, [&](u64 index) {
@@ -146,8 +147,14 @@ PLINTH_KERNEL(write_shred, TiledJobs<ShredJob>, WRITE_THREADS) {
   with_tile(args, warp_in_grid(), [](const ShredJob& job, u64 tile) {
     const bool is_first = job.place.entries == 0 && tile == 0 && lane_id() == 0;
     if (is_first && are_strings(job.leaf.values)) job.leaf.values.starts[0] = 0;
+    const ShredPiece& piece = job.piece;
+    prefetch_entries(piece.descent, tile);
+    if (piece.descent.entries.empty()) {
+      prefetch(piece.source, (piece.first + tile * SHRED_TILE) * piece.source_width,
+               u64{SHRED_TILE} * piece.source_width);
+    }
     TileShredder shredder(job, tile, rows[warp_in_block()]);
-    for_each_step<SHRED_TILE>(tile, job.piece.descent.count,
+    for_each_step<SHRED_TILE>(tile, piece.descent.count,
                               [&](u64 index, bool is_there) { shredder.step(index, is_there); });
   });
 }

@@ -19,6 +19,7 @@ using namespace plinth;
 // Failure: reports a null in a required field.
 PLINTH_KERNEL(write_count_elements, TiledJobs<UnnestJob>, WRITE_THREADS) {
   with_tile(args, warp_in_grid(), [](const UnnestJob& job, u64 tile) {
+    prefetch_entries(job.descent, tile);
     u64 total = 0;
     for_each_step<SHRED_TILE>(tile, job.descent.count, [&](u64 index, bool is_there) {
       const u64 count = is_there ? greater<u64>(1, range_of(job.descent, descend(job.descent, index)).size) : 0;

@@ -9,6 +9,13 @@ constexpr u64 ENDED = ~u64{0};
 
 PLINTH_DEVICE bool bit_at(Bytes bits, u64 bit) { return WideCursor(bits).byte(bit / 8) >> (bit % 8) & 1; }
 
+// Asks for what a tile of entries will read first. A whole warp must call this.
+PLINTH_DEVICE void prefetch_entries(const Descent& descent, u64 tile) {
+  if (!descent.entries.empty()) return prefetch(descent.entries, tile * SHRED_TILE, SHRED_TILE);
+  if (!descent.narrow_offsets.empty()) prefetch(descent.narrow_offsets, tile * SHRED_TILE, SHRED_TILE);
+  if (!descent.wide_offsets.empty()) prefetch(descent.wide_offsets, tile * SHRED_TILE, SHRED_TILE);
+}
+
 // The outermost null ends an entry, so whatever lies under it is never looked at.
 PLINTH_DEVICE ShredEntry descend(const Descent& descent, u64 index) {
   const ShredEntry entry = descent.entries.empty() ? ShredEntry{index, 0, 0} : descent.entries[index];

@@ -33,6 +33,15 @@ PLINTH_DEVICE void for_each_item(u64 tile, u64 count, Visit visit) {
   for (u32 item = lane_id(); item < items; item += WARP_SIZE) visit(first + item);
 }
 
+// Asks for items that a warp is about to read one dependent step at a time. A whole warp must call this.
+template <class T>
+PLINTH_DEVICE void prefetch(Span<T> items, u64 first, u64 count) {
+  constexpr u32 STRIDE = 64, MOST_BYTES = 32 << 10;
+  const WideCursor cursor(items.template as<const u8>());
+  const u32 bytes = lesser<u64>(count * sizeof(T), MOST_BYTES);
+  for (u32 at = STRIDE * lane_id(); at < bytes; at += STRIDE * WARP_SIZE) cursor.prefetch(first * sizeof(T) + at);
+}
+
 PLINTH_DEVICE Output<u8> slot_of(const CodedTiles& tiles, u64 tile) {
   return tiles.slots.slice(tile * tiles.slot_bytes, tiles.slot_bytes);
 }

@@ -141,7 +141,7 @@ struct UnnestJob {
 
 // Values end to end as PLAIN has them, but with a byte for each boolean. Numbers are aligned.
 struct DenseValues {
-  Output<uint8_t> bytes;
+  Bytes bytes;
   // For strings alone: where each one's length lies in the bytes, and where the last ends.
   Output<uint64_t> starts;
   uint64_t count;
@@ -189,6 +189,8 @@ struct ShredJob {
   ShredPiece piece;
   LeafPlace place;
   ShreddedLeaf leaf;
+  // The bytes of the leaf's values, to be written.
+  Output<uint8_t> dense;
   // For each of the piece's strings, where its bytes start in the source.
   Output<uint64_t> string_sources;
 };
@@ -233,9 +235,10 @@ struct NumberingJob {
   Output<uint32_t> firsts;
   // For each tile of the leaf's values, how many such it has, and then how many the tiles before it have.
   Output<uint64_t> tile_firsts;
-  // By number, where each value lies in the dense bytes, and its size.
+  // By number, where each value lies in the dense bytes.
   Output<uint64_t> sources;
-  Output<uint64_t> sizes;
+  // Where each starts in the page, and where the last ends. Strings get their sizes here, to be summed.
+  Output<uint64_t> starts;
 };
 
 // Finds where a leaf's pages end.

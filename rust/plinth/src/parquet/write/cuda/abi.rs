@@ -112,7 +112,7 @@ pub struct UnnestJob {
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
 pub struct DenseValues {
-    pub bytes: Output<u8>,
+    pub bytes: Bytes,
     /// For strings alone: where each one's length lies in the bytes, and where the last ends.
     pub starts: Output<u64>,
     pub count: u64,
@@ -185,6 +185,8 @@ pub struct ShredJob {
     pub piece: ShredPiece,
     pub place: LeafPlace,
     pub leaf: ShreddedLeaf,
+    /// The bytes of the leaf's values, to be written.
+    pub dense: Output<u8>,
     /// For each of the piece's strings, where its bytes start in the source.
     pub string_sources: Output<u64>,
 }
@@ -249,9 +251,10 @@ pub struct NumberingJob {
     pub firsts: Output<u32>,
     /// For each tile of the leaf's values, how many such it has, and then how many the tiles before it have.
     pub tile_firsts: Output<u64>,
-    /// By number, where each value lies in the dense bytes, and its size.
+    /// By number, where each value lies in the dense bytes.
     pub sources: Output<u64>,
-    pub sizes: Output<u64>,
+    /// Where each starts in the page, and where the last ends. Strings get their sizes here, to be summed.
+    pub starts: Output<u64>,
 }
 
 /// Finds where a leaf's pages end.

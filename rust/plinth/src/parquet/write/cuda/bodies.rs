@@ -129,11 +129,11 @@ impl Planner {
 
     fn values(&mut self, leaf: &Leaf, shredded: &ShreddedLeaf, cut: &Cut) -> (Encoding, Vec<Planned>) {
         let values = shredded.values.between(cut.start, cut.end);
-        let plain = shredded.values.plain_between(cut.start, cut.end).read_only();
+        let plain = shredded.values.plain_between(cut.start, cut.end);
         let parts = match leaf.encoding {
             Encoding::DeltaBinaryPacked => vec![self.encode(Coding::Deltas(values))],
             Encoding::DeltaLengthByteArray => {
-                let (input, starts) = (values.bytes.read_only(), values.starts.read_only());
+                let (input, starts) = (values.bytes, values.starts.read_only());
                 let strings = Part::Unprefixed { input, starts, plain: plain.len() };
                 vec![self.encode(Coding::Deltas(values)), Planned::Ready(strings)]
             }

@@ -78,7 +78,7 @@ impl Attempts {
 
         let mut dictionaries: Vec<_> = (0..self.leaves).map(|_| None).collect();
         for (((leaf, job), size), (sources, starts)) in kept.into_iter().zip(numbered) {
-            let plain = Part::Picked { input: job.values.bytes.read_only(), sources, starts, len: size.bytes };
+            let plain = Part::Picked { input: job.values.bytes, sources, starts, len: size.bytes };
             let (slots, table) = (job.slots.read_only(), job.table.read_only());
             dictionaries[leaf] = Some(Dictionary { count: size.values, plain, slots, table });
         }
@@ -106,10 +106,11 @@ fn number(work: &mut Work<'_>, tables: &[(InsertJob, u64)]) -> Result<Vec<(Input
     let (mut grid, mut sums) = (Grid::default(), Vec::new());
     for (at, &(InsertJob { values, table, .. }, count)) in tables.iter().enumerate() {
         let (sources, starts) = (places[2 * at], places[2 * at + 1]);
-        let sizes = starts.slice(0..count);
-        let job = NumberingJob { values, table, firsts: firsts[at], tile_firsts: tile_firsts[at], sources, sizes };
+        let job = NumberingJob { values, table, firsts: firsts[at], tile_firsts: tile_firsts[at], sources, starts };
         grid.add(tiles(table.len(), DICTIONARY_TILE), job);
-        sums.push((sizes, starts.slice(count..count + 1)));
+        if values.width == 0 {
+            sums.push((starts.slice(0..count), starts.slice(count..count + 1)));
+        }
     }
     let args = grid.upload(work)?;
     work.launch_warps(&MARK_FIRSTS, args.tiles, args)?;

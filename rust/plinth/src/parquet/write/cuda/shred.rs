@@ -11,7 +11,7 @@ use super::abi::{
 use super::assembly::Assembly;
 use super::descent::{self, Piece};
 use super::launch::{Answers, Grid, arrays, running_sums};
-use crate::device::{Input, Output, Work, kernels};
+use crate::device::{Bytes, Input, Output, Work, kernels};
 use crate::parquet::write::layout::Leaf;
 use crate::{Batch, DataType, Result, Stream};
 
@@ -28,6 +28,14 @@ struct Counted {
     size: LeafPlace,
 }
 
+/// A leaf that has its arrays.
+struct Allocated<'a> {
+    leaf: ShreddedLeaf,
+    /// The pieces that must be written, and the room for their values.
+    pieces: &'a [Counted],
+    dense: Output<u8>,
+}
+
 /// Waits once, and once more for each level of lists.
 pub(super) fn shred(
     stream: &Stream,
@@ -39,10 +47,10 @@ pub(super) fn shred(
         leaves.iter().flat_map(|leaf| slices.iter().map(|slice| Piece::new(leaf, slice))).collect();
     descent::pass_lists(stream, work, &mut pieces)?;
     let counted = count(stream, work, &mut pieces)?;
-    let end_of = |pieces: &[Counted]| pieces.iter().fold(LeafPlace::default(), |place, piece| place + piece.size);
-    let shredded = allocate(work, leaves, &counted.chunks(slices.len()).map(end_of).collect::<Vec<_>>())?;
-    work.scope(|work| fill(work, &counted, &shredded))?;
-    Ok(shredded)
+    let pieces_of_leaves: Vec<_> = counted.chunks(slices.len()).collect();
+    let allocated = allocate(work, leaves, &pieces_of_leaves)?;
+    work.scope(|work| fill(work, &allocated))?;
+    Ok(allocated.iter().map(|allocated| allocated.leaf).collect())
 }
 
 fn count(stream: &Stream, work: &mut Work<'_>, pieces: &mut [Piece<'_>]) -> Result<Vec<Counted>> {
@@ -94,42 +102,58 @@ fn dense_width(leaf: &Leaf) -> u64 {
     if leaf.physical == Physical::BOOLEAN { 1 } else { leaf.width.into() }
 }
 
-fn allocate(work: &mut Work<'_>, leaves: &[Leaf], ends: &[LeafPlace]) -> Result<Vec<ShreddedLeaf>> {
-    let (mut byte_counts, mut word_counts) = (Vec::new(), Vec::new());
-    for (leaf, end) in leaves.iter().zip(ends) {
-        let (repeats, has_gaps) = (u64::from(leaf.max_repetition() > 0), u64::from(end.values < end.entries));
-        let starts = if leaf.physical == Physical::BYTE_ARRAY { end.values + 1 } else { 0 };
-        byte_counts.extend([repeats * end.entries, has_gaps * end.entries, end.bytes]);
-        word_counts.extend([repeats * end.rows, has_gaps * end.rows, starts]);
-    }
-    let (bytes, words) = (arrays(work, byte_counts)?, arrays(work, word_counts)?);
-    let each = leaves.iter().zip(ends).zip(bytes.as_chunks().0.iter().zip(words.as_chunks().0));
-    let shredded =
-        each.map(|((leaf, &end), (&[repetitions, definitions, bytes], &[row_entries, row_values, starts]))| {
-            let values = DenseValues { bytes, starts, count: end.values, width: dense_width(leaf) };
-            ShreddedLeaf { end, repetitions, row_entries, definitions, row_values, values }
-        });
-    Ok(shredded.collect())
+/// A leaf's dense bytes, if its column already holds them and it needs no levels.
+fn already_dense(leaf: &Leaf, pieces: &[Counted]) -> Option<Bytes> {
+    let [Counted { piece, size }] = pieces else { return None };
+    let is_plain =
+        matches!(piece.form, DenseForm::Number | DenseForm::FixedBytes) && piece.width == piece.source_width.into();
+    let start = piece.first * piece.width;
+    (is_plain && leaf.max_repetition() == 0 && size.values == size.entries)
+        .then(|| piece.source.slice(start..start + size.bytes))
 }
 
-fn fill(work: &mut Work<'_>, counted: &[Counted], leaves: &[ShreddedLeaf]) -> Result<()> {
+fn allocate<'a>(work: &mut Work<'_>, leaves: &[Leaf], pieces: &[&'a [Counted]]) -> Result<Vec<Allocated<'a>>> {
+    let (mut plans, mut byte_counts, mut word_counts) = (Vec::new(), Vec::new(), Vec::new());
+    for (leaf, &pieces) in leaves.iter().zip(pieces) {
+        let end = pieces.iter().fold(LeafPlace::default(), |place, piece| place + piece.size);
+        let (repeats, has_gaps) = (u64::from(leaf.max_repetition() > 0), u64::from(end.values < end.entries));
+        let starts = if leaf.physical == Physical::BYTE_ARRAY { end.values + 1 } else { 0 };
+        let borrowed = already_dense(leaf, pieces);
+        byte_counts.extend([repeats * end.entries, has_gaps * end.entries, borrowed.map_or(end.bytes, |_| 0)]);
+        word_counts.extend([repeats * end.rows, has_gaps * end.rows, starts]);
+        plans.push((end, borrowed));
+    }
+    let (bytes, words) = (arrays(work, byte_counts)?, arrays(work, word_counts)?);
+    let allocated = plans.into_iter().enumerate().map(|(at, (end, borrowed))| {
+        let ([repetitions, definitions, dense], [row_entries, row_values, starts]) =
+            (bytes.as_chunks().0[at], words.as_chunks().0[at]);
+        let bytes = borrowed.unwrap_or(dense.read_only());
+        let values = DenseValues { bytes, starts, count: end.values, width: dense_width(&leaves[at]) };
+        let leaf = ShreddedLeaf { end, repetitions, row_entries, definitions, row_values, values };
+        Allocated { leaf, pieces: if borrowed.is_some() { &[] } else { pieces[at] }, dense }
+    });
+    Ok(allocated.collect())
+}
+
+fn fill(work: &mut Work<'_>, leaves: &[Allocated<'_>]) -> Result<()> {
     let strings = |counted: &Counted| if counted.piece.form == DenseForm::String { counted.size.values } else { 0 };
-    let (sources, slices) = (arrays(work, counted.iter().map(strings))?, counted.len() / leaves.len());
+    let mut sources = arrays(work, leaves.iter().flat_map(|leaf| leaf.pieces).map(strings))?.into_iter();
     let (mut grid, mut assembly) = (Grid::default(), Assembly::default());
-    for ((&leaf, counted), sources) in leaves.iter().zip(counted.chunks(slices)).zip(sources.chunks(slices)) {
+    for &Allocated { leaf, pieces, dense } in leaves {
         let mut place = LeafPlace::default();
-        for (&Counted { piece, size }, &string_sources) in counted.iter().zip(sources) {
-            grid.add(piece.tile_rows.len(), ShredJob { piece, place, leaf, string_sources });
+        for (&Counted { piece, size }, string_sources) in pieces.iter().zip(&mut sources) {
+            let end = place + size;
+            grid.add(piece.tile_rows.len(), ShredJob { piece, place, leaf, dense, string_sources });
             if piece.form == DenseForm::String {
                 assembly.join_values(JoinValuesJob {
                     input: piece.source,
                     sources: string_sources.read_only(),
-                    starts: leaf.values.between(place, place + size).starts.read_only(),
+                    starts: leaf.values.between(place, end).starts.read_only(),
                     lengths: JoinLengths::Added,
-                    to: leaf.values.plain_between(place, place + size),
+                    to: dense.slice(place.bytes..end.bytes),
                 });
             }
-            place = place + size;
+            place = end;
         }
     }
     grid.launch_warps(work, &SHRED)?;
@@ -146,7 +170,7 @@ impl DenseValues {
         }
     }
 
-    pub fn plain_between(self, start: LeafPlace, end: LeafPlace) -> Output<u8> {
+    pub fn plain_between(self, start: LeafPlace, end: LeafPlace) -> Bytes {
         self.bytes.slice(start.bytes..end.bytes)
     }
 }
