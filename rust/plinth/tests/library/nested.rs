@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, ListArray, RecordBatch, StructArray};
+use arrow_array::{Array, ArrayRef, ListArray, RecordBatch, StructArray, UInt32Array};
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::Field;
 use parquet::schema::types::{ColumnDescriptor, Type};
@@ -178,6 +178,61 @@ fn a_row_that_spans_pages_is_whole_wherever_a_range_starts_or_ends() {
     let file = host_file(&file(&schema("repeated int32 x;"), 400, pages)).unwrap();
     assert_eq!(read(&cpu(), &whole(&file)).unwrap().column(0).as_list::<i32>().value_length(200), 4000);
     assert_ranges_read(&file, &[200..201, 199..200, 201..202, 0..201, 200..400, 399..400], "");
+}
+
+/// A file whose first column counts its rows, and whose other leaves have the `pages` given.
+fn numbered_file(
+    fields: &str,
+    rows: usize,
+    mut pages: impl FnMut(usize, &ColumnDescriptor) -> Vec<RawPage>,
+) -> ParquetFile {
+    let values = || (0..rows as i32).flat_map(i32::to_le_bytes).collect();
+    let numbers =
+        || RawPage { form: Form::V1, entries: rows, repetitions: vec![], definitions: vec![], values: values() };
+    let all = |index: usize, leaf: &ColumnDescriptor| if index == 0 { vec![numbers()] } else { pages(index - 1, leaf) };
+    host_file(&file(&schema(&format!("required int32 row; {fields}")), rows, all)).unwrap()
+}
+
+/// Checks a filter that passes only these rows, so that the other columns are decoded in a range around each.
+fn assert_rows_read(file: &ParquetFile, rows: &[u32], batch_bytes: u64, context: &str) {
+    let all = read(&cpu(), &whole(file)).unwrap();
+    let wanted = arrow_select::take::take_record_batch(&all, &UInt32Array::from(rows.to_vec())).unwrap();
+    let condition = rows.iter().map(|row| format!("row = {row}")).collect::<Vec<_>>().join(" or ");
+    let scan = Scan::builder().add(file, Split::All).filter(condition.parse().unwrap());
+    let scan = scan.batch_bytes(batch_bytes).build().unwrap();
+    for stream in streams() {
+        let mut reader = stream.read(&scan);
+        assert_same(&to_host(&stream, &reader.next_batch().unwrap().unwrap()).unwrap(), &wanted, context);
+        assert!(reader.metrics().rows_skipped_in_second_step > 3000, "{context}");
+    }
+}
+
+#[test]
+fn a_chunk_serves_several_ranges_of_rows() {
+    const ROWS: usize = 6000;
+    for seed in 0..6 {
+        let rng = &mut StdRng::seed_from_u64(seed);
+        let fields = format!("optional binary flat; {}", random_field(rng, "x", 2, true));
+        let mut shredder = Shredder { rng, nulls: 0.3, longest: 2, leaves: Vec::new() };
+        shredder.add_rows(&schema(&fields), ROWS);
+        let leaves = shredder.leaves;
+        let file = numbered_file(&fields, ROWS, |index, leaf| match seed % 2 {
+            0 => random_pages(rng, leaf, &leaves[index]),
+            _ => vec![RawPage::new(rng, leaf, Form::V1, &leaves[index])],
+        });
+        let rows = [0, 1400, 2800, 4200, 5800].map(|row| row + rng.random_range(0..200));
+        assert_rows_read(&file, &rows, 1 << 30, &format!("seed {seed}: {fields}"));
+    }
+}
+
+#[test]
+fn a_row_takes_nothing_from_the_next_page_that_is_fetched() {
+    // Row 63 ends a page, and the page with the first rows wanted around 4130 begins in the middle of another.
+    let (entries, rng) = ([(0, 1), (1, 1), (1, 1)].repeat(10_000), &mut StdRng::seed_from_u64(0));
+    let file = numbered_file("repeated int32 x;", 10_000, |_, leaf| {
+        entries.chunks(64).map(|page| RawPage::new(rng, leaf, Form::V1, page)).collect()
+    });
+    assert_rows_read(&file, &[63, 4130], 150_000, "");
 }
 
 #[test]

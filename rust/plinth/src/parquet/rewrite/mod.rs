@@ -70,10 +70,10 @@ pub(super) fn to_plain(
                 blocks += u64::from(size.bytes.div_ceil(GATHER_BYTES));
             }
             Room {
-                bytes: take(&mut bytes, size.bytes),
-                starts: take(&mut starts, size.starts),
-                origins: take(&mut links, size.origins),
-                prefixes: take(&mut links, 2 * size.origins),
+                bytes: bytes.take(size.bytes.into()),
+                starts: starts.take(size.starts.into()),
+                origins: links.take(size.origins.into()),
+                prefixes: links.take(2 * u64::from(size.origins)),
                 first_block,
             }
         };
@@ -82,11 +82,4 @@ pub(super) fn to_plain(
         work.launch(&UNPACK, count, args)?;
         work.launch(&GATHER, blocks, args)
     })
-}
-
-/// Takes `count` items off the front of `rest`.
-fn take<T>(rest: &mut Output<T>, count: u32) -> Output<T> {
-    let taken = rest.slice(0..count.into());
-    *rest = rest.slice(count.into()..rest.len());
-    taken
 }

@@ -88,15 +88,13 @@ class ColumnTest {
     Expect.invalid("no fixed width", () -> rig.stream.copyValues(city, OffHeap.allocate(100)));
   }
 
-  @Test
-  void nestedColumnsHaveChildren() {
-    try (Rig rig = new Rig(Device.builder().choice("cpu"))) {
-      Batch batch = rig.firstBatch(rig.open("nested"));
-      Column scores = batch.column("scores");
-      assertEquals(OffHeap.ints(0, 2, 2, 3), rig.download(scores.offsets().get()));
-      assertEquals(OffHeap.ints(1, 2, 3), rig.valuesOf(scores.child(0)));
-      assertEquals(OffHeap.ints(7, 8, 9), rig.valuesOf(batch.column("place").child(0)));
-      assertTrue(Reduction.count().appliesTo(batch.column("tags").type()));
-    }
+  @OnEachDevice
+  void nestedColumnsHaveChildren(Rig rig) {
+    Batch batch = rig.firstBatch(rig.open("nested"));
+    Column scores = batch.column("scores");
+    assertEquals(OffHeap.ints(0, 2, 2, 3), rig.download(scores.offsets().get()));
+    assertEquals(OffHeap.ints(1, 2, 3), rig.valuesOf(scores.child(0)));
+    assertEquals(OffHeap.ints(7, 8, 9), rig.valuesOf(batch.column("place").child(0)));
+    assertTrue(Reduction.count().appliesTo(batch.column("tags").type()));
   }
 }

@@ -53,6 +53,30 @@ class FailedReadTest {
     assertEquals(44_850, limited.reduce(limited.keep(reader.next()).column("id"), Reduction.sum()).asLong());
   }
 
+  @OnEachDevice
+  void aNestedReadThatRunsOutOfMemoryAnywhereLeaksNothing(Rig rig) {
+    long limit = 1 << 20;
+    Rig limited = rig.keep(new Rig(rig.settings().memoryLimit(limit)));
+    BatchReader reader = limited.read(Scan.builder().add(limited.open("nested"), Split.all()));
+    long rows = 0;
+    for (long room = 16; rows == 0; room += 256) {
+      try (DeviceBuffer hog = limited.stream.allocate(limit - room)) {
+        try (Batch batch = reader.next()) {
+          rows += batch.rows();
+        } catch (OutOfMemoryException expected) {
+          assertEquals(hog.length(), limited.liveBytes());
+        }
+      }
+    }
+    assertEquals(3, rows + rowsLeft(reader));
+  }
+
+  private static long rowsLeft(BatchReader reader) {
+    try (Batch batch = reader.next()) {
+      return batch == null ? 0 : batch.rows() + rowsLeft(reader);
+    }
+  }
+
   /** The error has its kind and names the file, nothing leaks, and the next read works. */
   private static void expectFailure(Rig rig, Class<? extends PlinthException> kind, Path path) {
     Expect.fails(kind, path.toString(), () -> rig.firstBatch(rig.keep(ParquetFile.open(Source.of(path)))));
