@@ -132,7 +132,7 @@ struct WalkArgs {
   Input<ChunkWalk> chunks;
   // Each chunk's headers are in order, but mixed with those of the others.
   Output<PageHeader> headers;
-  // One counter, which goes on counting when `headers` is full.
+  // A counter of all headers, which goes on counting when `headers` is full, and then one for each chunk.
   Output<uint64_t> found;
 };
 

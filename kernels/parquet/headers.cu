@@ -4,7 +4,7 @@
 //
 // Work:    one warp a chunk, of which one lane walks: lanes on different chunks would only wait for each other.
 // Reads:   chunks[i].bytes, untrusted, through a bounded cursor.
-// Writes:  appends to headers while there is room, and counts in found[0].
+// Writes:  appends to headers while there is room, and counts them in `found`.
 // Failure: ends the chunk with a header that has a fault; other chunks still finish.
 #include "parquet/abi.h"
 #include "parquet/thrift.cuh"
@@ -30,7 +30,12 @@ PLINTH_DEVICE void read_details(ThriftReader& thrift, u32 field, PageHeader& hea
   });
 }
 
-PLINTH_DEVICE PageHeader read_header(Bytes chunk, u64 position) {
+PLINTH_DEVICE void prefetch_header(const WideCursor& chunk, u64 position) {
+  for (u32 sector = 0; sector < 4; ++sector) chunk.prefetch(position + 32 * sector);
+}
+
+// The next header is fetched while this one is read, on the guess that this one is as long as the last: `last_bytes`.
+PLINTH_DEVICE PageHeader read_header(Bytes chunk, u64 position, u32 last_bytes) {
   PageHeader header = {};
   header.page_type = header.compressed_bytes = header.uncompressed_bytes = header.values = header.encoding = NONE;
   header.is_compressed = true;
@@ -38,7 +43,11 @@ PLINTH_DEVICE PageHeader read_header(Bytes chunk, u64 position) {
   thrift.fields([&](u32 id, u32 type) {
     if (id == 1) return thrift.natural(type, header.page_type);
     if (id == 2) return thrift.natural(type, header.uncompressed_bytes);
-    if (id == 3) return thrift.natural(type, header.compressed_bytes);
+    if (id == 3) {
+      const bool is_read = thrift.natural(type, header.compressed_bytes);
+      prefetch_header(WideCursor(chunk), position + header.compressed_bytes + last_bytes);
+      return is_read;
+    }
     if (id == 4) return (header.has_crc = thrift.bits32(type, header.crc)) != 0;
     if (type != ThriftReader::STRUCT || (id != DATA_FIELD && id != DICTIONARY_FIELD && id != DATA_V2_FIELD))
       return false;
@@ -67,11 +76,13 @@ PLINTH_DEVICE PageHeader read_header(Bytes chunk, u64 position) {
 PLINTH_KERNEL(walk_headers, WalkArgs, WARP_JOB_THREADS) {
   if (lane_id() != 0 || warp_in_grid() >= args.chunks.size) return;
   const ChunkWalk chunk = args.chunks[warp_in_grid()];
-  for (u64 position = 0, values = 0; values < chunk.values;) {
+  for (u64 position = 0, values = 0, last_bytes = 0, count = 0; values < chunk.values;) {
     if (position == chunk.bytes.size && chunk.values == ALL_VALUES) return;
-    PageHeader header = read_header(chunk.bytes, position);
-    header.chunk = warp_in_grid();
     const u64 index = atomic_add(args.found[0], 1);
+    PageHeader header = read_header(chunk.bytes, position, last_bytes);
+    last_bytes = header.body - position;
+    header.chunk = warp_in_grid();
+    args.found[1 + header.chunk] = ++count;
     if (index < args.headers.size) args.headers[index] = header;
     if (header.fault != Fault::None) return;
     if (header.page_type == DATA_PAGE || header.page_type == DATA_PAGE_V2) values += header.values;

@@ -84,12 +84,21 @@ impl Stream {
 
     /// Waits for a table that kernels wrote, and gives a copy of it.
     pub(crate) fn download_table<T: CheckedBitPattern>(&self, buffer: &Buffer) -> Result<Vec<T>> {
-        let mut bytes = vec![0; buffer.len() as usize];
-        for (piece, to) in self.pieces(buffer.len()).zip(bytes.chunks_mut(self.piece_bytes() as usize)) {
-            self.download_piece(&buffer.slice(piece)?, to)?;
+        let mut table = Vec::with_capacity(buffer.len() as usize / size_of::<T>());
+        self.read_table(buffer, |value| table.push(value)).map(|()| table)
+    }
+
+    /// The same, but hands each value to `take` straight from pinned memory.
+    pub(crate) fn read_table<T: CheckedBitPattern>(&self, buffer: &Buffer, mut take: impl FnMut(T)) -> Result<()> {
+        let step = self.piece_bytes() as usize / size_of::<T>() * size_of::<T>();
+        for start in (0..buffer.len()).step_by(step) {
+            let block = self.download_piece(&buffer.slice(start..buffer.len().min(start + step as u64))?)?;
+            for bytes in block.bytes()?.chunks_exact(size_of::<T>()) {
+                let value = bytemuck::checked::try_pod_read_unaligned(bytes);
+                take(value.map_err(|cause| error!(Internal, "a kernel wrote a bad table: {cause}"))?);
+            }
         }
-        let values = bytes.chunks_exact(size_of::<T>()).map(bytemuck::checked::try_pod_read_unaligned);
-        values.collect::<Result<_, _>>().map_err(|cause| error!(Internal, "a kernel wrote a bad table: {cause}"))
+        Ok(())
     }
 
     /// Fills `to` with the bytes of a device buffer of the same length.
@@ -99,7 +108,7 @@ impl Stream {
             return fill(to, &from.cpu_bytes()?);
         }
         let pieces = self.pieces(from.len()).zip(to.chunks_mut(self.piece_bytes() as usize));
-        in_parallel(pieces.collect(), |(piece, to)| self.download_piece(&from.slice(piece)?, to))
+        in_parallel(pieces.collect(), |(piece, to)| fill(to, &self.download_piece(&from.slice(piece)?)?.bytes()?))
     }
 
     fn upload_bytes(&self, from: &[u8], to: &Buffer) -> Result<()> {
@@ -132,12 +141,11 @@ impl Stream {
         Ok(first.into_iter().chain(blocks.map_while(Result::ok)).collect())
     }
 
-    fn download_piece(&self, from: &Buffer, to: &mut [u8]) -> Result<()> {
+    fn download_piece(&self, from: &Buffer) -> Result<HostBuffer> {
         // Waiting first keeps a long kernel from tying up a pinned block.
         from.region.marks().wait(Access::Read)?;
         let block = self.stage(from.len())?;
-        self.download(from, &block)?;
-        fill(to, &block.bytes()?)
+        self.download(from, &block).map(|()| block)
     }
 
     fn piece_bytes(&self) -> u64 {

@@ -97,7 +97,7 @@ pub struct WalkArgs {
     pub chunks: Input<ChunkWalk>,
     /// Each chunk's headers are in order, but mixed with those of the others.
     pub headers: Output<PageHeader>,
-    /// One counter, which goes on counting when `headers` is full.
+    /// A counter of all headers, which goes on counting when `headers` is full, and then one for each chunk.
     pub found: Output<u64>,
 }
 

@@ -18,22 +18,20 @@ const GUESSED_SPARE_PAGES: u64 = 64;
 /// The headers of each chunk's pages, at least up to its last wanted row, or to the first that has a fault.
 pub(super) fn walk(stream: &Stream, chunks: &[&LeafChunk<'_>], bytes: &[Buffer]) -> Result<Vec<Vec<PageHeader>>> {
     let mut room = bytes.iter().map(|bytes| bytes.len() / GUESSED_PAGE_BYTES + GUESSED_SPARE_PAGES).sum();
-    let headers = loop {
+    let (headers, found) = loop {
         let (headers, found) = queue_walk(stream, chunks, bytes, room)?;
-        let found = stream.download_table::<u64>(&found)?[0];
-        if found <= room {
-            break stream.download_table::<PageHeader>(&headers.slice(0..found * size_of::<PageHeader>() as u64)?)?;
+        let found = stream.download_table::<u64>(&found)?;
+        match found[0] {
+            all if all <= room => break (headers.slice(0..all * size_of::<PageHeader>() as u64)?, found),
+            all => room = all,
         }
-        room = found;
     };
-    let mut of_chunk = vec![Vec::new(); chunks.len()];
-    for header in headers {
-        of_chunk[header.chunk as usize].push(header);
-    }
+    let mut of_chunk: Vec<_> = found[1..].iter().map(|&count| Vec::with_capacity(count as usize)).collect();
+    stream.read_table(&headers, |header: PageHeader| of_chunk[header.chunk as usize].push(header))?;
     Ok(of_chunk)
 }
 
-/// Gives the buffers that will hold the headers and their count.
+/// Gives the buffers that will hold the headers and their counts.
 fn queue_walk(stream: &Stream, chunks: &[&LeafChunk<'_>], bytes: &[Buffer], room: u64) -> Result<(Buffer, Buffer)> {
     stream.submit(|work| {
         let walk = |(chunk, bytes): (&&LeafChunk<'_>, _)| {
@@ -41,7 +39,7 @@ fn queue_walk(stream: &Stream, chunks: &[&LeafChunk<'_>], bytes: &[Buffer], room
         };
         let walks = chunks.iter().zip(bytes).map(walk).collect::<Result<Vec<_>>>()?;
         let (header_buffer, headers) = work.array(room)?;
-        let (found_buffer, found) = work.zeroed(1)?;
+        let (found_buffer, found) = work.zeroed(1 + walks.len() as u64)?;
         let args = WalkArgs { chunks: work.table(&walks)?, headers, found };
         work.launch_warps(&WALK_HEADERS, args.chunks.len(), args)?;
         Ok((header_buffer, found_buffer))

@@ -12,6 +12,7 @@
 //! ```
 
 mod ahead;
+mod buffers;
 mod columns;
 mod counts;
 mod decode;
