@@ -93,7 +93,7 @@ public final class Benchmark {
 
   private void compare(String name) {
     Run plinth = median(name, true);
-    if (!name.equals("scan") && (plinth.metrics().getOrDefault("tasks", 0L) == 0 || plinth.metrics().get("fallbacks") > 0)) {
+    if (plinth.metrics().getOrDefault("tasks", 0L) == 0 || plinth.metrics().get("fallbacks") > 0) {
       throw new IllegalStateException(name + " did not run on Plinth alone: " + plinth.metrics());
     }
     if (isAlone) {

@@ -3,6 +3,7 @@ package dev.plinth.spark;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec;
 import org.apache.spark.sql.execution.aggregate.SortAggregateExec;
@@ -18,19 +19,24 @@ final class PlinthRule extends Rule<SparkPlan> {
 
   @Override
   public SparkPlan apply(SparkPlan plan) {
-    return Settings.enabled(session.sessionState().conf()) ? rewrite(plan, null) : plan;
+    return Settings.enabled(session.sessionState().conf()) ? rewrite(plan, null, false) : plan;
   }
 
-  private SparkPlan rewrite(SparkPlan plan, SparkPlan parent) {
-    if (!(parent instanceof PlinthAggregateExec) && plan instanceof BaseAggregateExec aggregate && Fusion.isFirst(aggregate)) {
+  /** @param isFused whether a fused aggregate above does the plan's work */
+  private SparkPlan rewrite(SparkPlan plan, SparkPlan parent, boolean isFused) {
+    if (plan instanceof FileSourceScanExec scan) {
+      return ColumnarScanRule.replace(scan, isFused);
+    }
+    if (!isFused && plan instanceof BaseAggregateExec aggregate && Fusion.isFirst(aggregate)) {
       try {
         check(aggregate, parent);
-        return new PlinthAggregateExec(plan);
+        return new PlinthAggregateExec(rewrite(plan, parent, true));
       } catch (Declined why) {
         Reasons.note(plan, why);
       }
     }
-    List<SparkPlan> children = Shims.list(plan.children()).stream().map(child -> rewrite(child, plan)).toList();
+    boolean isInside = isFused || plan instanceof PlinthAggregateExec;
+    List<SparkPlan> children = Shims.list(plan.children()).stream().map(child -> rewrite(child, plan, isInside)).toList();
     return plan.withNewChildren(Shims.seq(children));
   }
 

@@ -32,11 +32,8 @@ record ReadSpec(
     if (scan.relation().fileFormat().getClass() != ParquetFileFormat.class) {
       throw new Declined("the format is " + scan.relation().fileFormat().getClass().getName() + ", not plain Parquet");
     }
-    if (scan.requiredSchema().getFieldIndex(ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME()).isDefined()) {
-      throw new Declined("_metadata.row_index is not supported");
-    }
     try {
-      SparkTypes.schema(scan.requiredSchema(), false);
+      schemaOf(scan.requiredSchema(), false);
     } catch (LinkageError failure) {
       throw new Declined("the driver cannot load Plinth: " + failure.getMessage(), failure);
     }
@@ -62,7 +59,14 @@ record ReadSpec(
   }
 
   Schema schema() throws Declined {
-    return SparkTypes.schema(columns, usesFieldIds);
+    return schemaOf(columns, usesFieldIds);
+  }
+
+  private static Schema schemaOf(StructType columns, boolean withIds) throws Declined {
+    if (columns.getFieldIndex(ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME()).isDefined()) {
+      throw new Declined("_metadata.row_index is not supported");
+    }
+    return SparkTypes.schema(columns, withIds);
   }
 
   Match match() {

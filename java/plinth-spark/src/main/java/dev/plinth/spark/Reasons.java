@@ -32,6 +32,8 @@ public final class Reasons implements ExtendedExplainGenerator {
     for (SparkPlan operator : Shims.operators(plan)) {
       if (operator instanceof PlinthAggregateExec fused) {
         lines.add(fused.child().simpleString(MOST_FIELDS) + " runs on Plinth");
+      } else if (operator instanceof PlinthScanExec scan) {
+        lines.add(scan.child().simpleString(MOST_FIELDS) + " runs on Plinth");
       } else if (operator.getTagValue(REASON).isDefined()) {
         lines.add(describe(operator));
       }

@@ -4,12 +4,17 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.catalyst.CatalystTypeConverters;
+import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
 import org.apache.spark.sql.execution.adaptive.QueryStageExec;
+import org.apache.spark.sql.execution.datasources.FileFormat;
 import org.apache.spark.sql.execution.datasources.FileFormat$;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.execution.metric.SQLMetrics;
@@ -73,6 +78,15 @@ final class Shims {
   static Object metadataValue(String name, PartitionedFile file) {
     return CatalystTypeConverters.convertToCatalyst(
         FileFormat$.MODULE$.BASE_METADATA_EXTRACTORS().apply(name).apply(file));
+  }
+
+  /** A copy of a scan that reads its files in another format. */
+  static SparkPlan withFormat(FileSourceScanExec scan, FileFormat format) {
+    HadoopFsRelation old = scan.relation();
+    HadoopFsRelation relation = new HadoopFsRelation(
+        old.location(), old.partitionSchema(), old.dataSchema(), old.bucketSpec(), format, old.options(), old.sparkSession());
+    IntFunction<Object> argument = index -> scan.productElement(index) == old ? relation : scan.productElement(index);
+    return scan.makeCopy(IntStream.range(0, scan.productArity()).mapToObj(argument).toArray());
   }
 
   /** Every operator of a plan, those of its stages and subqueries included. */

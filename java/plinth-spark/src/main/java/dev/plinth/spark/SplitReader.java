@@ -19,12 +19,17 @@ final class SplitReader implements AutoCloseable {
   private final DeviceTask task;
   private final List<HadoopSource> sources = new ArrayList<>();
   private final List<ParquetFile> files = new ArrayList<>();
+  private final boolean isExact;
+  private final long batchBytes;
   private boolean mayBeJulian;
+  private boolean isFiltered;
   private BatchReader reader;
   private boolean isClosed;
 
-  private SplitReader(DeviceTask task) {
+  private SplitReader(DeviceTask task, boolean isExact, long mostBatchBytes) {
     this.task = task;
+    this.isExact = isExact;
+    batchBytes = Math.min(task.batchBytes(), mostBatchBytes);
     ReadThreads.enter();
   }
 
@@ -35,20 +40,31 @@ final class SplitReader implements AutoCloseable {
    */
   static SplitReader open(DeviceTask task, ReadSpec spec, List<PartitionedFile> splits, Optional<Expr> prune)
       throws Declined {
-    SplitReader opening = new SplitReader(task);
+    return new SplitReader(task, false, Long.MAX_VALUE).started(spec, splits, prune);
+  }
+
+  /** The same, but it gives exactly the rows that pass, or else all. {@link #isFiltered} says which. */
+  static SplitReader openFiltered(
+      DeviceTask task, ReadSpec spec, PartitionedFile split, Optional<Expr> filter, long mostBatchBytes)
+      throws Declined {
+    return new SplitReader(task, true, mostBatchBytes).started(spec, List.of(split), filter);
+  }
+
+  private SplitReader started(ReadSpec spec, List<PartitionedFile> splits, Optional<Expr> condition) throws Declined {
     try {
-      opening.start(spec, splits, prune);
-      return opening;
+      start(spec, splits, condition);
+      return this;
     } catch (IOException failure) {
       throw task.declined(failure);
     } finally {
-      if (opening.reader == null) {
-        opening.close();
+      if (reader == null) {
+        close();
       }
     }
   }
 
-  private void start(ReadSpec spec, List<PartitionedFile> splits, Optional<Expr> prune) throws Declined, IOException {
+  private void start(ReadSpec spec, List<PartitionedFile> splits, Optional<Expr> condition)
+      throws Declined, IOException {
     Scan.Builder scan = Scan.builder().schema(spec.schema(), spec.match());
     for (PartitionedFile split : splits) {
       task.context().killTaskIfInterrupted();
@@ -62,9 +78,14 @@ final class SplitReader implements AutoCloseable {
     }
     // Statistics are in the file's calendar, and an ancient value must be seen to be declined.
     if (spec.prunes() && !mayBeJulian) {
-      prune.ifPresent(scan::prune);
+      condition.ifPresent(isExact ? scan::filter : scan::prune);
+      isFiltered = isExact && condition.isPresent();
     }
-    reader = task.stream().read(scan.batchBytes(task.batchBytes()).checkCrcs(spec.checksCrcs()).build());
+    reader = task.stream().read(scan.batchBytes(batchBytes).checkCrcs(spec.checksCrcs()).build());
+  }
+
+  boolean isFiltered() {
+    return isFiltered;
   }
 
   /** A batch for the caller to close, or null after the last. The task must have a turn. */

@@ -1,0 +1,42 @@
+package dev.plinth.spark;
+
+import org.apache.spark.sql.execution.FileSourceScanExec;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
+import org.apache.spark.sql.internal.SQLConf;
+
+/** Gives a Parquet scan to Plinth. One that stays with Spark gets Plinth's format too, to keep Cascaded columns' rows. */
+final class ColumnarScanRule {
+  private ColumnarScanRule() {}
+
+  /** @param isFused whether the scan runs only for the tasks that a fused aggregate has left to Spark */
+  static SparkPlan replace(FileSourceScanExec scan, boolean isFused) {
+    if (!(scan.relation().fileFormat() instanceof ParquetFileFormat format) || format instanceof PlinthParquetFormat) {
+      return scan;
+    }
+    Metrics metrics = Metrics.create(scan.relation().sparkSession().sparkContext());
+    if (!isFused) {
+      try {
+        check(scan);
+        ScanFilter filter = ScanFilter.of(scan);
+        return new PlinthScanExec(Shims.withFormat(scan, new PlinthParquetFormat(true, filter, metrics)));
+      } catch (Declined why) {
+        Reasons.note(scan, why);
+      }
+    }
+    boolean isPlain = format.getClass() == ParquetFileFormat.class;
+    return isPlain ? Shims.withFormat(scan, new PlinthParquetFormat(false, ScanFilter.NONE, metrics)) : scan;
+  }
+
+  private static void check(FileSourceScanExec scan) throws Declined {
+    SQLConf conf = scan.relation().sparkSession().sessionState().conf();
+    if (!Settings.scans(conf)) {
+      throw new Declined(Settings.SCANS + " is false");
+    }
+    ReadSpec.check(scan);
+    // Its other reader converts other types.
+    if (!scan.relation().fileFormat().supportBatch(scan.relation().sparkSession(), scan.schema())) {
+      throw new Declined("Spark's vectorized reader is off for these columns");
+    }
+  }
+}

@@ -1,0 +1,80 @@
+package dev.plinth.spark;
+
+import java.io.Serializable;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.apache.spark.TaskContext;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import scala.Function1;
+import scala.collection.Iterator;
+
+/** Opens a task's splits, and holds what they share. Spark gives each task a copy of its own. */
+final class ScanTask implements Function1<PartitionedFile, Iterator<InternalRow>>, Serializable {
+  private static final long serialVersionUID = 1;
+  private static final Logger LOG = LoggerFactory.getLogger(ScanTask.class);
+
+  /**
+   * @param bySpark Spark's own reader
+   * @param unfiltered the same, but it skips no row
+   */
+  record Job(
+      boolean prefersPlinth,
+      ReadSpec spec,
+      ScanFilter filter,
+      ScanOutput output,
+      Metrics metrics,
+      Function1<PartitionedFile, Iterator<InternalRow>> bySpark,
+      Function1<PartitionedFile, Iterator<InternalRow>> unfiltered)
+      implements Serializable {}
+
+  /** A device, and the pinned memory that no open split is using. */
+  record Lane(DeviceTask device, Deque<Downloads> idle) {
+    Lane(DeviceTask device) {
+      this(device, new ArrayDeque<>());
+    }
+  }
+
+  private final Job job;
+  private transient Lane preferred;
+  private transient Lane cpu;
+  private transient boolean hasFallenBack;
+
+  ScanTask(Job job) {
+    this.job = job;
+  }
+
+  Job job() {
+    return job;
+  }
+
+  /** Spark's own readers pass batches off as rows in the same way. */
+  @Override
+  @SuppressWarnings("unchecked")
+  public Iterator<InternalRow> apply(PartitionedFile split) {
+    return (Iterator<InternalRow>) (Iterator<?>) new SplitIterator(this, split);
+  }
+
+  Lane preferredLane() throws Declined {
+    if (preferred == null) {
+      preferred = new Lane(DeviceTask.start(TaskContext.get(), job.metrics()));
+      job.metrics().tasks().add(1);
+    }
+    return preferred;
+  }
+
+  Lane cpuLane() throws Declined {
+    if (cpu == null) {
+      cpu = new Lane(DeviceTask.startOnCpu(TaskContext.get(), job.metrics()));
+    }
+    return cpu;
+  }
+
+  void noteFallback(PartitionedFile split, Declined why) {
+    job.metrics().fallbacks().add(hasFallenBack ? 0 : 1);
+    hasFallenBack = true;
+    LOG.info("The scan of {} falls back to Spark: {}", split.toPath(), why.getMessage());
+  }
+}
