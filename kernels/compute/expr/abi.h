@@ -33,6 +33,9 @@ enum class ExprOp : uint8_t {
   // The same, where the whole strings are in the columns `left` and `index`.
   CompareStrings,
   StartsWith,
+  EndsWith,
+  Contains,
+  Like,
   // number = (number × 10^`left_up`  `arithmetic`  operand × 10^`right_up`) / 10^`down`
   Exact,
   // number = number `arithmetic` operand, rounded to 32 bits if `is_single`
@@ -42,6 +45,8 @@ enum class ExprOp : uint8_t {
   FloatToInteger,
   // number = number × 10^`left_up`, rounded
   FloatToDecimal,
+  // number = the part `index` of a time, which is the number of ticks of which `left` make a day
+  TakePart,
   // truth = number is null
   IsNull,
   Not,
@@ -86,6 +91,25 @@ enum class ExprArithmetic : uint8_t {
   // The operand less the number.
   SubtractFrom,
   Multiply,
+  // It rounds half away from zero. In these four, a divisor of zero is an overflow.
+  Divide,
+  Remainder,
+  // The same two, where the number is the divisor.
+  DivideInto,
+  RemainderOf,
+};
+
+// What is taken from a date or a timestamp.
+enum class ExprPart : uint32_t {
+  Date,
+  Year,
+  Quarter,
+  Month,
+  Day,
+  DayOfWeek,
+  Hour,
+  Minute,
+  Second,
 };
 
 enum class ExprStorage : uint64_t {
@@ -115,7 +139,7 @@ struct ExprStep {
   ExprOperand operand;
   ExprOrder order;
   bool is_negated;
-  // A column or a slot.
+  // A column, a slot or an `ExprPart`.
   uint32_t index;
   uint64_t constant[2];
   ExprArithmetic arithmetic;

@@ -2,12 +2,14 @@
 // rows a thread, so that decoding it costs little for each row.
 #pragma once
 
-#include "compute/expr/strings.cuh"
+#include "compute/expr/calendar.cuh"
+#include "compute/expr/division.cuh"
+#include "compute/expr/patterns.cuh"
 
 namespace plinth::expr {
 
-// `Math` is `Narrow` or `Wide`.
-template <class Math>
+// `Math` is `Narrow` or `Wide`. A plain machine cannot divide, take parts of times, or match more than a prefix.
+template <class Math, bool IS_PLAIN>
 class Machine {
  public:
   using Word = typename Math::Word;
@@ -115,17 +117,23 @@ class Machine {
       case ExprOp::CompareFloats:
         return answer(step, operand, compare_floats(step, operand));
       case ExprOp::Exact:
+        if (!IS_PLAIN && step.arithmetic >= ExprArithmetic::Divide) return divide(step, operand);
         number_.valid &= operand.valid;
         return check(step, Math::exact(step, number_.value, operand.value));
       case ExprOp::Float:
+        if (!IS_PLAIN && step.arithmetic >= ExprArithmetic::Divide) return divide(step, operand);
         return float_arithmetic(step, operand);
       default:
-        return answer(step, operand, compare_strings(step, operand));
+        if (IS_PLAIN || step.op <= ExprOp::StartsWith) return answer(step, operand, compare_strings(step, operand));
+        return answer(step, operand, match_strings(step, active_ & number_.valid & operand.valid));
     }
   }
 
   // Those without an operand.
   PLINTH_DEVICE void execute_alone(const ExprStep& step) {
+    if (!IS_PLAIN && step.op == ExprOp::TakePart) {
+      return convert(step, [&](Word ticks) { return Checked<Word>{part_of(step, static_cast<i64>(ticks)), true}; });
+    }
     switch (step.op) {
       case ExprOp::CloseConditional:
         return close_conditional(step);
@@ -210,12 +218,23 @@ class Machine {
       case ExprArithmetic::SubtractFrom:
         assign([](double a, double b) { return b - a; });
         break;
-      case ExprArithmetic::Multiply:
+      default:
         assign([](double a, double b) { return a * b; });
         break;
     }
     if (step.is_single) assign([](double result, double) { return static_cast<float>(result); });
     number_.valid &= operand.valid;
+  }
+
+  PLINTH_DEVICE void divide(const ExprStep& step, const Operand& operand) {
+    number_.valid &= operand.valid;
+    const u32 misfits = rows_where<ROWS>([&](u32 i) {
+      const Division<Word> division(step, number_.value[i], operand.value[i]);
+      const Checked<Word> result = step.op == ExprOp::Float ? division.of_floats() : Math::divide(division);
+      number_.value[i] = result.value;
+      return !result.fits;
+    });
+    step.op == ExprOp::Float ? report(misfits & number_.valid & active_) : check(step, misfits);
   }
 
   PLINTH_DEVICE void answer(const ExprStep& step, const Operand& operand, u32 holds) {
@@ -255,6 +274,15 @@ class Machine {
       const u32 i = __ffs(undecided) - 1;
       const ExprColumn &left = args_.columns[step.left], &right = args_.columns[step.index];
       holds |= u32{order_of_strings(left, right, first_ + i * WARP_SIZE, is_prefix) == step.order} << i;
+    }
+    return holds;
+  }
+
+  PLINTH_DEVICE u32 match_strings(const ExprStep& step, u32 rows) const {
+    u32 holds = 0;
+    for (; rows != 0; rows &= rows - 1) {
+      const u32 i = __ffs(rows) - 1;
+      holds |= u32{matches(step.op, args_.columns[step.left], args_.columns[step.index], first_ + i * WARP_SIZE)} << i;
     }
     return holds;
   }

@@ -47,6 +47,23 @@ struct Magnitude {
     return remainder;
   }
 
+  // The same for a divisor of up to 255 bits, one bit at a time where halves are not enough.
+  PLINTH_DEVICE Magnitude divide(const Magnitude& divisor) {
+    if (high == 0 && divisor.high == 0) {
+      const u128 dividend = low;
+      low /= divisor.low;
+      return {dividend - low * divisor.low};
+    }
+    Magnitude remainder = {0};
+#pragma unroll 1
+    for (u32 bit = 0; bit < 256; ++bit) {
+      remainder = remainder + remainder + Magnitude{high >> 127};
+      *this = *this + *this;
+      if (!(remainder < divisor)) remainder = remainder - divisor, low |= 1;
+    }
+    return remainder;
+  }
+
   PLINTH_DEVICE Magnitude operator/(u32 divisor) const {
     Magnitude quotient = *this;
     quotient.divide(divisor);

@@ -2,7 +2,7 @@
 // here proves nothing: its tile is evaluated again by `Wide`.
 #pragma once
 
-#include "compute/expr/rows.cuh"
+#include "compute/expr/division.cuh"
 
 namespace plinth::expr {
 
@@ -33,12 +33,22 @@ struct Narrow {
       case ExprArithmetic::SubtractFrom:
         misfits |= assign(a, [&](u32 i) { return difference(b[i], a[i]); });
         break;
-      case ExprArithmetic::Multiply:
+      default:
         misfits |= assign(a, [&](u32 i) { return product(a[i], b[i]); });
         break;
     }
     if (step.down != 0) scale_down(a, power_of_ten<u64>(step.down), step.rounds);
     return misfits;
+  }
+
+  static __device__ __noinline__ Checked<Word> divide(Division<Word> division) {
+    if (division.dividend_up > MOST_DIGITS || division.divisor_up > MOST_DIGITS) return {0, false};
+    const Checked<Word> dividend = product(division.dividend, power_of_ten<Word>(division.dividend_up));
+    const Checked<Word> divisor = product(division.divisor, power_of_ten<Word>(division.divisor_up));
+    if (!dividend.fits || !divisor.fits || divisor.value == 0) return {0, false};
+    const u64 a = magnitude(dividend.value), b = magnitude(divisor.value);
+    const u64 size = division.wants_remainder ? a % b : (a + b / 2) / b;
+    return {static_cast<Word>(division.is_negative() ? -size : size), size <= INT64_MAX};
   }
 
   // Each cast gives a function of one number, having done what is the same for all.

@@ -18,6 +18,20 @@ struct Wide {
     });
   }
 
+  // A dividend may need more digits than any one power of ten has. If 256 bits cannot hold it, its quotient overflows.
+  static __device__ __noinline__ Checked<Word> divide(Division<Word> division) {
+    constexpr u32 MOST_DIGITS = 38;
+    const u32 digits = lesser<u32>(division.dividend_up, MOST_DIGITS);
+    const u32 factor = power_of_ten<u32>(division.dividend_up - digits);
+    Magnitude dividend = scaled(division.dividend, digits);
+    if (division.divisor == 0 || (factor > 1 && dividend.high >= (u128{1} << 127) / factor)) return {0, false};
+    const Magnitude divisor = scaled(division.divisor, division.divisor_up);
+    // The divisor of a quotient is not scaled, so it has no high half.
+    dividend = dividend * factor + Magnitude{division.wants_remainder ? 0 : divisor.low / 2};
+    const Magnitude remainder = dividend.divide(divisor);
+    return with_sign(division.wants_remainder ? remainder : dividend, division.is_negative());
+  }
+
   static PLINTH_DEVICE auto to_float(const ExprStep& step) {
     return [&step](Word value) { return nearest_float(step, value); };
   }

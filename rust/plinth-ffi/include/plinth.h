@@ -265,6 +265,24 @@ enum PlinthOperator
   PLINTH_OPERATOR_ADD = 15,
   PLINTH_OPERATOR_SUBTRACT = 16,
   PLINTH_OPERATOR_MULTIPLY = 17,
+  PLINTH_OPERATOR_DIVIDE = 18,
+  PLINTH_OPERATOR_REMAINDER = 19,
+  // A string, then its suffix.
+  PLINTH_OPERATOR_ENDS_WITH = 20,
+  // A string, then what to find in it.
+  PLINTH_OPERATOR_CONTAINS = 21,
+  // A string, then a pattern of SQL's LIKE.
+  PLINTH_OPERATOR_LIKE = 22,
+  // One date or timestamp, for this and all that follow.
+  PLINTH_OPERATOR_YEAR = 23,
+  PLINTH_OPERATOR_QUARTER = 24,
+  PLINTH_OPERATOR_MONTH = 25,
+  PLINTH_OPERATOR_DAY = 26,
+  // From 1 for Sunday to 7.
+  PLINTH_OPERATOR_DAY_OF_WEEK = 27,
+  PLINTH_OPERATOR_HOUR = 28,
+  PLINTH_OPERATOR_MINUTE = 29,
+  PLINTH_OPERATOR_SECOND = 30,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

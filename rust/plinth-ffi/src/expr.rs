@@ -37,6 +37,24 @@ pub enum PlinthOperator {
     Add = 15,
     Subtract = 16,
     Multiply = 17,
+    Divide = 18,
+    Remainder = 19,
+    /// A string, then its suffix.
+    EndsWith = 20,
+    /// A string, then what to find in it.
+    Contains = 21,
+    /// A string, then a pattern of SQL's LIKE.
+    Like = 22,
+    /// One date or timestamp, for this and all that follow.
+    Year = 23,
+    Quarter = 24,
+    Month = 25,
+    Day = 26,
+    /// From 1 for Sunday to 7.
+    DayOfWeek = 27,
+    Hour = 28,
+    Minute = 29,
+    Second = 30,
 }
 
 pub fn apply(operator: u32, operands: &[Expr]) -> Result<Expr> {
@@ -62,6 +80,19 @@ pub fn apply(operator: u32, operands: &[Expr]) -> Result<Expr> {
         (Operator::Add, 2) => operand(0) + operand(1),
         (Operator::Subtract, 2) => operand(0) - operand(1),
         (Operator::Multiply, 2) => operand(0) * operand(1),
+        (Operator::Divide, 2) => operand(0) / operand(1),
+        (Operator::Remainder, 2) => operand(0) % operand(1),
+        (Operator::EndsWith, 2) => binary(Expr::ends_with),
+        (Operator::Contains, 2) => binary(Expr::contains),
+        (Operator::Like, 2) => binary(Expr::like),
+        (Operator::Year, 1) => operand(0).year(),
+        (Operator::Quarter, 1) => operand(0).quarter(),
+        (Operator::Month, 1) => operand(0).month(),
+        (Operator::Day, 1) => operand(0).day(),
+        (Operator::DayOfWeek, 1) => operand(0).day_of_week(),
+        (Operator::Hour, 1) => operand(0).hour(),
+        (Operator::Minute, 1) => operand(0).minute(),
+        (Operator::Second, 1) => operand(0).second(),
         (operator, count) => return Err(invalid(format_args!("{operator:?} cannot have {count} operands"))),
     })
 }

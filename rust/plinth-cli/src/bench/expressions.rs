@@ -10,7 +10,7 @@ use crate::failure::Result;
 const BLOCK_ROWS: u64 = 200_000;
 const COPIES: u64 = 300;
 
-const ROWS: [(&str, &str); 7] = [
+const ROWS: [(&str, &str); 10] = [
     (
         "expr/q6_filter",
         "shipped >= date '1994-01-01' and shipped < date '1995-01-01' \
@@ -22,6 +22,9 @@ const ROWS: [(&str, &str); 7] = [
     ("expr/in", "quantity in (1, 5, 9, 13, 17, 21, 25, 29) or tax > 0.06"),
     ("expr/conditional", "if(quantity > 25, cast(price as double) * 0.5D, 0D)"),
     ("expr/wide", "price * price * price"),
+    ("expr/year", "year(shipped)"),
+    ("expr/remainder", "quantity % 7"),
+    ("expr/quotient", "price / quantity"),
 ];
 
 pub(super) fn has_case(case: &str) -> bool {

@@ -126,6 +126,67 @@ fn arithmetic_has_sparks_types_and_rounding() {
 }
 
 #[test]
+fn division_has_sparks_types_and_rounding() {
+    let money = |text| format!("cast({text} as decimal(15, 2))");
+    let (two, three, least) = (money("-2"), money("3"), format!("0.{}1", "0".repeat(37)));
+    assert_answers(&[
+        ("a / b", &["7", "2"], "3.5D"),
+        ("a / b", &["1F", "3F"], "0.3333333333333333D"),
+        ("a / b", &[&two, &three], "cast(-0.666666666666666667 as decimal(33, 18))"),
+        ("a / 8", &["0.5"], "0.062500"),
+        ("1 / a", &["cast(-128 as decimal(38, 32))"], "cast(-0.007813 as decimal(38, 6))"),
+        ("a / b", &[NINES, "-1BD"], "overflow"),
+        ("a / b", &[NINES, &least], "overflow"),
+        ("a / b", &["cast(2 as decimal(38))", &format!("0.{NINES}")], "cast(2 as decimal(38, 6))"),
+        ("a % b", &["-7", "2Y"], "-1"),
+        ("a % b", &["-9223372036854775808L", "-1L"], "0L"),
+        ("a % b", &["7.5F", "-2F"], "1.5F"),
+        ("2 % a", &["1.8"], "cast(0.2 as decimal(2, 1))"),
+        ("a % b", &[NINES, "0.7"], "0.3"),
+        ("a % b", &["1", "0"], "overflow"),
+        ("a / b", &["1D", "-0D"], "overflow"),
+        ("a / b", &["cast(null as int)", "0"], "cast(null as double)"),
+        ("a * a / b", &["2000000000", "cast(null as int)"], "cast(null as double)"),
+        ("b / (a * a)", &["2000000000", "cast(null as int)"], "overflow"),
+    ]);
+}
+
+#[test]
+fn dates_have_parts_and_take_days() {
+    let parts = "year(a) * 10000 + month(a) * 100 + day(a)";
+    let clock = "hour(a) * 10000 + minute(a) * 100 + second(a)";
+    assert_answers(&[
+        (parts, &["date '2000-02-29'"], "20000229"),
+        (parts, &["date '1900-03-01' - 1"], "19000228"),
+        (parts, &["timestamp '1969-12-31 23:59:59.999999999Z'"], "19691231"),
+        (clock, &["timestamp '1969-12-31 23:59:58.999'"], "235958"),
+        (clock, &["date '1994-01-01'"], "0"),
+        ("quarter(a) * 10 + dayofweek(a)", &["date '1582-10-15'"], "46"),
+        ("year(a - 2147483648L)", &["date '1970-01-01'"], "-5877641"),
+        ("cast(a as date)", &["timestamp '1969-12-31 00:00:01'"], "date '1969-12-31'"),
+        ("30 + a", &["date '2024-01-31'"], "date '2024-03-01'"),
+        ("a - b", &["date '2024-01-01'", "date '2025-01-01'"], "-366"),
+        ("a + 2147483647", &["date '1970-01-02'"], "overflow"),
+    ]);
+}
+
+#[test]
+fn strings_match_suffixes_substrings_and_patterns() {
+    assert_answers(&[
+        ("endswith('columnar page', 'umnar page') and endswith('', '') and not endswith('e', 'ge')", &[], "true"),
+        ("contains('columnar columnist', 'columnist') and contains('', '') and not contains('ab', 'abc')", &[], "true"),
+        (
+            "'special requests' like '%al%re_ue%s' and 'né' like '__' and '' like '%%' and 'abab' like '%ab'",
+            &[],
+            "true",
+        ),
+        ("'a' like '' or 'ab' like 'a' or '語' like '%__' or 'a' like 'a_%' or 'Ab' like 'a%'", &[], "false"),
+        (r"'5%' like '5\%' and '55' not like '5\%' and 'a\' like '_\\' and '\x' not like '\x'", &[], "true"),
+        ("'a' like null", &[], UNKNOWN),
+    ]);
+}
+
+#[test]
 fn casts_cut_integers_and_round_decimals() {
     assert_answers(&[
         ("cast(a as int8)", &["-128.9"], "-128Y"),
@@ -231,6 +292,7 @@ fn text_is_written_as_it_is_read() {
         "if(startswith(s, 'it''s'), x'00ff', null) <> 'é' and (a = b) between false and true",
         "cast(a as decimal(9, 2)) < float64 'NaN' or d = date '1969-12-31' or t = time '23:59:59.500'",
         "t in (timestamp '1969-12-31 23:59:59Z', timestamp '2024-02-29 01:02:03.000000004')",
+        "a / (b * c) % 2 = dayofweek(d + 1) and not s like 'a%' or contains(s, t) or endswith(s, t)",
     ] {
         assert_eq!(text.parse::<Expr>().unwrap().to_string(), text);
     }
@@ -275,7 +337,8 @@ impl Author {
         choices.split('|').choose(&mut self.0).unwrap().to_owned()
     }
 
-    /// Fills a form's places: `#` with a number, `?` with a test, `$` with a string and `~` with a comparison.
+    /// Fills a form's places: `#` with a number, `?` with a test, `$` with a string, `~` with a comparison, `@` with
+    /// a type and `^` with a part of a time.
     fn fill(&mut self, forms: &str, depth: u32) -> String {
         let (form, depth) = (self.pick(forms), depth.saturating_sub(self.0.random_range(1..3)));
         let part = |place| match place {
@@ -283,7 +346,8 @@ impl Author {
             '?' => self.test(depth),
             '$' => self.string(depth),
             '~' => self.pick("=|<>|<|<=|>|>="),
-            '%' => self.number_type(),
+            '@' => self.number_type(),
+            '^' => self.pick("year|quarter|month|day|dayofweek|hour|minute|second"),
             other => other.to_string(),
         };
         format!("({})", form.chars().map(part).collect::<String>())
@@ -300,20 +364,21 @@ impl Author {
     fn number(&mut self, depth: u32) -> String {
         let leaves = "int8|int8|uint16|uint16|int32|uint64|float16|float32|float64|decimal32|decimal32\
                       |decimal64|decimal128|0|-3|7L|0.05|-1.5D|100000000000000000000|0.000000000000000000007|null";
-        let forms = "# + #|# - #|# * #|cast(# as %)|if(?, #, #)|case when ? then # when ? then # end|cast(? as %)";
+        let forms = "# + #|# - #|# * #|# / #|# % #|cast(# as @)|if(?, #, #)|case when ? then # when ? then # end\
+                     |cast(? as @)|^(timestamp)|^(date + int8)|cast(timestamp as date) - date";
         self.fill(if depth == 0 { leaves } else { forms }, depth)
     }
 
     fn string(&mut self, depth: u32) -> String {
         let leaves = "short|string|string|binary3|binary37|''|'page '|'plinth '|'columnar '\
-                      |'decompressed a'|'語'|null";
+                      |'decompressed a'|'語'|'%page _%'|'%e %a %'|'_ %'|null";
         self.fill(if depth == 0 { leaves } else { "if(?, $, $)|$|$" }, depth)
     }
 
     fn test(&mut self, depth: u32) -> String {
         let leaves = "boolean|boolean|int8 ~ 0|date ~ date '1980-01-01'|timestamp ~ timestamp '2000-01-01 00:00:00.000'\
                       |decimal256 is null|`null`";
-        let forms = "# ~ #|$ ~ $|? ~ ?|startswith($, $)|# in (#, #, #)|$ in ($, $)|# between # and #\
+        let forms = "# ~ #|$ ~ $|? ~ ?|startswith($, $)|endswith($, $)|contains($, $)|$ like $|# in (#, #, #)|$ in ($, $)|# between # and #\
                      |# is null|$ is null|not ?|? and ?|? or ?|? and ? and ?|if(?, ?, ?)";
         self.fill(if depth == 0 { leaves } else { forms }, depth)
     }

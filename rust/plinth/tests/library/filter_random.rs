@@ -43,6 +43,17 @@ const NUMBER_CONSTANTS: &[&str] = &[
     "null",
 ];
 const STRINGS: &[&str] = &["''", "'a'", "'ab'", "'abc'", "'abcd'", "'abd'", "'b'", "'é'", "'éé'", "x'ffff'", "null"];
+const OTHER_TESTS: &[&str] = &[
+    "flag",
+    "not flag",
+    "flag = true",
+    "text like 'ab_'",
+    "text not like 'a%'",
+    "contains(text, 'b')",
+    "year(day) = 1994",
+    "year(at) < 1970",
+    "cast(at as date) = date '1970-01-02'",
+];
 const TIMES: &[&str] = &[
     "timestamp '1970-01-01 00:00:00'",
     "timestamp '1970-01-01 00:00:00.0015'",
@@ -136,10 +147,11 @@ fn any(rng: &mut StdRng, choices: &[&'static str]) -> &'static str {
 fn number(rng: &mut StdRng) -> String {
     let column = any(rng, NUMBERS);
     match rng.random_range(0..12) {
-        0 => format!("({column} {} {})", any(rng, &["+", "-", "*"]), any(rng, NUMBER_CONSTANTS)),
-        1 => format!("({column} {} {})", any(rng, &["+", "-", "*"]), number(rng)),
+        0 => format!("({column} {} {})", any(rng, &["+", "-", "*", "/", "%"]), any(rng, NUMBER_CONSTANTS)),
+        1 => format!("({column} {} {})", any(rng, &["+", "-", "*", "/", "%"]), number(rng)),
         2 => format!("cast({column} as {})", any(rng, &["int", "bigint", "float", "double", "decimal(12, 1)"])),
         3 => format!("if({}, {column}, {})", condition(rng, 0), any(rng, NUMBER_CONSTANTS)),
+        4 => format!("({}({}) % 1969)", any(rng, &["year", "month", "hour"]), any(rng, &["day", "at"])),
         _ => column.into(),
     }
 }
@@ -158,7 +170,7 @@ fn condition(rng: &mut StdRng, depth: u32) -> String {
         2 => format!("{} is {}null", any(rng, &["list", "text", "i32", "f64", "missing"]), any(rng, &["", "not "])),
         3 => format!("startswith({}, {})", any(rng, &["text", "fixed"]), any(rng, STRINGS)),
         4 => format!("{} {comparison} {}", number(rng), number(rng)),
-        5 => any(rng, &["flag", "not flag", "flag = true"]).into(),
+        5 => any(rng, OTHER_TESTS).into(),
         6 => format!("{a} {comparison} {value}"),
         7..10 => format!("{value} {comparison} {a}"),
         10..12 => format!("not ({})", condition(rng, depth - 1)),

@@ -36,6 +36,9 @@ pub enum ExprOp {
     /// The same, where the whole strings are in the columns `left` and `index`.
     CompareStrings,
     StartsWith,
+    EndsWith,
+    Contains,
+    Like,
     /// number = (number × 10^`left_up`  `arithmetic`  operand × 10^`right_up`) / 10^`down`
     Exact,
     /// number = number `arithmetic` operand, rounded to 32 bits if `is_single`
@@ -45,6 +48,8 @@ pub enum ExprOp {
     FloatToInteger,
     /// number = number × 10^`left_up`, rounded
     FloatToDecimal,
+    /// number = the part `index` of a time, which is the number of ticks of which `left` make a day
+    TakePart,
     /// truth = number is null
     IsNull,
     Not,
@@ -95,6 +100,27 @@ pub enum ExprArithmetic {
     /// The operand less the number.
     SubtractFrom,
     Multiply,
+    /// It rounds half away from zero. In these four, a divisor of zero is an overflow.
+    Divide,
+    Remainder,
+    /// The same two, where the number is the divisor.
+    DivideInto,
+    RemainderOf,
+}
+
+/// What is taken from a date or a timestamp.
+#[derive(Clone, Copy, Eq, PartialEq)]
+#[repr(u32)]
+pub enum ExprPart {
+    Date,
+    Year,
+    Quarter,
+    Month,
+    Day,
+    DayOfWeek,
+    Hour,
+    Minute,
+    Second,
 }
 
 /// Integers of 128 bits have their low word first.
@@ -105,7 +131,7 @@ pub struct ExprStep {
     pub operand: ExprOperand,
     pub order: ExprOrder,
     pub is_negated: bool,
-    /// A column or a slot.
+    /// A column, a slot or an `ExprPart`.
     pub index: u32,
     pub constant: [u64; 2],
     pub arithmetic: ExprArithmetic,

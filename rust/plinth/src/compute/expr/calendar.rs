@@ -1,4 +1,10 @@
-//! Dates and times as ISO 8601 text, in the proleptic Gregorian calendar.
+//! The parts of dates and times, and their ISO 8601 text, in the proleptic Gregorian calendar.
+
+use std::ops::RangeInclusive;
+
+use super::tree::Part;
+use super::types::{exact_range, scale_of};
+use crate::DataType;
 
 const DAYS_IN_400_YEARS: i64 = 146_097;
 /// From 0000-03-01 to 1970-01-01. Years are counted from March, which puts each leap day at the end of one.
@@ -10,12 +16,56 @@ fn days_before(year: i64, months_since_march: i64) -> i64 {
     365 * year + leap_days + (153 * months_since_march + 2) / 5 - EPOCH
 }
 
-pub(super) fn date_text(days: i64) -> String {
+/// The year, the month and the day.
+fn civil(days: i64) -> [i64; 3] {
     let estimate = ((days + EPOCH) * 400).div_euclid(DAYS_IN_400_YEARS);
     let year = if days_before(estimate + 1, 0) <= days { estimate + 1 } else { estimate };
     let month = (1..12).take_while(|month| days_before(year, *month) <= days).count() as i64;
     let day = days - days_before(year, month) + 1;
-    format!("{:04}-{:02}-{day:02}", year + month / 10, (month + 2) % 12 + 1)
+    [year + month / 10, (month + 2) % 12 + 1, day]
+}
+
+/// How many of a date's or a timestamp's values make a day.
+pub(super) fn ticks_in_day(data_type: &DataType) -> i128 {
+    if *data_type == DataType::Date { 1 } else { SECONDS_IN_DAY * 10i128.pow(scale_of(data_type)) }
+}
+
+impl Part {
+    /// This part of a value of a type. `None` is a date that overflows.
+    pub(super) fn of(self, ticks: i128, data_type: &DataType) -> Option<i128> {
+        let day = ticks_in_day(data_type);
+        let (days, seconds) = (ticks.div_euclid(day) as i64, (ticks.rem_euclid(day) * SECONDS_IN_DAY / day) as i64);
+        let part = match self {
+            Self::Date => i32::try_from(days).ok()?.into(),
+            Self::Year => civil(days)[0],
+            Self::Quarter => (civil(days)[1] + 2) / 3,
+            Self::Month => civil(days)[1],
+            Self::Day => civil(days)[2],
+            // The epoch was a Thursday.
+            Self::DayOfWeek => (days + 4).rem_euclid(7) + 1,
+            Self::Hour => seconds / 3600,
+            Self::Minute => seconds / 60 % 60,
+            Self::Second => seconds % 60,
+        };
+        Some(part.into())
+    }
+
+    pub(super) fn range(self) -> RangeInclusive<i128> {
+        match self {
+            Self::Date | Self::Year => exact_range(&DataType::Int32),
+            Self::Quarter => 1..=4,
+            Self::Month => 1..=12,
+            Self::Day => 1..=31,
+            Self::DayOfWeek => 1..=7,
+            Self::Hour => 0..=23,
+            Self::Minute | Self::Second => 0..=59,
+        }
+    }
+}
+
+pub(super) fn date_text(days: i64) -> String {
+    let [year, month, day] = civil(days);
+    format!("{year:04}-{month:02}-{day:02}")
 }
 
 /// `ticks` are 10^-`scale` seconds since midnight.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::number::{self, Value};
-use super::tree::{Arithmetic, Comparison, Junction, MAX_DEPTH, MAX_SIZE, Node};
+use super::tree::{Arithmetic, Comparison, Junction, MAX_DEPTH, MAX_SIZE, Node, Part, Pattern};
 use super::typed::{Constant, Operation, Typed};
 use super::types::{self, Class, MAX_DIGITS};
 use super::{Expr, Literal};
@@ -30,7 +30,8 @@ impl Checker<'_> {
             Node::Compare(comparison, a, b) => self.compare(*comparison, self.child(a)?, self.child(b)?),
             Node::In(value, list) => self.is_in(value, list),
             Node::Between(value, low, high) => self.between(value, low, high),
-            Node::StartsWith(text, prefix) => self.starts_with(text, prefix),
+            Node::Match(pattern, text, sought) => self.matches(*pattern, text, sought),
+            Node::Part(part, time) => self.part(*part, self.child(time)?),
             Node::IsNull(value) => self.boolean(Operation::IsNull(self.child(value)?)),
             Node::Not(value) => self.boolean(Operation::Not(self.condition(value)?)),
             Node::Junction(junction, terms) => self.junction(*junction, terms),
@@ -112,12 +113,21 @@ impl Checker<'_> {
         self.boolean(Operation::Junction(Junction::Or, list.into_iter().map(equals).collect::<Result<_>>()?))
     }
 
-    fn starts_with(&self, text: &Expr, prefix: &Expr) -> Checked {
-        let (text, prefix) = (self.child(text)?, self.child(prefix)?);
-        if ![&text, &prefix].iter().all(|side| matches!(side.class(), Class::Bytes | Class::Null)) {
-            return Err(self.mismatch(&text.data_type, &prefix.data_type, "are not both strings"));
+    fn matches(&self, pattern: Pattern, text: &Expr, sought: &Expr) -> Checked {
+        let (text, sought) = (self.child(text)?, self.child(sought)?);
+        if ![&text, &sought].iter().all(|side| matches!(side.class(), Class::Bytes | Class::Null)) {
+            return Err(self.mismatch(&text.data_type, &sought.data_type, "are not both strings"));
         }
-        self.boolean(Operation::StartsWith(convert(text, &DataType::Binary), convert(prefix, &DataType::Binary)))
+        self.boolean(Operation::Match(pattern, convert(text, &DataType::Binary), convert(sought, &DataType::Binary)))
+    }
+
+    fn part(&self, part: Part, time: Arc<Typed>) -> Checked {
+        let time = match &time.data_type {
+            DataType::Date | DataType::Timestamp { .. } => time,
+            DataType::Null => convert(time, &DataType::Date),
+            other => return Err(error!(InvalidArgument, "in {}: {other} is not a date or a timestamp", self.expr)),
+        };
+        self.typed(if part == Part::Date { DataType::Date } else { DataType::Int32 }, Operation::Part(part, time))
     }
 
     fn if_else(&self, condition: &Expr, then: &Expr, otherwise: &Expr) -> Checked {
@@ -128,6 +138,9 @@ impl Checker<'_> {
 
     fn cast(&self, value: &Expr, to: &DataType) -> Checked {
         let value = self.child(value)?;
+        if let (DataType::Timestamp { .. }, DataType::Date) = (&value.data_type, to) {
+            return self.part(Part::Date, value);
+        }
         let (from_class, to_class) = (self.usable(&value.data_type)?, self.usable(to)?);
         let is_numeric = to_class.is_number() && (from_class.is_number() || from_class == Class::Boolean);
         if *to == DataType::Float16 || !(is_numeric || from_class == Class::Null || value.data_type == *to) {
@@ -138,10 +151,16 @@ impl Checker<'_> {
 
     fn arithmetic(&self, operation: Arithmetic, a: &Expr, b: &Expr) -> Checked {
         let (a, b) = (self.child(a)?, self.child(b)?);
+        if let Some(result) = types::date_result(operation, &a.data_type, &b.data_type) {
+            return self.typed(result, Operation::Arithmetic(operation, a, b));
+        }
         let (a, b) = (fit_literal(&a, &b), fit_literal(&b, &a));
-        let common = match self.common(&a.data_type, &b.data_type)? {
-            DataType::Null => DataType::Float64,
-            common if Class::of(&common).is_number() => common,
+        let is_quotient = |common: &DataType| {
+            operation == Arithmetic::Divide && matches!(Class::of(common), Class::Integer | Class::Float)
+        };
+        let common = match &self.common(&a.data_type, &b.data_type)? {
+            common if *common == DataType::Null || is_quotient(common) => DataType::Float64,
+            common if Class::of(common).is_number() => common.clone(),
             _ => return Err(self.mismatch(&a.data_type, &b.data_type, "are not numbers")),
         };
         let is_decimal = Class::of(&common) == Class::Decimal;

@@ -41,7 +41,7 @@ impl<'a> Compiler<'a> {
                 Class::Float => self.binary(ExprStep::comparing(ExprOp::CompareFloats, *comparison), a, b),
                 _ => self.binary(ExprStep::comparing(ExprOp::CompareExact, *comparison), a, b),
             },
-            Operation::StartsWith(a, b) => self.strings(ExprStep::new(ExprOp::StartsWith), a, b),
+            Operation::Match(pattern, a, b) => self.strings(ExprStep::matching(*pattern), a, b),
             Operation::IsNull(a) => self.is_null(a),
             Operation::Not(a) => self.truth(a).and_then(|()| self.emit(ExprStep::new(ExprOp::Not))),
             Operation::Junction(junction, terms) => self.junction(*junction, terms),
@@ -57,7 +57,8 @@ impl<'a> Compiler<'a> {
         match &expr.operation {
             Operation::Column(_) | Operation::Constant(_) => self.emit_with(ExprStep::new(ExprOp::Load), expr),
             Operation::If(..) => self.conditional(expr, &Self::number),
-            Operation::Cast(a) => self.cast(expr, a),
+            Operation::Cast(a) => self.unary(expr, cast_step(&a.data_type, &expr.data_type), a),
+            Operation::Part(part, a) => self.unary(expr, Some(ExprStep::part(*part, &a.data_type)), a),
             Operation::Arithmetic(operation, a, b) => self.arithmetic(expr, *operation, a, b),
             _ => self.truth(expr).and_then(|()| self.emit(ExprStep::new(ExprOp::TruthToNumber))),
         }?;
@@ -132,19 +133,22 @@ impl<'a> Compiler<'a> {
     }
 
     fn arithmetic(&mut self, expr: &'a Typed, operation: Arithmetic, a: &'a Typed, b: &'a Typed) -> Result<()> {
-        if expr.class() == Class::Float {
-            return self.binary(ExprStep::float(operation, &expr.data_type), a, b);
-        }
-        let scaling = Scaling::of_arithmetic(operation, &a.data_type, &b.data_type, &expr.data_type);
-        let can_overflow = scaling.can_fail(operation, exact_range(&a.data_type), exact_range(&b.data_type));
-        self.binary(ExprStep::exact(operation, &scaling, can_overflow), a, b)?;
+        let step = if expr.class() == Class::Float {
+            ExprStep::float(operation, &expr.data_type)
+        } else {
+            let scaling = Scaling::of_arithmetic(operation, &a.data_type, &b.data_type, &expr.data_type);
+            let can_overflow = scaling.can_fail(operation, exact_range(&a.data_type), exact_range(&b.data_type));
+            ExprStep::exact(operation, &scaling, can_overflow)
+        };
+        // Spark evaluates a divisor first.
+        if operation.divides() { self.binary(step.swapped(), b, a) } else { self.binary(step, a, b) }?;
         self.blame(expr);
         Ok(())
     }
 
-    fn cast(&mut self, expr: &'a Typed, value: &'a Typed) -> Result<()> {
+    fn unary(&mut self, expr: &'a Typed, step: Option<ExprStep>, value: &'a Typed) -> Result<()> {
         self.number(value)?;
-        if let Some(step) = cast_step(&value.data_type, &expr.data_type) {
+        if let Some(step) = step {
             self.emit(step)?;
             self.blame(expr);
         }
@@ -185,7 +189,14 @@ impl<'a> Compiler<'a> {
         }
         if matches!(
             step.op,
-            Load | Exact | Float | ExactToFloat | FloatToInteger | FloatToDecimal | TruthToNumber | CloseConditional
+            Load | Exact
+                | Float
+                | ExactToFloat
+                | FloatToInteger
+                | FloatToDecimal
+                | TakePart
+                | TruthToNumber
+                | CloseConditional
         ) {
             self.held = None;
         }

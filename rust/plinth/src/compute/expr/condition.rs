@@ -83,7 +83,8 @@ impl<'a> Judge<'a, '_> {
             Operation::Column(index) => self.extents[*index].possible(&expr.data_type),
             Operation::Constant(constant) => Possible::only(constant.value()),
             Operation::Compare(comparison, a, b) => self.compare(*comparison, a, b),
-            Operation::StartsWith(text, prefix) => self.possible(text).starts_with(self.possible(prefix)),
+            Operation::Match(pattern, text, sought) => self.possible(text).matches(*pattern, self.possible(sought)),
+            Operation::Part(part, time) => self.possible(time).part(*part, &time.data_type),
             Operation::IsNull(value) => {
                 let value = self.possible(value);
                 Possible { overflow: value.overflow, ..Possible::truths(value.has_values(), value.null) }

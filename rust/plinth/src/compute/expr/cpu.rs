@@ -138,9 +138,13 @@ impl<'a> Row<'a> {
             Operation::Compare(comparison, a, b) => {
                 self.binary(a, b, |a, b| Ok(truth(comparison.accepts(number::order(a, b)))))
             }
-            Operation::StartsWith(a, b) => self.binary(a, b, |a, b| {
-                Ok(truth(matches!((a, b), (Value::Bytes(text), Value::Bytes(prefix)) if text.starts_with(prefix))))
+            Operation::Match(pattern, a, b) => self.binary(a, b, |a, b| {
+                Ok(truth(matches!((a, b), (Value::Bytes(text), Value::Bytes(sought)) if pattern.matches(text, sought))))
             }),
+            Operation::Part(part, a) => match self.evaluate(a)? {
+                Value::Exact(ticks) => part.of(ticks, &a.data_type).map(Value::Exact).ok_or(expr),
+                null => Ok(null),
+            },
             Operation::IsNull(a) => Ok(truth(matches!(self.evaluate(a)?, Value::Null))),
             Operation::Not(a) => Ok(self.test(a)?.map_or(Value::Null, |holds| truth(!holds))),
             Operation::Junction(junction, terms) => self.junction(*junction == Junction::Or, terms),
@@ -181,16 +185,22 @@ impl<'a> Row<'a> {
     }
 
     fn arithmetic(&self, expr: &'a Typed, operation: Arithmetic, a: &'a Typed, b: &'a Typed) -> Outcome<'a> {
-        self.binary(a, b, |left, right| match (left, right) {
+        let combine = |left, right| match (left, right) {
             (Value::Exact(left), Value::Exact(right)) => {
                 let scaling = Scaling::of_arithmetic(operation, &a.data_type, &b.data_type, &expr.data_type);
                 scaling.apply(operation, left, right).map(Value::Exact).ok_or(expr)
             }
             (Value::Float(left), Value::Float(right)) => {
-                Ok(Value::Float(number::float_arithmetic(operation, left, right, &expr.data_type)))
+                number::float_arithmetic(operation, left, right, &expr.data_type).map(Value::Float).ok_or(expr)
             }
             _ => unreachable!("the operands were checked to be numbers of one kind"),
-        })
+        };
+        // Spark evaluates a divisor first.
+        if operation.divides() {
+            self.binary(b, a, |right, left| combine(left, right))
+        } else {
+            self.binary(a, b, combine)
+        }
     }
 }
 

@@ -11,6 +11,7 @@ use crate::{Batch, Buffer, Column, Offsets, Result, Stream};
 kernels! {
     EXPR = "compute/expr" {
         EVALUATE: ExprArgs = "evaluate", EXPR_THREADS;
+        EVALUATE_PLAIN: ExprArgs = "evaluate_plain", EXPR_THREADS;
         EVALUATE_WIDE: ExprArgs = "evaluate_wide", EXPR_THREADS;
     }
 }
@@ -66,7 +67,7 @@ fn launch(
         wide_tiles: if may_be_wide { work.array(tiles)?.1 } else { Output::EMPTY },
         status: status_span,
     };
-    work.launch_warps(&EVALUATE, tiles, args)?;
+    work.launch_warps(if program.is_plain() { &EVALUATE_PLAIN } else { &EVALUATE }, tiles, args)?;
     if may_be_wide {
         work.launch(&EVALUATE_WIDE, tiles.min(work.resident_blocks(&EVALUATE_WIDE)?), args)?;
     }

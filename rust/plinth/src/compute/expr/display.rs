@@ -3,8 +3,8 @@
 use std::fmt::{self, Debug, Display, Formatter};
 
 use super::calendar::{date_text, time_text, timestamp_text};
-use super::parse::KEYWORDS;
-use super::tree::{Arithmetic, Comparison, Junction, Node};
+use super::parse::{KEYWORDS, PARTS, PATTERNS, PRODUCTS};
+use super::tree::{Arithmetic, Comparison, Junction, Node, Pattern};
 use super::types::scale_of;
 use super::{Expr, Literal};
 use crate::{DataType, Scalar};
@@ -27,8 +27,9 @@ fn binding(node: &Node) -> Binding {
         Node::Junction(Junction::And, _) => Binding::And,
         Node::Not(_) => Binding::Not,
         Node::Compare(..) | Node::In(..) | Node::Between(..) | Node::IsNull(_) => Binding::Test,
-        Node::Arithmetic(Arithmetic::Multiply, ..) => Binding::Product,
-        Node::Arithmetic(..) => Binding::Sum,
+        Node::Match(Pattern::Like, ..) => Binding::Test,
+        Node::Arithmetic(Arithmetic::Add | Arithmetic::Subtract, ..) => Binding::Sum,
+        Node::Arithmetic(..) => Binding::Product,
         _ => Binding::Atom,
     }
 }
@@ -56,7 +57,9 @@ impl Display for Expr {
             Node::Compare(comparison, a, b) => write!(out, "{} {} {}", sum(a), comparison.symbol(), sum(b)),
             Node::In(value, list) => write!(out, "{} in ({})", sum(value), joined(list, Binding::Or, ", ")),
             Node::Between(value, low, high) => write!(out, "{} between {} and {}", sum(value), sum(low), sum(high)),
-            Node::StartsWith(text, prefix) => write!(out, "startswith({text}, {prefix})"),
+            Node::Match(Pattern::Like, text, pattern) => write!(out, "{} like {}", sum(text), sum(pattern)),
+            Node::Match(pattern, text, sought) => write!(out, "{}({text}, {sought})", name_in(&PATTERNS, *pattern)),
+            Node::Part(part, time) => write!(out, "{}({time})", name_in(&PARTS, *part)),
             Node::IsNull(value) => write!(out, "{} is null", sum(value)),
             Node::Not(value) => match value.node() {
                 Node::IsNull(value) => write!(out, "{} is not null", sum(value)),
@@ -68,8 +71,8 @@ impl Display for Expr {
             Node::Cast(value, to) => write!(out, "cast({value} as {to})"),
             Node::Arithmetic(Arithmetic::Add, a, b) => write!(out, "{} + {}", sum(a), product(b)),
             Node::Arithmetic(Arithmetic::Subtract, a, b) => write!(out, "{} - {}", sum(a), product(b)),
-            Node::Arithmetic(Arithmetic::Multiply, a, b) => {
-                write!(out, "{} * {}", product(a), Operand(b, Binding::Atom))
+            Node::Arithmetic(operation, a, b) => {
+                write!(out, "{} {} {}", product(a), name_in(&PRODUCTS, *operation), Operand(b, Binding::Atom))
             }
             Node::TooLarge => out.write_str("..."),
         }
@@ -80,6 +83,10 @@ impl Debug for Expr {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         write!(out, "Expr({self})")
     }
+}
+
+fn name_in<T: PartialEq>(names: &[(&'static str, T)], named: T) -> &'static str {
+    names.iter().find(|(_, each)| *each == named).expect("whatever can be built has a name").0
 }
 
 fn is_plain(name: &str) -> bool {

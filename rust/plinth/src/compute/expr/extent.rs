@@ -1,11 +1,10 @@
 //! What is known of a column's values without reading them.
 
+use super::calendar::ticks_in_day;
 use super::number::{self, Value};
 use super::possible::{Possible, Span};
 use super::types::{Class, scale_of};
 use crate::{DataType, Decimal, Scalar};
-
-const SECONDS_PER_DAY: i128 = 24 * 60 * 60;
 
 /// A summary of some rows of a column. Each flag says what there may be.
 #[derive(Clone, Debug)]
@@ -45,7 +44,7 @@ impl Extent {
     fn converted<'a>(&self, value: Value<'a>, to: &DataType) -> Option<Value<'a>> {
         match (value, &self.data_type, to) {
             (Value::Exact(days), DataType::Date, DataType::Timestamp { .. }) => {
-                Some(Value::Exact(days * SECONDS_PER_DAY * 10i128.pow(scale_of(to))))
+                Some(Value::Exact(days * ticks_in_day(to)))
             }
             _ => number::cast(value, &self.cast_from(to)?, to),
         }

@@ -18,6 +18,7 @@ mod extent;
 mod literal;
 mod number;
 mod parse;
+mod pattern;
 mod possible;
 mod program;
 mod tokens;

@@ -47,7 +47,7 @@ pub(super) struct Scaling {
     pub left_up: u32,
     pub right_up: u32,
     pub down: u32,
-    /// Whether the division rounds half away from zero, rather than towards it.
+    /// Whether each division rounds half away from zero, rather than towards it.
     pub rounds: bool,
     pub range: RangeInclusive<i128>,
 }
@@ -57,6 +57,7 @@ impl Scaling {
         let (left, right) = (scale_of(left), scale_of(right));
         match operation {
             Arithmetic::Multiply => Self::new(0, 0, left + right, result),
+            Arithmetic::Divide => Self::new(scale_of(result) + right - left, 0, scale_of(result), result),
             _ => Self::new(right.saturating_sub(left), left.saturating_sub(right), left.max(right), result),
         }
     }
@@ -72,7 +73,7 @@ impl Scaling {
         Self { left_up, right_up, down: scale - scale_of(result), rounds, range: exact_range(result) }
     }
 
-    /// `None` is an overflow.
+    /// `None` is an overflow, which a division by zero counts as.
     pub fn apply(&self, operation: Arithmetic, left: i128, right: i128) -> Option<i128> {
         let power = |digits| i256::from_i128(10).wrapping_pow(digits);
         let up = |value, digits| match digits {
@@ -84,6 +85,10 @@ impl Scaling {
             Arithmetic::Add => left.checked_add(right)?,
             Arithmetic::Subtract => left.checked_sub(right)?,
             Arithmetic::Multiply => left.wrapping_mul(right),
+            Arithmetic::Divide => {
+                left.checked_add((right.wrapping_abs() >> 1u8).wrapping_mul(left.signum()))?.checked_div(right)?
+            }
+            Arithmetic::Remainder => left.checked_rem(right)?,
         };
         if self.down > 0 {
             let divisor = power(self.down);
@@ -93,21 +98,25 @@ impl Scaling {
         result.to_i128().filter(|result| self.range.contains(result))
     }
 
-    /// Whether some values of these ranges overflow. Every operation is greatest and least at their corners.
+    /// Whether some values of these ranges overflow. All but a division are greatest and least at their corners.
     pub fn can_fail(&self, operation: Arithmetic, left: RangeInclusive<i128>, right: RangeInclusive<i128>) -> bool {
         let fails_with = |a| [*right.start(), *right.end()].iter().any(|b| self.apply(operation, a, *b).is_none());
-        fails_with(*left.start()) || fails_with(*left.end())
+        operation.divides() || fails_with(*left.start()) || fails_with(*left.end())
     }
 }
 
 /// Floats of 32 bits are held as doubles. Rounding a double's sum or product again gives what they would give.
-pub(super) fn float_arithmetic(operation: Arithmetic, left: f64, right: f64, result: &DataType) -> f64 {
+/// `None` is a division by zero.
+pub(super) fn float_arithmetic(operation: Arithmetic, left: f64, right: f64, result: &DataType) -> Option<f64> {
     let double = match operation {
         Arithmetic::Add => left + right,
         Arithmetic::Subtract => left - right,
         Arithmetic::Multiply => left * right,
+        _ if right == 0.0 => return None,
+        Arithmetic::Divide => left / right,
+        Arithmetic::Remainder => left % right,
     };
-    narrowed(double, result)
+    Some(narrowed(double, result))
 }
 
 fn narrowed(value: f64, to: &DataType) -> f64 {

@@ -4,9 +4,9 @@
 //! or       = and {"or" and}
 //! and      = not {"and" not}
 //! not      = "not" not | test
-//! test     = sum [comparison sum | "is" ["not"] "null" | ["not"] ("in" list | "between" sum "and" sum)]
+//! test     = sum [comparison sum | "is" ["not"] "null" | ["not"] ("in" list | "between" sum "and" sum | "like" sum)]
 //! sum      = product {("+" | "-") product}
-//! product  = atom {"*" atom}
+//! product  = atom {("*" | "/" | "%") atom}
 //! atom     = "(" or ")" | ["-"] number | string | "true" | "false" | "null" | name string | name list | name
 //!          | "cast" "(" or "as" type ")" | "case" "when" or "then" or {"when" or "then" or} ["else" or] "end"
 //! list     = "(" [or {"," or}] ")"
@@ -16,7 +16,7 @@ use std::str::FromStr;
 
 use super::check::too_large;
 use super::tokens::{self, Token, Tokens};
-use super::tree::{Comparison, MAX_DEPTH};
+use super::tree::{Arithmetic, Comparison, MAX_DEPTH, Node, Part, Pattern};
 use super::{Expr, Literal, col, lit};
 use crate::{DataType, Error, Result};
 
@@ -37,6 +37,23 @@ const COMPARISONS: [(&str, Comparison); 8] = [
     (">=", Comparison::GreaterOrEqual),
 ];
 
+pub(super) const PRODUCTS: [(&str, Arithmetic); 3] =
+    [("*", Arithmetic::Multiply), ("/", Arithmetic::Divide), ("%", Arithmetic::Remainder)];
+
+pub(super) const PATTERNS: [(&str, Pattern); 3] =
+    [("startswith", Pattern::Prefix), ("endswith", Pattern::Suffix), ("contains", Pattern::Substring)];
+
+pub(super) const PARTS: [(&str, Part); 8] = [
+    ("year", Part::Year),
+    ("quarter", Part::Quarter),
+    ("month", Part::Month),
+    ("day", Part::Day),
+    ("dayofweek", Part::DayOfWeek),
+    ("hour", Part::Hour),
+    ("minute", Part::Minute),
+    ("second", Part::Second),
+];
+
 impl FromStr for Expr {
     type Err = Error;
 
@@ -45,6 +62,10 @@ impl FromStr for Expr {
         let expr = parser.or()?;
         if parser.tokens.peek() == &Token::End { Ok(expr) } else { Err(parser.tokens.expected("an operator")) }
     }
+}
+
+fn named_in<T: Copy>(names: &[(&str, T)], name: &str) -> Option<T> {
+    names.iter().find(|(each, _)| each.eq_ignore_ascii_case(name)).map(|&(_, named)| named)
 }
 
 struct Parser<'a> {
@@ -100,8 +121,10 @@ impl Parser<'_> {
             value.is_in(self.list()?)
         } else if self.tokens.accept("between")? {
             value.between(self.sum()?, self.tokens.expect("and").and_then(|()| self.sum())?)
+        } else if self.tokens.accept("like")? {
+            value.like(self.sum()?)
         } else if is_negated {
-            return Err(self.tokens.expected("\"in\" or \"between\""));
+            return Err(self.tokens.expected("\"in\", \"between\" or \"like\""));
         } else {
             value
         };
@@ -122,7 +145,14 @@ impl Parser<'_> {
     }
 
     fn product(&mut self) -> Result<Expr> {
-        self.chain("*", Self::atom, |a, b| a * b)
+        let mut expr = self.atom()?;
+        while let Token::Symbol(symbol) = *self.tokens.peek()
+            && let Some(operation) = named_in(&PRODUCTS, symbol)
+        {
+            self.tokens.advance()?;
+            expr = Expr::new(Node::Arithmetic(operation, expr, self.atom()?));
+        }
+        Ok(expr)
     }
 
     fn atom(&mut self) -> Result<Expr> {
@@ -167,11 +197,17 @@ impl Parser<'_> {
         if !self.tokens.accept("(")? {
             return Ok(col(name));
         }
-        match (name.to_lowercase().as_str(), &self.list()?[..]) {
-            ("if", [condition, then, otherwise]) => Ok(condition.clone().if_else(then.clone(), otherwise.clone())),
-            ("startswith", [text, prefix]) => Ok(text.clone().starts_with(prefix.clone())),
-            (_, arguments) => Err(self.tokens.error(&format!("no function {name} takes {} values", arguments.len()))),
-        }
+        let arguments = self.list()?;
+        let node = match &arguments[..] {
+            [time] => named_in(&PARTS, name).map(|part| Node::Part(part, time.clone())),
+            [text, sought] => {
+                named_in(&PATTERNS, name).map(|pattern| Node::Match(pattern, text.clone(), sought.clone()))
+            }
+            [test, a, b] if name.eq_ignore_ascii_case("if") => Some(Node::If(test.clone(), a.clone(), b.clone())),
+            _ => None,
+        };
+        node.map(Expr::new)
+            .ok_or_else(|| self.tokens.error(&format!("no function {name} takes {} values", arguments.len())))
     }
 
     /// What follows an opening parenthesis.

@@ -4,9 +4,10 @@
 //! the order of each operand, so they are applied to the ends alone, by the evaluator's own functions.
 
 use std::cmp::Ordering;
+use std::ops::RangeInclusive;
 
 use super::number::{self, Scaling, Value};
-use super::tree::Arithmetic;
+use super::tree::{Arithmetic, Part, Pattern};
 use super::types::{Class, exact_range};
 use crate::DataType;
 
@@ -27,11 +28,12 @@ impl<'a> Span<'a> {
         match Class::of(data_type) {
             Class::Float => Self { low: Value::Float(f64::NEG_INFINITY), high: Value::Float(f64::INFINITY) },
             Class::Null | Class::Bytes | Class::Opaque => Self { low: Value::Bytes(&[]), high: ENDLESS },
-            _ => {
-                let (low, high) = exact_range(data_type).into_inner();
-                Self { low: Value::Exact(low), high: Value::Exact(high) }
-            }
+            _ => Self::exact(exact_range(data_type)),
         }
+    }
+
+    fn exact(range: RangeInclusive<i128>) -> Self {
+        Self { low: Value::Exact(*range.start()), high: Value::Exact(*range.end()) }
     }
 
     fn point(value: Value<'a>) -> Self {
@@ -121,19 +123,34 @@ impl<'a> Possible<'a> {
         self.span.into_iter().chain(self.nan.then_some(Span::point(NAN)))
     }
 
-    pub fn starts_with(self, prefixes: Self) -> Self {
-        let truths = match (self.span, prefixes.span) {
-            (Some(Span { low: Value::Bytes(low), high }), Some(Span { low: Value::Bytes(prefix), high: last }))
-                if order(Value::Bytes(prefix), last).is_eq() =>
+    pub fn matches(self, pattern: Pattern, sought: Self) -> Self {
+        let truths = match (self.span, sought.span) {
+            (Some(Span { low: Value::Bytes(low), high }), Some(Span { low: Value::Bytes(only), high: last }))
+                if order(Value::Bytes(only), last).is_eq() =>
             {
-                let all_do = low.starts_with(prefix) && matches!(high, Value::Bytes(high) if high.starts_with(prefix));
-                let some_may = (low <= prefix || low.starts_with(prefix)) && order(last, high).is_le();
-                Self::truths(!all_do, some_may)
+                let start = pattern.start(only);
+                let all_start = low.starts_with(start) && matches!(high, Value::Bytes(high) if high.starts_with(start));
+                let some_may = (low <= start || low.starts_with(start)) && order(Value::Bytes(start), high).is_le();
+                Self::truths(!(all_start && pattern == Pattern::Prefix), some_may)
             }
             (Some(_), Some(_)) => Self::truths(true, true),
             _ => Self::default(),
         };
-        truths.or(self.without_values()).or(prefixes.without_values())
+        truths.or(self.without_values()).or(sought.without_values())
+    }
+
+    /// Only dates and years keep the order of the times that they come from.
+    pub fn part(self, part: Part, from: &DataType) -> Self {
+        let of = |ticks| part.of(ticks, from).map_or(Self::failure(&DataType::Date), |it| Self::only(Value::Exact(it)));
+        let parts = match self.span {
+            Some(Span { low: Value::Exact(low), high: Value::Exact(high) })
+                if matches!(part, Part::Date | Part::Year) =>
+            {
+                of(low).or(of(high))
+            }
+            span => Self { span: span.map(|_| Span::exact(part.range())), ..Self::default() },
+        };
+        parts.or(self.without_values())
     }
 
     pub fn cast(self, from: &DataType, to: &DataType) -> Self {
@@ -150,12 +167,20 @@ impl<'a> Possible<'a> {
     /// `types` are those of the two operands and of the result.
     pub fn arithmetic(self, operation: Arithmetic, other: Self, types: [&DataType; 3]) -> Self {
         let [left, right, result] = types;
+        let inherited = Self { nan: self.nan || other.nan, ..self.or(other).without_values() };
+        let zero = Self::only(if Class::of(right) == Class::Float { Value::Float(0.0) } else { Value::Exact(0) });
+        if operation.divides() && other.can_have(Ordering::Equal, zero) {
+            return Self::failure(result);
+        } else if operation == Arithmetic::Remainder {
+            return inherited.or(Self::anything(result));
+        }
         let corner = |(a, b)| match (a, b) {
             (Value::Exact(a), Value::Exact(b)) => Scaling::of_arithmetic(operation, left, right, result)
                 .apply(operation, a, b)
                 .map_or(Self::failure(result), |value| Self::only(Value::Exact(value))),
             (Value::Float(a), Value::Float(b)) if a.is_finite() && b.is_finite() => {
-                Self::only(Value::Float(number::float_arithmetic(operation, a, b, result)))
+                number::float_arithmetic(operation, a, b, result)
+                    .map_or(Self::failure(result), |it| Self::only(Value::Float(it)))
             }
             // An infinity can give NaN with a value between the other operand's ends.
             _ => Self::anything(result),
@@ -163,7 +188,6 @@ impl<'a> Possible<'a> {
         let pairs = self.span.zip(other.span);
         let corners =
             pairs.into_iter().flat_map(|(a, b)| [(a.low, b.low), (a.low, b.high), (a.high, b.low), (a.high, b.high)]);
-        let inherited = Self { nan: self.nan || other.nan, ..self.or(other).without_values() };
         corners.map(corner).fold(inherited, Self::or)
     }
 

@@ -4,10 +4,11 @@ use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
 use super::abi::{EXPR_KEY_BYTES, ExprArithmetic, ExprOp, ExprOperand, ExprOrder, ExprStep, ExprStorage};
+use super::calendar::ticks_in_day;
 use super::number::{Scaling, Value};
-use super::tree::{Arithmetic, Comparison};
+use super::tree::{Arithmetic, Comparison, Part, Pattern};
 use super::typed::Typed;
-use super::types::{Class, is_unsigned};
+use super::types::{Class, exact_range, is_unsigned};
 use crate::DataType;
 
 #[derive(Default)]
@@ -26,12 +27,22 @@ pub(super) enum Source<'a> {
 }
 
 impl Program<'_> {
+    /// Whether it has none of the steps that take the most registers.
+    pub fn is_plain(&self) -> bool {
+        use ExprArithmetic::{Add, Multiply, Subtract, SubtractFrom};
+        self.steps.iter().all(|step| {
+            matches!(step.arithmetic, Add | Subtract | SubtractFrom | Multiply)
+                && !matches!(step.op, ExprOp::EndsWith | ExprOp::Contains | ExprOp::Like | ExprOp::TakePart)
+        })
+    }
+
     /// Whether some row may need more than 64 bits, or may overflow.
     pub fn may_be_wide(&self) -> bool {
         use ExprOp::{Exact, ExactToFloat, FloatToDecimal, FloatToInteger};
         let is_wide = |source: &Source<'_>| matches!(source, Source::Column(_, ExprStorage::I128 | ExprStorage::U64));
         let computes = |step: &ExprStep| matches!(step.op, Exact | ExactToFloat | FloatToInteger | FloatToDecimal);
-        self.sources.iter().any(is_wide) || self.steps.iter().any(|step| step.is_wide || computes(step))
+        self.sources.iter().any(is_wide)
+            || self.steps.iter().any(|step| step.is_wide || step.can_overflow || computes(step))
     }
 }
 
@@ -90,7 +101,23 @@ impl ExprStep {
     }
 
     pub(super) fn float(operation: Arithmetic, result: &DataType) -> Self {
-        Self { arithmetic: operation.into(), is_single: *result == DataType::Float32, ..Self::new(ExprOp::Float) }
+        let (is_single, can_overflow) = (*result == DataType::Float32, operation.divides());
+        Self { arithmetic: operation.into(), is_single, can_overflow, ..Self::new(ExprOp::Float) }
+    }
+
+    pub(super) fn part(part: Part, of: &DataType) -> Self {
+        let can_overflow = part.of(*exact_range(of).end(), of).is_none();
+        Self { left: ticks_in_day(of) as u64, can_overflow, ..Self::checked(ExprOp::TakePart, &part.range()) }
+            .at(part as u32)
+    }
+
+    pub(super) fn matching(pattern: Pattern) -> Self {
+        Self::new(match pattern {
+            Pattern::Prefix => ExprOp::StartsWith,
+            Pattern::Suffix => ExprOp::EndsWith,
+            Pattern::Substring => ExprOp::Contains,
+            Pattern::Like => ExprOp::Like,
+        })
     }
 
     pub(super) fn checked(op: ExprOp, range: &RangeInclusive<i128>) -> Self {
@@ -110,7 +137,12 @@ impl ExprStep {
         };
         let arithmetic = match self.arithmetic {
             ExprArithmetic::Subtract => ExprArithmetic::SubtractFrom,
-            commutative => commutative,
+            ExprArithmetic::SubtractFrom => ExprArithmetic::Subtract,
+            ExprArithmetic::Divide => ExprArithmetic::DivideInto,
+            ExprArithmetic::DivideInto => ExprArithmetic::Divide,
+            ExprArithmetic::Remainder => ExprArithmetic::RemainderOf,
+            ExprArithmetic::RemainderOf => ExprArithmetic::Remainder,
+            commutative @ (ExprArithmetic::Add | ExprArithmetic::Multiply) => commutative,
         };
         Self { order, arithmetic, left_up: self.right_up, right_up: self.left_up, ..self }
     }
@@ -123,7 +155,7 @@ impl ExprStep {
             Value::Bytes(bytes) => string_key(bytes).into(),
         };
         // Scaled here, it need not be scaled for every row.
-        let scaled = number.checked_mul(10i128.pow(self.right_up.into()));
+        let scaled = 10i128.checked_pow(self.right_up.into()).and_then(|factor| number.checked_mul(factor));
         let (number, right_up) = scaled.map_or((number, self.right_up), |scaled| (scaled, 0));
         let is_wide = i64::try_from(number).is_err();
         Self { operand: ExprOperand::Constant, constant: words(number), right_up, is_wide, ..self }
@@ -136,6 +168,8 @@ impl From<Arithmetic> for ExprArithmetic {
             Arithmetic::Add => Self::Add,
             Arithmetic::Subtract => Self::Subtract,
             Arithmetic::Multiply => Self::Multiply,
+            Arithmetic::Divide => Self::Divide,
+            Arithmetic::Remainder => Self::Remainder,
         }
     }
 }

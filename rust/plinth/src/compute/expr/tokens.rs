@@ -6,7 +6,7 @@ use crate::error::error;
 use crate::{DataType, Decimal, Error, Result, Scalar, TimeUnit};
 
 /// A symbol comes before any that it starts with.
-const SYMBOLS: [&str; 14] = ["<=", "<>", ">=", "==", "!=", "<", ">", "=", "+", "-", "*", "(", ")", ","];
+const SYMBOLS: [&str; 16] = ["<=", "<>", ">=", "==", "!=", "<", ">", "=", "+", "-", "*", "/", "%", "(", ")", ","];
 
 #[derive(PartialEq)]
 pub(super) enum Token<'a> {

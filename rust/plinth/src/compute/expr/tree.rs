@@ -1,10 +1,11 @@
 //! Expressions as users build them, before any types are known.
 
 use std::collections::BTreeSet;
-use std::ops::{Add, Mul, Not, Sub};
+use std::ops::{Add, Div, Mul, Not, Rem, Sub};
 use std::sync::Arc;
 
 use super::Literal;
+pub(super) use super::abi::ExprPart as Part;
 use crate::DataType;
 
 /// Every pass over a tree recurses, perhaps on a JVM's thread, so these bound its stack and its time.
@@ -13,7 +14,7 @@ pub(super) const MAX_SIZE: u64 = 1 << 16;
 
 /// A value computed from each row of a batch, by the rules of Spark in ANSI mode. Clones are cheap.
 ///
-/// Build one from [`col`] and [`lit`] with the methods here and the operators `+`, `-`, `*` and `!`, or parse one from
+/// Build one from [`col`] and [`lit`] with the methods here and the operators `+`, `-`, `*`, `/`, `%` and `!`, or parse one from
 /// text. Building never fails: mistakes are reported when the expression meets a schema.
 ///
 /// ```
@@ -38,7 +39,8 @@ pub(crate) enum Node {
     Compare(Comparison, Expr, Expr),
     In(Expr, Vec<Expr>),
     Between(Expr, Expr, Expr),
-    StartsWith(Expr, Expr),
+    Match(Pattern, Expr, Expr),
+    Part(Part, Expr),
     IsNull(Expr),
     Not(Expr),
     Junction(Junction, Vec<Expr>),
@@ -70,6 +72,17 @@ pub(crate) enum Arithmetic {
     Add,
     Subtract,
     Multiply,
+    Divide,
+    Remainder,
+}
+
+/// How a string's bytes are matched with those of another.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(crate) enum Pattern {
+    Prefix,
+    Suffix,
+    Substring,
+    Like,
 }
 
 /// The first column with exactly this name.
@@ -125,7 +138,63 @@ impl Expr {
 
     /// Whether a string's bytes begin with those of `prefix`.
     pub fn starts_with(self, prefix: Self) -> Self {
-        Self::new(Node::StartsWith(self, prefix))
+        Self::new(Node::Match(Pattern::Prefix, self, prefix))
+    }
+
+    /// Whether a string's bytes end with those of `suffix`.
+    pub fn ends_with(self, suffix: Self) -> Self {
+        Self::new(Node::Match(Pattern::Suffix, self, suffix))
+    }
+
+    /// Whether a string's bytes have those of `part` somewhere in them.
+    pub fn contains(self, part: Self) -> Self {
+        Self::new(Node::Match(Pattern::Substring, self, part))
+    }
+
+    /// Whether a whole string fits a pattern, where `%` is any text, `_` is any one character, and a backslash makes the
+    /// next character stand for itself.
+    pub fn like(self, pattern: Self) -> Self {
+        Self::new(Node::Match(Pattern::Like, self, pattern))
+    }
+
+    /// The year of a date or timestamp. Every part is an int32 in the Gregorian calendar, and in UTC for an instant.
+    pub fn year(self) -> Self {
+        Self::new(Node::Part(Part::Year, self))
+    }
+
+    /// Its quarter, from 1 to 4.
+    pub fn quarter(self) -> Self {
+        Self::new(Node::Part(Part::Quarter, self))
+    }
+
+    /// Its month, from 1 to 12.
+    pub fn month(self) -> Self {
+        Self::new(Node::Part(Part::Month, self))
+    }
+
+    /// Its day of the month, from 1 to 31.
+    pub fn day(self) -> Self {
+        Self::new(Node::Part(Part::Day, self))
+    }
+
+    /// Its day of the week, from 1 for Sunday to 7.
+    pub fn day_of_week(self) -> Self {
+        Self::new(Node::Part(Part::DayOfWeek, self))
+    }
+
+    /// Its hour, from 0 to 23.
+    pub fn hour(self) -> Self {
+        Self::new(Node::Part(Part::Hour, self))
+    }
+
+    /// Its minute, from 0 to 59.
+    pub fn minute(self) -> Self {
+        Self::new(Node::Part(Part::Minute, self))
+    }
+
+    /// Its whole second, from 0 to 59.
+    pub fn second(self) -> Self {
+        Self::new(Node::Part(Part::Second, self))
     }
 
     /// Whether a value of any type is null.
@@ -154,7 +223,7 @@ impl Expr {
     }
 
     /// A number or boolean as a number of another type. It is cut towards zero for an integer, and rounded half away
-    /// from zero for a decimal. A value that does not fit is an overflow.
+    /// from zero for a decimal. A value that does not fit is an overflow. A timestamp may also be cast to its date.
     pub fn cast(self, to: DataType) -> Self {
         Self::new(Node::Cast(self, to))
     }
@@ -188,7 +257,7 @@ impl Expr {
         Self::new(Node::Junction(junction, [terms(self), terms(other)].concat()))
     }
 
-    fn new(node: Node) -> Self {
+    pub(super) fn new(node: Node) -> Self {
         let children = node.children();
         let depth = 1 + children.iter().map(|child| child.depth).max().unwrap_or(0);
         // These test their value once for each thing that it is compared with.
@@ -209,8 +278,8 @@ impl Node {
     fn children(&self) -> Vec<&Expr> {
         match self {
             Self::Column(_) | Self::Literal(_) | Self::TooLarge => vec![],
-            Self::IsNull(a) | Self::Not(a) | Self::Cast(a, _) => vec![a],
-            Self::Compare(_, a, b) | Self::StartsWith(a, b) | Self::Arithmetic(_, a, b) => vec![a, b],
+            Self::IsNull(a) | Self::Not(a) | Self::Cast(a, _) | Self::Part(_, a) => vec![a],
+            Self::Compare(_, a, b) | Self::Match(_, a, b) | Self::Arithmetic(_, a, b) => vec![a, b],
             Self::Between(a, b, c) | Self::If(a, b, c) => vec![a, b, c],
             Self::In(value, list) => [value].into_iter().chain(list).collect(),
             Self::Junction(_, terms) => terms.iter().collect(),
@@ -232,25 +301,29 @@ impl Comparison {
     }
 }
 
-impl Add for Expr {
-    type Output = Self;
-    fn add(self, other: Self) -> Self {
-        Self::new(Node::Arithmetic(Arithmetic::Add, self, other))
+impl Arithmetic {
+    pub fn divides(self) -> bool {
+        matches!(self, Self::Divide | Self::Remainder)
     }
 }
 
-impl Sub for Expr {
-    type Output = Self;
-    fn sub(self, other: Self) -> Self {
-        Self::new(Node::Arithmetic(Arithmetic::Subtract, self, other))
-    }
+macro_rules! operators {
+    ($($trait:ident::$method:ident => $operation:ident,)+) => {$(
+        impl $trait for Expr {
+            type Output = Self;
+            fn $method(self, other: Self) -> Self {
+                Self::new(Node::Arithmetic(Arithmetic::$operation, self, other))
+            }
+        }
+    )+};
 }
 
-impl Mul for Expr {
-    type Output = Self;
-    fn mul(self, other: Self) -> Self {
-        Self::new(Node::Arithmetic(Arithmetic::Multiply, self, other))
-    }
+operators! {
+    Add::add => Add,
+    Sub::sub => Subtract,
+    Mul::mul => Multiply,
+    Div::div => Divide,
+    Rem::rem => Remainder,
 }
 
 impl Not for Expr {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Expr;
 use super::number::Value;
-use super::tree::{Arithmetic, Comparison, Junction};
+use super::tree::{Arithmetic, Comparison, Junction, Part, Pattern};
 use super::types::Class;
 use crate::error::error;
 use crate::{Batch, DataType, Error};
@@ -16,12 +16,13 @@ pub(super) struct Typed {
     pub source: Expr,
 }
 
-/// Operands have one type, except that the decimals and integers of `Arithmetic` keep their own.
+/// Operands have one type, except that the decimals, integers and dates of `Arithmetic` keep their own.
 pub(super) enum Operation {
     Column(usize),
     Constant(Constant),
     Compare(Comparison, Arc<Typed>, Arc<Typed>),
-    StartsWith(Arc<Typed>, Arc<Typed>),
+    Match(Pattern, Arc<Typed>, Arc<Typed>),
+    Part(Part, Arc<Typed>),
     IsNull(Arc<Typed>),
     Not(Arc<Typed>),
     /// It has at least one term.
@@ -58,16 +59,24 @@ impl Typed {
             Operation::Constant(constant) => matches!(constant.value(), Value::Null),
             Operation::IsNull(_) => false,
             Operation::Cast(a) if (a.class(), self.class()) == (Class::Float, Class::Decimal) => true,
-            Operation::Not(a) | Operation::Cast(a) => a.is_nullable(batch),
+            Operation::Not(a) | Operation::Cast(a) | Operation::Part(_, a) => a.is_nullable(batch),
             Operation::Junction(_, terms) => terms.iter().any(|term| term.is_nullable(batch)),
             Operation::Compare(_, a, b)
-            | Operation::StartsWith(a, b)
+            | Operation::Match(_, a, b)
             | Operation::If(_, a, b)
             | Operation::Arithmetic(_, a, b) => a.is_nullable(batch) || b.is_nullable(batch),
         }
     }
 
     pub fn overflow(&self, row: u64) -> Error {
-        error!(InvalidArgument, "overflow in row {row}: {} does not fit {}", self.source, self.data_type)
+        let Self { source, data_type, .. } = self;
+        let cause = match self.operation {
+            Operation::Arithmetic(Arithmetic::Divide, ..) if self.class() == Class::Decimal => {
+                format!("divides by zero, or does not fit {data_type}")
+            }
+            Operation::Arithmetic(operation, ..) if operation.divides() => "divides by zero".into(),
+            _ => format!("does not fit {data_type}"),
+        };
+        error!(InvalidArgument, "overflow in row {row}: {source} {cause}")
     }
 }

@@ -136,12 +136,26 @@ fn finer_time(a: DataType, b: DataType) -> Option<DataType> {
     alike.then(|| std::cmp::max_by_key(a, b, scale_of))
 }
 
-/// The type of a sum, difference or product of integers and decimals, of which one at least is a decimal.
+/// The type of a date with days added or taken away, or of the days between two dates.
+pub(super) fn date_result(operation: Arithmetic, a: &DataType, b: &DataType) -> Option<DataType> {
+    let is_days = |side| Class::of(side) == Class::Integer;
+    match (operation, a, b) {
+        (Arithmetic::Subtract, DataType::Date, DataType::Date) => Some(DataType::Int32),
+        (Arithmetic::Add | Arithmetic::Subtract, DataType::Date, days) | (Arithmetic::Add, days, DataType::Date) => {
+            is_days(days).then_some(DataType::Date)
+        }
+        _ => None,
+    }
+}
+
+/// The type of arithmetic on integers and decimals, of which one at least is a decimal.
 pub(super) fn decimal_result(operation: Arithmetic, a: &DataType, b: &DataType) -> DataType {
     let ((a_whole, a_scale), (b_whole, b_scale)) = (digits(a), digits(b));
     let (whole, scale) = match operation {
         Arithmetic::Add | Arithmetic::Subtract => (a_whole.max(b_whole) + 1, a_scale.max(b_scale)),
         Arithmetic::Multiply => (a_whole + b_whole + 1, a_scale + b_scale),
+        Arithmetic::Divide => (a_whole + b_scale, LEAST_KEPT_SCALE.max(a_scale + b_whole + b_scale + 1)),
+        Arithmetic::Remainder => (a_whole.min(b_whole), a_scale.max(b_scale)),
     };
     let most = i32::from(MAX_DIGITS);
     if whole + scale <= most {

@@ -57,7 +57,20 @@ public final class Expr {
     IF,
     ADD,
     SUBTRACT,
-    MULTIPLY
+    MULTIPLY,
+    DIVIDE,
+    REMAINDER,
+    ENDS_WITH,
+    CONTAINS,
+    LIKE,
+    YEAR,
+    QUARTER,
+    MONTH,
+    DAY,
+    DAY_OF_WEEK,
+    HOUR,
+    MINUTE,
+    SECOND
   }
 
   /** Beyond what the library takes. It ends the walk of a tree whose shared parts make it vast. */
@@ -210,6 +223,64 @@ public final class Expr {
     return apply(Operator.STARTS_WITH, prefix);
   }
 
+  /** Whether a string's bytes end with those of the suffix. */
+  public Expr endsWith(Expr suffix) {
+    return apply(Operator.ENDS_WITH, suffix);
+  }
+
+  /** Whether a string's bytes have those of the part somewhere in them. */
+  public Expr contains(Expr part) {
+    return apply(Operator.CONTAINS, part);
+  }
+
+  /**
+   * Whether a whole string fits a pattern, where {@code %} is any text, {@code _} is any one character, and a backslash
+   * makes the next character stand for itself.
+   */
+  public Expr like(Expr pattern) {
+    return apply(Operator.LIKE, pattern);
+  }
+
+  /** The year of a date or timestamp. Every part is an int32 in the Gregorian calendar, and in UTC for an instant. */
+  public Expr year() {
+    return apply(Operator.YEAR);
+  }
+
+  /** Its quarter, from 1 to 4. */
+  public Expr quarter() {
+    return apply(Operator.QUARTER);
+  }
+
+  /** Its month, from 1 to 12. */
+  public Expr month() {
+    return apply(Operator.MONTH);
+  }
+
+  /** Its day of the month, from 1 to 31. */
+  public Expr day() {
+    return apply(Operator.DAY);
+  }
+
+  /** Its day of the week, from 1 for Sunday to 7. */
+  public Expr dayOfWeek() {
+    return apply(Operator.DAY_OF_WEEK);
+  }
+
+  /** Its hour, from 0 to 23. */
+  public Expr hour() {
+    return apply(Operator.HOUR);
+  }
+
+  /** Its minute, from 0 to 59. */
+  public Expr minute() {
+    return apply(Operator.MINUTE);
+  }
+
+  /** Its whole second, from 0 to 59. */
+  public Expr second() {
+    return apply(Operator.SECOND);
+  }
+
   /** Whether a value of any type is null. */
   public Expr isNull() {
     return apply(Operator.IS_NULL);
@@ -240,12 +311,12 @@ public final class Expr {
     return apply(Operator.IF, then, otherwise);
   }
 
-  /** {@code this + other}. */
+  /** {@code this + other}, for two numbers or for a date and a number of days. */
   public Expr add(Expr other) {
     return apply(Operator.ADD, other);
   }
 
-  /** {@code this - other}. */
+  /** {@code this - other}, which for two dates is a number of days. */
   public Expr subtract(Expr other) {
     return apply(Operator.SUBTRACT, other);
   }
@@ -255,9 +326,19 @@ public final class Expr {
     return apply(Operator.MULTIPLY, other);
   }
 
+  /** {@code this / other}: a decimal for decimals, and otherwise a double. A divisor of zero is an overflow. */
+  public Expr divide(Expr other) {
+    return apply(Operator.DIVIDE, other);
+  }
+
+  /** {@code this % other}, which has the sign of this. A divisor of zero is an overflow. */
+  public Expr remainder(Expr other) {
+    return apply(Operator.REMAINDER, other);
+  }
+
   /**
    * A number or boolean as a number of another type. It is cut towards zero for an integer, and rounded half away from
-   * zero for a decimal. A value that does not fit is an overflow.
+   * zero for a decimal. A value that does not fit is an overflow. A timestamp may also be cast to its date.
    */
   public Expr cast(DataType to) {
     return new Expr(Node.CAST, List.of(this), to::write);

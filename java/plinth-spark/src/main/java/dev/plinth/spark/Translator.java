@@ -10,6 +10,7 @@ import dev.plinth.Field;
 import dev.plinth.PlinthException;
 import dev.plinth.Schema;
 import java.math.BigDecimal;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,11 +25,20 @@ import org.apache.spark.sql.catalyst.expressions.BinaryArithmetic;
 import org.apache.spark.sql.catalyst.expressions.CaseWhen;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Coalesce;
+import org.apache.spark.sql.catalyst.expressions.Contains;
+import org.apache.spark.sql.catalyst.expressions.DateAdd;
+import org.apache.spark.sql.catalyst.expressions.DateDiff;
+import org.apache.spark.sql.catalyst.expressions.DateSub;
+import org.apache.spark.sql.catalyst.expressions.DayOfMonth;
+import org.apache.spark.sql.catalyst.expressions.DayOfWeek;
+import org.apache.spark.sql.catalyst.expressions.Divide;
+import org.apache.spark.sql.catalyst.expressions.EndsWith;
 import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
 import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GreaterThan;
 import org.apache.spark.sql.catalyst.expressions.GreaterThanOrEqual;
+import org.apache.spark.sql.catalyst.expressions.Hour;
 import org.apache.spark.sql.catalyst.expressions.If;
 import org.apache.spark.sql.catalyst.expressions.In;
 import org.apache.spark.sql.catalyst.expressions.InSet;
@@ -38,14 +48,22 @@ import org.apache.spark.sql.catalyst.expressions.IsNull;
 import org.apache.spark.sql.catalyst.expressions.KnownNotNull;
 import org.apache.spark.sql.catalyst.expressions.LessThan;
 import org.apache.spark.sql.catalyst.expressions.LessThanOrEqual;
+import org.apache.spark.sql.catalyst.expressions.Like;
 import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.Minute;
+import org.apache.spark.sql.catalyst.expressions.Month;
 import org.apache.spark.sql.catalyst.expressions.Multiply;
 import org.apache.spark.sql.catalyst.expressions.Not;
 import org.apache.spark.sql.catalyst.expressions.Or;
+import org.apache.spark.sql.catalyst.expressions.Quarter;
+import org.apache.spark.sql.catalyst.expressions.Remainder;
+import org.apache.spark.sql.catalyst.expressions.Second;
 import org.apache.spark.sql.catalyst.expressions.StartsWith;
 import org.apache.spark.sql.catalyst.expressions.Subtract;
+import org.apache.spark.sql.catalyst.expressions.TimeZoneAwareExpression;
 import org.apache.spark.sql.catalyst.expressions.UnaryMinus;
 import org.apache.spark.sql.catalyst.expressions.UnscaledValue;
+import org.apache.spark.sql.catalyst.expressions.Year;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.NumericType;
@@ -63,7 +81,19 @@ final class Translator {
       IsNull.class, Expr::isNull,
       IsNotNull.class, Expr::isNotNull,
       IsNaN.class, value -> value.isNotNull().and(value.eq(lit(Double.NaN))),
-      KnownNotNull.class, value -> value);
+      KnownNotNull.class, value -> value,
+      Year.class, Expr::year,
+      Quarter.class, Expr::quarter,
+      Month.class, Expr::month,
+      DayOfMonth.class, Expr::day,
+      DayOfWeek.class, Expr::dayOfWeek);
+
+  /** These depend on the time zone. The cast is that of a timestamp to its date. */
+  private static final Map<Class<?>, UnaryOperator<Expr>> IN_UTC = Map.of(
+      Hour.class, Expr::hour,
+      Minute.class, Expr::minute,
+      Second.class, Expr::second,
+      Cast.class, time -> time.cast(DataType.of(Kind.DATE)));
 
   private static final Map<Class<?>, BinaryOperator<Expr>> BINARY = Map.ofEntries(
       Map.entry(And.class, Expr::and),
@@ -75,6 +105,13 @@ final class Translator {
       Map.entry(GreaterThan.class, Expr::gt),
       Map.entry(GreaterThanOrEqual.class, Expr::ge),
       Map.entry(StartsWith.class, Expr::startsWith),
+      Map.entry(EndsWith.class, Expr::endsWith),
+      Map.entry(Contains.class, Expr::contains),
+      Map.entry(DateAdd.class, Expr::add),
+      Map.entry(DateSub.class, Expr::subtract),
+      Map.entry(DateDiff.class, Expr::subtract),
+      Map.entry(Divide.class, Expr::divide),
+      Map.entry(Remainder.class, Expr::remainder),
       Map.entry(Add.class, Expr::add),
       Map.entry(Subtract.class, Expr::subtract),
       Map.entry(Multiply.class, Expr::multiply));
@@ -151,6 +188,10 @@ final class Translator {
       Expr applied = BINARY.get(expression.getClass()).apply(operands.get(0), operands.get(1));
       // Settings and versions of Spark differ in the precision and scale of results.
       return expression.dataType() instanceof DecimalType ? checked(expression, applied) : applied;
+    } else if (IN_UTC.containsKey(expression.getClass()) && readsClockInUtc(expression)) {
+      return IN_UTC.get(expression.getClass()).apply(operands(expression).get(0));
+    } else if (expression instanceof Like like && isOfBytes(like)) {
+      return translate(like.left()).like(translate(like.right()));
     } else if (expression instanceof If || expression instanceof CaseWhen) {
       return choice(expression);
     } else if (expression instanceof Coalesce) {
@@ -182,6 +223,20 @@ final class Translator {
       return value.le(zero).ifElse(isFloat(abs) ? zero.subtract(value) : negate(value, type), value);
     }
     throw new Declined(expression + " is not supported");
+  }
+
+  private static boolean readsClockInUtc(Expression expression) {
+    var from = expression.children().head().dataType();
+    boolean isTimestamp = from.equals(DataTypes.TimestampType) || from.equals(DataTypes.TimestampNTZType);
+    return isTimestamp
+        && (!(expression instanceof Cast) || expression.dataType().equals(DataTypes.DateType))
+        && ((TimeZoneAwareExpression) expression).zoneIdForType(from).normalized().equals(ZoneOffset.UTC);
+  }
+
+  /** Spark refuses some escapes, and counts characters after turning whatever is not UTF-8 into U+FFFD. */
+  private static boolean isOfBytes(Like like) {
+    return like.right() instanceof Literal pattern
+        && String.valueOf(pattern.value()).chars().noneMatch(c -> c == like.escapeChar() || "\\_\uFFFD".indexOf(c) >= 0);
   }
 
   /** Spark takes a float's decimal digits from the JVM, and not every version prints the shortest ones. */

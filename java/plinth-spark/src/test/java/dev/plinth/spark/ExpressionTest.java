@@ -47,6 +47,21 @@ class ExpressionTest extends Differential {
   }
 
   @Test
+  @Tag("sample")
+  void divisionDatesAndPatterns() {
+    assertValues(
+        """
+        i32 / (k + 1), f32 / 3, d15 / 7, d15 / nullif(d7, 0), d38 / 0.007, 1 / nullif(d38, 0), d38 / nullif(d15, 0),
+        i64 % 1000, i8 % (k + 1), f32 % 2.5F, f64 % -7, d15 % 0.7, d38 % nullif(d7, 0), 5 % nullif(d7, 0),
+        year(day), quarter(day), month(instant), day(clock), dayofweek(day), hour(instant), minute(clock),
+        second(instant), cast(clock as date), date_add(day, i16), day - k, datediff(day, date '2001-02-03'),
+        text like '%-%', text like '%3', text like 'é%-%2', contains(text, text)""");
+    assertFails("select max(i32 / k) from mixed", "DIVIDE_BY_ZERO");
+    set("spark.sql.session.timeZone", "Asia/Kolkata");
+    assertStays("select max(hour(instant)) from mixed", "is not supported");
+  }
+
+  @Test
   void casts() {
     assertValues(
         """
