@@ -62,7 +62,10 @@ impl Directory {
         for page in pages.iter_mut().rev() {
             page.rows.end = std::mem::replace(&mut end, page.rows.start);
         }
-        Self::new(pages, bytes, rows).filter(|_| read.is_ok())
+        // Some writers leave the header out of each page's size.
+        let next_starts = pages.iter().skip(1).map(|page| page.bytes.start).chain([bytes.end]);
+        let leaves_no_gap = pages.iter().map(|page| page.bytes.end).eq(next_starts);
+        Self::new(pages, bytes, rows).filter(|_| read.is_ok() && leaves_no_gap)
     }
 
     pub fn pages(&self) -> &[PageSpot] {
@@ -99,4 +102,17 @@ fn read_location(thrift: &mut Thrift) -> Result<PageSpot> {
     })?;
     let [offset, size, first_row] = fields;
     Ok(PageSpot { bytes: offset..offset + size, rows: first_row..first_row, continues_row: false })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Directory;
+
+    #[test]
+    fn an_offset_index_must_account_for_every_byte() {
+        // One page at offset 4, whose first row is 0.
+        let index = |size: u8| [0x19, 0x1c, 0x16, 4 << 1, 0x15, size << 1, 0x16, 0, 0, 0];
+        assert!(Directory::from_offset_index(&index(50), &(4..54), 10).is_some());
+        assert!(Directory::from_offset_index(&index(33), &(4..54), 10).is_none());
+    }
 }
