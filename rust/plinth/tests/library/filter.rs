@@ -6,6 +6,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Int32Type, Int64Type};
 use arrow_array::*;
 use parking_lot::Mutex;
+use parquet::basic::Compression;
 use parquet::data_type::{FixedLenByteArray, FixedLenByteArrayType};
 use parquet::file::properties::{EnabledStatistics, WriterPropertiesBuilder};
 use plinth::{
@@ -150,6 +151,21 @@ fn a_filter_that_most_rows_pass_reads_each_byte_once() {
             ["even >= 0", "true"].map(|text| run(&stream, scan_of(&file).columns(["id"]).filter(expr(text))).1);
         assert_eq!((all.rows, all.bytes_read), (4000, plain.bytes_read));
     }
+}
+
+#[test]
+fn a_narrow_range_leaves_gaps_and_a_wide_one_does_not() {
+    let rows = 600_000;
+    // Every page has both ends of the keys, and row 333,333 alone has 500,001.
+    let keys = (0..rows).map(|row| if row == 333_333 { 500_001 } else { row % 1000 * 1000 });
+    let columns = [("key", Int64Array::from_iter_values(keys)), ("id", Int64Array::from_iter_values(0..rows))];
+    let table = RecordBatch::try_from_iter(columns.map(|(name, column)| (name, Arc::new(column) as ArrayRef))).unwrap();
+    let options = snappy().set_compression(Compression::UNCOMPRESSED).set_column_dictionary_enabled("id".into(), false);
+    let file = host_file(&write(&table, options)).unwrap();
+    let between = |high| run(&cpu(), scan_of(&file).filter(expr(&format!("key > 500000 and key < {high}"))));
+    let (narrow, metrics) = between(500_002);
+    assert_eq!((ids(&narrow), metrics.rows_skipped_in_second_step), (vec![333_333], rows as u64 - 32));
+    assert_eq!(between(520_000).1.rows_skipped_in_second_step, 0);
 }
 
 #[test]

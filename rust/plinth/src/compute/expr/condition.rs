@@ -1,6 +1,7 @@
 //! Judging a boolean expression by summaries of its columns, with no rows.
 
 use std::cmp::Ordering;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::extent::{Extent, uncast};
@@ -148,15 +149,13 @@ impl<'a> Judge<'a, '_> {
         chosen.fold(Possible { overflow: may_overflow, ..Possible::default() }, Possible::or)
     }
 
-    /// Terms count as independent. A test that bounds say nothing of counts as rarely true.
+    /// A test that bounds say nothing of counts as rarely true.
     fn share(&mut self, condition: &'a Typed) -> f64 {
-        let shares =
-            |this: &mut Self, terms: &'a [Arc<Typed>]| terms.iter().map(|term| this.share(term)).collect::<Vec<_>>();
         match &condition.operation {
             Operation::Not(inner) => 1.0 - self.share(inner),
-            Operation::Junction(Junction::And, terms) => shares(self, terms).iter().product(),
+            Operation::Junction(Junction::And, terms) => self.share_of_all(terms),
             Operation::Junction(Junction::Or, terms) => {
-                1.0 - shares(self, terms).iter().map(|share| 1.0 - share).product::<f64>()
+                1.0 - terms.iter().map(|term| 1.0 - self.share(term)).product::<f64>()
             }
             Operation::Compare(comparison, a, b) if self.verdict(condition).may_pass => {
                 match (comparison, share_below(self.possible(a), self.possible(b))) {
@@ -170,13 +169,33 @@ impl<'a> Judge<'a, '_> {
         }
     }
 
+    /// Terms count as independent, but for those on one column: each end of a range refuses other rows.
+    fn share_of_all(&mut self, terms: &'a [Arc<Typed>]) -> f64 {
+        let mut refused = BTreeMap::<_, f64>::new();
+        for (place, term) in terms.iter().enumerate() {
+            let column =
+                if let Operation::Compare(_, a, b) = &term.operation { column_of(a).or(column_of(b)) } else { None };
+            *refused.entry(column.ok_or(place)).or_default() += 1.0 - self.share(term);
+        }
+        refused.values().map(|share| (1.0 - share).max(0.0)).product()
+    }
+
     fn certainty(&mut self, condition: &'a Typed) -> f64 {
         let found = self.possible(condition);
         f64::from(found.may_be(true) && !found.may_be(false))
     }
 }
 
-/// The column that `side` is, under any casts, and the only value stored in it that could make `side` equal `value`.
+/// The column that `side` is, under any casts.
+fn column_of(side: &Typed) -> Option<usize> {
+    match &side.operation {
+        Operation::Column(index) => Some(*index),
+        Operation::Cast(inner) => column_of(inner),
+        _ => None,
+    }
+}
+
+/// That column, and the only value stored in it that could make `side` equal `value`.
 fn stored_value(extents: &[Extent], side: &Typed, value: Value<'_>) -> Option<(usize, Scalar)> {
     match &side.operation {
         Operation::Column(index) => Some((*index, extents[*index].stored(value, &side.data_type)?)),

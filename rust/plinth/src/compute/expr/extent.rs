@@ -43,6 +43,7 @@ impl Extent {
 
     fn converted<'a>(&self, value: Value<'a>, to: &DataType) -> Option<Value<'a>> {
         match (value, &self.data_type, to) {
+            (_, from, _) if from == to && Class::of(to) != Class::Opaque => Some(value),
             (Value::Exact(days), DataType::Date, DataType::Timestamp { .. }) => {
                 Some(Value::Exact(days * ticks_in_day(to)))
             }

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::prune::{Candidate, Pruner, read_each};
 use super::terms::Term;
 use crate::compute::Extent;
@@ -11,6 +13,9 @@ use crate::parquet::plan::ChunkPlace;
 use crate::parquet::rows::RowRanges;
 use crate::parquet::session::Session;
 use crate::{DataType, Result, Scalar};
+
+/// Fewer than this are judged sooner than another thread wakes.
+const LEAST_CANDIDATES_A_THREAD: usize = 4;
 
 /// A column index that is worth reading.
 struct Wanted {
@@ -29,12 +34,17 @@ pub(super) fn narrow(session: &Session, pruner: &Pruner, candidates: &[Candidate
     let indexes = read_each(session, wanted.iter().map(|each| (&candidates[each.candidate], each.bytes.clone())))?;
     let place = |each: &Wanted| ChunkPlace { segment: &candidates[each.candidate].segment, leaf: each.leaf };
     let directories = session.directories(&wanted.iter().map(place).collect::<Vec<_>>())?;
-    let mut starts = vec![Vec::new(); candidates.len()];
-    for ((each, index), directory) in wanted.iter().zip(indexes).zip(directories) {
-        let pages = directory.and_then(|directory| page_starts(&candidates[each.candidate], each, &index, &directory));
-        starts[each.candidate].extend(pages.into_iter().flatten());
+    let mut evidence = vec![Vec::new(); candidates.len()];
+    for ((each, index), directory) in wanted.iter().zip(&indexes).zip(directories) {
+        evidence[each.candidate].extend(directory.map(|directory| (each, index, directory)));
     }
-    Ok(candidates.iter().zip(starts).map(|(candidate, starts)| rows_in_doubt(pruner, candidate, starts)).collect())
+    let tasks = candidates.par_iter().zip(evidence).with_min_len(LEAST_CANDIDATES_A_THREAD);
+    let narrowed = tasks.map(|(candidate, evidence)| {
+        let starts =
+            evidence.iter().filter_map(|(each, index, directory)| page_starts(candidate, each, index, directory));
+        rows_in_doubt(pruner, candidate, starts.flatten().collect())
+    });
+    Ok(narrowed.collect())
 }
 
 fn wanted(pruner: &Pruner, at: usize, candidate: &Candidate) -> Vec<Wanted> {

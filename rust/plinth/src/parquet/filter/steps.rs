@@ -9,13 +9,15 @@ use super::prune::extents;
 use super::survivors::{Survivors, strictly};
 use crate::compute::{Condition, Extent};
 use crate::parquet::plan::{BatchPlan, Segment};
-use crate::parquet::project::View;
+use crate::parquet::project::{Stored, View};
 use crate::parquet::rows::RowRanges;
 use crate::parquet::session::Session;
 use crate::{Batch, Column, Expr, Result, Schema};
 
 /// A first batch takes one step if statistics suggest that more than this share of its rows pass.
 const MOST_SHARE_PASSING: f64 = 0.5;
+/// With this many survivors expected in a page, few pages are without one.
+const MANY_SURVIVORS: f64 = 4.0;
 /// The payload is narrowed only if at most this share of its rows is left.
 const MOST_SHARE_KEPT: f64 = 0.75;
 /// A payload is not worth a step unless it has at least this share of the bytes.
@@ -65,16 +67,24 @@ impl Steps {
         if stored_bytes(&payload) <= LEAST_SHARE_OF_BYTES * stored_bytes(plan) {
             return self.in_one_step(session, plan, None);
         }
-        match last.had_gaps.unwrap_or_else(|| self.share_passing(plan, &extents) <= MOST_SHARE_PASSING) {
+        match last.had_gaps.unwrap_or_else(|| self.expects_gaps(plan, &payload, &extents)) {
             true => self.in_two_steps(session, plan, &payload),
             false => self.in_one_step(session, plan, Some(&payload)),
         }
     }
 
-    fn share_passing(&self, plan: &BatchPlan, extents: &[Vec<Extent>]) -> f64 {
+    /// Rows that pass may lie together however many they are. But a page index would have found those that do, so with
+    /// one, what is left is taken to be spread evenly.
+    fn expects_gaps(&self, plan: &BatchPlan, payload: &BatchPlan, extents: &[Vec<Extent>]) -> bool {
         let passing =
             |(segment, extents): (&Segment, &Vec<_>)| segment.len() as f64 * self.condition.share_passing(extents);
-        plan.segments.iter().zip(extents).map(passing).sum::<f64>() / plan.rows as f64
+        let share = plan.segments.iter().zip(extents).map(passing).sum::<f64>() / plan.rows as f64;
+        let Segment { file, projection, row_group, .. } = &plan.segments[0];
+        let is_indexed = self.tested.iter().all(|&column| match projection.origin(column) {
+            Stored::Leaf(leaf) => file.footer().details(*row_group, leaf).is_ok_and(|it| it.column_index().is_some()),
+            other => matches!(other, Stored::Missing),
+        });
+        share <= MOST_SHARE_PASSING && !(is_indexed && share * page_rows(payload) as f64 >= MANY_SURVIVORS)
     }
 
     /// Given the `payload`, it notes whether two steps would have paid.
@@ -86,12 +96,16 @@ impl Steps {
     ) -> Result<(Batch, Outcome)> {
         let all = decode(session, plan)?;
         let mask = self.evaluate(session, plan, &all)?;
-        let survivors =
-            payload.map(|payload| Survivors::find(&session.stream, &mask, least_gap(payload))).transpose()?;
         let wanted = Batch::new(self.schema.clone(), all.rows(), all.columns()[..self.schema.fields().len()].to_vec())?;
         drop(all);
-        let had_gaps = survivors.map(|survivors| has_gaps(&survivors, plan));
-        Ok((session.stream.filter_batch(&wanted, &mask)?, Outcome { had_gaps, skipped_rows: 0 }))
+        let kept = session.stream.filter_batch(&wanted, &mask)?;
+        let had_gaps = match payload {
+            Some(payload) if is_few(kept.rows(), plan) => {
+                Some(is_few(Survivors::find(&session.stream, &mask, least_gap(payload))?.rows.count(), plan))
+            }
+            _ => payload.map(|_| false),
+        };
+        Ok((kept, Outcome { had_gaps, skipped_rows: 0 }))
     }
 
     fn in_two_steps(&self, session: &Session, plan: &BatchPlan, payload: &BatchPlan) -> Result<(Batch, Outcome)> {
@@ -102,7 +116,7 @@ impl Steps {
         let tested = decode(session, &pick(plan, &self.tested)?)?;
         let mask = self.evaluate(session, plan, &tested)?;
         let survivors = Survivors::find(stream, &mask, least_gap(payload))?;
-        let had_gaps = has_gaps(&survivors, plan);
+        let had_gaps = is_few(survivors.rows.count(), plan);
         let skipped_rows = if had_gaps { plan.rows - survivors.rows.count() } else { 0 };
         let outcome = Outcome { had_gaps: Some(had_gaps), skipped_rows };
         if survivors.rows.is_empty() {
@@ -166,19 +180,24 @@ fn narrow(plan: &BatchPlan, kept: &RowRanges) -> BatchPlan {
     BatchPlan::new(segments.filter(|segment| !segment.rows.is_empty()).collect())
 }
 
-fn has_gaps(survivors: &Survivors, plan: &BatchPlan) -> bool {
-    survivors.rows.count() as f64 <= MOST_SHARE_KEPT * plan.rows as f64
+fn is_few(rows: u64, plan: &BatchPlan) -> bool {
+    rows as f64 <= MOST_SHARE_KEPT * plan.rows as f64
 }
 
 fn stored_bytes(plan: &BatchPlan) -> f64 {
     plan.segments.iter().map(|segment| segment.chunk_bytes() as f64).sum()
 }
 
-/// A gap shorter than half of the average page of every chunk is unlikely to hold a page.
+/// A shorter gap is unlikely to hold a page.
 fn least_gap(payload: &BatchPlan) -> u64 {
+    (page_rows(payload) / 2).min(LONG_GAP)
+}
+
+/// The rows of an average page in the chunk that has the most pages.
+fn page_rows(payload: &BatchPlan) -> u64 {
     const GUESSED_PAGES: u64 = 64;
     let segment = &payload.segments[0];
     let pages = |leaf| segment.file.footer().details(segment.row_group, leaf).ok()?.data_page_count();
     let most_pages = segment.places().map(|place| pages(place.leaf).unwrap_or(GUESSED_PAGES)).max();
-    (segment.group_rows() / most_pages.unwrap_or(1) / 2).min(LONG_GAP)
+    segment.group_rows() / most_pages.unwrap_or(1)
 }

@@ -7,6 +7,7 @@
 //! ```
 
 use arrow_buffer::BooleanBufferBuilder;
+use arrow_buffer::bit_chunk_iterator::BitChunks;
 use arrow_buffer::bit_iterator::BitSliceIterator;
 
 use crate::parquet::rows::RowRanges;
@@ -33,7 +34,7 @@ impl Survivors {
         let words = Column::new(DataType::UInt32, mask.len().div_ceil(WORD_ROWS), bits(mask).clone(), None)?;
         let flags = stream.evaluate(&Batch::from_columns([("word", words.clone())])?, &col("word").ne(lit(0u32)))?;
         let (flags, gap) = (stream.to_vec(bits(&flags))?, least_gap.max(mask.len() / MOST_RANGES));
-        let runs = BitSliceIterator::new(&flags, 0, words.len() as usize);
+        let runs = runs(&flags, words.len() as usize, gap / WORD_ROWS);
         let bridged: RowRanges =
             runs.map(|(start, end)| start as u64 * WORD_ROWS..end as u64 * WORD_ROWS + gap).collect();
         let rows = bridged.ranges().iter().map(|rows| rows.start..mask.len().min(rows.end - gap)).collect();
@@ -51,6 +52,20 @@ impl Survivors {
         let kept = Column::new(DataType::Boolean, self.words.len(), stream.buffer_from(kept.as_slice())?, None)?;
         Column::new(DataType::Boolean, self.rows.count(), bits(&stream.filter(&self.words, &kept)?).clone(), None)
     }
+}
+
+/// The starts and ends of the runs of set flags. They may take in gaps of fewer than `least_gap` flags, so that a large
+/// batch's scattered survivors are passed over 64 flags at a time.
+fn runs(flags: &[u8], count: usize, least_gap: u64) -> Box<dyn Iterator<Item = (usize, usize)> + '_> {
+    if least_gap < 64 {
+        return Box::new(BitSliceIterator::new(flags, 0, count));
+    }
+    let groups = BitChunks::new(flags, 0, count).iter_padded().zip((0..).step_by(64)).filter(|&(group, _)| group != 0);
+    Box::new(
+        groups.map(|(group, first)| {
+            (first + group.trailing_zeros() as usize, first + 64 - group.leading_zeros() as usize)
+        }),
+    )
 }
 
 pub(super) fn bits(column: &Column) -> &Buffer {
