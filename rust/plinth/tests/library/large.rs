@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use arrow_array::{BooleanArray, DictionaryArray, Int8Array, StringArray};
-use plinth::{Batch, ParquetFile, Reduction, Scalar, Scan, Split, Stream};
+use arrow_array::{BooleanArray, DictionaryArray, Int8Array, RecordBatch, StringArray};
+use plinth::{Batch, ParquetFile, Scan, Split, Stream};
 
 use crate::files::{one_column, snappy, write};
 use crate::levels::{Form, RawPage, file, repeated_run, schema};
@@ -24,6 +24,10 @@ fn long_file() -> ParquetFile {
     host_file(&file(&schema("optional boolean column;"), NULLS as usize + 3, pages)).unwrap()
 }
 
+fn last_rows() -> RecordBatch {
+    one_column(BooleanArray::from(vec![None, Some(true), Some(false), Some(true)]))
+}
+
 fn batches(stream: &Stream, scan: &Scan) -> impl Iterator<Item = Batch> {
     let mut reader = stream.read(scan);
     std::iter::from_fn(move || reader.next_batch().unwrap())
@@ -32,8 +36,7 @@ fn batches(stream: &Stream, scan: &Scan) -> impl Iterator<Item = Batch> {
 #[test]
 fn a_range_may_start_past_32_bits() {
     let scan = Scan::builder().add(&long_file(), Split::Rows(NULLS - 1..u64::MAX)).build().unwrap();
-    let wanted = one_column(BooleanArray::from(vec![None, Some(true), Some(false), Some(true)]));
-    streams().for_each(|stream| assert_same(&read(&stream, &scan).unwrap(), &wanted, "the last rows"));
+    streams().for_each(|stream| assert_same(&read(&stream, &scan).unwrap(), &last_rows(), "the end"));
 }
 
 #[test]
@@ -41,10 +44,10 @@ fn a_batch_may_have_more_rows_than_32_bits_count() {
     let scan = Scan::builder().add(&long_file(), Split::All).batch_bytes(2 << 30).build().unwrap();
     for stream in large_streams() {
         let [batch] = &batches(&stream, &scan).collect::<Vec<_>>()[..] else { panic!("there should be one batch") };
-        let figures = [Reduction::Count, Reduction::Sum, Reduction::MinPosition];
-        let found = stream.reduce(&batch.columns()[0], &figures).unwrap().wait().unwrap();
         assert_eq!(batch.rows(), NULLS + 3);
-        assert_eq!(found, [3, 2, i128::from(NULLS) + 1].map(Scalar::Integer));
+        let validity = stream.to_vec(batch.columns()[0].validity().unwrap()).unwrap();
+        assert!(validity[..NULLS as usize / 8].iter().all(|&bits| bits == 0));
+        assert_same(&to_host(&stream, &batch.slice(NULLS - 1..NULLS + 3).unwrap()).unwrap(), &last_rows(), "the end");
     }
 }
 
