@@ -88,9 +88,9 @@ def test_java(full: bool) -> None:
 
 
 def test_duckdb() -> None:
-    check = ["python", "tests/python/duckdb_reads.py", build.RELEASE / "plinth"]
+    script = "tests/python/duckdb_reads.py"
     for device in ("cpu", "cuda"):
-        run(*check, device, env=build.simulator_environment())
+        run("python", script, build.RELEASE / "plinth", device, env=build.simulator_environment())
 
 
 def run_outside_checks(full: bool) -> None:

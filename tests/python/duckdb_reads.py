@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 ROWS = range(1000)
 LONG = "p" * 62
 # Each row group of 100 rows has one of these kinds of double.
+DOUBLES: list[list[float | None]]
 DOUBLES = [[6.0], [6.0, nan], [nan, None], [0.0], [-0.0], [-0.0, 0.0], [-inf, -1.0], [inf, 7.0], [None], [-2.0, -0.0]]
 
 FILTERS = [

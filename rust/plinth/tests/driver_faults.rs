@@ -4,7 +4,10 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::mem::transmute_copy;
 
-use plinth::{Device, DeviceChoice, ErrorKind, ParquetFile, Reduction, Result, Scalar, Scan, Source, Split, Stream};
+use plinth::{
+    Batch, Device, DeviceChoice, ErrorKind, ParquetFile, Reduction, Result, Scalar, Scan, Sink, Source, Split, Stream,
+    WriteOptions,
+};
 
 unsafe extern "C" {
     fn dlopen(name: *const c_char, flags: c_int) -> *mut c_void;
@@ -42,6 +45,14 @@ fn job(stream: &Stream, scan: &Scan) -> Result<Vec<Vec<Scalar>>> {
     batch.columns().iter().map(|column| stream.reduce(column, &[Reduction::Min, Reduction::Max])?.wait()).collect()
 }
 
+/// The batch as a file of three row groups.
+fn written(stream: &Stream, batch: &Batch) -> Result<Vec<u8>> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let mut writer = stream.write(Sink::path(&file), batch.schema(), &WriteOptions::default().row_group_rows(120))?;
+    writer.write(batch)?;
+    writer.commit().map(|_| std::fs::read(&file).unwrap())
+}
+
 #[test]
 fn failed_allocations_leak_nothing_and_a_lost_device_says_so() {
     let Some(simulator) = Simulator::find() else { return };
@@ -65,10 +76,22 @@ fn failed_allocations_leak_nothing_and_a_lost_device_says_so() {
     }
 
     let stream = open(DeviceChoice::Cuda(0), false).unwrap();
+    let cities = Scan::builder().add(&file, Split::All).columns(["city"]).build().unwrap();
+    let batch = stream.read(&cities).next_batch().unwrap().unwrap();
+    let (wanted, before) = (written(&stream, &batch).unwrap(), stream.device().memory_use().live_bytes);
+    // The writer gets over one failure by itself, since it then tries again with less at once.
+    for allocation in (1..120).step_by(5) {
+        (simulator.fail_allocation)(allocation);
+        assert!(written(&stream, &batch).unwrap() == wanted, "allocation {allocation}");
+        assert_eq!(stream.device().memory_use().live_bytes, before);
+    }
+    (simulator.fail_allocation)(0);
+
     let buffer = stream.buffer_from(&[1, 2, 3]).unwrap();
     (simulator.lose_device)();
     assert_eq!(job(&stream, &scan).unwrap_err().kind(), ErrorKind::DeviceLost);
     assert_eq!(stream.to_vec(&buffer).unwrap_err().kind(), ErrorKind::DeviceLost);
-    drop(buffer);
+    assert_eq!(written(&stream, &batch).unwrap_err().kind(), ErrorKind::DeviceLost);
+    drop((buffer, batch));
     assert_eq!(stream.device().memory_use().live_bytes, 0);
 }

@@ -30,7 +30,9 @@ impl Outflow {
     }
 
     pub fn push(&mut self, bytes: &Buffer) -> Result<()> {
-        self.stream.pieces(bytes.len()).try_for_each(|piece| Ok(self.waiting.push_back(bytes.slice(piece)?)))
+        self.stream
+            .pieces(bytes.len())
+            .try_for_each(|piece| bytes.slice(piece).map(|piece| self.waiting.push_back(piece)))
     }
 
     /// Forgets what was pushed since [`Self::end`] gave `end`. What a target cannot take back stays in the file.
