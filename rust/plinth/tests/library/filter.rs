@@ -255,3 +255,16 @@ fn pages_may_be_left_out_between_rows_that_are_close_together() {
         assert_eq!(ids(&run(&stream, scan_of(&file).filter(expr("id in (0, 33, 34)"))).0), [0, 33, 34]);
     }
 }
+
+#[test]
+fn floats_whose_nans_are_not_counted_may_hold_one() {
+    let file = host_file(include_bytes!("../../../../tests/data/orders.parquet")).unwrap();
+    let weights = file.column_chunk(0, 3).unwrap();
+    assert_eq!((weights.max, weights.nan_count), (Scalar::Float(49.5), None));
+    for (condition, row_groups) in
+        [("weight > 1000", 0), ("not weight < 1000", 0), ("weight = 1000", 3), ("weight < 50", 2)]
+    {
+        let (_, metrics) = run(&cpu(), scan_of(&file).prune(expr(condition)));
+        assert_eq!(metrics.row_groups_skipped_by_statistics, row_groups, "{condition}");
+    }
+}
