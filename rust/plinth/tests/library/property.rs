@@ -1,6 +1,9 @@
 //! Everything at once: seeded files of drifting schemas and any writer's options, read in any parts under any limits,
 //! as another schema and through a filter. Each device must give what was written.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, BooleanArray, Int64Array, RecordBatch, StructArray};
 use arrow_schema::{DataType, Field, Fields, Schema, TimeUnit};
@@ -20,14 +23,14 @@ struct Part {
     bytes: Vec<u8>,
     split: Split,
     /// The rows of that split, in order.
-    ranges: Vec<std::ops::Range<usize>>,
+    ranges: Vec<Range<usize>>,
 }
 
 impl Part {
     /// Its first column is `row`, which numbers the rows.
     fn new(rng: &mut StdRng, fields: &Fields) -> Self {
         let rows = *[1, 70, 400, 1100].choose(rng).unwrap();
-        let numbers: ArrayRef = std::sync::Arc::new(Int64Array::from_iter_values(0..rows as i64));
+        let numbers: ArrayRef = Arc::new(Int64Array::from_iter_values(0..rows as i64));
         let mut columns = vec![(with_id(Field::new("row", DataType::Int64, false), 0), numbers)];
         columns.extend(fields.iter().map(|field| (field.clone(), random_column(rng, field, rows))));
         let table = RecordBatch::from(StructArray::from(columns));
@@ -67,10 +70,10 @@ impl Part {
         }
     }
 
-    fn expected(&self, wanted: &Fields, passes: fn(usize) -> bool) -> Vec<RecordBatch> {
+    fn expected(&self, wanted: &Fields, passes: Passes) -> Vec<RecordBatch> {
         let table = conformed(&StructArray::from(self.table.clone()), &DataType::Struct(wanted.clone()));
         let table = RecordBatch::from(table.as_struct());
-        let passing = |rows: &std::ops::Range<usize>| {
+        let passing = |rows: &Range<usize>| {
             let mask = BooleanArray::from(rows.clone().map(passes).collect::<Vec<_>>());
             filter_record_batch(&table.slice(rows.start, rows.len()), &mask).unwrap()
         };
@@ -78,8 +81,10 @@ impl Part {
     }
 }
 
-/// Filters, and the rows that pass them.
-const FILTERS: [(&str, fn(usize) -> bool); 5] = [
+/// Whether the row of this number passes a filter.
+type Passes = fn(usize) -> bool;
+
+const FILTERS: [(&str, Passes); 5] = [
     ("true", |_| true),
     ("`row` >= 0", |_| true),
     ("`row` between 140 and 310", |row| (140..=310).contains(&row)),
@@ -169,7 +174,7 @@ impl Case {
 }
 
 /// `PLINTH_TEST_SEEDS=A..B` tries others.
-fn seeds() -> std::ops::Range<u64> {
+fn seeds() -> Range<u64> {
     let given = std::env::var("PLINTH_TEST_SEEDS").ok();
     let usual = 0..if std::env::var_os("PLINTH_TEST_FULL").is_some() { 500 } else { 40 };
     given.as_ref().and_then(|text| text.split_once("..")).map_or(usual, |(a, b)| a.parse().unwrap()..b.parse().unwrap())
