@@ -1,12 +1,16 @@
 //! Where a device's buffers come from.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::allocation::{Access, Marks, Region};
 use super::driver::{Context, Pool, Queue};
 use super::meter::Meter;
 use crate::Result;
 use crate::error::error;
+
+/// A pool grows by steps of tens of megabytes anyway.
+const LEAST_GROWTH: u64 = 64 << 20;
 
 /// Zeroed pageable memory, aligned for any value, and its owner.
 pub(super) fn allocate_pageable(len: u64) -> Result<(u64, impl Send + Sync + 'static)> {
@@ -22,12 +26,29 @@ pub(super) struct GpuMemory {
     /// Frees what no stream of Plinth's used last: a caller's stream may be gone by then.
     free_queue: Arc<Queue>,
     meter: Arc<Meter>,
+    /// The largest block that the pool has been grown by.
+    grown: AtomicU64,
 }
 
 impl GpuMemory {
     pub fn new(context: &'static Context, meter: Arc<Meter>, checking: bool) -> Result<Arc<Self>> {
         let pool = (!checking).then(|| Pool::new(context, meter.limit)).transpose()?;
-        Ok(Arc::new(Self { pool, free_queue: Arc::new(Queue::new(context)?), meter }))
+        Ok(Arc::new(Self { pool, free_queue: Arc::new(Queue::new(context)?), meter, grown: AtomicU64::new(0) }))
+    }
+
+    /// Has the pool hold one block of `len` bytes, from which a task's buffers are then cut. A pool that grew a buffer
+    /// at a time must often map its memory anew to fit the next, which stops every thread in the driver for
+    /// milliseconds. This is only an attempt.
+    pub fn grow(&self, len: u64) {
+        let Some(pool) = &self.pool else { return };
+        if len < LEAST_GROWTH || self.grown.load(Ordering::Relaxed) >= len {
+            return;
+        }
+        // Some room to spare keeps slightly larger tasks from doing this again.
+        let len = (len + len / 8).min(self.meter.limit);
+        self.grown.fetch_max(len, Ordering::Relaxed);
+        // SAFETY: nothing uses the block.
+        let _ = pool.allocate(&self.free_queue, len).and_then(|block| unsafe { pool.free(&self.free_queue, block) });
     }
 
     /// Memory for use on `queue`. The caller must mark it as written there, since the allocation is queued work too.

@@ -6,6 +6,7 @@
 mod allocation;
 mod buffer;
 mod buffer_list;
+mod cores;
 mod driver;
 mod host_buffer;
 mod kernel;
@@ -30,6 +31,7 @@ pub use probe::{DeviceInfo, devices};
 pub use stream::Stream;
 
 pub(crate) use buffer_list::BufferList;
+pub(crate) use cores::Core;
 pub(crate) use kernel::{Image, Kernel, kernels};
 pub(crate) use meter::{Account, Reservation};
 pub(crate) use span::{Bytes, Input, Output};

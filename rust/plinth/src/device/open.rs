@@ -191,6 +191,11 @@ impl Device {
         self.meter().reserve(bytes, ceiling, self.capacity(), go_on)
     }
 
+    /// Makes ready for many allocations that come to about `bytes`.
+    pub(crate) fn expect_allocations(&self, bytes: u64) {
+        self.gpu().inspect(|gpu| gpu.memory.grow(bytes));
+    }
+
     /// Counts one more open reader, until the result is dropped.
     pub(crate) fn enrol_reader(&self) -> Arc<()> {
         self.shared.readers.clone()

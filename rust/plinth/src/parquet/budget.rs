@@ -16,8 +16,8 @@ use crate::{Batch, Canceller, Device, Result};
 /// By default the batches of a device's readers share this much of its memory, and the rest is for working on them.
 const DEFAULT_SHARE_OF_MEMORY: f64 = 0.5;
 const DEFAULT_CPU_BATCH_BYTES: u64 = 1 << 30;
-/// At most one part in this many of the working memory holds the next batch's bytes.
-const SHARE_READ_AHEAD: u64 = 8;
+/// No more than this many times the stored bytes is made ready on a footer's word alone.
+const USUAL_EXPANSION: f64 = 16.0;
 /// What a corrected estimate leaves to spare, since the next rows will differ a little.
 const MARGIN: f64 = 1.125;
 
@@ -115,18 +115,17 @@ impl Budget {
     ) -> Result<Attempt> {
         // With other readers about, their work fills the gaps in this one's, and they need the memory.
         let reads_ahead = device.is_gpu() && device.open_readers() == 1;
-        let ahead_share = |room: u64| if reads_ahead { room / SHARE_READ_AHEAD } else { 0 };
         let most = self.working_bytes.min(device.capacity());
-        let (mut plan, mut estimate) = self.fit(rows, self.aim(device), most - ahead_share(most))?;
-        let mut ahead_bytes = ahead_share(most).min((estimate.stored * MARGIN * MARGIN) as u64);
-        let wanted = self.working(estimate).saturating_add(ahead_bytes).min(most).saturating_sub(held);
+        let (mut plan, mut estimate) = self.fit(rows, self.aim(device), most, reads_ahead)?;
+        let wanted = self.working(estimate, reads_ahead).min(most).saturating_sub(held);
         let reservation = device.reserve(wanted, self.working_bytes - held, || canceller.check())?;
         let room = reservation.account().granted + held;
         let is_short = room < wanted + held;
         if is_short {
-            ahead_bytes = ahead_bytes.min(ahead_share(room));
-            (plan, estimate) = self.fit(rows, estimate.decoded, room - ahead_bytes)?;
+            (plan, estimate) = self.fit(rows, estimate.decoded, room, reads_ahead)?;
         }
+        device.expect_allocations(room.min((estimate.stored * USUAL_EXPANSION) as u64));
+        let ahead_bytes = if reads_ahead { room.saturating_sub(self.working(estimate, false)) } else { 0 };
         let is_cut = plan.segments[0].len() < rows[0].len();
         Ok(Attempt { plan, reservation, is_cut, ahead_bytes, estimate, has_all: is_short || room >= most })
     }
@@ -138,19 +137,27 @@ impl Budget {
         self.batch_bytes.unwrap_or(default) as f64 / self.batch_ratio
     }
 
-    fn working(&self, estimate: Estimate) -> u64 {
-        (estimate.working() * self.working_ratio) as u64
+    fn working(&self, estimate: Estimate, reads_ahead: bool) -> u64 {
+        let next_stored = if reads_ahead { estimate.stored * MARGIN } else { 0.0 };
+        (estimate.working() * self.working_ratio + next_stored) as u64
     }
 
     /// The largest first batch of at most `aim` estimated bytes that should decode in `room`, or else one row.
-    fn fit(&self, rows: &VecDeque<Segment>, mut aim: f64, room: u64) -> Result<(BatchPlan, Estimate)> {
+    fn fit(
+        &self,
+        rows: &VecDeque<Segment>,
+        mut aim: f64,
+        room: u64,
+        reads_ahead: bool,
+    ) -> Result<(BatchPlan, Estimate)> {
         loop {
             let plan = BatchPlan::first(rows, aim as u64)?.expect("there are unread rows");
             let estimate = Estimate::of(&plan)?;
-            if plan.rows == 1 || self.working(estimate) <= room {
+            let working = self.working(estimate, reads_ahead);
+            if plan.rows == 1 || working <= room {
                 return Ok((plan, estimate));
             }
-            let too_much = (self.working(estimate) as f64 / room as f64).max(1.01);
+            let too_much = (working as f64 / room as f64).max(1.01);
             match estimate.decoded.min(aim) / too_much {
                 smaller if smaller < aim => aim = smaller,
                 _ => return Ok((plan, estimate)),

@@ -6,6 +6,7 @@ use std::sync::mpsc::{Receiver, channel};
 
 use rayon::ScopeFifo;
 
+use crate::device::Core;
 use crate::parquet::RangeRequest;
 use crate::parquet::plan::ChunkPlan;
 use crate::parquet::session::Session;
@@ -60,6 +61,7 @@ impl Fetch {
         for piece in stream.pieces(buffer.len()) {
             let (to, runs, report) = (buffer.slice(piece.clone())?, runs.clone(), report.clone());
             uploads.spawn_fifo(move |_| {
+                let _core = Core::for_copying();
                 let upload = |()| stream.upload_piece(&to, |bytes| read_piece(&runs, piece, bytes));
                 // Nobody listens once the read has failed.
                 let _ = report.send(session.canceller.check().and_then(upload));

@@ -37,7 +37,7 @@ use self::fetch::Fetch;
 pub(super) use self::nesting::PageRows;
 use super::plan::{BatchPlan, ChunkPlan};
 use super::session::Session;
-use crate::device::transfer_threads;
+use crate::device::{Core, transfer_threads};
 use crate::error::error;
 use crate::{Column, Result, Stream};
 
@@ -53,7 +53,7 @@ pub(super) fn read(session: &Session, plan: &BatchPlan) -> Result<Vec<Column>> {
 fn read_waves(session: &Session, waves: &[Vec<ColumnPlan<'_>>], rows: u64) -> Result<Vec<Vec<Column>>> {
     let Some((last, earlier)) = waves.split_last() else { return Ok(Vec::new()) };
     let decode = |stream: &Stream, wave, fetch: Fetch| {
-        let bytes = fetch.wait()?;
+        let (bytes, _core) = (fetch.wait()?, Core::for_driving());
         session.canceller.check().and_then(|()| decode::decode(stream, wave, &bytes, rows, session.check_crcs))
     };
     let wish = session.ahead().wish.take();
