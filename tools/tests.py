@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from tools import build, headers, style
+from tools import build, headers, style, toolchain
 from tools.shell import ROOT, TARGET, Failure, output, run
 
 OUTSIDE_CHECKS = ROOT.parent / "shared/check"
@@ -24,6 +24,7 @@ def run_all(full: bool) -> None:
     step("C example", test_c_example)
     step("pyarrow through the C ABI", test_pyarrow)
     step("Java", lambda: test_java(full))
+    step("Spark", lambda: test_spark(full))
     step("DuckDB", test_duckdb)
     if OUTSIDE_CHECKS.exists():
         step("outside checks", lambda: run_outside_checks(full))
@@ -84,7 +85,17 @@ def compile_c(name: str, sources: str) -> Path:
 
 def test_java(full: bool) -> None:
     large = {"PLINTH_TEST_LARGE": "cpu"} if full else {}
-    run("gradle", "--console=plain", "check", ":plinth:javadoc", env=build.simulator_environment() | large)
+    tasks = ["check", ":plinth:javadoc", "--exclude-task=:plinth-spark:check"]
+    run("gradle", "--console=plain", *tasks, env=build.simulator_environment() | large)
+
+
+def test_spark(full: bool) -> None:
+    slow = {"PLINTH_TEST_FULL": "1"} if full else {}
+    run("gradle", "--console=plain", ":plinth-spark:check", env=build.simulator_environment() | slow)
+    if full:
+        plugin = ROOT / "java/plinth-spark"
+        jar = max(plugin.glob("build/libs/plinth-spark-*.jar"), key=lambda path: path.stat().st_mtime)
+        run(toolchain.pyspark(), plugin / "src/test/python/pyspark_job.py", jar, env={"SPARK_LOCAL_IP": "127.0.0.1"})
 
 
 def test_duckdb() -> None:

@@ -13,6 +13,7 @@ from tools.shell import ROOT, Failure, run
 NVCC_VERSION = "12.9.86"
 GRADLE_VERSION = "9.3.1"
 CBINDGEN_VERSION = "0.29.4"
+PYSPARK_VERSION = "4.3.0"
 REQUIREMENTS = ROOT / "tools/requirements.txt"
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "plinth"
@@ -53,6 +54,16 @@ def cbindgen() -> Path:
         run("cargo", "install", "--quiet", "--locked", "--debug", "--root", prefix, f"cbindgen@{CBINDGEN_VERSION}")
 
     return installed(f"cbindgen-{CBINDGEN_VERSION}", install) / "bin/cbindgen"
+
+
+def pyspark() -> Path:
+    """The interpreter of a virtual environment with PySpark, which is too large for `requirements.txt`."""
+
+    def install(prefix: Path) -> None:
+        run(sys.executable, "-m", "venv", prefix)
+        run(prefix / "bin/pip", "install", "--quiet", "--disable-pip-version-check", f"pyspark=={PYSPARK_VERSION}")
+
+    return installed(f"pyspark-{PYSPARK_VERSION}", install) / "bin/python"
 
 
 def system_jdk() -> Path:

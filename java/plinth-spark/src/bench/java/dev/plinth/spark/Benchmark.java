@@ -173,6 +173,7 @@ public final class Benchmark {
   }
 
   private static void print(String name, double milliseconds, String note, Object... values) {
-    System.out.printf(Locale.ROOT, "spark/%s %.1f 0 %s%n", name, milliseconds, String.format(Locale.ROOT, note, values));
+    String filled = String.format(Locale.ROOT, note, values);
+    System.out.printf(Locale.ROOT, "%-42s %10.4f %11d  %s%n", "spark/" + name, milliseconds, 0, filled);
   }
 }

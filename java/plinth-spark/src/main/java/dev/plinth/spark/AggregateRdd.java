@@ -43,7 +43,7 @@ final class AggregateRdd extends RDD<InternalRow> {
       return Shims.iterator(rows);
     } catch (Declined why) {
       metrics.fallbacks().add(1);
-      LOG.info("Partition {} of stage {} falls back to Spark: {}", partition.index(), context.stageId(), why.getMessage());
+      LOG.info("Task {} falls back to Spark: {}", context.taskAttemptId(), why.getMessage());
       return bySpark.iterator(partition, context);
     }
   }

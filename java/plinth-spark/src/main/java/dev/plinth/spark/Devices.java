@@ -21,6 +21,7 @@ final class Devices {
 
   private final Map<String, SharedDevice> opened = new HashMap<>();
   private final Map<String, String> problems = new HashMap<>();
+  private boolean isClosed;
 
   private Devices(Settings.Executor settings, List<String> assigned) {
     this.settings = settings;
@@ -67,6 +68,9 @@ final class Devices {
   }
 
   synchronized SharedDevice named(String choice) throws Declined {
+    if (isClosed) {
+      throw new Declined("the executor is ending");
+    }
     if (!opened.containsKey(choice) && !problems.containsKey(choice)) {
       try {
         opened.put(choice, SharedDevice.open(choice, settings));
@@ -101,6 +105,7 @@ final class Devices {
   }
 
   private synchronized void close() {
+    isClosed = true;
     opened.values().forEach(SharedDevice::close);
   }
 }

@@ -14,7 +14,7 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.StreamCapabilities;
 import org.apache.hadoop.io.IOUtils;
 
-/** A file of any Hadoop file system. Each thread that reads has a stream of its own, since a stream has one position. */
+/** A file of any Hadoop file system. A stream has one position, so each thread that reads has its own. */
 final class HadoopSource implements Source, AutoCloseable {
   /** Small enough to stay in a core's cache between the two copies. */
   private static final int COPY_BYTES = 256 << 10;

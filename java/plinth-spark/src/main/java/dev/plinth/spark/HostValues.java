@@ -32,7 +32,8 @@ final class HostValues {
     firstBit = (int) (start % Byte.SIZE);
     long bitmapBytes = (firstBit + rows + Byte.SIZE - 1L) / Byte.SIZE;
     validity = column.validity().map(bits -> download(task, bits, start / Byte.SIZE, bitmapBytes)).orElse(null);
-    offsets = column.offsets().map(all -> download(task, all, start * offsetWidth, (rows + 1L) * offsetWidth)).orElse(null);
+    long offsetsBytes = (rows + 1L) * offsetWidth;
+    offsets = column.offsets().map(all -> download(task, all, start * offsetWidth, offsetsBytes)).orElse(null);
     DeviceBuffer all = column.values().orElseThrow();
     if (offsets != null) {
       values = download(task, all, offset(0), offset(rows) - offset(0));
@@ -96,7 +97,8 @@ final class HostValues {
       long unscaled = width == Long.BYTES ? values.getLong(at) : values.getInt(at);
       return Decimal.createUnsafe(unscaled, type.precision(), type.scale());
     }
-    byte[] bigEndian = ByteBuffer.allocate(width).putLong(values.getLong(at + Long.BYTES)).putLong(values.getLong(at)).array();
+    long high = values.getLong(at + Long.BYTES);
+    byte[] bigEndian = ByteBuffer.allocate(width).putLong(high).putLong(values.getLong(at)).array();
     return Decimal.apply(new BigDecimal(new BigInteger(bigEndian), type.scale()), type.precision(), type.scale());
   }
 }

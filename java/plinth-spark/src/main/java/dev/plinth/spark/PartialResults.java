@@ -29,6 +29,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.Min;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
 import org.apache.spark.sql.catalyst.optimizer.NormalizeNaNAndZero;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.DecimalType;
 
 /**
@@ -171,7 +172,9 @@ final class PartialResults {
     String sum = sum(function, values);
     var type = function.aggBufferAttributes().head().dataType();
     Object zero = zeroOf(type);
-    outputs.add(new Output(type, sum, total -> total instanceof Number n ? fromZero(n.doubleValue()) : total == null ? zero : total));
+    UnaryOperator<Object> asBuffer =
+        type instanceof DecimalType ? total -> total : total -> fromZero(((Number) total).doubleValue());
+    outputs.add(new Output(type, sum, total -> total == null ? zero : asBuffer.apply(total)));
     outputs.add(new Output(DataTypes.LongType, aggregate("count", Reduction.count(), values), count -> count));
   }
 
@@ -189,16 +192,21 @@ final class PartialResults {
       Expr above = col(aggregate(function + " above 0", Reduction.sum(), where(values.gt(lit(0)), values)));
       Expr below = col(aggregate(function + " below 0", Reduction.sum(), where(values.lt(lit(0)), values)));
       if (isInDouble && !floatSums) {
-        Expr isRounded = above.gt(lit(MOST_EXACT_DOUBLE)).or(below.lt(lit(-MOST_EXACT_DOUBLE)));
-        checks.add((stream, result) -> {
-          Scalar any = reduce(stream, result, isRounded, Reduction.any());
-          if (!any.isNull() && any.asBoolean()) {
-            throw new Declined(function + " passes 2^53, so Spark's rounding depends on the order of the rows");
-          }
-        });
+        declineIfAny(
+            above.gt(lit(MOST_EXACT_DOUBLE)).or(below.lt(lit(-MOST_EXACT_DOUBLE))),
+            function + " passes 2^53, so Spark's rounding depends on the order of the rows");
       }
     }
     return aggregate(function.toString(), Reduction.sum(), values);
+  }
+
+  private void declineIfAny(Expr conditionOnGroups, String reason) {
+    checks.add((stream, result) -> {
+      Scalar any = reduce(stream, result, conditionOnGroups, Reduction.any());
+      if (!any.isNull() && any.asBoolean()) {
+        throw new Declined(reason);
+      }
+    });
   }
 
   private String aggregate(String description, Reduction reduction, Expr values) {
@@ -224,7 +232,7 @@ final class PartialResults {
 
   private static Object zeroOf(org.apache.spark.sql.types.DataType type) {
     if (type instanceof DecimalType decimal) {
-      return org.apache.spark.sql.types.Decimal.apply(0L, decimal.precision(), decimal.scale());
+      return Decimal.apply(0L, decimal.precision(), decimal.scale());
     }
     return type.equals(DataTypes.LongType) ? (Object) 0L : (Object) 0.0;
   }

@@ -14,8 +14,9 @@ import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.types.DataType;
 
 /**
- * A task's groups as Spark's rows. They come to the host a page at a time, so the heap need not hold them all. The first
- * page comes at once, while the task can still fall back; a device failure after that fails the task, and Spark retries.
+ * A task's groups as Spark's rows. They come to the host a page at a time, so the heap need not hold them all.
+ *
+ * <p>The first page comes while the task can still fall back. A later failure fails the task, which Spark retries.
  */
 final class ResultRows implements Iterator<InternalRow> {
   private static final int MOST_PAGE_ROWS = 1 << 16;

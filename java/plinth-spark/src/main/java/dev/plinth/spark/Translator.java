@@ -10,6 +10,7 @@ import dev.plinth.Field;
 import dev.plinth.PlinthException;
 import dev.plinth.Schema;
 import java.math.BigDecimal;
+import java.math.MathContext;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
@@ -116,6 +117,9 @@ final class Translator {
       Map.entry(Subtract.class, Expr::subtract),
       Map.entry(Multiply.class, Expr::multiply));
 
+  private static final List<Class<?>> OVERFLOWING =
+      List.of(BinaryArithmetic.class, Cast.class, UnaryMinus.class, Abs.class);
+
   private final ScanColumns columns;
   private final List<Field> fields;
   private final List<Expression> constants = new ArrayList<>();
@@ -141,7 +145,7 @@ final class Translator {
   }
 
   private static boolean mayOverflow(Expression part) {
-    return part instanceof BinaryArithmetic || part instanceof Cast || part instanceof UnaryMinus || part instanceof Abs;
+    return OVERFLOWING.stream().anyMatch(kind -> kind.isInstance(part));
   }
 
   /** The files' columns, and then one for each of the {@link #constants}. */
@@ -250,7 +254,7 @@ final class Translator {
   /** Spark rounds a negated decimal to the 34 digits of Scala's default. */
   private static boolean isNegatedExactly(Expression value) {
     return value.dataType() instanceof DecimalType decimal
-        ? decimal.precision() <= java.math.MathContext.DECIMAL128.getPrecision()
+        ? decimal.precision() <= MathContext.DECIMAL128.getPrecision()
         : value.dataType() instanceof NumericType;
   }
 
@@ -301,7 +305,8 @@ final class Translator {
   private Expr checked(Expression expression, Expr translated) throws Declined {
     DataType type = translated.type(schema());
     if (!type.equals(SparkTypes.flat(expression.dataType()))) {
-      throw new Declined(expression + " is " + expression.dataType().catalogString() + " here, and " + type + " in Plinth");
+      String inSpark = expression.dataType().catalogString();
+      throw new Declined(expression + " is " + inSpark + " here, and " + type + " in Plinth");
     }
     return translated;
   }

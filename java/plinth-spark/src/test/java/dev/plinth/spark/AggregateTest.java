@@ -13,7 +13,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class AggregateTest extends Differential {
   static final String EXTREMES =
       each("min(%1$s), max(%1$s), count(%1$s)", "flag i8 i16 i32 i64 f32 f64 d7 d15 d38 day instant clock text bytes");
-  static final String SUMS = each("sum(%1$s), avg(%1$s)", "i8 i16 i32 d7 d15 d38") + ", sum(i64), try_sum(i32), count(*)";
+  static final String SUMS =
+      each("sum(%1$s), avg(%1$s)", "i8 i16 i32 d7 d15 d38") + ", sum(i64), try_sum(i32), count(*)";
 
   static String each(String format, String columns) {
     return Arrays.stream(columns.split(" ")).map(format::formatted).collect(joining(", "));

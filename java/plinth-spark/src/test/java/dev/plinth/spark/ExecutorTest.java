@@ -53,7 +53,7 @@ class ExecutorTest extends Differential {
   void theKernelsGiveSparksAnswers() throws Declined {
     restart(Map.of(Settings.DEVICE, "cuda"));
     assertRuns("select k, " + AggregateTest.EXTREMES + " from remote group by k");
-    assertRuns("select text, " + AggregateTest.SUMS + " from remote where id > 100 and day > '1990-01-01' group by text");
+    assertRuns("select text, " + AggregateTest.SUMS + " from remote where day > '1990-01-01' group by text");
     assertRuns("select _metadata.file_name, count(*), sum(d15 * (1 - d7)), max(d38 * d7) from remote group by all");
     assertFails("select max(i32 * i32) from remote", "ARITHMETIC_OVERFLOW");
     assertTrue(device("cuda").memoryUse().peakBytes() > 0);

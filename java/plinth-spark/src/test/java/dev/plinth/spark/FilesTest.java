@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -71,7 +70,8 @@ class FilesTest extends Differential {
         select 'new' as added, 5000000000 as n, 2.5D as X, cast(2.125 as decimal(20, 3)) as d,
           timestamp_ntz '2002-01-01 01:02:03' as t, 0.5D as i, cast(0.5 as decimal(12, 2)) as j, 'b' as s""");
     set("spark.sql.files.minPartitionNum", 1);
-    view("evolved", "n long, x double, d decimal(20, 3), t timestamp_ntz, i double, j decimal(12, 2), s string, added string", folder);
+    String widened = "n long, x double, d decimal(20, 3), t timestamp_ntz, i double, j decimal(12, 2), s string";
+    view("evolved", widened + ", added string", folder);
     assertRuns("select *, count(*) from evolved group by all");
     assertRuns("select count(*), max(n) from evolved where added is null");
     set("spark.sql.caseSensitive", true);
@@ -97,7 +97,8 @@ class FilesTest extends Differential {
     spark.read().schema(withIds("a:2 renamed:1 b:9 C")).parquet(folder).createOrReplaceTempView("ids");
     assertRuns("select *, count(*) from ids group by all");
     set("spark.sql.parquet.fieldId.read.enabled", true);
-    assertEquals("{\"a\":2,\"renamed\":1,\"b\":null,\"C\":3,\"n\":1}", assertRuns("select *, count(*) as n from ids group by all").rows().get(0));
+    String row = assertRuns("select *, count(*) as n from ids group by all").rows().get(0);
+    assertEquals("{\"a\":2,\"renamed\":1,\"b\":null,\"C\":3,\"n\":1}", row);
     spark.read().schema(withIds("a:1")).parquet(append(newFolder(), "select 1 as a")).createOrReplaceTempView("bare");
     assertFails("select sum(a) from bare", "FAILED_READ_FILE");
   }
@@ -141,7 +142,7 @@ class FilesTest extends Differential {
 
   static Path[] parquetFiles(Path folder) throws IOException {
     try (Stream<Path> all = Files.list(folder)) {
-      return all.filter(file -> file.toString().endsWith(".parquet")).sorted(Comparator.naturalOrder()).toArray(Path[]::new);
+      return all.filter(file -> file.toString().endsWith(".parquet")).sorted().toArray(Path[]::new);
     }
   }
 }

@@ -25,7 +25,7 @@ class PlanTest extends Differential {
   @ValueSource(booleans = {true, false})
   void subqueriesPruningAndReuseStillWork(boolean isAdaptive) {
     set("spark.sql.adaptive.enabled", isAdaptive);
-    String above = "select k, count(*) from mixed where d15 > (select avg(d15) from mixed) group by k";
+    String above = "select k, count_if(d15 > (select avg(d15) from mixed)) from mixed group by k";
     assertEquals(2, assertRuns(above).fused().size());
     Outcome pruned = assertRuns(
         """

@@ -23,7 +23,8 @@ public final class SubmittedJob {
     File folder = new File(arguments[0]);
     String table = new File(folder, "table").getPath();
     try (SparkSession spark = SparkSession.builder().getOrCreate()) {
-      spark.sql("select id, id % 7 as k, int(id % 8) as part from range(0, 800, 1, 1)").write().partitionBy("part").parquet(table);
+      Dataset<Row> rows = spark.sql("select id, id % 7 as k, int(id % 8) as part from range(0, 800, 1, 1)");
+      rows.write().partitionBy("part").parquet(table);
       spark.read().parquet(table).createOrReplaceTempView("rows");
       UDF1<Integer, Integer> trip = part -> {
         if (part == 5 && new File(folder, "fuse").delete()) {
@@ -36,7 +37,8 @@ public final class SubmittedJob {
 
       Dataset<Row> withPlinth = spark.sql(query);
       List<Row> answer = withPlinth.collectAsList();
-      SparkPlan fused = withPlinth.queryExecution().executedPlan().find(plan -> plan.nodeName().equals("PlinthAggregate")).get();
+      SparkPlan plan = withPlinth.queryExecution().executedPlan();
+      SparkPlan fused = plan.find(operator -> operator.nodeName().equals("PlinthAggregate")).get();
       spark.conf().set("spark.plinth.enabled", false);
       System.out.printf(
           "equal: %s, on Plinth: %s, fell back: %s%n",
