@@ -45,7 +45,7 @@ final class DeviceQuery {
       results.addAggregate(aggregate);
     }
     for (Expression value : query.projected()) {
-      if (Translator.mayFail(value) && !query.columns().isConstant(value)) {
+      if (Functions.mayFail(value) && !query.columns().isConstant(value)) {
         results.addEvaluation(value);
       }
     }

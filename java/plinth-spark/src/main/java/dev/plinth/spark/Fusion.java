@@ -12,6 +12,8 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.IsNotNull;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateMode;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Complete$;
 import org.apache.spark.sql.catalyst.expressions.aggregate.Partial$;
 import org.apache.spark.sql.execution.ColumnarToRowExec;
 import org.apache.spark.sql.execution.FileSourceScanExec;
@@ -36,9 +38,16 @@ final class Fusion {
   }
 
   /** Whether it aggregates plain rows, rather than merging what another aggregate made. */
-  static boolean isFirst(BaseAggregateExec aggregate) {
-    return aggregate.requiredChildDistributionExpressions().isEmpty()
-        && Shims.list(aggregate.aggregateExpressions()).stream().allMatch(each -> each.mode() == Partial$.MODULE$);
+  static boolean takesRows(BaseAggregateExec aggregate) {
+    return isPartial(aggregate) || !aggregate.aggregateExpressions().isEmpty() && isAll(aggregate, Complete$.MODULE$);
+  }
+
+  private static boolean isPartial(BaseAggregateExec aggregate) {
+    return aggregate.requiredChildDistributionExpressions().isEmpty() && isAll(aggregate, Partial$.MODULE$);
+  }
+
+  private static boolean isAll(BaseAggregateExec aggregate, AggregateMode mode) {
+    return Shims.list(aggregate.aggregateExpressions()).stream().allMatch(each -> each.mode() == mode);
   }
 
   static Fusion of(BaseAggregateExec aggregate) throws Declined {
@@ -46,8 +55,11 @@ final class Fusion {
       throw new Declined("it is part of a streaming aggregation");
     }
     Fusion fusion = new Fusion(aggregate);
-    fusion.checkOutput();
     fusion.absorb(aggregate.child());
+    if (!isPartial(aggregate)) {
+      throw new Declined("it has no partial step; see spark.sql.execution.combineAdjacentAggregation");
+    }
+    fusion.checkOutput();
     return fusion;
   }
 
@@ -116,7 +128,7 @@ final class Fusion {
 
   private void absorbCondition(Expression condition) throws Declined {
     ScanColumns columns = ScanColumns.of(scan);
-    if (projected.stream().anyMatch(each -> Translator.mayFail(each) && !columns.isConstant(each))) {
+    if (projected.stream().anyMatch(each -> Functions.mayFail(each) && !columns.isConstant(each))) {
       throw new Declined("a projection that may overflow comes before a filter");
     }
     List<Expression> terms = new ArrayList<>();

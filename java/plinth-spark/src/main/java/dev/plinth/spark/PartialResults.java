@@ -83,7 +83,7 @@ final class PartialResults {
     // Plinth always groups floats as Spark groups normalised ones.
     if (key instanceof KnownFloatingPointNormalized known && known.child() instanceof NormalizeNaNAndZero normal) {
       value = normal.child();
-    } else if (Translator.isFloat(key)) {
+    } else if (Functions.isFloat(key)) {
       throw new Declined("the key " + key + " is a float that Spark has not normalised");
     }
     String name = newName("key " + key);
@@ -142,7 +142,7 @@ final class PartialResults {
     Reduction reduction = function instanceof Min ? Reduction.min() : Reduction.max();
     String extreme = aggregate(function.toString(), reduction, values);
     outputs.add(new Output(function.dataType(), extreme, value -> value));
-    if (Translator.isFloat(function)) {
+    if (Functions.isFloat(function)) {
       // To Spark the two zeros are equal, and it keeps whichever comes first.
       Expr zeros = where(values.eq(lit(0)), values);
       Function<Reduction, Expr> zero = each -> where(col(extreme).eq(lit(0)), col(aggregate("zero", each, zeros)));
@@ -184,11 +184,11 @@ final class PartialResults {
    */
   private String sum(AggregateFunction function, Expr values) throws Declined {
     Expression child = function.children().head();
-    if (Translator.isFloat(child) && !floatSums) {
+    if (Functions.isFloat(child) && !floatSums) {
       throw new Declined(function + " depends on the order of the rows, and " + Settings.FLOAT_SUMS + " is false");
     }
     boolean isInDouble = function instanceof Average && !(child.dataType() instanceof DecimalType);
-    if (!Translator.isFloat(child)) {
+    if (!Functions.isFloat(child)) {
       Expr above = col(aggregate(function + " above 0", Reduction.sum(), where(values.gt(lit(0)), values)));
       Expr below = col(aggregate(function + " below 0", Reduction.sum(), where(values.lt(lit(0)), values)));
       if (isInDouble && !floatSums) {

@@ -2,15 +2,12 @@ package dev.plinth.spark;
 
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Map;
-import scala.collection.immutable.Seq;
 
 /**
  * Gives the rows of its child, a partial aggregate over a Parquet scan, but computes them on a device.
@@ -18,27 +15,21 @@ import scala.collection.immutable.Seq;
  * <p>The child stays in the plan. It lists, prunes and splits the files, runs the subqueries, and computes the
  * partitions that Plinth declines, so its metrics count only those.
  */
-public final class PlinthAggregateExec extends SparkPlan {
+public final class PlinthAggregateExec extends WrapperExec {
   private static final long serialVersionUID = 1;
 
-  private final SparkPlan child;
   private Metrics metrics;
 
-  /** Spark copies an operator by calling its public constructor with the elements of its product. */
   public PlinthAggregateExec(SparkPlan child) {
-    this.child = child;
-  }
-
-  SparkPlan child() {
-    return child;
+    super(child);
   }
 
   @Override
   public RDD<InternalRow> doExecute() {
     // This also waits for the subqueries, whose results travel in the query's expressions.
-    RDD<InternalRow> bySpark = child.execute();
+    RDD<InternalRow> bySpark = child().execute();
     try {
-      if (!(Fusion.unwrap(child) instanceof BaseAggregateExec aggregate)) {
+      if (!(Fusion.unwrap(child()) instanceof BaseAggregateExec aggregate)) {
         throw new Declined("another rule has replaced the aggregate");
       }
       Fusion fusion = Fusion.of(aggregate);
@@ -46,7 +37,7 @@ public final class PlinthAggregateExec extends SparkPlan {
       ReadSpec spec = ReadSpec.of(scan.relation().sparkSession(), scan.requiredSchema(), scan.relation().options());
       return new AggregateRdd(bySpark, spec, fusion.query(), ownMetrics());
     } catch (Declined why) {
-      Reasons.note(child, why);
+      Reasons.note(child(), why);
       return bySpark;
     }
   }
@@ -64,47 +55,7 @@ public final class PlinthAggregateExec extends SparkPlan {
   }
 
   @Override
-  public Seq<Attribute> output() {
-    return child.output();
-  }
-
-  @Override
-  public Partitioning outputPartitioning() {
-    return child.outputPartitioning();
-  }
-
-  @Override
-  public Seq<SparkPlan> children() {
-    return Shims.seq(java.util.List.of(child));
-  }
-
-  @Override
   public SparkPlan withNewChildrenInternal(IndexedSeq<SparkPlan> children) {
     return new PlinthAggregateExec(children.head());
-  }
-
-  @Override
-  public int productArity() {
-    return 1;
-  }
-
-  @Override
-  public Object productElement(int index) {
-    return children().apply(index);
-  }
-
-  @Override
-  public boolean canEqual(Object other) {
-    return other instanceof PlinthAggregateExec;
-  }
-
-  @Override
-  public boolean equals(Object other) {
-    return other instanceof PlinthAggregateExec that && child.equals(that.child);
-  }
-
-  @Override
-  public int hashCode() {
-    return 31 * child.hashCode() + 1;
   }
 }

@@ -27,7 +27,7 @@ final class PlinthRule extends Rule<SparkPlan> {
     if (plan instanceof FileSourceScanExec scan) {
       return ColumnarScanRule.replace(scan, isFused);
     }
-    if (!isFused && plan instanceof BaseAggregateExec aggregate && Fusion.isFirst(aggregate)) {
+    if (!isFused && plan instanceof BaseAggregateExec aggregate && Fusion.takesRows(aggregate)) {
       try {
         check(aggregate, parent);
         return new PlinthAggregateExec(rewrite(plan, parent, true));
@@ -36,7 +36,7 @@ final class PlinthRule extends Rule<SparkPlan> {
       }
     }
     boolean isInside = isFused || plan instanceof PlinthAggregateExec;
-    List<SparkPlan> children = Shims.list(plan.children()).stream().map(child -> rewrite(child, plan, isInside)).toList();
+    var children = Shims.list(plan.children()).stream().map(child -> rewrite(child, plan, isInside)).toList();
     return plan.withNewChildren(Shims.seq(children));
   }
 
@@ -44,11 +44,11 @@ final class PlinthRule extends Rule<SparkPlan> {
     if (!Settings.aggregates(session.sessionState().conf())) {
       throw new Declined(Settings.AGGREGATES + " is false");
     }
+    Fusion fusion = Fusion.of(aggregate);
     boolean isSorted = aggregate instanceof SortAggregateExec && !aggregate.groupingExpressions().isEmpty();
     if (isSorted && !(parent instanceof ShuffleExchangeExec)) {
       throw new Declined("the next operator needs the groups in order");
     }
-    Fusion fusion = Fusion.of(aggregate);
     ReadSpec.check(fusion.scan());
     try {
       new DeviceQuery(fusion.query());

@@ -22,7 +22,7 @@ record ScanFilter(ScanColumns columns, List<Expression> conditions) implements S
     ScanColumns columns = ScanColumns.of(scan);
     List<Expression> conditions = new ArrayList<>();
     for (Expression condition : Shims.list(scan.dataFilters())) {
-      if (!Translator.mayFail(condition) && Translator.prune(columns, List.of(condition)).isPresent()) {
+      if (!Functions.mayFail(condition) && Translator.prune(columns, List.of(condition)).isPresent()) {
         conditions.add(condition);
       }
     }

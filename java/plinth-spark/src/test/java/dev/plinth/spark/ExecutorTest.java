@@ -54,7 +54,8 @@ class ExecutorTest extends Differential {
     restart(Map.of(Settings.DEVICE, "cuda"));
     assertRuns("select k, " + AggregateTest.EXTREMES + " from remote group by k");
     assertRuns("select text, " + AggregateTest.SUMS + " from remote where day > '1990-01-01' group by text");
-    assertRuns("select _metadata.file_name, count(*), sum(d15 * (1 - d7)), max(d38 * d7) from remote group by all");
+    String files = "parquet.`" + mixed() + "`";
+    assertRuns("select _metadata.file_name, sum(d15 * (1 - d7)), max(d38 * d7) from " + files + " group by all");
     assertFails("select max(i32 * i32) from remote", "ARITHMETIC_OVERFLOW");
     assertTrue(device("cuda").memoryUse().peakBytes() > 0);
   }

@@ -25,7 +25,7 @@ class FilesTest extends Differential {
   @Test
   @Tag("sample")
   void partitionValuesAndMetadataAreColumns() {
-    table(
+    String folder = table(
         "parts",
         """
         select id, elt(cast(id % 3 + 1 as int), 'a b/c=%', 'é', null) as city,
@@ -38,16 +38,18 @@ class FilesTest extends Differential {
     assertRuns(
         """
         select _metadata.file_path, _metadata.file_name, _metadata.file_size, _metadata.file_block_start,
-          _metadata.file_modification_time, sum(id) from parts where _metadata.file_block_length > id group by all""");
-    assertStays("select max(_metadata.row_index) from parts", "row_index");
+          _metadata.file_modification_time, sum(id) from parquet.`%s`
+        where _metadata.file_block_length > id group by all"""
+            .formatted(folder));
+    assertStays("select max(_metadata.row_index) from parquet.`" + folder + "`", "row_index is not");
     assertStays("select count(*) from parts group by input_file_name()", "not deterministic");
   }
 
   @Test
   void aRowGroupBelongsToOneSplit() {
-    mixed();
+    String files = "parquet.`" + mixed() + "`";
     set("spark.sql.files.maxPartitionBytes", 9000);
-    Outcome outcome = assertRuns("select _metadata.file_block_start, count(*), sum(id) from mixed group by all");
+    Outcome outcome = assertRuns("select _metadata.file_block_start, sum(id) from " + files + " group by all");
     assertTrue(outcome.rows().size() > 2, outcome.rows()::toString);
   }
 

@@ -41,6 +41,12 @@ class PlanTest extends Differential {
   @Test
   void bucketsNeedNoShuffle() {
     spark.table("mixed").select("k", "i32", "text").write().bucketBy(3, "k").saveAsTable("buckets");
+    String combine = "spark.sql.execution.combineAdjacentAggregation";
+    if (spark.conf().isModifiable(combine)) {
+      set(combine, true);
+      assertStays("select k, sum(i32) from buckets group by k", combine);
+      set(combine, false);
+    }
     assertRuns("select k, sum(i32) from buckets group by k");
     assertStays("select k, min(text) from buckets group by k", "in order");
   }

@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class TpchTest extends Differential {
   /** The queries with an aggregate straight over a scan, which docs/spark.md lists. */
-  private static final Set<Integer> ACCELERATED = Set.of(1, 6, 15, 17, 18, 20);
+  private static final Set<Integer> ACCELERATED = Set.of(1, 6, 15, 17, 18);
 
   /** The statements of a file, each under a line {@code -- name}. */
   private static Map<String, String> statements(String file) throws IOException {
