@@ -23,8 +23,8 @@ import org.apache.spark.sql.execution.metric.SQLMetric;
  * system properties.
  */
 public final class Benchmark {
-  private static final String USAGE = "usage: Benchmark LINEITEM.parquet [--alone] [q1|minmax|q6|scan|kill]...";
-  private static final List<String> CASES = List.of("q6", "q1", "minmax", "scan", "kill");
+  private static final String USAGE = "usage: Benchmark LINEITEM.parquet [--alone] [CASE]...";
+  private static final List<String> CASES = List.of("q6", "q1", "minmax", "scan", "narrow", "rare", "scan_off", "kill");
 
   private static final int WARM_UPS = 3;
   private static final int TIMED_RUNS = 7;
@@ -44,6 +44,14 @@ public final class Benchmark {
       where l_shipdate >= date '1994-01-01' and l_shipdate < date '1995-01-01'
         and l_discount between 0.05 and 0.07 and l_quantity < 24""";
 
+  private static final String NARROW = "select l_orderkey, l_extendedprice from lineitem";
+  /** Queries that aggregate nothing. The last shows what the plugin costs a scan that stays with Spark. */
+  private static final Map<String, String> SCANS = Map.of(
+      "scan", "select * from lineitem",
+      "narrow", NARROW,
+      "rare", "select * from lineitem where l_quantity = 1",
+      "scan_off", NARROW);
+
   private record Run(double milliseconds, Object answer, Map<String, Long> metrics) {}
 
   private final SparkSession spark;
@@ -57,13 +65,14 @@ public final class Benchmark {
     lineitem.createOrReplaceTempView("lineitem");
     String extremes = Arrays.stream(lineitem.columns()).map("min(%1$s), max(%1$s)"::formatted).collect(joining(", "));
     queries.putAll(Map.of("q1", Q1, "q6", Q6, "minmax", "select " + extremes + " from lineitem"));
+    queries.putAll(SCANS);
   }
 
   public static void main(String[] arguments) throws Exception {
     List<String> cases = new ArrayList<>(List.of(arguments));
     boolean isAlone = cases.remove("--alone");
     if (cases.isEmpty() || !CASES.containsAll(cases.subList(1, cases.size()))) {
-      System.err.println(USAGE);
+      System.err.println(USAGE + ", of " + CASES);
       System.exit(2);
     }
     String path = cases.remove(0);
@@ -93,7 +102,8 @@ public final class Benchmark {
 
   private void compare(String name) {
     Run plinth = median(name, true);
-    if (plinth.metrics().getOrDefault("tasks", 0L) == 0 || plinth.metrics().get("fallbacks") > 0) {
+    boolean ranAlone = plinth.metrics().getOrDefault("tasks", 0L) > 0 && plinth.metrics().get("fallbacks") == 0;
+    if (!ranAlone && !name.equals("scan_off")) {
       throw new IllegalStateException(name + " did not run on Plinth alone: " + plinth.metrics());
     }
     if (isAlone) {
@@ -125,11 +135,11 @@ public final class Benchmark {
 
   private Run run(String name, boolean withPlinth) {
     spark.conf().set(Settings.ENABLED, withPlinth);
-    spark.conf().set(Settings.SCANS, name.equals("scan"));
+    spark.conf().set(Settings.SCANS, !name.equals("scan_off"));
     long start = System.nanoTime();
-    Dataset<Row> query = spark.sql(queries.getOrDefault(name, "select * from lineitem"));
+    Dataset<Row> query = spark.sql(queries.get(name));
     // Counting the plan's own rows makes every value of every row, and keeps none.
-    Object answer = name.equals("scan") ? (Object) query.queryExecution().toRdd().count() : query.collectAsList();
+    Object answer = SCANS.containsKey(name) ? (Object) query.queryExecution().toRdd().count() : query.collectAsList();
     return new Run((System.nanoTime() - start) / 1e6, answer, metricsOf(query));
   }
 
