@@ -10,9 +10,11 @@ use parquet::file::metadata::{
     ColumnChunkMetaData, FileMetaData, KeyValue, OffsetIndexBuilder, PageEncodingStats, ParquetMetaDataBuilder,
     ParquetMetaDataWriter, RowGroupMetaData,
 };
+use parquet::file::page_index::column_index::ColumnIndexMetaData;
 use parquet::file::page_index::offset_index::OffsetIndexMetaData;
 use parquet::file::writer::TrackedWrite;
 use parquet::schema::types::ColumnDescPtr;
+use rayon::prelude::*;
 
 use super::encoded::{EncodedChunk, PageSize};
 use super::header::stored_as;
@@ -44,8 +46,14 @@ pub(super) fn serialise(
         FileMetaData::new(1, rows, Some(CREATED_BY.into()), keys(layout, key_values), layout.stored.clone(), None);
     let mut metadata = ParquetMetaDataBuilder::new(file);
     let mut indexes = PageIndexBuilder::try_new(groups.len(), layout.leaves.len())?;
-    for (number, group) in groups.iter().enumerate() {
-        metadata = metadata.add_row_group(row_group(layout, group, number, &mut indexes)?);
+    // A large file has tens of thousands of pages, and the device is idle by now.
+    let described = groups.par_iter().map(|group| row_group(layout, group)).collect::<Result<Vec<_>>>()?;
+    for (number, (group, chunks)) in described.into_iter().enumerate() {
+        metadata = metadata.add_row_group(group);
+        for (column, (offsets, bounds)) in chunks.into_iter().enumerate() {
+            indexes.try_put_offset_index(offsets, number, column)?;
+            bounds.map_or(Ok(()), |bounds| indexes.try_put_column_index(bounds, number, column))?;
+        }
     }
     let metadata = metadata.set_page_index(Some(Arc::new(indexes.try_build()?))).build();
     let mut bytes = Vec::new();
@@ -65,19 +73,13 @@ fn keys(layout: &Layout, given: &[(String, Option<String>)]) -> Option<Vec<KeyVa
     (!pairs.is_empty()).then_some(pairs)
 }
 
-fn row_group(
-    layout: &Layout,
-    group: &PlacedGroup,
-    number: usize,
-    indexes: &mut PageIndexBuilder,
-) -> Result<RowGroupMetaData> {
-    let (mut columns, mut start) = (Vec::new(), group.start.cast_signed());
+type ChunkIndexes = (OffsetIndexMetaData, Option<ColumnIndexMetaData>);
+
+fn row_group(layout: &Layout, group: &PlacedGroup) -> Result<(RowGroupMetaData, Vec<ChunkIndexes>)> {
+    let (mut columns, mut indexes, mut start) = (Vec::new(), Vec::new(), group.start.cast_signed());
     for (column, (leaf, chunk)) in layout.leaves.iter().zip(&group.chunks).enumerate() {
         let described = column_chunk(leaf, layout.stored.column(column), chunk, start)?;
-        indexes.try_put_offset_index(offset_index(chunk, described.data_page_offset())?, number, column)?;
-        if let Some(index) = statistics::of_pages(leaf, &chunk.pages)? {
-            indexes.try_put_column_index(index, number, column)?;
-        }
+        indexes.push((offset_index(chunk, described.data_page_offset())?, statistics::of_pages(leaf, &chunk.pages)?));
         start += described.compressed_size();
         columns.push(described);
     }
@@ -87,6 +89,7 @@ fn row_group(
         .set_total_byte_size(columns.iter().map(ColumnChunkMetaData::uncompressed_size).sum())
         .set_column_metadata(columns)
         .build()
+        .map(|group| (group, indexes))
 }
 
 fn column_chunk(leaf: &Leaf, stored: ColumnDescPtr, chunk: &EncodedChunk, start: i64) -> Result<ColumnChunkMetaData> {

@@ -14,7 +14,7 @@ use crate::{Canceller, ErrorKind, Result, Stream};
 
 const MAGIC: &[u8] = b"PAR1";
 /// Encoding a row group waits for the device several times, and the others' kernels fill those gaps.
-const GROUPS_AT_ONCE: usize = 3;
+const GROUPS_AT_ONCE: usize = 4;
 
 /// No thread of it outlives a call.
 pub(super) struct Pipeline {

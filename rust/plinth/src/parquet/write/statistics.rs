@@ -96,22 +96,25 @@ fn nan_count(leaf: &Leaf) -> Option<u64> {
 }
 
 fn compare(leaf: &Leaf, a: &[u8], b: &[u8]) -> Ordering {
-    if leaf.order() == Order::Bytes { a.cmp(b) } else { sort_key(leaf, a).cmp(&sort_key(leaf, b)) }
+    match leaf.order() {
+        Order::Bytes => a.cmp(b),
+        // Wide decimals are big-endian.
+        Order::Signed if leaf.physical == Physical::FIXED_LEN_BYTE_ARRAY => {
+            (a[0].cast_signed(), &a[1..]).cmp(&(b[0].cast_signed(), &b[1..]))
+        }
+        order => sort_key(order, a).cmp(&sort_key(order, b)),
+    }
 }
 
-/// A number as bytes that sort as it does.
-fn sort_key(leaf: &Leaf, plain: &[u8]) -> Vec<u8> {
-    let mut key = plain.to_vec();
-    let is_big_endian = leaf.physical == Physical::FIXED_LEN_BYTE_ARRAY && leaf.order() == Order::Signed;
-    if !is_big_endian {
-        key.reverse();
+/// An integer that sorts as a little-endian number of up to eight bytes does.
+fn sort_key(order: Order, plain: &[u8]) -> u64 {
+    const SIGN: u64 = 1 << 63;
+    let top = plain.iter().fold(0, |top, &byte| top >> 8 | u64::from(byte) << 56);
+    match order {
+        Order::Float if top >= SIGN => !top,
+        Order::Float | Order::Signed => top ^ SIGN,
+        Order::Unsigned | Order::Bytes => top,
     }
-    match leaf.order() {
-        Order::Float if key[0] >= 0x80 => key.iter_mut().for_each(|byte| *byte = !*byte),
-        Order::Float | Order::Signed => key[0] ^= 0x80,
-        Order::Unsigned | Order::Bytes => {}
-    }
-    key
 }
 
 impl Bounds {

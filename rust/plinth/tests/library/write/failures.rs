@@ -149,7 +149,7 @@ fn working_memory_follows_the_row_group() {
         written(&stream, &[batch], &raw(GROUP_ROWS as u64));
         stream.device().memory_use().peak_bytes - before
     };
-    // Three row groups are encoded at once, and one more goes out.
+    // Four row groups are encoded at once, and one more goes out.
     for (one, many) in streams().zip(streams()) {
         assert!(extra_bytes(many, 24) <= 5 * extra_bytes(one, 1));
     }
