@@ -72,30 +72,49 @@ class Search {
   u32 slot_;
 };
 
-// Adds each lane's new value, if it has one, to the dictionary's size. Gives whether that is still small enough.
-PLINTH_DEVICE bool count_new(const InsertJob& job, bool is_new, u64 size) {
-  const u64 values = __popc(plinth::ballot(is_new)), bytes = warp_sum(is_new ? size : 0);
-  u64 total = 0;
-  if (lane_id() == 0) {
-    atomic_add(job.size[0].values, values);
-    total = atomic_add(job.size[0].bytes, bytes) + bytes;
-  }
-  return !any_lane(total > job.most_bytes);
-}
+// A warp's work on one tile. All its lanes must call each function together.
+//
+// Every warp counts its new values in one place, where they queue, so each saves them up for a while.
+class Inserter {
+ public:
+  PLINTH_DEVICE explicit Inserter(const InsertJob& job) : job_(job) {}
 
-// Finds a slot for each lane's value. Gives whether the job goes on.
-PLINTH_DEVICE bool insert(const InsertJob& job, u64 index, bool is_there) {
-  Search search(job, is_there ? index : 0);
-  bool is_searching = is_there;
-  while (true) {
-    const Search::State state = is_searching ? search.probe() : Search::State::Found;
-    if (!any_lane(state != Search::State::Found)) break;
-    if (!count_new(job, state == Search::State::Added, search.size())) return false;
-    is_searching = state == Search::State::Searching;
+  // Finds a slot for each lane's value, unless the job has been given up.
+  PLINTH_DEVICE void insert(u64 index, bool is_there) {
+    if (is_given_up_) return;
+    Search search(job_, is_there ? index : 0);
+    for (bool is_searching = is_there; !is_given_up_;) {
+      const Search::State state = is_searching ? search.probe() : Search::State::Found;
+      if (!any_lane(state != Search::State::Found)) break;
+      is_searching = state == Search::State::Searching;
+      new_values_ += __popc(plinth::ballot(state == Search::State::Added));
+      if (state == Search::State::Added) own_new_bytes_ += search.size();
+      if (new_values_ >= WARP_SIZE || any_lane(is_searching)) report();
+    }
+    if (is_there) job_.slots[index] = search.slot();
   }
-  if (is_there) job.slots[index] = search.slot();
-  return true;
-}
+
+  PLINTH_DEVICE void finish() {
+    if (new_values_ > 0) report();
+  }
+
+ private:
+  PLINTH_DEVICE void report() {
+    const u64 bytes = warp_sum(own_new_bytes_);
+    u64 total = 0;
+    if (lane_id() == 0) {
+      if (are_strings(job_.values)) atomic_add(job_.size[0].strings, new_values_);
+      total = atomic_add(job_.size[0].bytes, bytes) + bytes;
+    }
+    is_given_up_ = any_lane(total > job_.most_bytes);
+    new_values_ = 0, own_new_bytes_ = 0;
+  }
+
+  const InsertJob& job_;
+  u64 own_new_bytes_ = 0;
+  u32 new_values_ = 0;
+  bool is_given_up_ = false;
+};
 
 // Calls `visit(slot, index)` for the caller's share of a tile's slots that are in use.
 template <class Visit>
@@ -115,10 +134,10 @@ PLINTH_KERNEL(write_insert_values, TiledJobs<InsertJob>, WRITE_THREADS) {
   with_tile(args, warp_in_grid(), [](const InsertJob& job, u64 tile) {
     if (any_lane(atomic_load(job.size[0].bytes) > job.most_bytes)) return;
     prefetch_values<DICTIONARY_TILE>(job.values, job.skipped_tiles + tile);
-    bool goes_on = true;
-    for_each_step<DICTIONARY_TILE>(job.skipped_tiles + tile, job.values.count, [&](u64 index, bool is_there) {
-      goes_on = goes_on && insert(job, index, is_there);
-    });
+    Inserter inserter(job);
+    for_each_step<DICTIONARY_TILE>(job.skipped_tiles + tile, job.values.count,
+                                   [&](u64 index, bool is_there) { inserter.insert(index, is_there); });
+    inserter.finish();
   });
 }
 

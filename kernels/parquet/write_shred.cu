@@ -9,6 +9,27 @@ namespace {
 
 constexpr ShredEntry NO_ENTRY = {ENDED, 0, 1};
 
+// A whole warp must call this.
+PLINTH_DEVICE LeafPlace measure_tile(const ShredPiece& piece, u64 tile) {
+  const Descent& descent = piece.descent;
+  const u64 entries = lesser<u64>(SHRED_TILE, descent.count - tile * SHRED_TILE);
+  const bool has_strings = piece.form == DenseForm::String;
+  if (descent.entries.empty() && descent.masks.empty() && !has_strings) {
+    return {entries, entries, entries, entries * piece.width};
+  }
+  prefetch_entries(descent, tile);
+  u32 rows = 0, values = 0;
+  u64 bytes = 0;
+  for_each_item<SHRED_TILE>(tile, descent.count, [&](u64 index) {
+    const ShredEntry entry = descend(descent, index);
+    rows += entry.repetition == 0;
+    if (entry.position == ENDED) return;
+    ++values;
+    bytes += has_strings ? STRING_PREFIX + range_of(descent, entry).size : piece.width;
+  });
+  return {warp_sum(rows), entries, warp_sum(values), warp_sum(bytes)};
+}
+
 // Writes a boolean or a number. `row` counts from the start of the source.
 PLINTH_DEVICE void write_number(const ShredPiece& piece, u64 row, Output<u8> dense, u64 value) {
   const bool is_signed = piece.form == DenseForm::SignExtended;
@@ -118,21 +139,11 @@ class TileShredder {
 // Failure: reports a null in a required field.
 PLINTH_KERNEL(write_count_values, TiledJobs<ShredPiece>, WRITE_THREADS) {
   with_tile(args, warp_in_grid(), [](const ShredPiece& piece, u64 tile) {
-    prefetch_entries(piece.descent, tile);
-    u32 rows = 0, values = 0;
-    u64 bytes = 0;
-    for_each_item<SHRED_TILE>(tile, piece.descent.count, [&](u64 index) {
-      const ShredEntry entry = descend(piece.descent, index);
-      rows += entry.repetition == 0;
-      if (entry.position == ENDED) return;
-      ++values;
-      bytes += piece.form == DenseForm::String ? STRING_PREFIX + range_of(piece.descent, entry).size : piece.width;
-    });
-    rows = warp_sum(rows), values = warp_sum(values), bytes = warp_sum(bytes);
+    const LeafPlace size = measure_tile(piece, tile);
     if (lane_id() != 0) return;
-    piece.tile_rows[tile] = rows;
-    piece.tile_values[tile] = values;
-    piece.tile_bytes[tile] = bytes;
+    piece.tile_rows[tile] = size.rows;
+    piece.tile_values[tile] = size.values;
+    piece.tile_bytes[tile] = size.bytes;
   });
 }
 

@@ -208,7 +208,8 @@ struct JoinValuesJob {
 
 // The distinct values that have been found.
 struct DictionarySize {
-  uint64_t values;
+  // Only these are counted, since the bytes tell how many there are of any other type.
+  uint64_t strings;
   uint64_t bytes;
 };
 

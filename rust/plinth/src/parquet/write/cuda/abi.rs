@@ -220,7 +220,8 @@ pub struct JoinValuesJob {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct DictionarySize {
-    pub values: u64,
+    /// Only these are counted, since the bytes tell how many there are of any other type.
+    pub strings: u64,
     pub bytes: u64,
 }
 

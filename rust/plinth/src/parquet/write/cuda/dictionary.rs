@@ -74,15 +74,22 @@ impl Attempts {
     pub fn finish(self, stream: &Stream, work: &mut Work<'_>) -> Result<Vec<Option<Dictionary>>> {
         let attempts = self.jobs.into_iter().zip(self.sizes.wait(stream)?);
         let kept: Vec<_> = attempts.filter(|((_, job), size)| pays(job, *size)).collect();
-        let numbered = number(work, &kept.iter().map(|((_, job), size)| (*job, size.values)).collect::<Vec<_>>())?;
+        let numbered =
+            number(work, &kept.iter().map(|((_, job), size)| (*job, job.distinct(*size))).collect::<Vec<_>>())?;
 
         let mut dictionaries: Vec<_> = (0..self.leaves).map(|_| None).collect();
         for (((leaf, job), size), (sources, starts)) in kept.into_iter().zip(numbered) {
             let plain = Part::Picked { input: job.values.bytes, sources, starts, len: size.bytes };
             let (slots, table) = (job.slots.read_only(), job.table.read_only());
-            dictionaries[leaf] = Some(Dictionary { count: size.values, plain, slots, table });
+            dictionaries[leaf] = Some(Dictionary { count: job.distinct(size), plain, slots, table });
         }
         Ok(dictionaries)
+    }
+}
+
+impl InsertJob {
+    fn distinct(&self, size: DictionarySize) -> u64 {
+        size.bytes.checked_div(self.values.width).unwrap_or(size.strings)
     }
 }
 
@@ -94,7 +101,7 @@ fn table_slots(values: &DenseValues, most_bytes: u64) -> u64 {
 }
 
 fn pays(job: &InsertJob, size: DictionarySize) -> bool {
-    let index_bytes = job.values.count * u64::from(index_bits(size.values)) / 8;
+    let index_bytes = job.values.count * u64::from(index_bits(job.distinct(size))) / 8;
     size.bytes <= job.most_bytes && size.bytes + index_bytes < job.values.bytes.len()
 }
 
