@@ -3,6 +3,7 @@
 //! Every use of a buffer by a GPU goes through a [`Work`], which leaves a mark on the buffer's allocation. Later uses
 //! on other streams, reads by the host and the final free all wait for those marks, so callers order nothing by hand.
 
+mod abi;
 mod allocation;
 mod buffer;
 mod buffer_list;
@@ -19,6 +20,7 @@ mod probe;
 mod span;
 mod stream;
 mod sync;
+mod tables;
 mod transfer;
 mod work;
 

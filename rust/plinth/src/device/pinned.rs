@@ -18,6 +18,23 @@ const STAGING_BYTES: u64 = 2 << 20;
 /// With this many blocks of a size waiting for their copies, the link is the limit and more would not help.
 const BLOCKS_IN_FLIGHT: usize = 16;
 
+/// A table's block stays busy until its stream gets to it, which may take long, so many more of those are kept.
+const TABLES_IN_FLIGHT: usize = 256;
+
+/// What a block is used for. Blocks are not shared between the two, so that neither waits for the other.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(super) enum Traffic {
+    Bulk,
+    Tables,
+}
+
+/// The blocks that may stand in for each other.
+#[derive(Clone, Copy, Eq, PartialEq)]
+struct Class {
+    size: u64,
+    traffic: Traffic,
+}
+
 pub(super) struct PinnedPool {
     context: &'static Context,
     limit: u64,
@@ -49,7 +66,7 @@ impl Drop for Mapping {
 
 struct Block {
     memory: Arc<Mapping>,
-    size: u64,
+    class: Class,
     marks: Marks,
 }
 
@@ -71,40 +88,42 @@ impl PinnedPool {
     pub fn allocate(self: &Arc<Self>, len: u64) -> Result<Region> {
         // Eight sizes to each doubling let blocks be reused, and waste at most an eighth.
         let step = (1 << len.max(1).ilog2() >> 3).max(SMALLEST_BLOCK);
-        self.lend(len, len.max(1).checked_next_multiple_of(step).unwrap_or(u64::MAX), false)
+        let size = len.max(1).checked_next_multiple_of(step).unwrap_or(u64::MAX);
+        self.lend(len, Class { size, traffic: Traffic::Bulk }, false)
     }
 
     /// Memory for one piece of a transfer. A thread must drop one before it asks for the next.
-    pub fn stage(self: &Arc<Self>, len: u64) -> Result<Region> {
-        self.lend(len, self.piece_block(len), true)
+    pub fn stage(self: &Arc<Self>, len: u64, traffic: Traffic) -> Result<Region> {
+        self.lend(len, self.piece_class(len, traffic), true)
     }
 
     /// The same, but for as long as the caller likes.
     pub fn lend_piece(self: &Arc<Self>, len: u64) -> Result<Region> {
-        self.lend(len, self.piece_block(len), false)
+        self.lend(len, self.piece_class(len, Traffic::Bulk), false)
     }
 
-    fn piece_block(&self, len: u64) -> u64 {
-        if len <= SMALLEST_BLOCK { SMALLEST_BLOCK } else { self.staging_bytes() }
+    fn piece_class(&self, len: u64, traffic: Traffic) -> Class {
+        Class { size: if len <= SMALLEST_BLOCK { SMALLEST_BLOCK } else { self.staging_bytes() }, traffic }
     }
 
-    fn lend(self: &Arc<Self>, len: u64, size: u64, is_staging: bool) -> Result<Region> {
-        assert!(len <= size);
+    fn lend(self: &Arc<Self>, len: u64, class: Class, is_staging: bool) -> Result<Region> {
+        assert!(len <= class.size);
         let loan = usize::from(is_staging);
-        let Block { memory, marks, .. } = self.take(size, loan)?;
+        let Block { memory, marks, .. } = self.take(class, loan)?;
         let (pool, mapping) = (self.clone(), memory.clone());
-        let release = move |marks| pool.settle(loan, |state| state.idle.push_back(Block { memory, size, marks }));
+        let release = move |marks| pool.settle(loan, |state| state.idle.push_back(Block { memory, class, marks }));
         // SAFETY: the block is out of the pool until `release` puts it back.
         let region = unsafe { Region::pinned(mapping, len, release) };
         marks.wait(Access::Write)?;
         Ok(region)
     }
 
-    /// A block of `size`, which copies may still be using.
-    fn take(&self, size: u64, loan: usize) -> Result<Block> {
+    /// A block which copies may still be using.
+    fn take(&self, class: Class, loan: usize) -> Result<Block> {
+        let size = class.size;
         let mut state = self.state.lock();
         loop {
-            if let Some(block) = self.reuse(&mut state, size) {
+            if let Some(block) = self.reuse(&mut state, class) {
                 state.staging += loan;
                 return Ok(block);
             }
@@ -112,7 +131,7 @@ impl PinnedPool {
                 state.held_bytes += size;
                 state.staging += loan;
                 drop(state);
-                return self.pin(size, loan);
+                return self.pin(class, loan);
             }
             if size > self.limit || (state.idle.is_empty() && state.staging == 0) {
                 let (held, limit) = (state.held_bytes, self.limit);
@@ -122,37 +141,45 @@ impl PinnedPool {
         }
     }
 
-    /// The oldest idle block of this size, unless it is busy and a new one would serve better.
-    fn reuse(&self, state: &mut MutexGuard<'_, State>, size: u64) -> Option<Block> {
-        let oldest = state.idle.iter().position(|block| block.size == size)?;
-        let block = state.idle.remove(oldest)?;
-        let behind = state.idle.iter().filter(|block| block.size == size).count();
-        if size > self.limit - state.held_bytes || behind + 1 >= BLOCKS_IN_FLIGHT {
-            return Some(block);
+    /// An idle block of this class, unless those are busy and a new one would serve better.
+    fn reuse(&self, state: &mut MutexGuard<'_, State>, class: Class) -> Option<Block> {
+        let idle = state.idle.iter().filter(|block| block.class == class).count();
+        // Bulk copies end in the order in which they began, so only the oldest is worth asking about.
+        let (most, tries) =
+            if class.traffic == Traffic::Bulk { (BLOCKS_IN_FLIGHT, 1) } else { (TABLES_IN_FLIGHT, idle) };
+        for _ in 0..tries {
+            let oldest = state.idle.iter().position(|block| block.class == class)?;
+            let block = state.idle.remove(oldest)?;
+            if idle >= most && class.traffic == Traffic::Bulk {
+                return Some(block);
+            }
+            // The driver may take a while to answer, and every transfer thread needs this lock.
+            state.staging += 1;
+            let is_free = MutexGuard::unlocked(state, || block.marks.are_done());
+            state.staging -= 1;
+            self.returned.notify_all();
+            match class.traffic {
+                _ if is_free => return Some(block),
+                Traffic::Bulk => state.idle.push_front(block),
+                Traffic::Tables => state.idle.push_back(block),
+            }
         }
-        // The driver may take a while to answer, and every transfer thread needs this lock.
-        state.staging += 1;
-        let is_free = MutexGuard::unlocked(state, || block.marks.are_done());
-        state.staging -= 1;
-        self.returned.notify_all();
-        if is_free || size > self.limit - state.held_bytes {
-            return Some(block);
-        }
-        state.idle.push_front(block);
-        None
+        let must_wait = idle >= most || class.size > self.limit - state.held_bytes;
+        let oldest = state.idle.iter().position(|block| block.class == class).filter(|_| must_wait)?;
+        state.idle.remove(oldest)
     }
 
-    fn pin(&self, size: u64, loan: usize) -> Result<Block> {
-        let address = self.context.allocate_pinned(size);
-        let address = address.inspect_err(|_| self.settle(loan, |state| state.held_bytes -= size))?;
-        Ok(Block { memory: Arc::new(Mapping { context: self.context, address }), size, marks: Marks::default() })
+    fn pin(&self, class: Class, loan: usize) -> Result<Block> {
+        let address = self.context.allocate_pinned(class.size);
+        let address = address.inspect_err(|_| self.settle(loan, |state| state.held_bytes -= class.size))?;
+        Ok(Block { memory: Arc::new(Mapping { context: self.context, address }), class, marks: Marks::default() })
     }
 
     /// Frees the oldest idle block, or else waits for a staging block to come back.
     fn make_room(&self, state: &mut MutexGuard<'_, State>) {
         match state.idle.pop_front() {
             Some(block) => {
-                state.held_bytes -= block.size;
+                state.held_bytes -= block.class.size;
                 self.unpin(block);
             }
             None => self.returned.wait(state),

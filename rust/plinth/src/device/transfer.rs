@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::thread::available_parallelism;
 
-use bytemuck::{CheckedBitPattern, NoUninit};
 use once_cell::sync::OnceCell;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::allocation::{Access, Region};
 use super::driver::Route;
+use super::pinned::Traffic;
 use super::{Buffer, HostBuffer, Stream};
 use crate::Result;
 use crate::error::error;
@@ -71,36 +71,6 @@ impl Stream {
         self.download_bytes(buffer, &mut bytes).map(|()| bytes)
     }
 
-    /// A new device buffer with a copy of a table for kernels.
-    pub(crate) fn upload_table<T: NoUninit>(&self, table: &[T]) -> Result<Buffer> {
-        let bytes = bytemuck::cast_slice::<T, u8>(table);
-        let buffer = self.allocate(bytes.len() as u64)?;
-        // Not on the transfer threads, where the table would wait behind a whole file.
-        for (piece, from) in self.pieces(buffer.len()).zip(bytes.chunks(self.piece_bytes() as usize)) {
-            self.upload_piece(&buffer.slice(piece)?, |to| fill(to, from))?;
-        }
-        Ok(buffer)
-    }
-
-    /// Waits for a table that kernels wrote, and gives a copy of it.
-    pub(crate) fn download_table<T: CheckedBitPattern>(&self, buffer: &Buffer) -> Result<Vec<T>> {
-        let mut table = Vec::with_capacity(buffer.len() as usize / size_of::<T>());
-        self.read_table(buffer, |value| table.push(value)).map(|()| table)
-    }
-
-    /// The same, but hands each value to `take` straight from pinned memory.
-    pub(crate) fn read_table<T: CheckedBitPattern>(&self, buffer: &Buffer, mut take: impl FnMut(T)) -> Result<()> {
-        let step = self.piece_bytes() as usize / size_of::<T>() * size_of::<T>();
-        for start in (0..buffer.len()).step_by(step) {
-            let block = self.download_piece(&buffer.slice(start..buffer.len().min(start + step as u64))?)?;
-            for bytes in block.bytes()?.chunks_exact(size_of::<T>()) {
-                let value = bytemuck::checked::try_pod_read_unaligned(bytes);
-                take(value.map_err(|cause| error!(Internal, "a kernel wrote a bad table: {cause}"))?);
-            }
-        }
-        Ok(())
-    }
-
     /// Fills `to` with the bytes of a device buffer of the same length.
     pub(crate) fn download_bytes(&self, from: &Buffer, to: &mut [u8]) -> Result<()> {
         from.check_on(Some(self.device()))?;
@@ -108,7 +78,9 @@ impl Stream {
             return fill(to, &from.cpu_bytes()?);
         }
         let pieces = self.pieces(from.len()).zip(to.chunks_mut(self.piece_bytes() as usize));
-        in_parallel(pieces.collect(), |(piece, to)| fill(to, &self.download_piece(&from.slice(piece)?)?.bytes()?))
+        in_parallel(pieces.collect(), |(piece, to)| {
+            fill(to, &self.download_piece(&from.slice(piece)?, Traffic::Bulk)?.bytes()?)
+        })
     }
 
     fn upload_bytes(&self, from: &[u8], to: &Buffer) -> Result<()> {
@@ -128,7 +100,7 @@ impl Stream {
 
     /// Has `produce` write one piece into pinned memory, and queues its copy to `to`.
     pub(crate) fn upload_piece(&self, to: &Buffer, produce: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<()> {
-        let block = self.stage(to.len())?;
+        let block = self.stage(to.len(), Traffic::Bulk)?;
         produce(&mut block.bytes_mut()?)?;
         self.upload(&block, to)
     }
@@ -141,20 +113,20 @@ impl Stream {
         Ok(first.into_iter().chain(blocks.map_while(Result::ok)).collect())
     }
 
-    fn download_piece(&self, from: &Buffer) -> Result<HostBuffer> {
+    pub(super) fn download_piece(&self, from: &Buffer, traffic: Traffic) -> Result<HostBuffer> {
         // Waiting first keeps a long kernel from tying up a pinned block.
         from.region.marks().wait(Access::Read)?;
-        let block = self.stage(from.len())?;
+        let block = self.stage(from.len(), traffic)?;
         self.download(from, &block).map(|()| block)
     }
 
-    fn piece_bytes(&self) -> u64 {
+    pub(super) fn piece_bytes(&self) -> u64 {
         self.device().gpu().map_or(u64::MAX, |gpu| gpu.pinned.staging_bytes())
     }
 
-    fn stage(&self, len: u64) -> Result<HostBuffer> {
+    pub(super) fn stage(&self, len: u64, traffic: Traffic) -> Result<HostBuffer> {
         let gpu = self.device().gpu().ok_or_else(|| error!(Internal, "the CPU stages nothing"))?;
-        gpu.pinned.stage(len).map(HostBuffer::pinned)
+        gpu.pinned.stage(len, traffic).map(HostBuffer::pinned)
     }
 
     /// One copy, with no staging: on a GPU the host's end must be pinned.
