@@ -5,50 +5,16 @@
 // Reads:   the page's values, untrusted, through a bounded cursor, and the validity of its rows.
 // Writes:  the page's `starts`, its tiles, and its `values` and `bit_width`.
 // Failure: sets faults[page], empties the page and disowns its tiles; other pages still finish.
-#include "common/stage.cuh"
 #include "common/string_gather.cuh"
+#include "parquet/lengths.cuh"
 #include "parquet/run_walk.cuh"
 #include "parquet/tile_rows.cuh"
 
 namespace plinth {
 namespace {
 
-constexpr u32 WINDOW = 2048;
-
-struct LengthStorage {
-  Stage<WINDOW> window;
-  u16 found[WINDOW / 4];
-};
-
-//   values := (length (4) bytes)*
-PLINTH_DEVICE Fault find_starts(LengthStorage& storage, const Cursor& values, u32 count, Output<u32> starts) {
-  if (count >= starts.size) return Fault::ShortValues;
-  u32 position = 0;
-  for (u32 done = 0; done < count;) {
-    storage.window.fill<WARP_SIZE>(values, position, lane_id());
-    values.prefetch(position + WINDOW + lane_id() * (WINDOW / WARP_SIZE));
-    __syncwarp();
-    u32 found = 0, offset = 0;
-    if (lane_id() == 0) {
-      for (const u32 most = count - done; offset < WINDOW && found < most; ++found) {
-        storage.found[found] = offset;
-        offset += 4 + lesser(storage.window.load32(offset), values.size());
-      }
-    }
-    __syncwarp();
-    found = from_lane(found, 0);
-    offset = from_lane(offset, 0);
-    if (!values.holds(position, offset)) return Fault::ShortValues;
-    for (u32 i = lane_id(); i < found; i += WARP_SIZE) starts[done + i] = position + storage.found[i];
-    done += found;
-    position += offset;
-  }
-  if (lane_id() == 0) starts[count] = position;
-  return Fault::None;
-}
-
 // Checks that plain values are all there, or takes the prefix off a stream of runs.
-PLINTH_DEVICE Fault open_values(LengthStorage& storage, Page& page) {
+PLINTH_DEVICE Fault open_values(LengthChain& lengths, Page& page) {
   const Cursor values(page.values);
   const u32 count = page.value_count;
   // A page of nulls may have no bytes at all.
@@ -66,7 +32,10 @@ PLINTH_DEVICE Fault open_values(LengthStorage& storage, Page& page) {
     return Fault::None;
   }
   if (page.has_lengths && page.length_bytes == 0) return Fault::None;
-  if (page.has_lengths) return find_starts(storage, values, count, page.starts);
+  if (page.has_lengths) {
+    return count < page.starts.size && lengths.find_starts(values, count, page.starts) ? Fault::None
+                                                                                       : Fault::ShortValues;
+  }
   const u64 bytes = page.stored == Stored::Bit ? ceil_div(count, 8u) : u64{count} * page.stored_width;
   return values.holds(0, bytes) ? Fault::None : Fault::ShortValues;
 }
@@ -116,12 +85,12 @@ PLINTH_DEVICE void write_tiles(const DecodeArgs& args, const Page& page, PagePie
 }  // namespace
 
 PLINTH_KERNEL(index_pages, DecodeArgs, WARP_JOB_THREADS) {
-  __shared__ LengthStorage storage[WARP_JOB_THREADS / WARP_SIZE];
+  __shared__ LengthChain lengths[WARP_JOB_THREADS / WARP_SIZE];
   const u64 index = warp_in_grid();
   if (index >= args.pages.size) return;
   Page page = args.pages[index];
   Fault fault = args.faults[index];
-  if (fault == Fault::None) fault = open_values(storage[warp_in_block()], page);
+  if (fault == Fault::None) fault = open_values(lengths[warp_in_block()], page);
   if (fault != Fault::None) page.skip_values = page.value_count = 0;
   write_tiles(args, page, args.page_pieces[index], fault == Fault::None ? index : NONE);
   __syncwarp();

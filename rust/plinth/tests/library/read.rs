@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal128Type, TimestampMicrosecondType};
-use arrow_array::{ArrayRef, Int32Array, Int64Array, RecordBatch, StringArray};
+use arrow_array::{ArrayRef, BinaryArray, Int32Array, Int64Array, RecordBatch, StringArray};
 use parquet::basic::Compression;
 use parquet::data_type::{ByteArrayType, Int64Type, Int96Type};
 use parquet::file::properties::WriterProperties;
@@ -116,6 +116,39 @@ fn long_strings_are_shared_among_warps() {
     for options in [snappy().set_dictionary_enabled(false), snappy().set_dictionary_page_size_limit(1 << 30)] {
         let file = host_file(&write(&table, options)).unwrap();
         streams().for_each(|stream| assert_same(&read(&stream, &whole(&file)).unwrap(), &table, ""));
+    }
+}
+
+#[test]
+fn bytes_that_look_like_lengths_mislead_no_lane() {
+    for seed in 0..12 {
+        let rng = &mut StdRng::seed_from_u64(seed);
+        let lengths = [&[0, 0, 0, 1][..], &[0, 3, 24], &[5, 25, 40], &[0, 9, 30, 300, 5000]][seed as usize % 4];
+        let alphabet = [&b"text"[..], &[0], &[0, 0, 0, 1, 4]][seed as usize % 3];
+        let mut value = |_| (0..*lengths.choose(rng).unwrap()).map(|_| *alphabet.choose(rng).unwrap()).collect();
+        let values: Vec<Vec<u8>> = (0..if seed % 4 == 3 { 100 } else { 2500 }).map(&mut value).collect();
+        let table = one_column(BinaryArray::from_iter_values(&values));
+        let file = host_file(&write(&table, WriterProperties::builder().set_dictionary_enabled(false))).unwrap();
+        let rows = values.len() - seed as usize;
+        let scan = Scan::builder().add(&file, Split::Rows(0..rows as u64)).build().unwrap();
+        for stream in streams() {
+            assert_same(&read(&stream, &scan).unwrap(), &table.slice(0, rows), &format!("seed {seed}"));
+        }
+    }
+}
+
+#[test]
+fn a_column_of_a_wide_table_outlives_its_batch() {
+    let table = small_table(300);
+    let columns = (0..60).map(|index| (format!("c{index}"), table.column(index % 2).slice(index, 200)));
+    let table = RecordBatch::try_from_iter(columns).unwrap();
+    let scan = whole(&host_file(&write(&table, snappy())).unwrap());
+    for stream in streams() {
+        assert_same(&read(&stream, &scan).unwrap(), &table, "all");
+        let kept = stream.read(&scan).next_batch().unwrap().unwrap().columns()[41].clone();
+        let kept = to_host(&stream, &plinth::Batch::from_columns([("c41", kept)]).unwrap()).unwrap();
+        assert_same(&kept, &table.project(&[41]).unwrap(), "one");
+        assert_eq!(live_bytes(&stream), 0);
     }
 }
 

@@ -62,7 +62,10 @@ pub(in crate::parquet) struct Job {
 /// Puts jobs in the order that [`decompress`] takes them: those of one packing together, and the longest first, so
 /// that none is left running alone at the end.
 pub(in crate::parquet) fn in_order(mut jobs: Vec<Job>) -> Vec<Job> {
-    jobs.sort_by_key(|job| Reverse((job.output.end - job.output.start).checked_ilog2()));
+    jobs.sort_unstable_by_key(|job| Reverse((job.output.end - job.output.start).checked_ilog2()));
+    if jobs.is_sorted_by(|job, next| job.packing == next.packing) {
+        return jobs;
+    }
     let mut grouped = Vec::with_capacity(jobs.len());
     while let Some(packing) = jobs.first().map(|job| job.packing) {
         grouped.extend(jobs.extract_if(.., |job| job.packing == packing));
