@@ -32,11 +32,18 @@ struct BlockScan {
 
   // Replaces each of any number of values by the sum of those before it, and gives the total. It ends with a barrier.
   PLINTH_DEVICE T sum_in_place(Output<T> values) {
+    constexpr u32 EACH = 8;
     T total = 0;
-    for (u64 first = 0; first < values.size; first += THREADS) {
-      const u64 index = first + threadIdx.x;
-      const Prefix<T> prefix = sum(index < values.size ? values[index] : 0);
-      if (index < values.size) values[index] = total + prefix.before;
+    for (u64 first = 0; first < values.size; first += THREADS * EACH) {
+      const u64 index = first + threadIdx.x * EACH;
+      T own[EACH + 1] = {};
+#pragma unroll
+      for (u32 i = 0; i < EACH; ++i) own[i + 1] = own[i] + (index + i < values.size ? values[index + i] : 0);
+      const Prefix<T> prefix = sum(own[EACH]);
+#pragma unroll
+      for (u32 i = 0; i < EACH; ++i) {
+        if (index + i < values.size) values[index + i] = total + prefix.before + own[i];
+      }
       total += prefix.total;
       __syncthreads();
     }

@@ -138,6 +138,14 @@ fn bytes_that_look_like_lengths_mislead_no_lane() {
 }
 
 #[test]
+fn values_that_look_like_page_headers_mislead_no_lane() {
+    let table = one_column(BinaryArray::from_iter_values((0..900).map(|row| [0x15, 0, 0x15, 2].repeat(row % 7))));
+    let options = WriterProperties::builder().set_dictionary_enabled(false).set_write_page_header_statistics(true);
+    let file = host_file(&write(&table, options.set_write_batch_size(10).set_data_page_row_count_limit(10))).unwrap();
+    streams().for_each(|stream| assert_same(&read(&stream, &whole(&file)).unwrap(), &table, ""));
+}
+
+#[test]
 fn a_column_of_a_wide_table_outlives_its_batch() {
     let table = small_table(300);
     let columns = (0..60).map(|index| (format!("c{index}"), table.column(index % 2).slice(index, 200)));

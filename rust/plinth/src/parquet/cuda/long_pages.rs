@@ -11,13 +11,17 @@ kernels! {
     }
 }
 
-const LEAST_ENTRIES: u32 = 1 << 16;
+const LEAST_ENTRIES: u64 = 1 << 16;
+/// Sharing a page doubles the work, which is a loss where there are this many like it to fill the card.
+const ENOUGH_PAGES: u64 = 512;
 /// A page whose levels would expand more than this has long runs, which one warp walks quickly.
 const MOST_EXPANSION: u64 = 16;
 
 /// Queues the unrolling of those of the `open` table's `pages` that are long.
 pub(super) fn unroll(work: &mut Work<'_>, pages: &[Page], open: &OpenPages) -> Result<()> {
-    let long: Vec<_> = (0..).zip(pages).filter_map(|(index, page)| Some((index, room_words(page)?))).collect();
+    let least = LEAST_ENTRIES.max(pages.iter().map(level_entries).sum::<u64>() / ENOUGH_PAGES);
+    let long = (0..).zip(pages).filter(|(_, page)| level_entries(page) >= least);
+    let long: Vec<_> = long.filter_map(|(index, page)| Some((index, room_words(page)?))).collect();
     if long.is_empty() {
         return Ok(());
     }
@@ -28,10 +32,14 @@ pub(super) fn unroll(work: &mut Work<'_>, pages: &[Page], open: &OpenPages) -> R
     work.launch(&UNROLL_LEVELS, args.long_pages.len(), args)
 }
 
+fn level_entries(page: &Page) -> u64 {
+    if page.definition_width > 0 { page.entries.into() } else { 0 }
+}
+
 fn room_words(page: &Page) -> Option<u64> {
     let words = u64::from(page.entries.div_ceil(u32::BITS)) * u64::from(page.repetition_width + page.definition_width);
     // Only a v2 page says how many of its bytes are levels. A page's parts must stay under 2 GiB.
     let bytes = if page.levels.len() > 0 { page.levels.len() } else { page.values.len() };
     let most_bytes = (MOST_EXPANSION * bytes).min(i32::MAX as u64);
-    (page.entries >= LEAST_ENTRIES && (1..=most_bytes / 4).contains(&words)).then_some(words)
+    (words <= most_bytes / 4).then_some(words)
 }
