@@ -122,7 +122,7 @@ PLINTH_DEVICE Fault unpack_prefixed(Storage& storage, const Page& page, const Ro
     room.starts[value] = start;
   });
   if (threadIdx.x == 0) room.starts[page.value_count] = bytes;
-  values.build_tree();
+  if (fault == Fault::None) values.link();
   return fault;
 }
 

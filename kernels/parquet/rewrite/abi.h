@@ -32,7 +32,7 @@ struct Rewrite {
 struct RoomSize {
   uint32_t bytes;
   uint32_t starts;
-  // There are twice as many prefixes.
+  // There are as many parents, and twice as many prefixes.
   uint32_t origins;
 };
 
@@ -44,6 +44,7 @@ struct Room {
   Output<uint32_t> starts;
   // For DELTA_BYTE_ARRAY: see `kernels/parquet/rewrite/prefixes.cuh`.
   Output<uint32_t> origins;
+  Output<uint32_t> parents;
   Output<uint32_t> prefixes;
   // How many blocks gather the pages before this one.
   uint64_t first_block;

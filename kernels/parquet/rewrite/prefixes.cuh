@@ -2,6 +2,7 @@
 //
 // Byte j of value i is in the suffix of the last value, up to i, whose prefix is at most j long. A tree of the least
 // prefixes finds that value in logarithmic time, so no byte waits for another, and any range of values can be made.
+// Each value's parent, which holds the last byte of its prefix, is found once, and usually leads there in a few steps.
 //
 //   prefixes   0   4   2   5          the tree is stored in order:    0 0 4 0 2 2 5
 //                0       2
@@ -23,13 +24,17 @@ class PrefixedValues {
   }
 
   // The whole block must call this, once it has set every value.
-  PLINTH_DEVICE void build_tree() const {
+  PLINTH_DEVICE void link() const {
     for (u32 half = 1; half <= count() / 2; half *= 2) {
       __syncthreads();
       for (u32 node = threadIdx.x; node < count() / (2 * half); node += REWRITE_THREADS) {
         const u32 end = (node + 1) * 2 * half;
         least(end, 2 * half) = lesser(least(end - half, half), least(end, half));
       }
+    }
+    __syncthreads();
+    for (u32 value = threadIdx.x; value < count(); value += REWRITE_THREADS) {
+      if (prefix(value) > 0) room_.parents[value] = search(value, prefix(value) - 1);
     }
   }
 
@@ -40,24 +45,36 @@ class PrefixedValues {
     u32 value = last_at_most(count(), high - 1, [&](u32 index) { return room_.starts[index]; });
     for (; high > low; --value) {
       const u32 start = room_.starts[value];
-      for (u32 holder = value + 1; high > greater(start, low);) {
-        holder = holder_before(holder, high - 1 - start);
+      for (u32 holder = value; high > greater(start, low);) {
+        holder = holder_of(holder, high - 1 - start);
         bytes = with_first(high - low, encoded.load128(room_.origins[holder] + low - start), bytes);
-        high = start + least(holder + 1, 1);
+        high = start + prefix(holder);
       }
     }
     return bytes;
   }
 
  private:
+  // A search of the tree costs about as much as these.
+  static constexpr u32 MOST_STEPS = 16;
+
   PLINTH_DEVICE u32 count() const { return room_.origins.size; }
 
   // The least prefix of the `size` values before `end`. The size is a power of two that divides `end`.
   PLINTH_DEVICE u32& least(u32 end, u32 size) const { return room_.prefixes[2 * end - size - 1]; }
 
+  PLINTH_DEVICE u32 prefix(u32 value) const { return least(value + 1, 1); }
+
+  // The value whose suffix has byte `place` of this one.
+  PLINTH_DEVICE u32 holder_of(u32 value, u32 place) const {
+    for (u32 steps = 0; prefix(value) > place; ++steps) {
+      value = steps < MOST_STEPS ? room_.parents[value] : search(value, place);
+    }
+    return value;
+  }
+
   // The last value before `end` that does not take its byte `place` from the one before. Value 0 takes none.
-  PLINTH_DEVICE u32 holder_before(u32 end, u32 place) const {
-    if (least(end, 1) <= place) return end - 1;
+  PLINTH_DEVICE u32 search(u32 end, u32 place) const {
     while (least(end, end & (0 - end)) > place) end &= end - 1;
     for (u32 size = (end & (0 - end)) / 2; size > 0; size /= 2) {
       if (least(end, size) > place) end -= size;

@@ -34,7 +34,7 @@ pub struct Rewrite {
 pub struct RoomSize {
     pub bytes: u32,
     pub starts: u32,
-    /// There are twice as many prefixes.
+    /// There are as many parents, and twice as many prefixes.
     pub origins: u32,
 }
 
@@ -48,6 +48,7 @@ pub struct Room {
     pub starts: Output<u32>,
     /// For DELTA_BYTE_ARRAY: see `kernels/parquet/rewrite/prefixes.cuh`.
     pub origins: Output<u32>,
+    pub parents: Output<u32>,
     pub prefixes: Output<u32>,
     /// How many blocks gather the pages before this one.
     pub first_block: u64,

@@ -63,7 +63,7 @@ pub(super) fn to_plain(
     let mut bytes = work.array(total(|size| size.bytes))?.1;
     let mut starts = work.array(total(|size| size.starts))?.1;
     work.scope(|work| {
-        let (mut links, mut blocks) = (work.array(3 * total(|size| size.origins))?.1, 0);
+        let (mut links, mut blocks) = (work.array(4 * total(|size| size.origins))?.1, 0);
         let room = |(rewrite, size): (&Rewrite, &RoomSize)| {
             let first_block = blocks;
             if matches!(rewrite.scheme, Scheme::DeltaByteArray | Scheme::ByteStreamSplit) {
@@ -73,6 +73,7 @@ pub(super) fn to_plain(
                 bytes: bytes.take(size.bytes.into()),
                 starts: starts.take(size.starts.into()),
                 origins: links.take(size.origins.into()),
+                parents: links.take(size.origins.into()),
                 prefixes: links.take(2 * u64::from(size.origins)),
                 first_block,
             }
