@@ -23,8 +23,11 @@ constexpr u32 HAS_MORE = 15, SHORTEST_MATCH = 4;
 struct Lz4 {
   const LzWindow& window;
 
-  static PLINTH_DEVICE u32 quick_size(u32 token) {
-    return token / 16 == HAS_MORE || token % 16 == HAS_MORE ? 0 : token / 16 + 3;
+  static constexpr u32 PIECES = 2, MOST_ELEMENTS = 6;
+
+  static PLINTH_DEVICE u32 quick_sizes(u32 tokens) {
+    const u32 literals = tokens >> 4 & 0x0f0f0f0f, matches = tokens & 0x0f0f0f0f;
+    return (literals + 0x03030303) & ~signs_to_masks((literals + 0x71717171) | (matches + 0x71717171));
   }
 
   // Most positions asked about are not on the true chain, so this never reads past the window.
@@ -37,18 +40,17 @@ struct Lz4 {
     return position - start;
   }
 
-  template <class Use>
-  PLINTH_DEVICE u32 read(u32 position, Use use) const {
+  PLINTH_DEVICE u32 read(u32 position, LzPiece (&pieces)[PIECES]) const {
     const u32 token = window.staged.byte(position++), end = window.input_left();
     const u32 literals = length(token / 16, position, end);
     if (position > end || literals > end - position) return end + 1;
-    if (literals > 0) use({true, literals, position});
+    pieces[0] = window.literal(position, literals);
     position += literals;
     if (position == end) return end;
 
-    const u32 distance = byte(position) | byte(position + 1) << 8;
+    const i32 distance = byte(position) | byte(position + 1) << 8;
     position += 2;
-    use({false, length(token % 16, position, end) + SHORTEST_MATCH, distance});
+    pieces[1] = {length(token % 16, position, end) + SHORTEST_MATCH, distance};
     // A block may not end with a match.
     return position < end ? position : end + 1;
   }
@@ -73,7 +75,7 @@ PLINTH_DEVICE ChunkResult decompress_blocks(LzStorage& storage, Lz4Blocks blocks
   for (Lz4Block block; result.status == ChunkStatus::Ok && blocks.next(result.size, block);) {
     const Cursor input(block.bytes);
     if (block.is_compressed) {
-      result = LzDecoder<Lz4>(storage, input, 0, output, result.size).run();
+      result = LzDecoder<Lz4>(storage, block.bytes, {0, result.size}, output, LzPart::whole()).run();
     } else if (input.size() > output.size - result.size) {
       result.status = ChunkStatus::OutputTooSmall;
     } else {
@@ -89,7 +91,7 @@ PLINTH_DEVICE ChunkResult decompress_blocks(LzStorage& storage, Lz4Blocks blocks
 }  // namespace
 
 // The same for a page of Parquet's older codec LZ4. Only failing tells Hadoop's framing from a bare block.
-PLINTH_KERNEL(lz4_decompress_legacy, CodecArgs, LZ_THREADS) {
+PLINTH_RESIDENT_KERNEL(lz4_decompress_legacy, CodecArgs, LZ_THREADS, LZ_RESIDENT_BLOCKS) {
   __shared__ LzStorage storage;
   const Bytes input = args.inputs[blockIdx.x];
   Lz4Framing framing = Cursor(input).load32(0) == LZ4_FRAME_MAGIC ? Lz4Framing::Frame : Lz4Framing::Hadoop;
@@ -100,11 +102,11 @@ PLINTH_KERNEL(lz4_decompress_legacy, CodecArgs, LZ_THREADS) {
   }
 }
 
-PLINTH_KERNEL(lz4_decompress, CodecArgs, LZ_THREADS) {
+PLINTH_RESIDENT_KERNEL(lz4_decompress, CodecArgs, LZ_THREADS, LZ_RESIDENT_BLOCKS) {
   __shared__ LzStorage storage;
-  const Cursor input(args.inputs[blockIdx.x]);
+  const Bytes input = args.inputs[blockIdx.x];
   ChunkResult result = {ChunkStatus::Corrupt, 0};
-  if (input.size() > 0) result = LzDecoder<Lz4>(storage, input, 0, args.outputs[blockIdx.x]).run();
+  if (input.size > 0) result = LzDecoder<Lz4>(storage, input, {}, args.outputs[blockIdx.x], LzPart::whole()).run();
   if (threadIdx.x == 0) args.results[blockIdx.x] = result;
 }
 

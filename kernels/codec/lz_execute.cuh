@@ -14,30 +14,34 @@
 
 #include "codec/abi.h"
 #include "common/copy.cuh"
+#include "common/lookup.cuh"
 #include "common/warp.cuh"
 
 namespace plinth {
+
+// A byte's source is a position in the output, or a position in the literals plus this.
+constexpr u32 FIRST_LITERAL = 0x80000000;
 
 // Consecutive pieces of output, none empty, each a literal or a match. A parser fills this, and vouches that literals
 // lie inside the input, matches start inside the output, and the last piece ends inside it.
 template <u32 CAPACITY>
 struct LzPieces {
+  static constexpr bool HAS_LITERALS_IN_PLACE = false;
+
   // Positions in the output. One more than there are pieces: the last is where they end.
   u32 start[CAPACITY + 1];
-  // What to add to a byte's position to find its source, modulo 2^31. Negative for a match.
-  i32 shift[CAPACITY];
+  // What to add to a byte's position to find its source.
+  u32 shift[CAPACITY];
 
-  PLINTH_DEVICE void set_literal(u32 index, u32 position, u32 source) {
+  PLINTH_DEVICE void set(u32 index, u32 position, u32 source) {
     start[index] = position;
-    shift[index] = (source - position) & MOST_CHUNK_BYTES;
+    shift[index] = source - position;
   }
 
-  PLINTH_DEVICE void set_match(u32 index, u32 position, u32 distance) {
-    start[index] = position;
-    shift[index] = 0 - distance;
-  }
+  PLINTH_DEVICE void set_literal(u32 index, u32 position, u32 source) { set(index, position, source + FIRST_LITERAL); }
+  PLINTH_DEVICE void set_match(u32 index, u32 position, u32 distance) { set(index, position, position - distance); }
 
-  static PLINTH_DEVICE u32 source_of(u32 position, i32 shift) { return (position + shift) & MOST_CHUNK_BYTES; }
+  static PLINTH_DEVICE i32 source_of(u32 position, u32 shift) { return position + shift; }
 };
 
 // Lives in shared memory.
@@ -47,18 +51,24 @@ class LzExecutor {
   // Writes the output of `count` pieces. The whole block must call this, after a barrier that follows the last write to
   // `pieces` and the last other use of this memory. It ends with a barrier.
   template <class Pieces>
-  PLINTH_DEVICE void run(const Pieces& pieces, u32 count, const Cursor& literals, Output<u8> output) {
+  PLINTH_DEVICE void run(const Pieces& pieces, u32 count, Bytes literals, Output<u8> output) {
+    run_part(pieces, 0, count, pieces.start[0], pieces.start[count], literals, output);
+  }
+
+  // The same for the bytes from `position`, which is in piece `piece`, up to `end`.
+  template <class Pieces>
+  PLINTH_DEVICE void run_part(const Pieces& pieces, u32 piece, u32 count, u32 position, u32 end, Bytes literals,
+                              Output<u8> output) {
     clear_starts();
     __syncthreads();
-    u32 position = pieces.start[0];
-    for (u32 piece = 0; piece < count;) {
-      const u32 left = pieces.start[piece + 1] - position;
-      if (pieces.shift[piece] >= 0 && left >= LONG_LITERAL) {
-        const u32 source = Pieces::source_of(position, pieces.shift[piece]);
-        copy_bytes<THREADS>(literals, source, output.slice(position, left), threadIdx.x);
+    while (position < end) {
+      const u32 left = lesser(pieces.start[piece + 1], end) - position;
+      const i32 source = Pieces::source_of(position, pieces.shift[piece]);
+      if (source < 0 && left >= LONG_LITERAL) {
+        copy_bytes<THREADS>(Cursor(literals), source - FIRST_LITERAL, output.slice(position, left), threadIdx.x);
         position += left;
       } else {
-        const u32 size = lesser(TILE, pieces.start[count] - position);
+        const u32 size = lesser(TILE, end - position);
         piece = write_tile(pieces, piece, count, {position, size, literals, output});
         position += size;
       }
@@ -72,16 +82,20 @@ class LzExecutor {
   static constexpr u32 STEPS = 16;
   static constexpr u32 TILE = THREADS * STEPS;
   static constexpr u32 HOPS_PER_ROUND = 3;
+  // So many pieces apart, lanes read different banks and seldom mark the same word.
+  static constexpr u32 MARKS_PER_THREAD = 5;
   // A literal of this length is faster copied whole.
   static constexpr u32 LONG_LITERAL = 1024;
-  // A cell below this is a byte's value, and from it on a position in the tile.
+  // A cell below this is a byte's value. From it on, it is this plus the offset of another cell.
   static constexpr u32 FIRST_LINK = 256;
 
   struct Tile {
     u32 position, size;
-    const Cursor& literals;
+    Bytes literals;
     Output<u8> output;
   };
+
+  using Cells = u32[STEPS];
 
   static PLINTH_DEVICE u32 first_word() { return warp_in_block() * STEPS; }
   static PLINTH_DEVICE u32 byte_at(u32 step) { return (first_word() + step) * 32 + lane_id(); }
@@ -93,66 +107,88 @@ class LzExecutor {
   // Writes a tile that begins inside piece `first`, and gives the piece that it ends in.
   template <class Pieces>
   PLINTH_DEVICE u32 write_tile(const Pieces& pieces, u32 first, u32 count, const Tile& tile) {
-    for (u32 piece = first + 1 + threadIdx.x; piece < count; piece += THREADS) {
-      const u32 start = pieces.start[piece] - tile.position;
-      if (start >= tile.size) break;
-      atomicOr(&starts_[start / 32], 1u << start % 32);
-    }
+    mark_starts(pieces, first + 1, count, tile);
     __syncthreads();
 
-    const u32 last = first + count_starts(TILE / 32);
-    const bool has_bytes = first_word() * 32 < tile.size;
-    u32 cells[STEPS] = {};
-    if (has_bytes) {
-      fill_cells(pieces, first + count_starts(first_word()), tile, cells);
-      publish(cells);
+    const u32 last = number_words(pieces, first);
+    const bool has_bytes = first_word() * 32 < tile.size, is_full = (first_word() + STEPS) * 32 <= tile.size;
+    Cells cells = {};
+    if (is_full) {
+      fill_cells<true>(pieces, tile, cells);
+    } else if (has_bytes) {
+      fill_cells<false>(pieces, tile, cells);
     }
+    if (has_bytes) publish(cells);
     __syncthreads();
 
     clear_starts();
     resolve(cells, has_bytes);
-    if (has_bytes) {
-      const Output<u8> bytes = tile.output.slice(tile.position, tile.size);
-#pragma unroll
-      for (u32 step = 0; step < STEPS; ++step) {
-        if (byte_at(step) < tile.size) bytes[byte_at(step)] = cells[step];
-      }
+    if (is_full) {
+      store<true>(tile, cells);
+    } else if (has_bytes) {
+      store<false>(tile, cells);
     }
     return last;
   }
 
-  // How many pieces start in the tile's first `words` * 32 bytes, leaving out one that starts with the tile.
-  PLINTH_DEVICE u32 count_starts(u32 words) const {
-    u32 count = 0;
+  template <class Pieces>
+  PLINTH_DEVICE void mark_starts(const Pieces& pieces, u32 first, u32 count, const Tile& tile) {
+    bool is_inside = true;
+    for (first += MARKS_PER_THREAD * threadIdx.x; first < count && is_inside; first += MARKS_PER_THREAD * THREADS) {
+      u32 starts[MARKS_PER_THREAD];
+      // The entry after the last piece is never inside a tile.
 #pragma unroll
-    for (u32 word = 0; word < TILE / 32; word += WARP_SIZE) {
-      if (word + lane_id() < words) count += __popc(starts_[word + lane_id()]);
+      for (u32 i = 0; i < MARKS_PER_THREAD; ++i) starts[i] = pieces.start[lesser(first + i, count)] - tile.position;
+#pragma unroll
+      for (const u32 start : starts) {
+        is_inside = start < tile.size;
+        if (is_inside) atomicOr(&starts_[start / 32], 1u << start % 32);
+      }
     }
-    return warp_sum(count);
   }
 
-  // `piece` holds the byte before this warp's first. No load depends on another, so they are all in flight at once.
+  // Fills this warp's part of `shift_offsets_`, and gives the tile's last piece.
   template <class Pieces>
-  PLINTH_DEVICE void fill_cells(const Pieces& pieces, u32 piece, const Tile& tile, u32 (&cells)[STEPS]) const {
+  PLINTH_DEVICE u32 number_words(const Pieces& pieces, u32 first) {
+    constexpr u32 EACH = TILE / 32 / WARP_SIZE;
+    static_assert(STEPS % EACH == 0);
+    u32 starts = 0;
+#pragma unroll
+    for (u32 i = 0; i < EACH; ++i) starts += __popc(starts_[EACH * lane_id() + i]);
+    const u32 before = warp_sum(EACH * lane_id() < first_word() ? starts : 0);
+    const u32 own = __popc(starts_[first_word() + lane_id() % STEPS]), through = inclusive_sum(own);
+    const u32 offset = (first + before + through - own) * sizeof(pieces.shift[0]);
+    if (lane_id() < STEPS) shift_offsets_[first_word() + lane_id()] = offset;
+    __syncwarp();
+    return first + warp_sum(starts);
+  }
+
+  // No load depends on another, so they are all in flight at once.
+  template <bool IS_FULL, class Pieces>
+  PLINTH_DEVICE void fill_cells(const Pieces& pieces, const Tile& tile, Cells& cells) const {
 #pragma unroll
     for (u32 step = 0; step < STEPS; ++step) {
-      const u32 starts = starts_[first_word() + step];
-      const i32 shift = pieces.shift[piece + __popc(starts & lanes_up_to())];
-      piece += __popc(starts);
-      const u32 source = Pieces::source_of(tile.position + byte_at(step), shift);
-      // Past the tile's end the last piece runs on harmlessly: the cursor bounds its loads, and nothing stores them.
-      const bool is_link = shift < 0 && source >= tile.position;
-      const Cursor from = shift < 0 ? Cursor(tile.output.read_only()) : tile.literals;
-      cells[step] = from.byte_or(source, !is_link, is_link ? FIRST_LINK + source - tile.position : 0);
+      const u32 word = first_word() + step, later = __popc(starts_[word] & lanes_up_to());
+      const auto shift = at_offset(pieces.shift, shift_offsets_[word] + later * sizeof(pieces.shift[0]));
+      const u32 source = tile.position + byte_at(step) + shift;
+      const bool is_wanted = IS_FULL || byte_at(step) < tile.size;
+      const u32 link = is_wanted ? FIRST_LINK + sizeof(cells_[0]) * (source - tile.position) : 0;
+      if constexpr (Pieces::HAS_LITERALS_IN_PLACE) {
+        const bool is_known = shift == 0 || source < tile.position;
+        cells[step] = is_wanted && is_known ? tile.output[source] : link;
+      } else {
+        const Bytes output = tile.output.read_only();
+        cells[step] = byte_of_either(tile.literals, output, is_wanted ? source : INT32_MAX, tile.position, link);
+      }
     }
   }
 
-  PLINTH_DEVICE void publish(const u32 (&cells)[STEPS]) {
+  PLINTH_DEVICE void publish(const Cells& cells) {
 #pragma unroll
     for (u32 step = 0; step < STEPS; ++step) cells_[byte_at(step)] = cells[step];
   }
 
-  static PLINTH_DEVICE bool has_links(const u32 (&cells)[STEPS]) {
+  static PLINTH_DEVICE bool has_links(const Cells& cells) {
     u32 all = 0;
 #pragma unroll
     for (u32 step = 0; step < STEPS; ++step) all |= cells[step];
@@ -160,14 +196,14 @@ class LzExecutor {
   }
 
   // Follows links until every cell is a value. Reads and writes of `cells_` are in separate phases.
-  PLINTH_DEVICE void resolve(u32 (&cells)[STEPS], bool has_bytes) {
+  PLINTH_DEVICE void resolve(Cells& cells, bool has_bytes) {
     bool is_busy = has_bytes && has_links(cells);
     while (true) {
       const bool changes = is_busy;
       for (u32 hop = 0; hop < HOPS_PER_ROUND && is_busy; ++hop) {
 #pragma unroll
         for (u32 step = 0; step < STEPS; ++step) {
-          if (cells[step] >= FIRST_LINK) cells[step] = cells_[cells[step] - FIRST_LINK];
+          if (cells[step] >= FIRST_LINK) cells[step] = at_offset(cells_, cells[step] - FIRST_LINK);
         }
         is_busy = has_links(cells);
       }
@@ -177,8 +213,19 @@ class LzExecutor {
     }
   }
 
-  // A bit for each byte of the tile at which a piece starts.
+  template <bool IS_FULL>
+  static PLINTH_DEVICE void store(const Tile& tile, const Cells& cells) {
+    const Output<u8> bytes = tile.output.slice(tile.position, tile.size);
+#pragma unroll
+    for (u32 step = 0; step < STEPS; ++step) {
+      if (IS_FULL || byte_at(step) < tile.size) bytes[u64{byte_at(0)} + 32 * step] = cells[step];
+    }
+  }
+
+  // A bit for each byte of the tile at which a piece starts, but for one that starts with the tile.
   alignas(16) u32 starts_[TILE / 32];
+  // For each word of those, the offset of the shift of the piece that comes into it.
+  alignas(16) u32 shift_offsets_[TILE / 32];
   u16 cells_[TILE];
 };
 

@@ -167,7 +167,7 @@ class Inflater {
     if (progress.exit.stop == Stop::No) fit_segments(progress);
     __syncthreads();
     const Output<u8> so_far = output_.slice(0, written_);
-    storage_.executor.run(storage_.pieces, progress.pieces, Cursor(so_far.read_only()), so_far);
+    storage_.executor.run(storage_.pieces, progress.pieces, so_far.read_only(), so_far);
   }
 
   // Long segments take fewer rounds, but the work on those whose pieces do not fit is lost. A little of that is a gain.

@@ -1,7 +1,7 @@
 // The literals and matches of a window of Deflate, for `LzExecutor`.
 #pragma once
 
-#include "common/kernel.cuh"
+#include "codec/lz_execute.cuh"
 
 namespace plinth::inflate {
 
@@ -12,6 +12,7 @@ namespace plinth::inflate {
 template <u32 CAPACITY>
 struct NarrowPieces {
   static constexpr u32 MOST_BYTES = UINT16_MAX;
+  static constexpr bool HAS_LITERALS_IN_PLACE = true;
 
   struct {
     u32 first;
@@ -33,7 +34,9 @@ struct NarrowPieces {
     start.offsets[count] = bytes;
   }
 
-  static PLINTH_DEVICE u32 source_of(u32 position, i32 shift) { return position + shift; }
+  static PLINTH_DEVICE i32 source_of(u32 position, i32 shift) {
+    return position + (shift == 0 ? FIRST_LITERAL : shift);
+  }
 };
 
 }  // namespace plinth::inflate

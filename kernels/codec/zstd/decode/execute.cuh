@@ -102,7 +102,7 @@ class SequenceExecutor {
     if (threadIdx.x == LZ_THREADS - 1) context_.offsets.start_from(offsets.substitute(run.offsets));
     literals_read_ = literals_end;
     written_ = sequences_end + tail;
-    storage_.executor.run(storage_.pieces, pieces, Cursor(job_.literals), job_.output);
+    storage_.executor.run(storage_.pieces, pieces, job_.literals, job_.output);
     return ChunkStatus::Ok;
   }
 

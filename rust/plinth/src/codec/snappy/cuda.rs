@@ -1,14 +1,18 @@
 //! Snappy on the GPU.
 
+use super::abi::{SNAPPY_FRAGMENT_BYTES, SNAPPY_STRETCH_BYTES, SnappyArgs, SnappyCut};
 use crate::Result;
-use crate::codec::Jobs;
-use crate::codec::abi::{CodecArgs, LZ_THREADS};
+use crate::codec::abi::LZ_THREADS;
 use crate::codec::matches::{self, Coding, MatchRules, SEGMENT_THREADS, SegmentArgs};
-use crate::device::{Work, kernels};
+use crate::codec::{Codec, Jobs};
+use crate::device::{Input, Output, Work, kernels};
 
 kernels! {
     DECODER = "codec/snappy_decompress" {
-        DECOMPRESS: CodecArgs = "snappy_decompress", LZ_THREADS;
+        SURVEY: SnappyArgs = "snappy_survey", LZ_THREADS;
+        JOIN: SnappyArgs = "snappy_join", LZ_THREADS;
+        DECOMPRESS: SnappyArgs = "snappy_decompress", LZ_THREADS;
+        RETRY: SnappyArgs = "snappy_retry", LZ_THREADS;
     }
     ENCODER = "codec/snappy_compress" {
         MEASURE: SegmentArgs = "snappy_measure", SEGMENT_THREADS;
@@ -29,5 +33,25 @@ pub(crate) fn compress(work: &mut Work<'_>, jobs: &Jobs<'_>) -> Result<()> {
 }
 
 pub(crate) fn decompress(work: &mut Work<'_>, jobs: &Jobs<'_>) -> Result<()> {
-    work.launch(&DECOMPRESS, jobs.args.inputs.len(), jobs.args)
+    // Cutting a chunk means parsing it twice, which pays only if its one block would be left running alone.
+    let fair_share = jobs.output_sizes.iter().sum::<u64>() / work.resident_blocks(&DECOMPRESS)?;
+    let longest_whole = 2 * fair_share.max(SNAPPY_FRAGMENT_BYTES.into());
+    let (mut cuts, mut stretches, mut fragments) = (Vec::new(), 0, 0);
+    for (chunk, (&packed, &room)) in (0..).zip(jobs.input_sizes.iter().zip(jobs.output_sizes)) {
+        let plain = room.min(packed * Codec::Snappy.most_expansion());
+        // A chunk that has hardly shrunk is long literals, which one block copies quickly.
+        if plain > longest_whole && packed < plain - plain / 32 {
+            cuts.push(SnappyCut { chunk, first_stretch: stretches, first_fragment: fragments });
+            stretches += packed.div_ceil(SNAPPY_STRETCH_BYTES.into());
+            fragments += plain.div_ceil(SNAPPY_FRAGMENT_BYTES.into());
+        }
+    }
+    let mut args = SnappyArgs { chunks: jobs.args, cuts: Input::EMPTY, stretches: Output::EMPTY };
+    if !cuts.is_empty() {
+        (args.cuts, args.stretches) = (work.table(&cuts)?, work.array(stretches)?.1);
+    }
+    work.launch(&SURVEY, stretches, args)?;
+    work.launch(&JOIN, args.cuts.len(), args)?;
+    work.launch(&DECOMPRESS, jobs.args.inputs.len() + fragments, args)?;
+    work.launch(&RETRY, args.cuts.len(), args)
 }

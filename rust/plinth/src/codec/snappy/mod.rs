@@ -1,5 +1,6 @@
 //! Raw Snappy.
 
+mod abi;
 pub(super) mod cpu;
 pub(super) mod cuda;
 
