@@ -3,6 +3,7 @@
 
 mod arrow;
 mod bad_files;
+mod bad_levels;
 mod bodies;
 mod bounded;
 mod cases;

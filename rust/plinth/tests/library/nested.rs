@@ -8,7 +8,7 @@ use arrow_array::{Array, ArrayRef, ListArray, RecordBatch, StructArray, UInt32Ar
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::Field;
 use parquet::schema::types::{ColumnDescriptor, Type};
-use plinth::{Device, ErrorKind, Offsets, ParquetFile, Scan, Split};
+use plinth::{Offsets, ParquetFile, Scan, Split};
 use rand::prelude::*;
 
 use crate::files::{every_type, random_options, write};
@@ -38,7 +38,7 @@ fn random_field(rng: &mut StdRng, name: &str, depth: u32, may_repeat: bool) -> S
     format!("{own} group {name} ({annotation}) {{ repeated {entries} }}")
 }
 
-fn random_file(rng: &mut StdRng, schema: &Type, rows: usize, nulls: f64, longest: usize) -> ParquetFile {
+pub fn random_file(rng: &mut StdRng, schema: &Type, rows: usize, nulls: f64, longest: usize) -> ParquetFile {
     let mut shredder = Shredder { rng, nulls, longest, leaves: Vec::new() };
     shredder.add_rows(schema, rows);
     let leaves = shredder.leaves;
@@ -66,7 +66,7 @@ fn random_range(rng: &mut StdRng, rows: usize) -> Range<usize> {
 }
 
 /// A file with one page for each leaf.
-fn file_of(fields: &str, rows: usize, leaves: &[&[Entry]]) -> ParquetFile {
+pub fn file_of(fields: &str, rows: usize, leaves: &[&[Entry]]) -> ParquetFile {
     let rng = &mut StdRng::seed_from_u64(0);
     let page = |index: usize, leaf: &ColumnDescriptor| vec![RawPage::new(rng, leaf, Form::V1, leaves[index])];
     host_file(&file(&schema(fields), rows, page)).unwrap()
@@ -138,7 +138,7 @@ fn the_levels_of_a_long_page_are_shared_among_warps() {
         shredder.add_rows(&schema, ROWS);
         let (leaves, form) = (shredder.leaves, if seed % 2 == 0 { Form::V1 } else { Form::V2 });
         let page = |index: usize, leaf: &ColumnDescriptor| vec![RawPage::new(rng, leaf, form, &leaves[index])];
-        assert_ranges_read(&host_file(&file(&schema, ROWS, page)).unwrap(), &[3..ROWS], &format!("seed {seed}"));
+        assert_ranges_read(&host_file(&file(&schema, ROWS, page)).unwrap(), &[3..ROWS, 0..1], &format!("seed {seed}"));
     }
 }
 
@@ -155,7 +155,7 @@ fn packed_levels_that_look_like_runs_mislead_no_warp() {
         values: vec![0x6c; entries / 8],
     };
     let file = host_file(&file(&schema("optional boolean flat;"), entries, |_, _| vec![page()])).unwrap();
-    assert_ranges_read(&file, &[1..entries], "");
+    assert_ranges_read(&file, &[1..entries, 0..1], "");
 }
 
 #[test]
@@ -270,92 +270,6 @@ fn required_children_of_a_null_struct_are_empty_in_dirty_memory() {
 fn a_list_of_nulls_needs_only_its_levels() {
     let fields = "optional group x (LIST) { repeated group list { optional int32 element (UNKNOWN); } }";
     assert_ranges_read(&file_of(fields, 3, &[&[(0, 2), (1, 2), (0, 0), (0, 2)]]), &[0..3, 1..3], "");
-}
-
-#[test]
-fn a_gpu_names_what_is_wrong_with_levels() {
-    const LIST: &str = "optional group x (LIST) { repeated int32 a; }";
-    const PAIRS: &str = "repeated group x { required int32 a; required int32 b; }";
-    const RECORD: &str = "optional group x { optional int32 a; optional int32 b; }";
-    const MAP: &str =
-        "required group x (MAP) { repeated group key_value { optional int32 key; optional int32 value; } }";
-    let cases: [(_, &[&[Entry]], _); _] = [
-        (LIST, &[&[(0, 2), (0, 3)]], "page 0: a level is too high"),
-        (LIST, &[&[(0, 0), (1, 2), (0, 2)]], "page 0: the levels add to a list that is null or empty"),
-        (LIST, &[&[(0, 2), (1, 1), (0, 2)]], "page 0: the levels add to a list that is null or empty"),
-        (LIST, &[&[(0, 2), (1, 2)]], "the column chunk ends before its rows do"),
-        (PAIRS, &[&[(0, 1), (0, 1)], &[(0, 1), (1, 1), (0, 1)]], "\"x.b\", row group 0: the levels disagree"),
-        (
-            PAIRS,
-            &[&[(0, 1), (0, 1), (1, 1)], &[(0, 1), (1, 1), (0, 1)]],
-            "\"x.b\", row group 0, page 0: the levels disagree",
-        ),
-        (RECORD, &[&[(0, 0), (0, 1)], &[(0, 1), (0, 0)]], "\"x.b\", row group 0, page 0: the levels disagree"),
-        (MAP, &[&[(0, 2), (0, 1)], &[(0, 2), (0, 2)]], "\"x.key_value.key\": a map has a null key"),
-    ];
-    let page = |definitions: Vec<u8>| {
-        let repetitions = repeated_run(9, 0);
-        let page = || RawPage {
-            form: Form::V2,
-            entries: 9,
-            repetitions: repetitions.clone(),
-            definitions: definitions.clone(),
-            values: vec![],
-        };
-        host_file(&file(&schema(LIST), 9, |_, _| vec![page()])).unwrap()
-    };
-    let raw = [(page(repeated_run(8, 0)), "the levels end early"), (page(repeated_run(9, 4)), "a level is too high")];
-    let Some(stream) = gpu() else { return };
-    for (file, cause) in cases.map(|(fields, leaves, cause)| (file_of(fields, 2, leaves), cause)).into_iter().chain(raw)
-    {
-        let error = read(&stream, &whole(&file)).unwrap_err();
-        assert!(error.kind() == ErrorKind::CorruptInput && error.message().contains(cause), "{cause}: {error}");
-        assert_eq!(live_bytes(&stream), 0);
-    }
-}
-
-#[test]
-fn damaged_levels_give_sound_columns_or_an_error() {
-    let fields = "repeated group x { optional group s { repeated binary a; optional int32 b; } }";
-    let (schema, mut refusals) = (schema(fields), 0);
-    let Some(stream) = gpu() else { return };
-    for seed in 0..100 {
-        let rng = &mut StdRng::seed_from_u64(seed);
-        let mut shredder = Shredder { rng, nulls: 0.2, longest: 3, leaves: Vec::new() };
-        shredder.add_rows(&schema, 40);
-        let leaves = shredder.leaves;
-        let damaged = |index: usize, leaf: &ColumnDescriptor| {
-            let mut page = RawPage::new(rng, leaf, Form::V1, &leaves[index]);
-            let levels = if rng.random() { &mut page.repetitions } else { &mut page.definitions };
-            *levels.choose_mut(rng).unwrap() ^= u8::from(index as u64 == seed % 2) << rng.random_range(0..8);
-            vec![page]
-        };
-        match read(&stream, &whole(&host_file(&file(&schema, 40, damaged)).unwrap())) {
-            Ok(table) => table.column(0).to_data().validate_full().unwrap(),
-            Err(error) => {
-                assert_eq!(error.kind(), ErrorKind::CorruptInput, "{seed}: {error}");
-                refusals += 1;
-            }
-        }
-    }
-    assert!(refusals > 50, "only {refusals} were refused");
-}
-
-#[test]
-fn a_nested_read_that_runs_out_of_memory_at_any_point_leaks_nothing() {
-    const LIMIT: u64 = 1 << 20;
-    let fields = schema("repeated group x { optional binary a; optional int32 b; }");
-    let scan = whole(&random_file(&mut StdRng::seed_from_u64(1), &fields, 300, 0.1, 3));
-    let Some(stream) = gpu_with(Device::builder().memory_limit(LIMIT)) else { return };
-    let mut reader = stream.read(&scan);
-    let is_read = |room: u64| {
-        let _ballast = stream.allocate(LIMIT - room).unwrap();
-        let outcome = reader.next_batch().map(drop);
-        assert!(outcome.as_ref().err().is_none_or(|error| error.kind() == ErrorKind::OutOfMemory));
-        assert!(outcome.is_ok() || live_bytes(&stream) == LIMIT - room);
-        outcome.is_ok()
-    };
-    assert!((0..LIMIT).step_by(700).position(is_read).unwrap() > 3);
 }
 
 #[test]
