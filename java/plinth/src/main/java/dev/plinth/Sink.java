@@ -20,7 +20,7 @@ public interface Sink {
     return new PathSink(path);
   }
 
-  /** A stream, which the writer closes: at its commit, or else at its own close. Error messages call it {@code name}. */
+  /** A stream, which is closed at the commit, or else with the writer. Error messages call it {@code name}. */
   static Sink of(OutputStream out, String name) {
     return new StreamSink(out, name);
   }
@@ -28,7 +28,7 @@ public interface Sink {
   /** What error messages call the file. */
   String name();
 
-  /** Takes all the remaining bytes of a buffer, which are the file's next. It has an array, and the sink may keep it. */
+  /** Takes the file's next bytes: all that remain in the buffer. It has an array, and the sink may keep it. */
   void write(ByteBuffer bytes) throws IOException;
 
   /** Called once the sink has the whole file. If it is never called, the bytes so far are to be thrown away. */

@@ -60,7 +60,8 @@ class WrittenFilesTest extends Differential {
         BatchReader reader = stream.read(Scan.builder().add(file, Split.all()).build());
         Batch batch = reader.next()) {
       file.keyValues().forEach(options::keyValue);
-      try (ParquetWriter writer = stream.write(Sink.of(to), file.schema(), options.rowGroupRows(200).pageRows(50).build())) {
+      options.rowGroupRows(200).pageRows(50);
+      try (ParquetWriter writer = stream.write(Sink.of(to), file.schema(), options.build())) {
         writer.write(batch);
         writer.commit();
       }
@@ -82,10 +83,14 @@ class WrittenFilesTest extends Differential {
         WriteOptions.builder(),
         WriteOptions.builder().codec(Codec.zstd()).pageVersion(v2),
         WriteOptions.builder().codec(Codec.gzip()).encoding(Encoding.DELTA_BINARY_PACKED),
-        WriteOptions.builder().codec(Codec.lz4()).encoding(Encoding.DELTA_LENGTH_BYTE_ARRAY).pageVersion(v2),
+        WriteOptions.builder().codec(Codec.lz4()).pageVersion(v2),
         WriteOptions.builder().uncompressed().encoding(Encoding.PLAIN))) {
       assertEquals(wanted, Outcome.of(rewritten(options)).rows());
     }
+    // Spark 4.0's vectorised reader looks up these lengths by the row in its batch, not by the value in the page.
+    set("spark.sql.parquet.enableVectorizedReader", !spark.version().startsWith("4.0."));
+    var lengthsFirst = WriteOptions.builder().encoding(Encoding.DELTA_LENGTH_BYTE_ARRAY);
+    assertEquals(wanted, Outcome.of(rewritten(lengthsFirst)).rows());
   }
 
   @Test
