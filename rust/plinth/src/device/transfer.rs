@@ -23,7 +23,8 @@ pub(crate) fn transfer_threads() -> Result<&'static ThreadPool> {
     THREADS.get_or_try_init(|| {
         let count = available_parallelism().map_or(1, usize::from).min(MOST_TRANSFER_THREADS);
         let builder = ThreadPoolBuilder::new().num_threads(count).thread_name(|at| format!("plinth-transfer-{at}"));
-        builder.build().map_err(|cause| error!(OutOfMemory, "could not start threads: {cause}"))
+        // Whoever waits for a job that panics reports it. With no handler, the process would end.
+        builder.panic_handler(drop).build().map_err(|cause| error!(OutOfMemory, "could not start threads: {cause}"))
     })
 }
 

@@ -2,21 +2,20 @@
 
 use std::collections::HashMap;
 
-use super::fetch;
-use crate::Buffer;
+use super::fetch::{self, Coming, Fetch};
 use crate::parquet::plan::{BatchPlan, ChunkKey, ChunkPlan};
 
-/// Whole chunks that are on the device before they are asked for.
+/// Whole chunks that set out for the device before they are asked for.
 #[derive(Default)]
 pub(in crate::parquet) struct ReadAhead {
-    chunks: HashMap<ChunkKey, Buffer>,
+    chunks: HashMap<ChunkKey, Coming>,
     /// The batch that should come next, and the most bytes to hold of it.
     pub wish: Option<(BatchPlan, u64)>,
 }
 
 impl ReadAhead {
     pub fn held_bytes(&self) -> u64 {
-        self.chunks.values().map(Buffer::len).sum()
+        self.chunks.values().map(|(buffer, _)| buffer.len()).sum()
     }
 
     pub fn clear(&mut self) {
@@ -34,11 +33,11 @@ impl ReadAhead {
         plan.is_whole() && self.chunks.contains_key(&plan.place.key())
     }
 
-    pub(super) fn keep(&mut self, plans: &[ChunkPlan<'_>], buffers: Vec<Buffer>) {
-        self.chunks.extend(plans.iter().map(|plan| plan.place.key()).zip(buffers));
+    pub(super) fn keep(&mut self, plans: &[ChunkPlan<'_>], fetch: Fetch) {
+        self.chunks.extend(plans.iter().map(|plan| plan.place.key()).zip(fetch.chunks));
     }
 
-    pub(super) fn take(&mut self, plan: &ChunkPlan<'_>) -> Option<Buffer> {
+    pub(super) fn take(&mut self, plan: &ChunkPlan<'_>) -> Option<Coming> {
         self.chunks.remove(&plan.place.key()).filter(|_| plan.is_whole())
     }
 

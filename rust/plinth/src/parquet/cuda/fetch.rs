@@ -2,15 +2,12 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, channel};
 
-use rayon::ScopeFifo;
-
-use crate::device::Core;
-use crate::parquet::RangeRequest;
+use super::arrival::Arrival;
 use crate::parquet::plan::ChunkPlan;
 use crate::parquet::session::Session;
 use crate::parquet::source::{Place, Source};
+use crate::parquet::{ParquetFile, RangeRequest};
 use crate::{Buffer, HostBuffer, Result, Stream};
 
 /// The caller's source is asked for this many pinned blocks at once, so that its threads can share them.
@@ -18,10 +15,11 @@ const BLOCKS_A_CALL: usize = 16;
 
 /// Chunks that are on their way to the device.
 pub(super) struct Fetch {
-    chunks: Vec<Buffer>,
-    /// One for each piece that a transfer thread reads, once its copy is queued.
-    outcomes: Receiver<Result<()>>,
+    pub chunks: Vec<Coming>,
 }
+
+/// A chunk's buffer, which must not be used before its arrival.
+pub(super) type Coming = (Buffer, Arc<Arrival>);
 
 /// How a file's bytes reach the device.
 #[derive(Clone, Copy, Eq, PartialEq)]
@@ -35,48 +33,51 @@ enum Route {
 }
 
 /// Consecutive bytes of a file, and their place in a device buffer.
-struct Run<'a> {
-    source: &'a Source,
+struct Run {
+    file: ParquetFile,
     offset: u64,
     bytes: Range<u64>,
 }
 
 impl Fetch {
     /// Queues the chunks' bytes behind those of earlier fetches.
-    pub fn start<'a>(
-        session: &'a Session,
-        stream: &'a Stream,
-        plans: Vec<&'a ChunkPlan<'a>>,
-        uploads: &ScopeFifo<'a>,
-    ) -> Result<Self> {
-        let mut chunks: Vec<_> = plans.iter().map(|plan| session.ahead().take(plan)).collect();
-        let absent = plans.iter().zip(&chunks).filter(|(_, chunk)| chunk.is_none());
-        session.metrics().bytes_read += absent.map(|(plan, _)| plan.stored_bytes()).sum::<u64>();
-        for (plan, chunk) in plans.iter().zip(&mut chunks).filter(|(plan, _)| route(plan) == Route::Direct) {
-            *chunk = Some(take_directly(stream, plan).map_err(|error| error.at(plan.place))?);
-        }
-
-        let (buffer, runs) = lay_out(stream, &plans, Route::Staged, &mut chunks)?;
-        let (runs, (report, outcomes)) = (Arc::new(runs), channel());
-        for piece in stream.pieces(buffer.len()) {
-            let (to, runs, report) = (buffer.slice(piece.clone())?, runs.clone(), report.clone());
-            uploads.spawn_fifo(move |_| {
-                let _core = Core::for_copying();
-                let upload = |()| stream.upload_piece(&to, |bytes| read_piece(&runs, piece, bytes));
-                // Nobody listens once the read has failed.
-                let _ = report.send(session.canceller.check().and_then(upload));
-            });
-        }
-
-        let (buffer, runs) = lay_out(stream, &plans, Route::Caller, &mut chunks)?;
-        ask_callers(session, stream, &runs, &buffer)?;
-        Ok(Self { chunks: chunks.into_iter().flatten().collect(), outcomes })
+    pub fn start(session: &Session, stream: &Stream, plans: Vec<&ChunkPlan<'_>>) -> Result<Self> {
+        let early: Vec<_> = plans.iter().map(|plan| session.ahead().take(plan)).collect();
+        let absent: Vec<_> =
+            plans.iter().zip(&early).filter(|(_, early)| early.is_none()).map(|(plan, _)| *plan).collect();
+        session.metrics().bytes_read += absent.iter().map(|plan| plan.stored_bytes()).sum::<u64>();
+        let arrival = Arc::<Arrival>::default();
+        let mut fetched =
+            queue(session, stream, &absent, &arrival)?.into_iter().map(|buffer| (buffer, arrival.clone()));
+        Ok(Self { chunks: early.into_iter().filter_map(|early| early.or_else(|| fetched.next())).collect() })
     }
 
     /// Waits until every copy is queued, and gives the bytes of each chunk.
     pub fn wait(self) -> Result<Vec<Buffer>> {
-        self.outcomes.iter().collect::<Result<()>>().map(|()| self.chunks)
+        self.chunks.into_iter().map(|(buffer, arrival)| arrival.wait().map(|()| buffer)).collect()
     }
+}
+
+/// A buffer for each chunk, with its copies queued or added to `arrival`.
+fn queue(session: &Session, stream: &Stream, plans: &[&ChunkPlan<'_>], arrival: &Arrival) -> Result<Vec<Buffer>> {
+    let mut chunks = vec![None; plans.len()];
+    for (plan, chunk) in plans.iter().zip(&mut chunks).filter(|(plan, _)| route(plan) == Route::Direct) {
+        *chunk = Some(take_directly(stream, plan).map_err(|error| error.at(plan.place))?);
+    }
+
+    let (buffer, runs) = lay_out(stream, plans, Route::Staged, &mut chunks)?;
+    let runs = Arc::new(runs);
+    for piece in stream.pieces(buffer.len()) {
+        let (to, runs) = (buffer.slice(piece.clone())?, runs.clone());
+        let (stream, canceller) = (stream.clone(), session.canceller.clone());
+        arrival.add(move || {
+            canceller.check().and_then(|()| stream.upload_piece(&to, |to| read_piece(&runs, piece, to)))
+        })?;
+    }
+
+    let (buffer, runs) = lay_out(stream, plans, Route::Caller, &mut chunks)?;
+    ask_callers(session, stream, &runs, &buffer)?;
+    Ok(chunks.into_iter().flatten().collect())
 }
 
 fn source<'a>(plan: &ChunkPlan<'a>) -> &'a Source {
@@ -117,22 +118,21 @@ fn take_directly(stream: &Stream, plan: &ChunkPlan<'_>) -> Result<Buffer> {
 
 /// Gives the chunks that take one route their places in a new buffer. They lie there in their files' order, so that
 /// neighbours are read together.
-fn lay_out<'a>(
+fn lay_out(
     stream: &Stream,
-    plans: &[&ChunkPlan<'a>],
+    plans: &[&ChunkPlan<'_>],
     wanted: Route,
     chunks: &mut [Option<Buffer>],
-) -> Result<(Buffer, Vec<Run<'a>>)> {
-    let mut order: Vec<_> =
-        plans.iter().zip(chunks).filter(|(plan, chunk)| chunk.is_none() && route(plan) == wanted).collect();
+) -> Result<(Buffer, Vec<Run>)> {
+    let mut order: Vec<_> = plans.iter().zip(chunks).filter(|(plan, _)| route(plan) == wanted).collect();
     order.sort_by_key(|(plan, _)| (plan.place.key().file, plan.chunk.bytes.start));
     let buffer = stream.allocate(order.iter().map(|(plan, _)| plan.stored_bytes()).sum())?;
-    let (mut runs, mut end) = (Vec::<Run<'a>>::new(), 0);
+    let (mut runs, mut end) = (Vec::<Run>::new(), 0);
     for (plan, chunk) in order {
         *chunk = Some(buffer.slice(end..end + plan.stored_bytes())?);
         for part in &plan.parts {
             let bytes = end..end + (part.bytes.end - part.bytes.start);
-            let run = Run { source: source(plan), offset: part.bytes.start, bytes };
+            let run = Run { file: plan.place.segment.file.clone(), offset: part.bytes.start, bytes };
             end = run.bytes.end;
             match runs.last_mut() {
                 Some(last) if last.is_followed_by(&run) => last.bytes.end = end,
@@ -143,31 +143,31 @@ fn lay_out<'a>(
     Ok((buffer, runs))
 }
 
-impl Run<'_> {
+impl Run {
     fn is_followed_by(&self, next: &Self) -> bool {
-        std::ptr::eq(self.source, next.source) && self.offset + (self.bytes.end - self.bytes.start) == next.offset
+        self.file.id() == next.file.id() && self.offset + (self.bytes.end - self.bytes.start) == next.offset
     }
 }
 
 /// The parts of the runs that fall in a piece of their buffer, with their places in that piece.
-fn runs_in<'a>(runs: &[Run<'a>], piece: Range<u64>) -> impl Iterator<Item = Run<'a>> {
+fn runs_in(runs: &[Run], piece: Range<u64>) -> impl Iterator<Item = Run> {
     let first = runs.partition_point(|run| run.bytes.end <= piece.start);
     runs[first..].iter().take_while(move |run| run.bytes.start < piece.end).map(move |run| {
         let (start, end) = (run.bytes.start.max(piece.start), run.bytes.end.min(piece.end));
         let offset = run.offset + (start - run.bytes.start);
-        Run { source: run.source, offset, bytes: start - piece.start..end - piece.start }
+        Run { file: run.file.clone(), offset, bytes: start - piece.start..end - piece.start }
     })
 }
 
-fn read_piece(runs: &[Run<'_>], piece: Range<u64>, to: &mut [u8]) -> Result<()> {
-    runs_in(runs, piece).try_for_each(|Run { source, offset, bytes }| {
+fn read_piece(runs: &[Run], piece: Range<u64>, to: &mut [u8]) -> Result<()> {
+    runs_in(runs, piece).try_for_each(|Run { file, offset, bytes }| {
         let to = &mut to[bytes.start as usize..bytes.end as usize];
-        source.read_into(offset, to).map_err(|error| error.at(source.name()))
+        file.source().read_into(offset, to).map_err(|error| error.at(file.name()))
     })
 }
 
 /// Has the callers' sources fill pinned blocks on this thread, and queues their copies.
-fn ask_callers(session: &Session, stream: &Stream, runs: &[Run<'_>], buffer: &Buffer) -> Result<()> {
+fn ask_callers(session: &Session, stream: &Stream, runs: &[Run], buffer: &Buffer) -> Result<()> {
     let pieces: Vec<_> = stream.pieces(buffer.len()).collect();
     let mut left = pieces.as_slice();
     while !left.is_empty() {
@@ -183,14 +183,14 @@ fn ask_callers(session: &Session, stream: &Stream, runs: &[Run<'_>], buffer: &Bu
     Ok(())
 }
 
-fn fill_blocks(runs: &[Run<'_>], pieces: &[Range<u64>], blocks: &[HostBuffer]) -> Result<()> {
+fn fill_blocks(runs: &[Run], pieces: &[Range<u64>], blocks: &[HostBuffer]) -> Result<()> {
     let wanted =
         pieces.iter().zip(blocks).flat_map(|(piece, block)| runs_in(runs, piece.clone()).map(move |run| (run, block)));
-    for of_file in wanted.collect::<Vec<_>>().chunk_by(|(run, _), (next, _)| std::ptr::eq(run.source, next.source)) {
-        let request = |(run, block): &(Run<'_>, &HostBuffer)| {
+    for of_file in wanted.collect::<Vec<_>>().chunk_by(|(run, _), (next, _)| run.file.id() == next.file.id()) {
+        let request = |(run, block): &(Run, &HostBuffer)| {
             Ok(RangeRequest { offset: run.offset, buffer: block.slice(run.bytes.clone())? })
         };
-        let source = of_file[0].0.source;
+        let source = of_file[0].0.file.source();
         let Place::Caller(read) = source.place() else { unreachable!("the route is the caller's") };
         read(&of_file.iter().map(request).collect::<Result<Vec<_>>>()?).map_err(|error| error.at(source.name()))?;
     }

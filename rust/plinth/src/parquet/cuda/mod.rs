@@ -12,6 +12,7 @@
 //! ```
 
 mod ahead;
+mod arrival;
 mod buffers;
 mod columns;
 mod counts;
@@ -37,7 +38,7 @@ use self::fetch::Fetch;
 pub(super) use self::nesting::PageRows;
 use super::plan::{BatchPlan, ChunkPlan};
 use super::session::Session;
-use crate::device::{Core, transfer_threads};
+use crate::device::Core;
 use crate::error::error;
 use crate::{Column, Result, Stream};
 
@@ -56,30 +57,32 @@ fn read_waves(session: &Session, waves: &[Vec<ColumnPlan<'_>>], rows: u64) -> Re
         let (bytes, _core) = (fetch.wait()?, Core::for_driving());
         session.canceller.check().and_then(|()| decode::decode(stream, wave, &bytes, rows, session.check_crcs))
     };
-    let wish = session.ahead().wish.take();
-    let early = wish.as_ref().map_or_else(Vec::new, |(next, room)| session.ahead().choose(next, *room));
     let (stream, upload_stream) = (&session.stream, session.stream.fork()?);
-    transfer_threads()?.in_place_scope_fifo(|uploads| {
-        thread::scope(|threads| {
-            let fetch = |chunks| Fetch::start(session, &upload_stream, chunks, uploads);
-            let start = |wave| {
-                let (fetch, stream) = (fetch(chunks_of(wave))?, stream.fork()?);
-                let thread = thread::Builder::new().name("plinth-decode".into());
-                let decoder = thread.spawn_scoped(threads, move || decode(&stream, wave, fetch));
-                decoder.map_err(|cause| error!(OutOfMemory, "could not start a thread: {cause}"))
-            };
-            let decoders = earlier.iter().map(Vec::as_slice).map(start).collect::<Result<Vec<_>>>()?;
-            let (last_fetch, early_fetch) = (fetch(chunks_of(last))?, fetch(early.iter().collect()));
-            let last = decode(stream, last, last_fetch);
-            // A failure here is not this batch's: the batch that needs the bytes will meet it again.
-            if let Ok(buffers) = early_fetch.and_then(Fetch::wait) {
-                session.ahead().keep(&early, buffers);
-            }
-            let earlier =
-                decoders.into_iter().map(|decoder| decoder.join().unwrap_or_else(|p| panic::resume_unwind(p)));
-            earlier.chain([last]).collect()
-        })
+    thread::scope(|threads| {
+        let fetch = |wave| Fetch::start(session, &upload_stream, chunks_of(wave));
+        let start = |wave| {
+            let (fetch, stream) = (fetch(wave)?, stream.fork()?);
+            let thread = thread::Builder::new().name("plinth-decode".into());
+            let decoder = thread.spawn_scoped(threads, move || decode(&stream, wave, fetch));
+            decoder.map_err(|cause| error!(OutOfMemory, "could not start a thread: {cause}"))
+        };
+        let decoders = earlier.iter().map(Vec::as_slice).map(start).collect::<Result<Vec<_>>>()?;
+        let last_fetch = fetch(last)?;
+        read_ahead(session, &upload_stream);
+        let last = decode(stream, last, last_fetch);
+        let earlier = decoders.into_iter().map(|decoder| decoder.join().unwrap_or_else(|p| panic::resume_unwind(p)));
+        earlier.chain([last]).collect()
     })
+}
+
+/// Starts on the next batch's bytes, which may still be coming when this batch is given.
+fn read_ahead(session: &Session, stream: &Stream) {
+    let Some((next, room)) = session.ahead().wish.take() else { return };
+    let early = session.ahead().choose(&next, room);
+    // A failure here is not this batch's: the batch that needs the bytes will meet it again.
+    if let Ok(fetch) = Fetch::start(session, stream, early.iter().collect()) {
+        session.ahead().keep(&early, fetch);
+    }
 }
 
 fn chunks_of<'a>(wave: &'a [ColumnPlan<'a>]) -> Vec<&'a ChunkPlan<'a>> {
@@ -89,7 +92,6 @@ fn chunks_of<'a>(wave: &'a [ColumnPlan<'a>]) -> Vec<&'a ChunkPlan<'a>> {
 /// The rows that start in each page of a repeated chunk's parts.
 pub(super) fn count_rows(session: &Session, plan: ChunkPlan<'_>) -> Result<Vec<PageRows>> {
     let stream = &session.stream;
-    let bytes = transfer_threads()?
-        .in_place_scope_fifo(|uploads| Fetch::start(session, stream, vec![&plan], uploads)?.wait())?;
+    let bytes = Fetch::start(session, stream, vec![&plan])?.wait()?;
     Ok(nesting::count_rows(stream, vec![plan], &bytes)?.remove(0))
 }
