@@ -15,10 +15,10 @@
 
 namespace plinth {
 
-// `Format` gives:  quick_sizes(4 bytes)       for each, the size of an element that starts with it, from 2 to 112, or 0
-// if
-//                                             that byte does not tell
-//                  full_size(position)        any element's size, at most 2^31; if it leaves the window, any that does
+// `Format` gives:
+//
+//   quick_sizes(4 bytes)    for each, the size of an element that starts with it, from 2 to 112, or 0 if it cannot tell
+//   full_size(position)     any element's size, at most 2^31; if it leaves the window, any that does
 //
 // Lives in shared memory.
 template <u32 THREADS>

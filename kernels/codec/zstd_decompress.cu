@@ -3,10 +3,10 @@
 // The one part that cannot be shared among threads is following the FSE states from sequence to sequence.
 // `zstd_decompress_ahead.cu` has done that for every long block at once, and left checkpoints.
 //
-// Work:    one block a chunk, and then the next chunk that no other has taken. It goes through the Zstd blocks in
-// order. Reads:   inputs[i], untrusted, through a bounded cursor; first_checkpoints[i] and the checkpoints from there
-// on. Writes:  outputs[i], up to the chunk's plain size; results[i]; its own share of `literals`. Failure: sets
-// results[i].status; other chunks still finish.
+// Work:    one block a chunk, and then the next chunk that no other has taken. It takes the Zstd blocks in order.
+// Reads:   inputs[i], untrusted, through a bounded cursor; first_checkpoints[i] and the checkpoints from there on.
+// Writes:  outputs[i], up to the chunk's plain size; results[i]; its own share of `literals`.
+// Failure: sets results[i].status; other chunks still finish.
 #include "codec/zstd/decode/checksum.cuh"
 #include "codec/zstd/decode/execute.cuh"
 #include "codec/zstd/decode/huffman_stream.cuh"
