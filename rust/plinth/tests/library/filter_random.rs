@@ -242,10 +242,13 @@ fn check(stream: &Stream, seed: u64, conditions: usize) -> Vec<ReadMetrics> {
     (0..conditions).filter_map(check_one).collect()
 }
 
+fn scale() -> u64 {
+    if std::env::var_os("PLINTH_TEST_FULL").is_some() { 10 } else { 1 }
+}
+
 #[test]
 fn skipping_changes_neither_the_rows_nor_the_errors() {
-    let scale = if std::env::var_os("PLINTH_TEST_FULL").is_some() { 10 } else { 1 };
-    let metrics: Vec<_> = (0..20 * scale).flat_map(|seed| check(&cpu(), seed, 30)).collect();
+    let metrics: Vec<_> = (0..20 * scale()).flat_map(|seed| check(&cpu(), seed, 30)).collect();
     let causes: [fn(&ReadMetrics) -> u64; 5] = [
         |metrics| metrics.row_groups_skipped_by_statistics,
         |metrics| metrics.row_groups_skipped_by_bloom_filter,
@@ -255,7 +258,10 @@ fn skipping_changes_neither_the_rows_nor_the_errors() {
     ];
     let scans = causes.map(|cause| metrics.iter().filter(|metrics| cause(metrics) > 0).count());
     assert!(scans.iter().all(|&count| count >= 10), "too few scans skipped rows by some cause: {scans:?}");
-    if let Some(gpu) = gpu() {
-        (100..100 + 4 * scale).for_each(|seed| drop(check(&gpu, seed, 5)));
-    }
+}
+
+#[test]
+fn a_gpu_gives_the_same_rows_and_errors() {
+    let Some(gpu) = gpu() else { return };
+    (100..100 + 4 * scale()).for_each(|seed| drop(check(&gpu, seed, 5)));
 }
