@@ -21,6 +21,9 @@ constexpr static const uint32_t LEVEL_SCAN_THREADS = 256;
 // The threads of a block that shares the runs of one long page.
 constexpr static const uint32_t LONG_PAGE_THREADS = 1024;
 
+// From this many values on, such a block finds the runs of a page's tiles.
+constexpr static const uint32_t LONG_PAGE_VALUES = 131072;
+
 // A tile is the part of a piece that falls in one window of this many output rows.
 constexpr static const uint32_t TILE_ROWS = 512;
 
@@ -246,6 +249,12 @@ struct DecodeArgs {
   // One for each tile of strings: first its bytes, then the bytes before it in its column.
   Output<uint64_t> tile_bytes;
   uint64_t slices;
+};
+
+struct LongIndexArgs {
+  DecodeArgs decode;
+  // All the pages that may have `LONG_PAGE_VALUES` in runs.
+  Input<uint32_t> long_pages;
 };
 
 // A page with very many levels.

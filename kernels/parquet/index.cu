@@ -7,7 +7,7 @@
 // Failure: sets faults[page], empties the page and disowns its tiles; other pages still finish.
 #include "common/string_gather.cuh"
 #include "parquet/lengths.cuh"
-#include "parquet/run_walk.cuh"
+#include "parquet/run_split.cuh"
 #include "parquet/tile_rows.cuh"
 
 namespace plinth {
@@ -56,6 +56,33 @@ PLINTH_DEVICE void find_runs(RunWalk& walk, Tile& tile) {
   } while (walk.passed() <= last_value && walk.step());
 }
 
+PLINTH_DEVICE bool has_runs(const Page& page) {
+  return (page.encoding == Encoding::Indices || page.encoding == Encoding::BooleanRuns) &&
+         page.value_count > page.skip_values;
+}
+
+// Whether they are left to index_long_pages. Wider values repeat less, and a warp strides over their packed runs.
+PLINTH_DEVICE bool has_many_runs(const Page& page) {
+  return has_runs(page) && page.value_count >= LONG_PAGE_VALUES && page.bit_width <= 8;
+}
+
+// Finds the runs of those of a page's tiles that start in one warp's share.
+PLINTH_DEVICE void find_shared_runs(const Page& page, const RunShare& share, Output<Tile> tiles) {
+  RunWalk walk(page.values.from(share.position), page.bit_width);
+  const auto value_after_tile_before = [&](u64 i) { return i == 0 ? 0 : tiles[i - 1].first_value + 1; };
+  for (u64 index = last_at_most(tiles.size + 1, share.begin, value_after_tile_before) + lane_id();;
+       index += WARP_SIZE) {
+    const u32 value = index < tiles.size ? tiles[index].first_value : share.end;
+    if (!any_lane(value < share.end)) return;
+    Tile found = {};
+    found.first_value = lesser(value, share.end - 1) - share.begin;
+    find_runs(walk, found);
+    if (value >= share.end) continue;
+    tiles[index].run_position = share.position + found.run_position;
+    tiles[index].run_skip = found.run_skip;
+  }
+}
+
 PLINTH_DEVICE u32 values_in(const TileRows& rows, Output<u32> validity) {
   if (validity.empty()) return rows.end - rows.begin;
   u32 values = 0;
@@ -66,7 +93,6 @@ PLINTH_DEVICE u32 values_in(const TileRows& rows, Output<u32> validity) {
 // Each lane makes one tile of every 32.
 PLINTH_DEVICE void write_tiles(const DecodeArgs& args, const Page& page, PagePieces own, u32 owner) {
   const Output<u32> validity = args.columns[page.column].validity;
-  const bool has_runs = page.encoding != Encoding::Plain && page.value_count > page.skip_values;
   RunWalk walk(page.values, page.bit_width);
   for (u32 at = 0; at < own.count; ++at) {
     const Piece piece = args.pieces[own.first + at];
@@ -75,7 +101,7 @@ PLINTH_DEVICE void write_tiles(const DecodeArgs& args, const Page& page, PagePie
       Tile tile = tile_of(piece, first + lane_id(), owner);
       const u32 values = values_in(TileRows(tile), validity), values_through = values_before + inclusive_sum(values);
       tile.first_value = values_through - values;
-      if (has_runs) find_runs(walk, tile);
+      if (has_runs(page) && !has_many_runs(page)) find_runs(walk, tile);
       if (first + lane_id() < tiles.size) tiles[first + lane_id()] = tile;
       values_before = from_lane(values_through, WARP_SIZE - 1);
     }
@@ -97,6 +123,21 @@ PLINTH_KERNEL(index_pages, DecodeArgs, WARP_JOB_THREADS) {
   if (lane_id() != 0) return;
   args.pages[index] = page;
   args.faults[index] = fault;
+}
+
+// Work:    one block for each of `long_pages`.
+// Writes:  the runs of its tiles, where index_pages left them out.
+PLINTH_KERNEL(index_long_pages, LongIndexArgs, LONG_PAGE_THREADS) {
+  __shared__ RunSplitter splitter;
+  const u32 index = args.long_pages[blockIdx.x];
+  const Page& page = args.decode.pages[index];
+  if (!has_many_runs(page)) return;
+  const RunShare share = splitter.split(page.values, page.bit_width, page.value_count);
+  if (share.begin == share.end) return;
+  const PagePieces own = args.decode.page_pieces[index];
+  const Piece first = args.decode.pieces[own.first], last = args.decode.pieces[own.first + own.count - 1];
+  const u64 tiles = last.first_tile + tiles_of(last) - first.first_tile;
+  find_shared_runs(page, share, args.decode.tiles.slice(first.first_tile, tiles));
 }
 
 }  // namespace plinth

@@ -19,6 +19,9 @@ pub const LEVEL_SCAN_THREADS: u32 = 256;
 /// The threads of a block that shares the runs of one long page.
 pub const LONG_PAGE_THREADS: u32 = 1024;
 
+/// From this many values on, such a block finds the runs of a page's tiles.
+pub const LONG_PAGE_VALUES: u32 = 131072;
+
 /// A tile is the part of a piece that falls in one window of this many output rows.
 pub const TILE_ROWS: u32 = 512;
 
@@ -270,6 +273,13 @@ pub struct DecodeArgs {
     /// One for each tile of strings: first its bytes, then the bytes before it in its column.
     pub tile_bytes: Output<u64>,
     pub slices: u64,
+}
+
+#[repr(C)]
+pub struct LongIndexArgs {
+    pub decode: DecodeArgs,
+    /// All the pages that may have `LONG_PAGE_VALUES` in runs.
+    pub long_pages: Input<u32>,
 }
 
 /// A page with very many levels.

@@ -146,6 +146,24 @@ fn values_that_look_like_page_headers_mislead_no_lane() {
 }
 
 #[test]
+fn the_runs_of_a_long_page_are_shared_among_warps() {
+    const ROWS: usize = 160_000;
+    for (seed, (distinct, change)) in (0..).zip([(1, 1.0), (2, 0.1), (3, 1.0), (16, 0.1), (200, 0.05)]) {
+        let (rng, mut value) = (&mut StdRng::seed_from_u64(seed), 0);
+        let cell = |row| {
+            value = if rng.random_bool(change) { rng.random_range(0..distinct) } else { value };
+            (!(70_000..73_000).contains(&row) && row % 50 != 0).then_some(value)
+        };
+        let table = one_column((0..ROWS).map(cell).collect::<Int32Array>());
+        let file = host_file(&write(&table, WriterProperties::builder().set_data_page_row_count_limit(ROWS))).unwrap();
+        let start = 9001 * seed;
+        let scan = Scan::builder().add(&file, Split::Rows(start..ROWS as u64)).build().unwrap();
+        let wanted = table.slice(start as usize, ROWS - start as usize);
+        streams().for_each(|stream| assert_same(&read(&stream, &scan).unwrap(), &wanted, &format!("seed {seed}")));
+    }
+}
+
+#[test]
 fn a_column_of_a_wide_table_outlives_its_batch() {
     let table = small_table(300);
     let columns = (0..60).map(|index| (format!("c{index}"), table.column(index % 2).slice(index, 200)));

@@ -11,7 +11,7 @@ use super::pages::PageTable;
 use super::pieces::PieceTable;
 use super::tree::Tree;
 use crate::device::{Work, kernels};
-use crate::parquet::abi::{ColumnTotals, DecodeArgs, SCAN_THREADS, WARP_JOB_THREADS};
+use crate::parquet::abi::{ColumnTotals, DecodeArgs, LONG_PAGE_THREADS, LongIndexArgs, SCAN_THREADS, WARP_JOB_THREADS};
 use crate::parquet::bodies::cuda::check_crcs;
 use crate::parquet::rewrite;
 use crate::{Buffer, Column, Result, Stream};
@@ -22,6 +22,7 @@ kernels! {
     }
     INDEX = "parquet/index" {
         INDEX_PAGES: DecodeArgs = "index_pages", WARP_JOB_THREADS;
+        INDEX_LONG_PAGES: LongIndexArgs = "index_long_pages", LONG_PAGE_THREADS;
     }
     FIXED = "parquet/fixed" {
         DECODE_FIXED: DecodeArgs = "decode_fixed", WARP_JOB_THREADS;
@@ -85,7 +86,7 @@ fn decode_pages(
     }
     work.launch_warps(&DECODE_LEVELS, args.pages.len(), args)?;
     rewrite::to_plain(stream, work, args.pages, args.faults, &table.rewrites)?;
-    decode_tiles(work, args)?;
+    decode_tiles(work, args, &table.long_pages_of_runs())?;
     table.check(stream, &open)?;
     let totals = stream.download_table(&total_buffer)?;
     if tree.nodes.iter().any(|node| node.is_string()) {
@@ -96,9 +97,13 @@ fn decode_pages(
 }
 
 /// Decodes fixed-width values, and measures strings.
-fn decode_tiles(work: &mut Work<'_>, args: DecodeArgs) -> Result<()> {
+fn decode_tiles(work: &mut Work<'_>, args: DecodeArgs, long_pages: &[u32]) -> Result<()> {
     let string_tiles = args.tile_bytes.len();
     work.launch_warps(&INDEX_PAGES, args.pages.len(), args)?;
+    if !long_pages.is_empty() {
+        let args = LongIndexArgs { decode: args, long_pages: work.table(long_pages)? };
+        work.launch(&INDEX_LONG_PAGES, args.long_pages.len(), args)?;
+    }
     if string_tiles > 0 {
         work.launch_warps(&MEASURE_STRINGS, string_tiles, args)?;
         work.launch(&PLACE_STRINGS, args.columns.len(), args)?;

@@ -7,7 +7,7 @@ use super::{faults, long_pages};
 use crate::codec::ChunkResult;
 use crate::device::{Bytes, Input, Output, Work};
 use crate::error::error;
-use crate::parquet::abi::{Encoding, Fault, NONE, Page, PageHeader};
+use crate::parquet::abi::{Encoding, Fault, LONG_PAGE_VALUES, NONE, Page, PageHeader};
 use crate::parquet::bodies::cuda::{Job, decompress, in_order};
 use crate::parquet::rewrite::Rewrite;
 use crate::{Buffer, Result, Stream};
@@ -139,6 +139,12 @@ impl<'a> PageTable<'a> {
     pub fn entries(&self, page: usize) -> Range<u64> {
         let first = self.origins[page].first_entry;
         first..first + u64::from(self.pages[page].entries)
+    }
+
+    pub fn long_pages_of_runs(&self) -> Vec<u32> {
+        let has_runs = |page: &Page| matches!(page.encoding, Encoding::Indices | Encoding::BooleanRuns);
+        let long = (0..).zip(&self.pages).filter(|(_, page)| has_runs(page) && page.entries >= LONG_PAGE_VALUES);
+        long.map(|(index, _)| index).collect()
     }
 
     /// Starts to decompress the pages, which is the long step, and then uploads the table.
