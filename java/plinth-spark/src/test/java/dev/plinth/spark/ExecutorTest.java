@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.plinth.BatchReader;
 import dev.plinth.Device;
 import java.io.IOException;
 import java.util.List;
@@ -13,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.spark.TaskContext;
@@ -98,11 +100,13 @@ class ExecutorTest extends Differential {
     CompletableFuture<Void> holdsMemory = new CompletableFuture<>();
     // One task stalls in its seat, and the other waits for that seat.
     RemoteFileSystem.hook = () -> {
-      boolean isSeated = shared.freeSeats().hasQueuedThreads() && shared.device().memoryUse().liveBytes() > 0;
-      if (isSeated && holdsMemory.complete(null)) {
-        while (!TaskContext.get().isInterrupted()) {
-          Thread.yield();
+      boolean isSeated = StackWalker.getInstance()
+          .walk(frames -> frames.anyMatch(frame -> frame.getClassName().equals(BatchReader.class.getName())));
+      while (isSeated && shared.device().memoryUse().liveBytes() > 0 && !TaskContext.get().isInterrupted()) {
+        if (shared.freeSeats().hasQueuedThreads()) {
+          holdsMemory.complete(null);
         }
+        LockSupport.parkNanos(1_000_000);
       }
     };
     var query = CompletableFuture.runAsync(() -> spark.sql(QUERY).collect());
