@@ -27,6 +27,7 @@ import org.junit.jupiter.api.AfterEach;
 /** Runs a query with Plinth and with plain Spark, and compares. All tests share one session, on the CPU back end. */
 abstract class Differential {
   static final String SIMULATOR = "PLINTH_TEST_CUDA";
+  static final String FULL = "PLINTH_TEST_FULL";
 
   private static final Map<String, String> SETTINGS = Map.ofEntries(
       Map.entry("spark.plugins", PlinthPlugin.class.getName()),

@@ -22,6 +22,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Submits {@link SubmittedJob} as a user would, with the plugin given only by {@code --jars}. */
 @EnabledIfEnvironmentVariable(named = Differential.SIMULATOR, matches = ".+")
+@EnabledIfEnvironmentVariable(named = Differential.FULL, matches = ".+")
 class SubmitTest {
   private static final String QUICK_JVM = "-XX:TieredStopAtLevel=1";
 
@@ -38,7 +39,6 @@ class SubmitTest {
 
   /** Spark's {@code local-cluster} is a standalone master and two workers, each of which starts an executor process. */
   @Test
-  @EnabledIfEnvironmentVariable(named = "PLINTH_TEST_FULL", matches = ".+")
   void aClusterOutlivesAnExecutor() throws Exception {
     Path fuse = Files.createFile(folder.resolve("fuse"));
     Path discovery = Files.writeString(

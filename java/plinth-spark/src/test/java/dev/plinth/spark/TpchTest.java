@@ -38,7 +38,7 @@ class TpchTest extends Differential {
   }
 
   static IntStream numbers() {
-    return IntStream.rangeClosed(1, 22);
+    return IntStream.rangeClosed(1, 22).filter(number -> System.getenv(FULL) != null || ACCELERATED.contains(number));
   }
 
   @ParameterizedTest
