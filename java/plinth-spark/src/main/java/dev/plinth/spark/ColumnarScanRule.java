@@ -1,12 +1,17 @@
 package dev.plinth.spark;
 
+import java.util.Optional;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.datasources.PartitioningAwareFileIndex;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.internal.SQLConf;
 
 /** Gives a Parquet scan to Plinth. One that stays with Spark gets Plinth's format too, to keep Cascaded columns' rows. */
 final class ColumnarScanRule {
+  private static final long LARGE_TABLE_BYTES = 1L << 30;
+  private static final long LARGE_FILE_BYTES = 32L << 20;
+
   private ColumnarScanRule() {}
 
   /** @param isFused whether the scan runs only for the tasks that a fused aggregate has left to Spark */
@@ -30,13 +35,20 @@ final class ColumnarScanRule {
 
   private static void check(FileSourceScanExec scan) throws Declined {
     SQLConf conf = scan.relation().sparkSession().sessionState().conf();
-    if (!Settings.scans(conf)) {
-      throw new Declined(Settings.SCANS + " is false");
+    Optional<Boolean> setting = Settings.scans(conf);
+    if (!setting.orElseGet(() -> isLarge(scan))) {
+      throw new Declined(Settings.SCANS + (setting.isPresent() ? " is false" : " is not set, and the files are not large"));
     }
     ReadSpec.check(scan);
     // Its other reader converts other types.
     if (!scan.relation().fileFormat().supportBatch(scan.relation().sparkSession(), scan.schema())) {
       throw new Declined("Spark's vectorized reader is off for these columns");
     }
+  }
+
+  /** Large tables of large files are where the scan is known to beat Spark's. This lists no files to find out. */
+  private static boolean isLarge(FileSourceScanExec scan) {
+    return scan.relation().location() instanceof PartitioningAwareFileIndex files
+        && files.sizeInBytes() >= Math.max(LARGE_TABLE_BYTES, files.allFiles().size() * LARGE_FILE_BYTES);
   }
 }

@@ -1,5 +1,6 @@
 package dev.plinth.spark;
 
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import org.apache.spark.SparkConf;
@@ -32,8 +33,9 @@ final class Settings {
     return flag(conf, FLOAT_SUMS, false);
   }
 
-  static boolean scans(SQLConf conf) {
-    return flag(conf, SCANS, false);
+  /** Empty where it is not set, and the size of a table decides. */
+  static Optional<Boolean> scans(SQLConf conf) {
+    return conf.contains(SCANS) ? Optional.of(flag(conf, SCANS, false)) : Optional.empty();
   }
 
   private static boolean flag(SQLConf conf, String key, boolean byDefault) {

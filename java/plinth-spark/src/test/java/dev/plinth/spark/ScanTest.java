@@ -4,6 +4,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.util.Map;
 import org.apache.spark.sql.execution.exchange.ReusedExchangeExec;
 import org.apache.spark.sql.types.DataTypes;
@@ -120,6 +122,20 @@ class ScanTest extends ScanDifferential {
     expectStays("select id from mixed", "vectorized reader is off");
     set(Settings.SCANS, false);
     expectStays("select id from mixed", Settings.SCANS + " is false");
+  }
+
+  @Test
+  @Tag("sample")
+  void byDefaultOnlyLargeTablesAreScanned() throws IOException {
+    spark.conf().unset(Settings.SCANS);
+    expectStays("select id from mixed", "the files are not large");
+    // Planning reads only the size, so a sparse file will do.
+    String folder = newFolder();
+    try (var file = new RandomAccessFile(folder + "/large.parquet", "rw")) {
+      file.setLength(1L << 30);
+    }
+    String plan = spark.read().schema("id long").parquet(folder).queryExecution().executedPlan().toString();
+    assertTrue(plan.contains("PlinthScan"), plan);
   }
 
   private static void expectStays(String query, String reason) {
