@@ -38,7 +38,7 @@ def parser() -> argparse.ArgumentParser:
     example = add("run", run_example, "build, then print a Parquet file's statistics from Java")
     example.add_argument("file", nargs="?", type=Path, help="by default, a generated file")
     test = add("test", tests.run_all, "check formatting and lints, and run the tests")
-    test.add_argument("--full", action="store_true", help="add the slow checks")
+    test.add_argument("--full", action="store_true", help="add the slow checks, and compile the kernels with -G")
     add("build", build.everything, "build the command, the shared library, the simulator and the jars")
     add("simulator", build.simulator, "build only the simulator")
     add("format", style.reformat, "format the Rust, C, C++, CUDA and Python sources")

@@ -19,7 +19,8 @@ def run_suites(checks: Path, full: bool) -> bool:
 
     results = [passes("read", "cpu", *([] if full else SKIP_HUGE_FILE)), passes("read", "cuda", *SKIP_HUGE_FILE)]
     for device in ("cpu", "cuda"):
-        results.append(passes("write", device, *([] if full and device == "cpu" else SKIP_HUGE_FILE)))
+        sample = [] if full else [str(checks.parent / "cases")]
+        results.append(passes("write", device, *sample, *([] if full and device == "cpu" else SKIP_HUGE_FILE)))
         results.append(passes("reduce", device))
         results.append(passes("codecs", device))
         results.append(passes("damage", device, *([] if full else ["--only", "seed 0"])))
@@ -27,7 +28,7 @@ def run_suites(checks: Path, full: bool) -> bool:
 
 
 def command(checks: Path, suite: str, device: str, *options: str) -> list[str | Path]:
-    return [sys.executable, "-B", checks / "check.py", suite, "--device", device, *options]
+    return [sys.executable, "-B", checks / "check.py", suite, *options, "--device", device]
 
 
 if __name__ == "__main__":

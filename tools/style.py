@@ -25,10 +25,10 @@ def lint_python() -> None:
     run("mypy")
 
 
-def lint_rust() -> None:
-    """Clippy runs the build script in a folder of its own, so this is also where the kernels are compiled with -G."""
-    arguments = ["--release", "--workspace", "--all-targets", "--", "-D", "warnings"]
-    run("cargo", "clippy", *arguments, env={"PLINTH_KERNELS": "debug"})
+def lint_rust(debug_kernels: bool) -> None:
+    """Clippy runs the build script in a folder of its own, where it compiles the kernels with -G, or has no nvcc."""
+    setting = "PLINTH_KERNELS=debug" if debug_kernels else "--unset=PLINTH_NVCC"
+    run("env", setting, "cargo", "clippy", "--release", "--workspace", "--all-targets", "--", "-D", "warnings")
 
 
 def native_sources() -> list[Path]:

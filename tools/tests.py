@@ -16,7 +16,7 @@ def run_all(full: bool) -> None:
     step("Python lints", style.lint_python)
     step("generated headers", headers.check)
     step("simulator", test_simulator)
-    step("Rust lints and debug kernels", style.lint_rust)
+    step("Rust lints", lambda: style.lint_rust(debug_kernels=full))
     step("Rust build", build.rust)
     step("simulated kernels", build.simulator)
     step("Rust tests", lambda: test_rust(full))
