@@ -78,7 +78,7 @@ def test_pyarrow() -> None:
 
 def compile_c(name: str, sources: str) -> Path:
     flags = ["-std=c11", "-Wall", "-Wextra", "-Werror", "-pthread", f"-I{headers.FFI / 'include'}"]
-    libraries = [f"-L{build.RELEASE}", f"-Wl,-rpath,{build.RELEASE}", "-lplinth_ffi"]
+    libraries = [f"-L{build.RELEASE}", f"-Wl,-rpath,{build.RELEASE}", "-lplinth"]
     run("cc", *flags, *sorted(ROOT.glob(sources)), *libraries, "-o", TARGET / name)
     return TARGET / name
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).parents[2]
-LIBRARY = ctypes.CDLL(str(ROOT / "target/release/libplinth_ffi.so"))
+LIBRARY = ctypes.CDLL(str(ROOT / "target/release/libplinth.so"))
 LIBRARY.plinth_last_error.restype = c_char_p
 
 

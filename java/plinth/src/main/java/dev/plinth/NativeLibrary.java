@@ -41,7 +41,7 @@ final class NativeLibrary {
   }
 
   private static void loadFromJar(String version) throws IOException {
-    String resource = "dev/plinth/native/" + version + "/" + platform() + "/libplinth_ffi.so";
+    String resource = "dev/plinth/native/" + version + "/" + platform() + "/libplinth.so";
     try (InputStream library = NativeLibrary.class.getClassLoader().getResourceAsStream(resource)) {
       if (library == null) {
         throw new IOException("dev.plinth:plinth:" + version + ":" + platform() + " is not on the class path");

@@ -47,7 +47,7 @@ class NativeLibraryTest {
 
   @Test
   void anExplicitPathNeedsNoPlatformJar() throws Exception {
-    assertEquals("loaded", outcome(withoutPlatformJar(), "-Dplinth.library.path=target/release/libplinth_ffi.so"));
+    assertEquals("loaded", outcome(withoutPlatformJar(), "-Dplinth.library.path=target/release/libplinth.so"));
   }
 
   @Test
@@ -59,7 +59,7 @@ class NativeLibraryTest {
   void anotherVersionIsRefused() throws Exception {
     Files.writeString(Files.createDirectories(directory.resolve("dev/plinth")).resolve("version.txt"), "0.0.0");
     String classPath = directory + File.pathSeparator + CLASS_PATH;
-    Expect.contains(outcome(classPath, "-Dplinth.library.path=target/release/libplinth_ffi.so"), "the jar is 0.0.0");
+    Expect.contains(outcome(classPath, "-Dplinth.library.path=target/release/libplinth.so"), "the jar is 0.0.0");
   }
 
   private void expectUnusable(Path temporary) throws Exception {
