@@ -45,6 +45,7 @@ final class Native {
 
   private native byte[] version();
   native void close(long id);
+  native long openHandles();
 
   native byte[] devices();
   native long deviceOpen(byte[] options);

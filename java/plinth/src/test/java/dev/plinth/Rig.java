@@ -34,6 +34,10 @@ final class Rig implements AutoCloseable {
     return object;
   }
 
+  boolean isSimulated() {
+    return device.name().equals("Plinth simulator");
+  }
+
   long liveBytes() {
     return device.memoryUse().liveBytes();
   }
