@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from tools import build, headers, style, tests, toolchain
+from tools import build, gpu_check, gpu_kit, headers, style, tests, toolchain
 from tools.shell import ROOT, TARGET, Failure, run
 
 EXAMPLE = ROOT / "java/examples/build/install/examples/bin/examples"
@@ -39,6 +39,9 @@ def parser() -> argparse.ArgumentParser:
     example.add_argument("file", nargs="?", type=Path, help="by default, a generated file")
     test = add("test", tests.run_all, "check formatting and lints, and run the tests")
     test.add_argument("--full", action="store_true", help="add the slow checks, and compile the kernels with -G")
+    gpu = add("check-gpu", gpu_kit.check, "run the kernel tests on this machine's GPU, also under compute-sanitizer")
+    gpu.add_argument("--build-only", action="store_true", help="only build a folder that checks another machine")
+    gpu_check.add_options(gpu)
     add("build", build.everything, "build the command, the shared library, the simulator and the jars")
     add("simulator", build.simulator, "build only the simulator")
     add("format", style.reformat, "format the Rust, C, C++, CUDA and Python sources")

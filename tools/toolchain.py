@@ -11,6 +11,7 @@ from pathlib import Path
 from tools.shell import ROOT, Failure, run
 
 NVCC_VERSION = "12.9.86"
+SECOND_NVCC_VERSION = "13.0.88"
 GRADLE_VERSION = "9.3.1"
 CBINDGEN_VERSION = "0.29.4"
 PYSPARK_VERSION = "4.3.0"
@@ -41,6 +42,11 @@ def python() -> Path:
 
 def nvcc() -> Path:
     return conda_package("cuda-nvcc-impl", NVCC_VERSION) / "bin/nvcc"
+
+
+def second_nvcc() -> Path:
+    """A later release, which shows that the kernels do not lean on one compiler."""
+    return conda_package("cuda-nvcc-impl", SECOND_NVCC_VERSION) / "bin/nvcc"
 
 
 def gradle() -> Path:

@@ -1,4 +1,4 @@
-//! Four reads that are small enough for compute-sanitizer with debug kernels. `docs/simulator.md` has the command.
+//! Four reads of the kinds in which sanitizers have found faults in other GPU readers.
 
 use std::sync::Arc;
 
