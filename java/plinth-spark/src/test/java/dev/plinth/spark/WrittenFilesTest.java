@@ -78,6 +78,9 @@ class WrittenFilesTest extends Differential {
   @Tag("sample")
   void everyCodecAndEncodingGivesTheSameRows() {
     List<String> wanted = Outcome.of(spark.read().parquet(SOURCE)).rows();
+    String filter = "price > 12 and word = 'z'";
+    List<String> passing = Outcome.of(spark.read().parquet(SOURCE).where(filter)).rows();
+    assertEquals(101, passing.size());
     var v2 = WriteOptions.PageVersion.V2;
     for (WriteOptions.Builder options : List.of(
         WriteOptions.builder(),
@@ -85,7 +88,9 @@ class WrittenFilesTest extends Differential {
         WriteOptions.builder().codec(Codec.gzip()).encoding(Encoding.DELTA_BINARY_PACKED),
         WriteOptions.builder().codec(Codec.lz4()).pageVersion(v2),
         WriteOptions.builder().uncompressed().encoding(Encoding.PLAIN))) {
-      assertEquals(wanted, Outcome.of(rewritten(options)).rows());
+      Dataset<Row> written = rewritten(options);
+      assertEquals(wanted, Outcome.of(written).rows());
+      assertEquals(passing, Outcome.of(written.where(filter)).rows());
     }
     // Spark 4.0's vectorised reader looks up these lengths by the row in its batch, not by the value in the page.
     set("spark.sql.parquet.enableVectorizedReader", !spark.version().startsWith("4.0."));
