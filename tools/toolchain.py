@@ -15,6 +15,8 @@ SECOND_NVCC_VERSION = "13.0.88"
 GRADLE_VERSION = "9.3.1"
 CBINDGEN_VERSION = "0.29.4"
 PYSPARK_VERSION = "4.3.0"
+# Each further architecture makes the kernels slower to build.
+DAILY_ARCHITECTURES = "sm_90,compute_90"
 REQUIREMENTS = ROOT / "tools/requirements.txt"
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "plinth"
@@ -25,6 +27,7 @@ def activate() -> None:
     os.environ["PATH"] = os.pathsep.join([str(python().parent), str(gradle().parent), os.environ["PATH"]])
     if "PLINTH_NVCC" not in os.environ:
         os.environ["PLINTH_NVCC"] = str(nvcc())
+    os.environ.setdefault("PLINTH_ARCHITECTURES", DAILY_ARCHITECTURES)
     if "JAVA_HOME" not in os.environ:
         os.environ["JAVA_HOME"] = str(system_jdk())
 

@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include "driver/call.h"
+#include "runtime/settings.h"
 
 using namespace plinth::sim;
 
@@ -10,6 +11,9 @@ struct CUctx_st {
 };
 
 namespace {
+
+const int architecture = setting("PLINTH_SIM_ARCHITECTURE", 90);
+const int driver_version = setting("PLINTH_SIM_DRIVER_VERSION", CUDA_VERSION);
 
 CUctx_st primary_contexts[kDeviceCount];
 
@@ -21,9 +25,9 @@ thread_local unsigned context_depth;
 int attribute_value(CUdevice_attribute attribute) {
   switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
-      return 9;
+      return architecture / 10;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
-      return 0;
+      return architecture % 10;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
       return 2;
     case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED:
@@ -53,7 +57,7 @@ CUresult cuInit(unsigned flags) {
 }
 
 CUresult cuDriverGetVersion(int* version) {
-  *version = CUDA_VERSION;
+  *version = driver_version;
   return CUDA_SUCCESS;
 }
 

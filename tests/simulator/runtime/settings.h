@@ -6,10 +6,10 @@
 
 namespace plinth::sim {
 
-// A numeric environment variable, or 0 if it is not set.
-inline uint64_t setting(const char* name) {
+// A numeric environment variable, or `otherwise` if it is not set.
+inline uint64_t setting(const char* name, uint64_t otherwise = 0) {
   const char* text = std::getenv(name);
-  return text ? std::strtoull(text, nullptr, 0) : 0;
+  return text ? std::strtoull(text, nullptr, 0) : otherwise;
 }
 
 inline const uint64_t seed = setting("PLINTH_SIM_SEED");
