@@ -48,9 +48,9 @@ FILTERS = [
 
 OPTIONS = [
     "--codec snappy",
-    "--codec zstd --pages v2",
+    "--codec zstd --page-version v2",
     "--codec gzip --encoding delta_binary_packed",
-    "--codec lz4 --encoding delta_length_byte_array --pages v2",
+    "--codec lz4 --encoding delta_length_byte_array --page-version v2",
     "--codec none --encoding plain --encoding double=byte_stream_split",
 ]
 

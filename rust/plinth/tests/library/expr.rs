@@ -283,7 +283,7 @@ fn depth_is_limited_and_length_is_not() {
         assert_eq!(kind_of(stream.evaluate(&batch, &deep)), ErrorKind::InvalidArgument);
         assert_eq!(cells(&stream, &stream.evaluate(&batch, &long).unwrap()).1, [Some(vec![1])]);
         let nested = evaluate(&stream, &batch, &format!("{}a{}", "(a + 1) - (".repeat(20), ")".repeat(20)));
-        assert_eq!(nested.err().map(|error| error.kind()), stream.handle().map(|_| ErrorKind::Unsupported));
+        assert_eq!(nested.err().map(|error| error.kind()), stream.cuda_handle().map(|_| ErrorKind::Unsupported));
     }
 }
 

@@ -21,7 +21,7 @@ public final class Chunks implements AutoCloseable {
   }
 
   /**
-   * A chunk's bytes, up to {@link Codec#MOST_CHUNK_BYTES} of them. They are borrowed; {@link DeviceBuffer#retain} gives
+   * A chunk's bytes, up to {@link Codec#MAX_CHUNK_BYTES} of them. They are borrowed; {@link DeviceBuffer#retain} gives
    * an owner.
    */
   public DeviceBuffer buffer(int index) {

@@ -6,7 +6,7 @@ import java.util.Locale;
 /** A format of compressed chunks, and how to write it. */
 public final class Codec {
   /** The most bytes on either side of a chunk, which is also Parquet's limit for a page. */
-  public static final long MOST_CHUNK_BYTES = Integer.MAX_VALUE;
+  public static final long MAX_CHUNK_BYTES = Integer.MAX_VALUE;
 
   /** A step of Cascaded. Those that are chosen apply in this order. Later versions may add more. */
   public enum Layer {

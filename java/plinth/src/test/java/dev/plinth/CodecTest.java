@@ -113,7 +113,7 @@ class CodecTest {
   void badOptionsAreRefused() {
     Expect.invalid("compresses integers", () -> Codec.cascaded(Kind.FLOAT32));
     Expect.invalid("only Cascaded", () -> Codec.zstd().withLayers(Layer.DELTA));
-    Expect.invalid("at most", () -> Codec.zstd().compressBound(Codec.MOST_CHUNK_BYTES + 1));
+    Expect.invalid("at most", () -> Codec.zstd().compressBound(Codec.MAX_CHUNK_BYTES + 1));
   }
 
   private static Chunks chunk(Rig rig, ByteBuffer bytes) {
