@@ -14,15 +14,12 @@
 //! # Ok::<(), plinth::Error>(())
 //! ```
 
-#![warn(missing_debug_implementations, unnameable_types)]
-
 mod cancel;
 mod codec;
 mod column;
 mod compute;
 mod device;
 mod error;
-mod names;
 mod parquet;
 
 pub use self::cancel::Canceller;
@@ -39,6 +36,7 @@ pub use self::device::{
 };
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::parquet::{
-    BatchReader, ColumnChunk, Encoding, Leaf, Match, PageVersion, ParquetFile, ParquetWriter, PhysicalType,
-    RangeRequest, ReadMetrics, RowGroup, Scan, ScanBuilder, Sink, Source, Split, WriteOptions,
+    BatchReader, ColumnChunk, Leaf, Match, ParquetFile, PhysicalType, RangeRequest, ReadMetrics, RowGroup, Scan,
+    ScanBuilder, Source, Split,
 };
+pub use self::parquet::{Encoding, PageVersion, ParquetWriter, Sink, WriteOptions};

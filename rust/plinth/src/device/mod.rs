@@ -8,7 +8,6 @@ mod allocation;
 mod buffer;
 mod buffer_list;
 mod cores;
-mod coverage;
 mod driver;
 mod host_buffer;
 mod kernel;

@@ -26,7 +26,6 @@ use crate::{Batch, Column, DataType, Expr, Reduction, Result, Schema, Stream};
 /// # }
 /// ```
 #[derive(Clone, Debug, Default)]
-#[must_use]
 pub struct GroupBy {
     filter: Option<Expr>,
     keys: Vec<(String, Expr)>,

@@ -3,9 +3,10 @@
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
-use crate::{Codec, Error, Result, names};
+use crate::error::error;
+use crate::{Codec, Error, Result};
 
-/// How a page's values are laid out before compression. It displays as its name in lower case, and parses from any case.
+/// How a page's values are laid out before compression. It displays as its name in lower case, and parses from that.
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
 #[non_exhaustive]
 pub enum Encoding {
@@ -40,7 +41,10 @@ impl FromStr for Encoding {
     fn from_str(name: &str) -> Result<Self> {
         let all =
             [Self::Plain, Self::Dictionary, Self::DeltaBinaryPacked, Self::DeltaLengthByteArray, Self::ByteStreamSplit];
-        names::find("encoding", &all, name)
+        all.into_iter().find(|encoding| encoding.to_string() == name).ok_or_else(|| {
+            let names = all.map(|encoding| encoding.to_string()).join(", ");
+            error!(InvalidArgument, "there is no encoding {name:?}, only {names}")
+        })
     }
 }
 

@@ -11,7 +11,7 @@ import dev.plinth.Source;
 import dev.plinth.Split;
 import java.nio.file.Path;
 
-/** The quick start of docs/java.md: prints the min and sum of each batch of a file's {@code price} column. */
+/** The README's example: prints the min and sum of each batch of a file's {@code price} column. */
 public final class QuickStart {
   private QuickStart() {}
 

@@ -92,8 +92,8 @@ class ExamplesTest {
   }
 
   @Test
-  void theManualQuotesTheQuickStart() throws IOException {
-    String quoted = Files.readString(Path.of("docs/java.md")).split("```java\n")[1].split("```")[0];
+  void theReadmeQuotesTheQuickStart() throws IOException {
+    String quoted = Files.readString(Path.of("README.md")).split("```java\n")[1].split("```")[0];
     String source = Files.readString(Path.of("java/examples/src/main/java/dev/plinth/examples/QuickStart.java"));
     assertTrue(source.contains(quoted.replaceAll("(?m)^", "    ")), quoted);
   }
