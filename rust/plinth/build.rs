@@ -1,7 +1,12 @@
 //! Compiles each `kernels/<layer>/<name>.cu` into `$OUT_DIR/<layer>/<name>.fatbin`, for the library to embed.
 //!
-//! `PLINTH_NVCC` names the compiler, and `PLINTH_KERNELS=debug` builds with `-G` and assertions.
+//! | Variable | Value |
+//! | --- | --- |
+//! | `PLINTH_NVCC` | The compiler, whose warnings are then errors. By default it is the one on the path, if any. |
+//! | `PLINTH_ARCHITECTURES` | `all`, the default, or a list of machine codes and PTX such as `sm_80,compute_90`. |
+//! | `PLINTH_KERNELS` | `release`, the default; `stripped`, without line tables; `debug`, with `-G` and assertions. |
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -12,47 +17,130 @@ use std::{env, fs, io, thread};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-const FLAGS: &[&str] = &[
-    "--fatbin",
-    "--std=c++20",
-    "--generate-code=arch=compute_90,code=[sm_90,compute_90]",
-    "-Xfatbin=-compress-all",
-    "--Werror=all-warnings",
-];
+/// The first with C++20, in CUDA's numbering.
+const OLDEST_NVCC: u32 = 12_000;
+/// The first whose threads are scheduled independently.
+const OLDEST_ARCHITECTURE: u32 = 70;
+/// The kernels use nothing newer, so later cards' machine code is assembled from this PTX, which tests have run.
+const NEWEST_PTX: u32 = 90;
 
 fn main() -> Result<()> {
     let kernels = Path::new("../../kernels").canonicalize()?;
     println!("cargo::rerun-if-changed={}", kernels.display());
-    println!("cargo::rerun-if-env-changed=PLINTH_NVCC");
-    println!("cargo::rerun-if-env-changed=PLINTH_KERNELS");
+    for variable in ["PLINTH_NVCC", "PLINTH_ARCHITECTURES", "PLINTH_KERNELS"] {
+        println!("cargo::rerun-if-env-changed={variable}");
+    }
     println!("cargo::rustc-check-cfg=cfg(has_kernels)");
 
-    let Some(nvcc) = find_nvcc() else {
-        println!("cargo::warning=nvcc was not found, so Plinth is built with its CPU back end alone");
+    let Some(nvcc) = Nvcc::find()? else {
+        println!("cargo::warning=nvcc 12 or later was not found, so Plinth is built with its CPU back end alone");
+        describe_kernels(&[], 0);
         return Ok(());
     };
-    let compiler = Compiler { nvcc, mode: mode_flags()?, kernels, out: env::var("OUT_DIR")?.into() };
-    compiler.compile_changed_modules()?;
+    let architectures = chosen_architectures(&nvcc)?;
+    describe_kernels(&architectures, nvcc.version);
     println!("cargo::rustc-cfg=has_kernels");
-    Ok(())
+    let flags = flags(&nvcc, &architectures)?;
+    Compiler { nvcc: nvcc.program, flags, kernels, out: env::var("OUT_DIR")?.into() }.compile_changed_modules()
 }
 
-fn find_nvcc() -> Option<OsString> {
-    let on_path = || Command::new("nvcc").arg("--version").output().is_ok().then(|| "nvcc".into());
-    env::var_os("PLINTH_NVCC").or_else(on_path)
+/// Tells `src/device/coverage.rs` what was built.
+fn describe_kernels(architectures: &[String], nvcc_version: u32) {
+    println!("cargo::rustc-env=PLINTH_BUILT_FOR={}", architectures.join(", "));
+    println!("cargo::rustc-env=PLINTH_BUILT_BY={nvcc_version}");
+}
+
+struct Nvcc {
+    program: OsString,
+    version: u32,
+    /// Whether it was asked for, not merely found.
+    is_named: bool,
+}
+
+impl Nvcc {
+    fn find() -> Result<Option<Self>> {
+        match env::var_os("PLINTH_NVCC") {
+            Some(program) => Self::examine(program, true).map(Some),
+            None => Ok(Self::examine("nvcc".into(), false).ok()),
+        }
+    }
+
+    fn examine(program: OsString, is_named: bool) -> Result<Self> {
+        let banner = ask(&program, "--version")?;
+        let release = banner.split("release ").nth(1).and_then(|rest| rest.split(',').next()?.split_once('.'));
+        let (major, minor) = release.ok_or_else(|| format!("{} is not nvcc", program.display()))?;
+        let version = major.parse::<u32>()? * 1000 + minor.parse::<u32>()? * 10;
+        if version < OLDEST_NVCC {
+            return Err(format!("{} is release {major}.{minor}, and 12 or later is needed", program.display()).into());
+        }
+        Ok(Self { program, version, is_named })
+    }
+
+    /// Machine code also runs on the later minor versions of its major one, so the first of each is enough. PTX serves
+    /// the cards that are newer than the compiler.
+    fn all_architectures(&self) -> Result<Vec<String>> {
+        let listed = ask(&self.program, "--list-gpu-code")?;
+        let mut known: Vec<_> = listed.split_whitespace().filter_map(number_of).collect();
+        known.retain(|number| *number >= OLDEST_ARCHITECTURE);
+        known.sort();
+        known.dedup_by_key(|number| *number / 10);
+        Ok(known.iter().map(|number| format!("sm_{number}")).chain([format!("compute_{NEWEST_PTX}")]).collect())
+    }
+}
+
+fn ask(nvcc: &OsString, option: &str) -> Result<String> {
+    let answer = Command::new(nvcc).arg(option).output();
+    Ok(String::from_utf8(answer.map_err(|error| format!("cannot run {}: {error}", nvcc.display()))?.stdout)?)
+}
+
+fn chosen_architectures(nvcc: &Nvcc) -> Result<Vec<String>> {
+    match env::var("PLINTH_ARCHITECTURES").as_deref() {
+        Err(_) | Ok("all") => nvcc.all_architectures(),
+        Ok(list) => Ok(list.split(',').map(|name| name.trim().into()).collect()),
+    }
+}
+
+fn number_of(architecture: &str) -> Option<u32> {
+    architecture.strip_prefix("sm_").or(architecture.strip_prefix("compute_"))?.parse().ok()
+}
+
+fn flags(nvcc: &Nvcc, architectures: &[String]) -> Result<Vec<String>> {
+    let mut flags = vec!["--fatbin".into(), "--std=c++20".into()];
+    flags.extend(architecture_flags(architectures)?);
+    // A stronger --compress-mode would need driver 550.
+    flags.push("-Xfatbin=-compress-all".into());
+    // A new warning from whichever compiler a user has must not stop an install.
+    flags.extend(nvcc.is_named.then(|| "--Werror=all-warnings".into()));
+    flags.extend(mode_flags()?.iter().map(ToString::to_string));
+    Ok(flags)
+}
+
+fn architecture_flags(architectures: &[String]) -> Result<Vec<String>> {
+    let mut by_ptx = BTreeMap::<u32, Vec<&str>>::new();
+    for name in architectures {
+        let number = number_of(name).filter(|number| *number >= OLDEST_ARCHITECTURE).ok_or_else(|| {
+            format!("PLINTH_ARCHITECTURES takes sm_N and compute_N from {OLDEST_ARCHITECTURE}, not \"{name}\"")
+        })?;
+        let ptx = if name.starts_with("sm_") { number.min(NEWEST_PTX) } else { number };
+        by_ptx.entry(ptx).or_default().push(name);
+    }
+    let codes = by_ptx.iter().map(|(ptx, all)| format!("--generate-code=arch=compute_{ptx},code=[{}]", all.join(",")));
+    let has_volta = by_ptx.keys().any(|ptx| *ptx < 75);
+    Ok(codes.chain(has_volta.then(|| "-Wno-deprecated-gpu-targets".into())).collect())
 }
 
 fn mode_flags() -> Result<&'static [&'static str]> {
     match env::var("PLINTH_KERNELS").as_deref() {
         Err(_) | Ok("release") => Ok(&["-lineinfo", "-DNDEBUG"]),
+        Ok("stripped") => Ok(&["-DNDEBUG"]),
         Ok("debug") => Ok(&["-G"]),
-        Ok(other) => Err(format!("PLINTH_KERNELS must be release or debug, not {other}").into()),
+        Ok(other) => Err(format!("PLINTH_KERNELS must be release, stripped or debug, not {other}").into()),
     }
 }
 
 struct Compiler {
     nvcc: OsString,
-    mode: &'static [&'static str],
+    flags: Vec<String>,
     kernels: PathBuf,
     out: PathBuf,
 }
@@ -81,7 +169,7 @@ impl Compiler {
         let fatbin = self.out.join(source.strip_prefix(&self.kernels)?).with_extension("fatbin");
         let (depfile, stamp) = (fatbin.with_extension("d"), fatbin.with_extension("command"));
         let mut command = Command::new(&self.nvcc);
-        command.args(FLAGS).args(self.mode).arg("-I").arg(&self.kernels);
+        command.args(&self.flags).arg("-I").arg(&self.kernels);
         command.arg("-MMD").arg("-MF").arg(&depfile).arg("-o").arg(&fatbin).arg(source);
 
         // The stamp holds the command that last succeeded, so another compiler or mode also counts as a change.
@@ -92,7 +180,7 @@ impl Compiler {
         }
         fs::create_dir_all(fatbin.parent().ok_or("a fatbin has no directory")?)?;
         let (mut stamp, started) = (fs::File::create(stamp)?, SystemTime::now());
-        if !command.status().map_err(|error| format!("cannot run {}: {error}", self.nvcc.display()))?.success() {
+        if !command.status()?.success() {
             return Err(format!("nvcc failed on {}", source.display()).into());
         }
         stamp.write_all(command_line.as_bytes())?;

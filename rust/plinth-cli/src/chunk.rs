@@ -3,7 +3,6 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
-use std::str::FromStr;
 
 use clap::{Args, ValueEnum, value_parser};
 use plinth::{
@@ -11,6 +10,7 @@ use plinth::{
     Stream,
 };
 
+use crate::failure::parse_name;
 use crate::files;
 
 #[derive(Args)]
@@ -18,7 +18,7 @@ pub struct Compress {
     #[command(flatten)]
     job: Job,
     /// For cascaded, the type of the values: int8 to int64, or uint8 to uint64 [default: int32]
-    #[arg(long = "type", value_name = "TYPE", value_parser = named::<CascadedType>)]
+    #[arg(long = "type", value_name = "TYPE", value_parser = parse_name::<CascadedType>)]
     value_type: Option<CascadedType>,
     /// For cascaded, the layers of every tile, between commas [default: the best for each tile]
     #[arg(long, value_delimiter = ',')]
@@ -47,7 +47,7 @@ pub struct Decompress {
     #[command(flatten)]
     job: Job,
     /// The number of plain bytes
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(..=Codec::MOST_CHUNK_BYTES))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(..=Codec::MAX_CHUNK_BYTES))]
     size: u64,
 }
 
@@ -60,12 +60,8 @@ struct Job {
     #[arg(value_name = "OUT")]
     output: PathBuf,
     /// snappy, lz4, deflate, gzip, zstd or cascaded
-    #[arg(long, value_parser = named::<Codec>)]
+    #[arg(long, value_parser = parse_name::<Codec>)]
     codec: Codec,
-}
-
-fn named<T: FromStr<Err = Error>>(name: &str) -> Result<T, String> {
-    name.parse().map_err(|error: Error| error.message().to_owned())
 }
 
 impl Compress {
@@ -108,9 +104,9 @@ impl Job {
         let mut bytes = Vec::new();
         // The input may be a pipe, whose length only reading tells.
         let read =
-            File::open(&self.input).and_then(|file| file.take(Codec::MOST_CHUNK_BYTES + 1).read_to_end(&mut bytes));
-        if read.map_err(|cause| files::error(&self.input, &cause))? as u64 > Codec::MOST_CHUNK_BYTES {
-            let cause = format!("a chunk has at most {} bytes", Codec::MOST_CHUNK_BYTES);
+            File::open(&self.input).and_then(|file| file.take(Codec::MAX_CHUNK_BYTES + 1).read_to_end(&mut bytes));
+        if read.map_err(|cause| files::error(&self.input, &cause))? as u64 > Codec::MAX_CHUNK_BYTES {
+            let cause = format!("a chunk has at most {} bytes", Codec::MAX_CHUNK_BYTES);
             return Err(self.error(ErrorKind::InvalidArgument, &cause));
         }
         stream.chunks([stream.buffer_from(&bytes)?])

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::str::FromStr;
 
 use arrow_schema::ArrowError;
 use plinth::{Error, ErrorKind};
@@ -58,4 +59,9 @@ impl From<clap::Error> for Failure {
         let cause = lines.map(str::trim).collect::<Vec<_>>().join(" ");
         Error::new(ErrorKind::InvalidArgument, format_args!("{cause}; see plinth --help")).into()
     }
+}
+
+/// Parses one of the library's enums for clap, which adds the kind and the flag to a message itself.
+pub fn parse_name<T: FromStr<Err = Error>>(name: &str) -> Result<T, String> {
+    name.parse().map_err(|error: Error| error.message().to_owned())
 }

@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use plinth::{
-    Codec, Device, Encoding, Error, PageVersion, ParquetFile, Result, Scan, Sink, Source, Split, WriteOptions,
-};
+use plinth::{Codec, Device, Encoding, PageVersion, ParquetFile, Result, Scan, Sink, Source, Split, WriteOptions};
 
+use crate::failure::parse_name;
 use crate::progress::Reading;
 
 /// Enough for several row groups to be encoded at once, and little beside a card's memory.
@@ -29,8 +28,8 @@ pub struct Rewrite {
     #[arg(long, value_parser = encoding)]
     encoding: Vec<Setting<Encoding>>,
     /// The kind of data page
-    #[arg(long, value_enum, default_value_t = Pages::V1)]
-    pages: Pages,
+    #[arg(long, value_name = "VERSION", value_enum, default_value_t = Pages::V1)]
+    page_version: Pages,
     /// End a row group at this many rows [default: 1048576]
     #[arg(long, value_name = "N")]
     row_group_rows: Option<u64>,
@@ -43,6 +42,9 @@ pub struct Rewrite {
     /// End a page at about this many bytes before compression [default: 1048576]
     #[arg(long, value_name = "N")]
     page_bytes: Option<u64>,
+    /// Give up a column chunk's dictionary at about this many bytes [default: 1048576]
+    #[arg(long, value_name = "N")]
+    dictionary_bytes: Option<u64>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -61,19 +63,19 @@ struct Setting<T> {
 impl<T> Setting<T> {
     fn parse(text: &str, value: impl Fn(&str) -> Result<T, String>) -> Result<Self, String> {
         let (column, name) = text.rsplit_once('=').map_or((None, text), |(column, name)| (Some(column), name));
-        Ok(Self { column: column.map(str::to_owned), value: value(&name.to_ascii_lowercase())? })
+        Ok(Self { column: column.map(str::to_owned), value: value(name)? })
     }
 }
 
 fn codec(text: &str) -> Result<Setting<Option<Codec>>, String> {
-    Setting::parse(text, |name| match name {
-        "none" => Ok(None),
-        _ => name.parse().map(Some).map_err(|_| "use snappy, zstd, gzip, lz4, cascaded or none".to_owned()),
+    Setting::parse(text, |name| match name.eq_ignore_ascii_case("none") {
+        true => Ok(None),
+        false => name.parse().map(Some).map_err(|_| "use snappy, zstd, gzip, lz4, cascaded or none".to_owned()),
     })
 }
 
 fn encoding(text: &str) -> Result<Setting<Encoding>, String> {
-    Setting::parse(text, |name| name.replace('-', "_").parse().map_err(|error: Error| error.message().to_owned()))
+    Setting::parse(text, parse_name)
 }
 
 impl Rewrite {
@@ -91,21 +93,34 @@ impl Rewrite {
     }
 
     fn options(&self) -> WriteOptions {
-        let mut options = WriteOptions::default().page_version(match self.pages {
+        let mut options = WriteOptions::default().page_version(match self.page_version {
             Pages::V1 => PageVersion::V1,
             Pages::V2 => PageVersion::V2,
         });
-        options = self.codec.iter().fold(options, |options, setting| match &setting.column {
-            Some(column) => options.column_codec(column, setting.value),
-            None => options.codec(setting.value),
-        });
-        options = self.encoding.iter().fold(options, |options, setting| match &setting.column {
-            Some(column) => options.column_encoding(column, setting.value),
-            None => options.encoding(setting.value),
-        });
-        options = self.row_group_rows.into_iter().fold(options, WriteOptions::row_group_rows);
-        options = self.row_group_bytes.into_iter().fold(options, WriteOptions::row_group_bytes);
-        options = self.page_rows.into_iter().fold(options, WriteOptions::page_rows);
-        self.page_bytes.into_iter().fold(options, WriteOptions::page_bytes)
+        for Setting { column, value } in &self.codec {
+            options = match column {
+                Some(column) => options.column_codec(column, *value),
+                None => options.codec(*value),
+            };
+        }
+        for Setting { column, value } in &self.encoding {
+            options = match column {
+                Some(column) => options.column_encoding(column, *value),
+                None => options.encoding(*value),
+            };
+        }
+        let options = with(options, WriteOptions::row_group_rows, self.row_group_rows);
+        let options = with(options, WriteOptions::row_group_bytes, self.row_group_bytes);
+        let options = with(options, WriteOptions::page_rows, self.page_rows);
+        let options = with(options, WriteOptions::page_bytes, self.page_bytes);
+        with(options, WriteOptions::dictionary_bytes, self.dictionary_bytes)
+    }
+}
+
+/// Sets a size, if one was given.
+fn with(options: WriteOptions, set: fn(WriteOptions, u64) -> WriteOptions, size: Option<u64>) -> WriteOptions {
+    match size {
+        Some(size) => set(options, size),
+        None => options,
     }
 }

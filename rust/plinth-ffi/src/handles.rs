@@ -105,3 +105,8 @@ pub fn close(handle: u64) -> Result<()> {
     let entry = TABLE.lock().entries.remove(&handle);
     entry.map(drop).ok_or_else(|| invalid("the handle is not open"))
 }
+
+/// How many handles are open, by which tests find leaks.
+pub fn count() -> u64 {
+    TABLE.lock().entries.len() as u64
+}

@@ -7,10 +7,14 @@ use crate::Result;
 use crate::error::error;
 
 /// Cancels the reader or writer that gave it, from any thread. Clones do the same.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Canceller(Arc<AtomicBool>);
 
 impl Canceller {
+    pub(crate) fn new() -> Self {
+        Self(Arc::default())
+    }
+
     /// Makes the call in progress end soon, and it and all later ones fail as *cancelled*.
     pub fn cancel(&self) {
         self.0.store(true, Ordering::Relaxed);

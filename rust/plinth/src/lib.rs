@@ -14,12 +14,15 @@
 //! # Ok::<(), plinth::Error>(())
 //! ```
 
+#![warn(missing_debug_implementations, unnameable_types)]
+
 mod cancel;
 mod codec;
 mod column;
 mod compute;
 mod device;
 mod error;
+mod names;
 mod parquet;
 
 pub use self::cancel::Canceller;
@@ -36,7 +39,6 @@ pub use self::device::{
 };
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::parquet::{
-    BatchReader, ColumnChunk, Leaf, Match, ParquetFile, PhysicalType, RangeRequest, ReadMetrics, RowGroup, Scan,
-    ScanBuilder, Source, Split,
+    BatchReader, ColumnChunk, Encoding, Leaf, Match, PageVersion, ParquetFile, ParquetWriter, PhysicalType,
+    RangeRequest, ReadMetrics, RowGroup, Scan, ScanBuilder, Sink, Source, Split, WriteOptions,
 };
-pub use self::parquet::{Encoding, PageVersion, ParquetWriter, Sink, WriteOptions};

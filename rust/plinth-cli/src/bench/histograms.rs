@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use plinth::{Bins, Column, DataType, Histogram, Scalar, Stream};
+use plinth::{Bins, Column, DataType, Histogram, Stream};
 
 use super::Session;
 use crate::failure::Result;
@@ -41,7 +41,7 @@ pub(super) fn run(session: &mut Session<'_>) -> Result<()> {
     for case in cases().filter(|case| options.wants(&case.name())) {
         let block = case.block();
         let column = repeated(&stream, block.as_flattened(), case.rows)?;
-        let bins = Bins::even(case.bins.into(), Scalar::Integer(0), Scalar::Integer(case.bins.into()));
+        let bins = Bins::even(case.bins.into(), 0, case.bins);
         let count = || {
             let mut histogram = Histogram::new(&stream, &DataType::Int32, &bins)?;
             histogram.add(&stream, &column).map(|()| histogram)
@@ -51,7 +51,7 @@ pub(super) fn run(session: &mut Session<'_>) -> Result<()> {
             &case.name(),
             time,
             4 * case.rows,
-            || Ok(histogram.to_vec(&stream)? == case.expected(&block)),
+            || Ok(histogram.counts(&stream)? == case.expected(&block)),
         )?;
     }
     Ok(())

@@ -62,7 +62,7 @@ impl HistogramCommand {
         while let Some(batch) = reading.next_batch()? {
             histogram.add(&stream, &batch.columns()[0])?;
         }
-        let counts = histogram.to_vec(&stream)?;
+        let counts = histogram.counts(&stream)?;
         match self.format {
             Format::Table => print_bars(&labels(&histogram, &data_type)?, includes_upper, &counts, out),
             Format::Json => print_json(&counts, out),
@@ -72,7 +72,7 @@ impl HistogramCommand {
     /// The bins, and whether the last is to hold its upper edge.
     fn bins(&self, stream: &Stream, scan: &Scan, data_type: &DataType) -> Result<(Bins, bool)> {
         // Refuses a wrong type before its values are read, or its bounds are blamed.
-        Histogram::new(stream, data_type, &Bins::even(self.bins.min(1), Scalar::Integer(0), bound::step(data_type)))?;
+        Histogram::new(stream, data_type, &Bins::even(self.bins.min(1), 0, bound::step(data_type)))?;
         let parse = |text: &String| bound::parse(text, data_type);
         if let Some(edges) = &self.edges {
             return Ok((Bins::edges(edges.iter().map(parse).collect::<Result<Vec<_>>>()?), false));

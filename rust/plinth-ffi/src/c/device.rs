@@ -167,7 +167,7 @@ pub extern "C" fn plinth_stream_cuda_handle(
     stream: PlinthStream,
     cuda_stream: Option<&mut MaybeUninit<u64>>,
 ) -> PlinthStatus {
-    boundary(|| store(cuda_stream, "cuda_stream", || Ok(get::<Stream>(stream)?.handle().unwrap_or(0))))
+    boundary(|| store(cuda_stream, "cuda_stream", || Ok(get::<Stream>(stream)?.cuda_handle().unwrap_or(0))))
 }
 
 /// Waits for all the work queued so far.

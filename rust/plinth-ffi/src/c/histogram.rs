@@ -128,7 +128,7 @@ pub unsafe extern "C" fn plinth_histogram_counts(
     capacity: usize,
 ) -> PlinthStatus {
     boundary(|| {
-        let found = get::<Mutex<Histogram>>(histogram)?.lock().to_vec(&*get(stream)?)?;
+        let found = get::<Mutex<Histogram>>(histogram)?.lock().counts(&*get(stream)?)?;
         if found.len() > capacity {
             return Err(invalid(format_args!("there are {} counts, and room for {capacity}", found.len())));
         }

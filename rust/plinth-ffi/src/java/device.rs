@@ -77,7 +77,7 @@ pub fn stream_wrap(env: EnvUnowned, this: JObject, device: JObject, cuda_stream:
 
 #[jni_mangle("dev.plinth.Native")]
 pub fn stream_cuda_handle(env: EnvUnowned, this: JObject, stream: JObject) -> u64 {
-    boundary(env, this, |call| Ok(call.get::<Stream>(&stream)?.handle().unwrap_or(0)))
+    boundary(env, this, |call| Ok(call.get::<Stream>(&stream)?.cuda_handle().unwrap_or(0)))
 }
 
 #[jni_mangle("dev.plinth.Native")]

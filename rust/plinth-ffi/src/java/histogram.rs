@@ -40,7 +40,7 @@ pub fn histogram_counts(env: EnvUnowned, this: JObject, histogram: JObject, stre
             let cause = format!("{bins} counts are too many for an array; use toColumn");
             return Err(Error::new(ErrorKind::Unsupported, cause));
         }
-        let counts = histogram.lock().to_vec(&stream)?;
+        let counts = histogram.lock().counts(&stream)?;
         call.reply(|out| out.put(counts.as_slice()))
     })
 }

@@ -37,3 +37,8 @@ pub fn version(env: EnvUnowned, this: JObject) -> jbyteArray {
 pub fn close(env: EnvUnowned, this: JObject, id: u64) {
     boundary(env, this, |_| handles::close(id))
 }
+
+#[jni_mangle("dev.plinth.Native")]
+pub fn open_handles(env: EnvUnowned, this: JObject) -> u64 {
+    boundary(env, this, |_| Ok(handles::count()))
+}

@@ -14,7 +14,7 @@ pub const MOST_CHUNK_BYTES: u32 = 0x7fff_ffff;
 pub const PLAIN_SIZE_THREADS: u32 = 64;
 
 /// How one chunk of a batch ended.
-#[derive(Clone, Copy, CheckedBitPattern, Debug, Eq, NoUninit, PartialEq)]
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 #[non_exhaustive]
 #[repr(u32)]
 pub enum ChunkStatus {
@@ -28,12 +28,24 @@ pub enum ChunkStatus {
     Unsupported,
 }
 
-#[derive(Clone, Copy, CheckedBitPattern, Debug, NoUninit)]
+#[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct ChunkResult {
     pub status: ChunkStatus,
     /// The bytes written, if the status is `Ok`.
     pub size: u32,
+}
+
+// These are not derived, since `ChunkStatus` is public and would need another crate's traits too.
+// SAFETY: it is two 32-bit words with no padding.
+unsafe impl NoUninit for ChunkResult {}
+// SAFETY: any size is valid, and the statuses are numbered from 0.
+unsafe impl CheckedBitPattern for ChunkResult {
+    type Bits = [u32; 2];
+
+    fn is_valid_bit_pattern([status, _]: &[u32; 2]) -> bool {
+        *status <= ChunkStatus::Unsupported as u32
+    }
 }
 
 /// A batch of chunks. Either side of a chunk may lie at any address, and has at most `MOST_CHUNK_BYTES`.

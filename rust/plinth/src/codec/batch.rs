@@ -51,7 +51,7 @@ impl Stream {
     /// Queues a look at the plain size that each compressed chunk states. Only decompression shows that it is true.
     ///
     /// LZ4 and Deflate state none, so the call is unsupported for them. So is a chunk that states more than
-    /// [`Codec::MOST_CHUNK_BYTES`], or has a Zstd frame that leaves its size out. GZIP gives the size of the last
+    /// [`Codec::MAX_CHUNK_BYTES`], or has a Zstd frame that leaves its size out. GZIP gives the size of the last
     /// member, since only decompression finds the others: with several, an output of that size is too small.
     pub fn plain_sizes(&self, codec: Codec, inputs: &Chunks) -> Result<Pending<ChunkResults>> {
         self.check_inputs(inputs)?;

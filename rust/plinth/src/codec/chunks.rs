@@ -38,7 +38,7 @@ impl Chunks {
         self.len() == 0
     }
 
-    /// Each chunk's bytes, up to [`Codec::MOST_CHUNK_BYTES`] of them.
+    /// Each chunk's bytes, up to [`Codec::MAX_CHUNK_BYTES`] of them.
     pub fn buffers(&self) -> &[Buffer] {
         self.0.list.buffers()
     }
@@ -62,8 +62,8 @@ impl Stream {
     pub fn chunks(&self, buffers: impl IntoIterator<Item = Buffer>) -> Result<Chunks> {
         let mut buffers: Vec<_> = buffers.into_iter().collect();
         let longest = buffers.iter().map(Buffer::len).max().unwrap_or(0);
-        for buffer in buffers.iter_mut().filter(|buffer| buffer.len() > Codec::MOST_CHUNK_BYTES) {
-            *buffer = buffer.slice(0..Codec::MOST_CHUNK_BYTES)?;
+        for buffer in buffers.iter_mut().filter(|buffer| buffer.len() > Codec::MAX_CHUNK_BYTES) {
+            *buffer = buffer.slice(0..Codec::MAX_CHUNK_BYTES)?;
         }
         let sizes = buffers.iter().map(Buffer::len).collect();
         Ok(Chunks(Arc::new(Shared { list: BufferList::new(self, buffers)?, sizes, longest })))

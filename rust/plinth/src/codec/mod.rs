@@ -28,9 +28,9 @@ pub use chunks::Chunks;
 pub use results::ChunkResults;
 
 use crate::error::error;
-use crate::{Error, Result};
+use crate::{Error, Result, names};
 
-/// A format of compressed chunks. It displays as its name in lower case, and parses from that with default options.
+/// A format of compressed chunks. It displays as its name in lower case, and parses from any case with default options.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 #[non_exhaustive]
 pub enum Codec {
@@ -50,7 +50,7 @@ pub enum Codec {
 
 impl Codec {
     /// The most bytes on either side of a chunk, which is also Parquet's limit for a page.
-    pub const MOST_CHUNK_BYTES: u64 = abi::MOST_CHUNK_BYTES as u64;
+    pub const MAX_CHUNK_BYTES: u64 = abi::MOST_CHUNK_BYTES as u64;
 
     /// An output size that is enough to compress any `plain` bytes, on any device.
     pub fn compress_bound(self, plain: u64) -> Result<u64> {
@@ -100,16 +100,13 @@ impl FromStr for Codec {
 
     fn from_str(name: &str) -> Result<Self> {
         let all = [Self::Snappy, Self::Lz4, Self::Deflate, Self::Gzip, Self::Zstd, Self::Cascaded(Default::default())];
-        all.into_iter().find(|codec| codec.to_string() == name).ok_or_else(|| {
-            let names = all.map(|codec| codec.to_string()).join(", ");
-            error!(InvalidArgument, "there is no codec {name:?}, only {names}")
-        })
+        names::find("codec", &all, name)
     }
 }
 
 fn check_chunk_size(size: u64) -> Result<()> {
-    if size > Codec::MOST_CHUNK_BYTES {
-        return Err(error!(InvalidArgument, "a chunk has at most {} bytes, not {size}", Codec::MOST_CHUNK_BYTES));
+    if size > Codec::MAX_CHUNK_BYTES {
+        return Err(error!(InvalidArgument, "a chunk has at most {} bytes, not {size}", Codec::MAX_CHUNK_BYTES));
     }
     Ok(())
 }

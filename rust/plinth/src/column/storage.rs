@@ -18,6 +18,7 @@ use crate::{Buffer, HostBuffer, Result, Stream};
 
 /// Where each string or list starts. They take 64 bits only when the total needs them.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Offsets {
     /// Signed 32-bit offsets.
     Narrow(Buffer),

@@ -39,6 +39,24 @@ impl Scalar {
     }
 }
 
+macro_rules! scalars_from {
+    ($($variant:ident: $($rust:ty),+;)+) => {$($(
+        impl From<$rust> for Scalar {
+            fn from(value: $rust) -> Self {
+                Self::$variant(value.into())
+            }
+        }
+    )+)+};
+}
+
+scalars_from! {
+    Boolean: bool;
+    Integer: i8, i16, i32, i64, i128, u8, u16, u32, u64;
+    Float: f32, f64;
+    Decimal: Decimal;
+    Bytes: &str, String, &[u8];
+}
+
 pub(super) fn float_order(a: &f64, b: &f64) -> Ordering {
     if a.is_nan() || b.is_nan() { a.is_nan().cmp(&b.is_nan()) } else { a.total_cmp(b) }
 }

@@ -8,6 +8,7 @@ mod allocation;
 mod buffer;
 mod buffer_list;
 mod cores;
+mod coverage;
 mod driver;
 mod host_buffer;
 mod kernel;

@@ -1,12 +1,10 @@
 //! Which devices this machine has, and why an unusable one is unusable.
 
 use super::DeviceChoice;
+use super::coverage::Coverage;
 use super::driver::{Card, card_count};
 use crate::Result;
 use crate::error::error;
-
-/// The oldest architecture that `build.rs` compiles for.
-const OLDEST_ARCHITECTURE: u32 = 90;
 
 /// One line of [`devices`].
 #[derive(Clone, Debug)]
@@ -48,14 +46,9 @@ pub(super) fn cpu_name() -> String {
 
 /// Passes on a card that can run Plinth's kernels.
 pub(super) fn usable(card: Card) -> Result<Card> {
-    let Card { name, architecture, .. } = &card;
-    if !cfg!(has_kernels) {
-        Err(error!(NoDevice, "this build of Plinth has no kernels, since nvcc was not found"))
-    } else if *architecture < OLDEST_ARCHITECTURE {
-        Err(error!(NoDevice, "{name} is sm_{architecture}, and this build needs sm_{OLDEST_ARCHITECTURE} or later"))
-    } else if !card.has_memory_pools {
-        Err(error!(NoDevice, "{name} has no stream-ordered memory pools"))
-    } else {
-        Ok(card)
+    Coverage::BUILT.check(&card.name, card.architecture, card.driver)?;
+    if !card.has_memory_pools {
+        return Err(error!(NoDevice, "{} has no stream-ordered memory pools", card.name));
     }
+    Ok(card)
 }

@@ -52,7 +52,7 @@ impl Stream {
     }
 
     /// The `CUstream`, for ordering the caller's own kernels with Plinth's. The CPU has none.
-    pub fn handle(&self) -> Option<u64> {
+    pub fn cuda_handle(&self) -> Option<u64> {
         self.queue.as_deref().map(Queue::raw_handle)
     }
 

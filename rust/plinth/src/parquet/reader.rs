@@ -96,7 +96,7 @@ impl BatchReader {
         }
     }
 
-    /// The rows that it has yet to give, skip or filter out.
+    /// The rows that it has yet to give, skip or filter out, for a report of progress.
     pub fn unread_rows(&self) -> u64 {
         self.unread.iter().map(Segment::len).fold(0, u64::saturating_add)
     }

@@ -32,7 +32,7 @@ impl Session {
     pub fn new(stream: Stream, check_crcs: bool) -> Self {
         Self {
             stream,
-            canceller: Canceller::default(),
+            canceller: Canceller::new(),
             check_crcs,
             cutting_within: None,
             metrics: Mutex::default(),

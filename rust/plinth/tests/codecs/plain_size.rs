@@ -37,7 +37,7 @@ fn a_snappy_size_is_whole_and_within_the_limit() {
     let cases = [
         (vec![], Err(ChunkStatus::Corrupt)),
         (vec![0x80], Err(ChunkStatus::Corrupt)),
-        (vec![0xff, 0xff, 0xff, 0xff, 0x07], Ok(Codec::MOST_CHUNK_BYTES)),
+        (vec![0xff, 0xff, 0xff, 0xff, 0x07], Ok(Codec::MAX_CHUNK_BYTES)),
         (vec![0x80, 0x80, 0x80, 0x80, 0x08], Err(ChunkStatus::Unsupported)),
         (vec![0x80, 0x80, 0x80, 0x80, 0x10], Err(ChunkStatus::Corrupt)),
     ];

@@ -9,10 +9,11 @@ use crate::support::*;
 
 #[test]
 fn damaged_pages_give_rows_or_an_error_that_names_the_file() {
+    let seeds = thinned(0..300);
     let table = small_table(400);
     for stream in streams() {
         let mut refusals = 0;
-        for seed in 0..300 {
+        for &seed in &seeds {
             let rng = &mut StdRng::seed_from_u64(seed);
             let mut bytes = write(&table, random_options(rng));
             let last = host_file(&bytes).unwrap().row_groups().last().unwrap().clone();
@@ -33,7 +34,7 @@ fn damaged_pages_give_rows_or_an_error_that_names_the_file() {
             }
             assert_eq!(live_bytes(&stream), 0);
         }
-        assert!(refusals > 50, "only {refusals} were refused");
+        assert!(refusals > seeds.len() / 6, "only {refusals} were refused");
     }
 }
 

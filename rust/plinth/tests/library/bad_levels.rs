@@ -53,10 +53,11 @@ fn a_gpu_names_what_is_wrong_with_levels() {
 
 #[test]
 fn damaged_levels_give_sound_columns_or_an_error() {
+    let seeds = thinned(0..100);
     let fields = "repeated group x { optional group s { repeated binary a; optional int32 b; } }";
     let (schema, mut refusals) = (schema(fields), 0);
     let Some(stream) = gpu() else { return };
-    for seed in 0..100 {
+    for &seed in &seeds {
         let rng = &mut StdRng::seed_from_u64(seed);
         let mut shredder = Shredder { rng, nulls: 0.2, longest: 3, leaves: Vec::new() };
         shredder.add_rows(&schema, 40);
@@ -75,7 +76,7 @@ fn damaged_levels_give_sound_columns_or_an_error() {
             }
         }
     }
-    assert!(refusals > 50, "only {refusals} were refused");
+    assert!(refusals > seeds.len() / 2, "only {refusals} were refused");
 }
 
 #[test]

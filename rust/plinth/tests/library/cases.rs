@@ -81,7 +81,7 @@ fn every_file_reads_whole_in_batches_and_from_its_middle() {
 fn page_bodies_read_wherever_the_file_lies() {
     for case in case("page_bodies_at_every_alignment") {
         let bytes = std::fs::read(case.file.name()).unwrap();
-        for offset in 0..16 {
+        for offset in thinned(0..16) {
             let file = ParquetFile::open(Source::device(buffer_at(&case.stream, offset, &bytes))).unwrap();
             case.assert_gives_all(Scan::builder().add(&file, Split::All));
         }

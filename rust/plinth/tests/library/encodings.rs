@@ -27,7 +27,7 @@ fn check_some_rows(rng: &mut StdRng, table: &RecordBatch, options: WriterPropert
 
 #[test]
 fn every_type_reads_back_in_every_encoding() {
-    for seed in 0..12 {
+    for seed in thinned(0..12) {
         let rng = &mut StdRng::seed_from_u64(seed);
         let rows = [1, 33, 129, 4200][seed as usize % 4];
         let table = every_type(rng, rows);
@@ -156,10 +156,11 @@ fn a_gpu_expands_only_the_wanted_values_of_a_page() {
 
 #[test]
 fn damaged_pages_give_rows_or_an_error() {
+    let seeds = thinned(0..120);
     let table = small_table(300);
     for stream in streams() {
         let mut refusals = 0;
-        for seed in 0..120 {
+        for &seed in &seeds {
             let rng = &mut StdRng::seed_from_u64(seed);
             let options = random_encodings(rng, &table).set_write_batch_size(150).set_data_page_row_count_limit(150);
             let plain = parquet::basic::Compression::UNCOMPRESSED;
@@ -177,6 +178,6 @@ fn damaged_pages_give_rows_or_an_error() {
             }
             assert_eq!(live_bytes(&stream), 0);
         }
-        assert!(refusals > 20, "only {refusals} were refused");
+        assert!(refusals > seeds.len() / 6, "only {refusals} were refused");
     }
 }

@@ -7,7 +7,9 @@ use rand::prelude::*;
 
 use crate::files::{every_type, snappy, write};
 use crate::gather::repeated;
-use crate::support::{buffer_at, cpu, gpu, host_file, kind_of, large_gpu, live_bytes, streams, streams_with, whole};
+use crate::support::{
+    buffer_at, cpu, gpu, host_file, kind_of, large_gpu, live_bytes, streams, streams_with, thinned, whole,
+};
 
 /// A column's type, and the bytes of each row. All NaNs are made one.
 type Cells = (DataType, Vec<Option<Vec<u8>>>);
@@ -281,7 +283,7 @@ fn depth_is_limited_and_length_is_not() {
         assert_eq!(kind_of(stream.evaluate(&batch, &deep)), ErrorKind::InvalidArgument);
         assert_eq!(cells(&stream, &stream.evaluate(&batch, &long).unwrap()).1, [Some(vec![1])]);
         let nested = evaluate(&stream, &batch, &format!("{}a{}", "(a + 1) - (".repeat(20), ")".repeat(20)));
-        assert_eq!(nested.err().map(|error| error.kind()), stream.handle().map(|_| ErrorKind::Unsupported));
+        assert_eq!(nested.err().map(|error| error.kind()), stream.cuda_handle().map(|_| ErrorKind::Unsupported));
     }
 }
 
@@ -399,7 +401,7 @@ fn assert_agree(sides: &[(Stream, Batch); 2], mut rows: std::ops::Range<u64>, te
 #[test]
 fn random_expressions_agree_with_the_cpu() {
     let Some(gpu) = gpu() else { return };
-    for seed in 0..12 {
+    for seed in thinned(0..12) {
         let mut author = Author(StdRng::seed_from_u64(seed));
         let file = host_file(&write(&every_type(&mut author.0, 600), snappy())).unwrap();
         let sides = [cpu(), gpu.clone()].map(|on| (on.clone(), on.read(&whole(&file)).next_batch().unwrap().unwrap()));
@@ -435,7 +437,9 @@ fn casts_between_floats_and_decimals_agree_with_the_cpu() {
         for text in ["cast(a as double)", "cast(a as float)", &format!("cast(b as decimal(38, {scale}))")] {
             assert_agree(&sides, 0..768, text);
             // Alone, a small number takes the path for 64 bits.
-            (0..25).for_each(|row| assert_agree(&sides, row..row + 1, text));
+            for row in thinned(0..25) {
+                assert_agree(&sides, row..row + 1, text);
+            }
         }
     }
 }

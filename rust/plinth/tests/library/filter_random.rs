@@ -11,7 +11,7 @@ use plinth::{
 use rand::prelude::*;
 
 use crate::files::{random_options, write};
-use crate::support::{assert_same, cpu, gpu, host_file, to_host};
+use crate::support::{assert_same, cpu, gpu, host_file, thinned, to_host};
 
 const ROWS: usize = 1200;
 const NUMBERS: &[&str] = &["i8", "i32", "i64", "u32", "u64", "f32", "f64", "d9", "d30", "missing"];
@@ -263,5 +263,7 @@ fn skipping_changes_neither_the_rows_nor_the_errors() {
 #[test]
 fn a_gpu_gives_the_same_rows_and_errors() {
     let Some(gpu) = gpu() else { return };
-    (100..100 + 4 * scale()).for_each(|seed| drop(check(&gpu, seed, 5)));
+    for seed in thinned(100..100 + 4 * scale()) {
+        check(&gpu, seed, 5);
+    }
 }

@@ -49,7 +49,7 @@ fn known_answers() {
 
 #[test]
 fn random_columns_of_any_shape() {
-    for (stream, seed) in streams().flat_map(|stream| (0..120).map(move |seed| (stream.clone(), seed))) {
+    for (stream, seed) in seeded_streams(0..120) {
         let mut maker = Maker { stream: &stream, random: StdRng::seed_from_u64(seed) };
         let len = [0, 1, 33, 256, 700, 1100][seed as usize / 4 % 6];
         let source = maker.column(len, seed as u32 % 4);

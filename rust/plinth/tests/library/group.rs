@@ -235,7 +235,7 @@ fn random_query(rng: &mut StdRng, batch: &Batch) -> GroupBy {
 #[test]
 fn a_gpu_agrees_with_the_cpu_on_every_type() {
     let Some(gpu) = gpu() else { return };
-    for seed in 0..16 {
+    for seed in thinned(0..16) {
         let mut rng = StdRng::seed_from_u64(seed);
         let (rows, cpu) = (*[70, 700, 2000].choose(&mut rng).unwrap(), cpu());
         let table = every_type(&mut rng, rows as usize);

@@ -17,7 +17,7 @@ fn column<T: NoUninit>(stream: &Stream, data_type: DataType, values: &[T]) -> Co
 fn count(stream: &Stream, column: &Column, bins: &Bins) -> Vec<u64> {
     let mut histogram = Histogram::new(stream, column.data_type(), bins).unwrap();
     histogram.add(stream, column).unwrap();
-    histogram.to_vec(stream).unwrap()
+    histogram.counts(stream).unwrap()
 }
 
 #[track_caller]
@@ -116,7 +116,7 @@ fn counts_accumulate_over_batches_and_streams() {
         for rows in [1..3, 2..2] {
             histogram.add(&stream, &values.slice(rows).unwrap()).unwrap();
         }
-        assert_eq!(histogram.to_vec(&other).unwrap(), [1, 4]);
+        assert_eq!(histogram.counts(&other).unwrap(), [1, 4]);
         assert_eq!(stream.to_vec(before.values().unwrap()).unwrap(), bytemuck::bytes_of(&[1u64, 2]));
     }
 }
@@ -143,7 +143,7 @@ fn mistakes_say_which() {
         }
         let mut histogram = Histogram::new(&stream, &DataType::Int32, &even(1, 0, 1)).unwrap();
         assert_eq!(kind_of(histogram.add(&stream, &column(&stream, DataType::Date, &[0]))), ErrorKind::InvalidArgument);
-        assert_eq!(histogram.to_vec(&stream).unwrap(), [0]);
+        assert_eq!(histogram.counts(&stream).unwrap(), [0]);
     }
 }
 

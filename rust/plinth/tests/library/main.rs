@@ -1,6 +1,7 @@
 //! The library through its public API. Each test runs on the CPU and, where `PLINTH_TEST_CUDA` is set, on a GPU or the
 //! simulator. `PLINTH_TEST_CHECKING` opens the GPU in checking mode, for sanitizers.
 
+mod api;
 mod arrow;
 mod bad_files;
 mod bad_levels;

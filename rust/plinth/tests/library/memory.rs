@@ -121,7 +121,7 @@ fn a_gpu_wraps_only_its_own_memory_and_no_default_stream() {
         assert_eq!(kind_of(stream.wrap(host.as_ptr() as u64, 8, ())), ErrorKind::InvalidArgument);
         assert_eq!(kind_of(stream.wrap(buffer.address(), 1 << 45, ())), ErrorKind::InvalidArgument);
         (0..=2).for_each(|handle| assert_eq!(kind_of(stream.device().wrap_stream(handle)), ErrorKind::InvalidArgument));
-        let wrapped = stream.device().wrap_stream(stream.handle().unwrap()).unwrap();
+        let wrapped = stream.device().wrap_stream(stream.cuda_handle().unwrap()).unwrap();
         assert_eq!(stream.to_vec(&wrapped.buffer_from(&[4, 5]).unwrap()).unwrap(), [4, 5]);
     }
 }

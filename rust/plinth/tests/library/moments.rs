@@ -215,7 +215,8 @@ fn every_ordered_pair_of_reductions_on_narrow_columns() {
         let columns = narrow(&stream, data_type);
         let wanted = narrow(&cpu(), data_type).map(|column| reduce(&cpu(), &column, &EVERY));
         // Each pair meets every type, and the three shapes in turn. It runs as two calls, and then as one.
-        for (first, second) in (0..EVERY.len()).flat_map(|first| (0..EVERY.len()).map(move |second| (first, second))) {
+        let pairs = (0..EVERY.len()).flat_map(|first| (0..EVERY.len()).map(move |second| (first, second)));
+        for (first, second) in thinned(pairs) {
             let (shape, pair) = ((turn + first + second) % 3, [EVERY[first], EVERY[second]]);
             let wanted = [first, second].map(|place| wanted[shape][place].clone());
             let queued = pair.map(|each| stream.reduce(&columns[shape], &[each]).unwrap());

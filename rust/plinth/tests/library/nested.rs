@@ -74,7 +74,7 @@ pub fn file_of(fields: &str, rows: usize, leaves: &[&[Entry]]) -> ParquetFile {
 
 #[test]
 fn any_rows_of_any_schema_read_from_pages_that_are_cut_anywhere() {
-    for seed in 0..60 {
+    for seed in thinned(0..60) {
         let rng = &mut StdRng::seed_from_u64(seed);
         let fields = [random_field(rng, "x", 1 + seed as u32 % 4, true), random_field(rng, "y", 0, true)].concat();
         let (rows, longest) = *[(1, 3), (40, 150), (700, 4), (2100, 1)].choose(rng).unwrap();
@@ -96,7 +96,7 @@ fn random_path(rng: &mut StdRng, field: &plinth::Field) -> String {
 
 #[test]
 fn any_fields_of_any_schema_are_as_they_are_in_the_whole() {
-    for seed in 0..60 {
+    for seed in thinned(0..60) {
         let rng = &mut StdRng::seed_from_u64(seed);
         let fields = random_field(rng, "x", 2 + seed as u32 % 3, true);
         let file = random_file(rng, &schema(&fields), 50, 0.2, 3);
@@ -210,7 +210,7 @@ fn assert_rows_read(file: &ParquetFile, rows: &[u32], batch_bytes: u64, context:
 #[test]
 fn a_chunk_serves_several_ranges_of_rows() {
     const ROWS: usize = 6000;
-    for seed in 0..6 {
+    for seed in thinned(0..6) {
         let rng = &mut StdRng::seed_from_u64(seed);
         let fields = format!("optional binary flat; {}", random_field(rng, "x", 2, true));
         let mut shredder = Shredder { rng, nulls: 0.3, longest: 2, leaves: Vec::new() };

@@ -173,16 +173,17 @@ impl Case {
     }
 }
 
-/// `PLINTH_TEST_SEEDS=A..B` tries others.
-fn seeds() -> Range<u64> {
+/// `PLINTH_TEST_SEEDS=A..B` tries other seeds.
+fn cases() -> impl Iterator<Item = Case> {
     let given = std::env::var("PLINTH_TEST_SEEDS").ok();
     let usual = 0..if std::env::var_os("PLINTH_TEST_FULL").is_some() { 500 } else { 40 };
-    given.as_ref().and_then(|text| text.split_once("..")).map_or(usual, |(a, b)| a.parse().unwrap()..b.parse().unwrap())
+    let ends = given.as_ref().and_then(|text| text.split_once(".."));
+    thinned(ends.map_or(usual, |(a, b)| a.parse().unwrap()..b.parse().unwrap())).into_iter().map(Case::new)
 }
 
 #[test]
 fn any_scan_of_any_files_gives_what_was_written() {
-    for case in seeds().map(Case::new) {
+    for case in cases() {
         for stream in streams() {
             case.check(&stream);
             assert_eq!(live_bytes(&stream), 0, "seed {}", case.seed);
@@ -192,7 +193,7 @@ fn any_scan_of_any_files_gives_what_was_written() {
 
 #[test]
 fn any_scan_of_damaged_files_gives_rows_or_a_refusal() {
-    for mut case in seeds().map(Case::new) {
+    for mut case in cases() {
         let rng = &mut StdRng::seed_from_u64(case.seed);
         case.parts[0].damage(rng);
         for stream in streams() {

@@ -169,7 +169,8 @@ fn every_reduction_of_every_type_agrees_with_the_cpu() {
     for (place, field) in batches[0].1.schema().fields().iter().enumerate() {
         let suits =
             |each: &Reduction| each.applies_to(field.data_type()) && !is_ill_conditioned(*each, field.data_type());
-        for reduction in EVERY.into_iter().filter(suits) {
+        // Each type starts at another reduction, so that a thinned sweep still meets them all.
+        for reduction in thinned(EVERY.into_iter().cycle().skip(place).take(EVERY.len()).filter(suits)) {
             let start = rng.random_range(0..40);
             let [wanted, found] = batches.each_ref().map(|(stream, batch)| {
                 let column = batch.columns()[place].slice(start..600).unwrap();

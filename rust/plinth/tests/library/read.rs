@@ -16,7 +16,7 @@ use crate::support::*;
 
 #[test]
 fn any_rows_of_any_flat_file_read_back_in_batches_of_any_size() {
-    for seed in 0..24 {
+    for seed in thinned(0..24) {
         let rng = &mut StdRng::seed_from_u64(seed);
         let rows = rng.random_range(1..2500);
         let table = every_type(rng, rows);
@@ -42,7 +42,7 @@ fn a_file_in_device_memory_reads_at_every_alignment() {
         let bytes =
             write(&table, WriterProperties::builder().set_compression(codec).set_dictionary_enabled(dictionary));
         for stream in streams() {
-            for offset in 0..16 {
+            for offset in thinned(0..16) {
                 let file = ParquetFile::open(Source::device(buffer_at(&stream, offset, &bytes))).unwrap();
                 assert_same(&read(&stream, &whole(&file)).unwrap(), &table, &format!("{codec} at {offset}"));
             }

@@ -1,4 +1,4 @@
-//! Four reads that are small enough for compute-sanitizer with debug kernels. `docs/testing.md` has the command.
+//! Four reads of the kinds in which sanitizers have found faults in other GPU readers.
 
 use std::sync::Arc;
 
@@ -73,7 +73,7 @@ fn a_two_step_scan_of_lists_over_several_files() {
 fn a_read_on_the_callers_stream_with_the_callers_pinned_buffers() {
     let Some(owner) = gpu() else { return };
     // SAFETY: `owner` was declared first, so its stream outlives this one.
-    let stream = unsafe { owner.device().wrap_stream(owner.handle().unwrap()) }.unwrap();
+    let stream = unsafe { owner.device().wrap_stream(owner.cuda_handle().unwrap()) }.unwrap();
     let table = small_table(4000);
     let bytes = write(&table, pages_of(500));
     let pinned = stream.device().allocate_host(bytes.len() as u64).unwrap();

@@ -1,6 +1,7 @@
 //! Devices to test on, and ways to look at what they hold.
 
 use std::mem::transmute;
+use std::ops::Range;
 
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
 use arrow_array::{RecordBatch, StructArray};
@@ -46,8 +47,19 @@ pub fn streams() -> impl Iterator<Item = Stream> {
     streams_with(Device::builder())
 }
 
+/// A stream on each device, with each of a sweep's seeds.
+pub fn seeded_streams(seeds: Range<u64>) -> impl Iterator<Item = (Stream, u64)> {
+    streams().flat_map(move |stream| thinned(seeds.clone()).into_iter().map(move |seed| (stream.clone(), seed)))
+}
+
 fn open(settings: DeviceBuilder) -> Stream {
     settings.open().unwrap().new_stream().unwrap()
+}
+
+/// A sweep of many like cases, or every nth of them where `PLINTH_TEST_THINNING` is n, as it is under sanitizers.
+pub fn thinned<T>(sweep: impl IntoIterator<Item = T>) -> Vec<T> {
+    let step = std::env::var("PLINTH_TEST_THINNING").map_or(1, |step| step.parse().unwrap());
+    sweep.into_iter().step_by(step).collect()
 }
 
 pub fn live_bytes(stream: &Stream) -> u64 {

@@ -66,7 +66,7 @@ impl Header {
     fn read(packed: &[u8]) -> Result<Self, ChunkStatus> {
         match *packed.strip_prefix(&CASCADED_MAGIC.to_le_bytes()).ok_or(ChunkStatus::Corrupt)? {
             [CASCADED_VERSION, width @ (1 | 2 | 4 | 8), a, b, c, d, ..] => match u32::from_le_bytes([a, b, c, d]) {
-                size if u64::from(size) > Codec::MOST_CHUNK_BYTES => Err(ChunkStatus::Corrupt),
+                size if u64::from(size) > Codec::MAX_CHUNK_BYTES => Err(ChunkStatus::Corrupt),
                 size => Ok(Self { width, plain_size: size as usize }),
             },
             [] | [CASCADED_VERSION, ..] => Err(ChunkStatus::Corrupt),

@@ -50,7 +50,7 @@ fn blocks_for_headers(jobs: &Jobs<'_>) -> u64 {
 
 /// A grid with a block for each section of each chunk, and its number of blocks.
 fn share_blocks(work: &mut Work<'_>, plain_sizes: &[u64]) -> Result<(CascadedGrid, u64)> {
-    let sections = |size: &u64| size.min(&Codec::MOST_CHUNK_BYTES).div_ceil(CASCADED_SECTION_BYTES.into()) as u32;
+    let sections = |size: &u64| size.min(&Codec::MAX_CHUNK_BYTES).div_ceil(CASCADED_SECTION_BYTES.into()) as u32;
     let (most, total) = plain_sizes
         .iter()
         .map(sections)

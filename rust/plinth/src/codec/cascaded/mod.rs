@@ -15,7 +15,7 @@ use abi::{CASCADED_HEADER_BYTES, CASCADED_TILE_VALUES};
 
 /// No tile is longer than its plain bytes.
 pub(super) fn compress_bound(options: CascadedOptions, plain: u64) -> u64 {
-    tiles_at(plain, options.value_type.width()) + plain
+    tiles_at(plain, options.rules().width) + plain
 }
 
 /// The size of a chunk's header and directory.

@@ -1,10 +1,10 @@
 //! What a caller may choose when it compresses.
 
+use std::fmt::{self, Display};
 use std::str::FromStr;
 
 use super::abi::{CASCADED_DELTA, CASCADED_RUNS, CascadedRules};
-use crate::error::error;
-use crate::{Error, Result};
+use crate::{Error, Result, names};
 
 /// How to compress with Cascaded. Any bytes come back whatever the options, and decompression ignores them.
 ///
@@ -40,7 +40,7 @@ impl CascadedOptions {
 
     pub(super) fn rules(self) -> CascadedRules {
         CascadedRules {
-            width: self.value_type.width(),
+            width: self.value_type.byte_width() as u8,
             is_signed: self.value_type.is_signed(),
             allowed_layers: self.layers.map_or(u8::MAX, |layers| 1 << layers.first_byte()),
             packs_bits: self.layers.is_none_or(|layers| layers.bit_packing),
@@ -84,25 +84,32 @@ impl CascadedLayers {
     }
 }
 
-/// A type of integer that Cascaded compresses. It parses from its name in lower case.
+/// A type of integer that Cascaded compresses. It displays as its name in lower case, and parses from any case.
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the names say it all")]
 pub enum CascadedType {
+    /// Signed 8-bit integers.
     Int8,
+    /// Signed 16-bit integers.
     Int16,
+    /// Signed 32-bit integers.
     #[default]
     Int32,
+    /// Signed 64-bit integers.
     Int64,
+    /// Unsigned 8-bit integers.
     UInt8,
+    /// Unsigned 16-bit integers.
     UInt16,
+    /// Unsigned 32-bit integers.
     UInt32,
+    /// Unsigned 64-bit integers.
     UInt64,
 }
 
 impl CascadedType {
     /// The bytes of one value.
-    pub const fn width(self) -> u8 {
+    pub const fn byte_width(self) -> u64 {
         match self {
             Self::Int8 | Self::UInt8 => 1,
             Self::Int16 | Self::UInt16 => 2,
@@ -116,25 +123,17 @@ impl CascadedType {
     }
 }
 
+impl Display for CascadedType {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}{}", if self.is_signed() { "int" } else { "uint" }, 8 * self.byte_width())
+    }
+}
+
 impl FromStr for CascadedType {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Ok(match name {
-            "int8" => Self::Int8,
-            "int16" => Self::Int16,
-            "int32" => Self::Int32,
-            "int64" => Self::Int64,
-            "uint8" => Self::UInt8,
-            "uint16" => Self::UInt16,
-            "uint32" => Self::UInt32,
-            "uint64" => Self::UInt64,
-            _ => {
-                return Err(error!(
-                    InvalidArgument,
-                    "a Cascaded type is int8 to int64 or uint8 to uint64, not {name:?}"
-                ));
-            }
-        })
+        use CascadedType::*;
+        names::find("Cascaded type", &[Int8, Int16, Int32, Int64, UInt8, UInt16, UInt32, UInt64], name)
     }
 }

@@ -34,5 +34,5 @@ pub(crate) fn zstd(mut packed: &[u8]) -> Outcome {
 }
 
 fn within_limit(size: u64) -> Outcome {
-    if size > Codec::MOST_CHUNK_BYTES { Err(ChunkStatus::Unsupported) } else { Ok(size as usize) }
+    if size > Codec::MAX_CHUNK_BYTES { Err(ChunkStatus::Unsupported) } else { Ok(size as usize) }
 }

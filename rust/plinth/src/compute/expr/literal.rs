@@ -46,30 +46,30 @@ impl Literal {
 }
 
 macro_rules! literals_from {
-    ($($rust:ty => $data_type:ident, $scalar:ident;)+) => {$(
+    ($($rust:ty => $data_type:ident;)+) => {$(
         impl From<$rust> for Literal {
             fn from(value: $rust) -> Self {
-                Self { data_type: DataType::$data_type, value: Scalar::$scalar(value.into()) }
+                Self { data_type: DataType::$data_type, value: value.into() }
             }
         }
     )+};
 }
 
 literals_from! {
-    bool => Boolean, Boolean;
-    i8 => Int8, Integer;
-    i16 => Int16, Integer;
-    i32 => Int32, Integer;
-    i64 => Int64, Integer;
-    u8 => UInt8, Integer;
-    u16 => UInt16, Integer;
-    u32 => UInt32, Integer;
-    u64 => UInt64, Integer;
-    f32 => Float32, Float;
-    f64 => Float64, Float;
-    &str => String, Bytes;
-    String => String, Bytes;
-    &[u8] => Binary, Bytes;
+    bool => Boolean;
+    i8 => Int8;
+    i16 => Int16;
+    i32 => Int32;
+    i64 => Int64;
+    u8 => UInt8;
+    u16 => UInt16;
+    u32 => UInt32;
+    u64 => UInt64;
+    f32 => Float32;
+    f64 => Float64;
+    &str => String;
+    String => String;
+    &[u8] => Binary;
 }
 
 impl From<Decimal> for Literal {

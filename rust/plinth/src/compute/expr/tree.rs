@@ -26,6 +26,7 @@ pub(super) const MAX_SIZE: u64 = 1 << 16;
 /// # Ok::<(), plinth::Error>(())
 /// ```
 #[derive(Clone, PartialEq)]
+#[must_use]
 pub struct Expr {
     node: Arc<Node>,
     depth: u32,

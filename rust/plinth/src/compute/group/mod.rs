@@ -26,6 +26,7 @@ use crate::{Batch, Column, DataType, Expr, Reduction, Result, Schema, Stream};
 /// # }
 /// ```
 #[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct GroupBy {
     filter: Option<Expr>,
     keys: Vec<(String, Expr)>,

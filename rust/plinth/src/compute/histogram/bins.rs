@@ -5,7 +5,7 @@ use crate::Scalar;
 /// Where a histogram's bins lie. Each holds its lower edge and not its upper. [`Histogram::new`](super::Histogram::new)
 /// checks them.
 ///
-/// A bound is a [`Scalar::Integer`], [`Scalar::Float`] or [`Scalar::Decimal`], and may lie outside the column's type.
+/// A bound is an integer, a float or a [`Decimal`](crate::Decimal), and may lie outside the column's type.
 /// For floats it is rounded to a double. For other types it must be a whole number of the column's steps: ones, days,
 /// units of time, or a decimal's last digit.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,13 +16,14 @@ pub struct Bins {
 
 impl Bins {
     /// `count` bins of one width, from `lower` to `upper`.
-    pub fn even(count: u64, lower: Scalar, upper: Scalar) -> Self {
+    pub fn even(count: u64, lower: impl Into<Scalar>, upper: impl Into<Scalar>) -> Self {
+        let (lower, upper) = (lower.into(), upper.into());
         Self { layout: Layout::Even { count, lower, upper }, includes_upper: false }
     }
 
     /// A bin between each edge and the next. The edges must increase.
-    pub fn edges(edges: impl IntoIterator<Item = Scalar>) -> Self {
-        Self { layout: Layout::Edges(edges.into_iter().collect()), includes_upper: false }
+    pub fn edges(edges: impl IntoIterator<Item = impl Into<Scalar>>) -> Self {
+        Self { layout: Layout::Edges(edges.into_iter().map(Into::into).collect()), includes_upper: false }
     }
 
     /// Makes the last bin hold its upper edge too.

@@ -19,14 +19,14 @@ use crate::{Buffer, Column, DataType, Result, Scalar, Stream};
 /// outside the bins are left out.
 ///
 /// ```
-/// use plinth::{Bins, Column, DataType, Device, Histogram, Scalar};
+/// use plinth::{Bins, Column, DataType, Device, Histogram};
 ///
 /// let stream = Device::builder().open()?.new_stream()?;
 /// let column = Column::new(DataType::UInt8, 5, stream.buffer_from(&[0, 2, 3, 9, 10])?, None)?;
-/// let bins = Bins::even(4, Scalar::Integer(0), Scalar::Integer(10));
+/// let bins = Bins::even(4, 0, 10);
 /// let mut histogram = Histogram::new(&stream, column.data_type(), &bins)?;
 /// histogram.add(&stream, &column)?;
-/// assert_eq!(histogram.to_vec(&stream)?, [2, 1, 0, 1]);
+/// assert_eq!(histogram.counts(&stream)?, [2, 1, 0, 1]);
 /// # Ok::<(), plinth::Error>(())
 /// ```
 pub struct Histogram {
@@ -88,7 +88,7 @@ impl Histogram {
     }
 
     /// Waits for the counts so far, and brings them to the host.
-    pub fn to_vec(&self, stream: &Stream) -> Result<Vec<u64>> {
+    pub fn counts(&self, stream: &Stream) -> Result<Vec<u64>> {
         let mut counts = bytemuck::allocation::try_zeroed_vec(self.bins() as usize)
             .map_err(|()| error!(OutOfMemory, "could not allocate {} bytes of host memory", self.counts.len()))?;
         stream.download_bytes(&self.counts, bytemuck::cast_slice_mut(&mut counts)).map(|()| counts)

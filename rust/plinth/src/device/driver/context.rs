@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::ffi::{CStr, CString};
-use std::ptr;
+use std::{fmt, ptr};
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 use once_cell::sync::Lazy;
@@ -13,33 +13,59 @@ use super::{Handle, check};
 use crate::error::error;
 use crate::{Error, ErrorKind, Result};
 
-/// The oldest driver that loads Plinth's kernels, in CUDA's numbering.
-const OLDEST_DRIVER: i32 = 12_000;
+/// Every driver call that Plinth makes exists in this version, since cudarc's `cuda-12000` feature declares no others.
+const OLDEST_DRIVER: CudaVersion = CudaVersion(12_000);
 
-static CARD_COUNT: Lazy<Result<u32>> = Lazy::new(|| start_driver().map_err(as_no_device));
+static DRIVER: Lazy<Result<Driver>> = Lazy::new(|| Driver::start().map_err(as_no_device));
 static CONTEXTS: Lazy<Mutex<HashMap<u32, &'static Context>>> = Lazy::new(Mutex::default);
+
+/// A release of CUDA in its own numbering, where 12.9 is 12,090.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(in crate::device) struct CudaVersion(pub u32);
+
+impl CudaVersion {
+    pub fn first_of_major(self) -> Self {
+        Self(self.0 / 1000 * 1000)
+    }
+}
+
+impl fmt::Display for CudaVersion {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "CUDA {}.{}", self.0 / 1000, self.0 % 1000 / 10)
+    }
+}
+
+#[derive(Clone)]
+struct Driver {
+    version: CudaVersion,
+    cards: u32,
+}
+
+impl Driver {
+    fn start() -> Result<Self> {
+        // SAFETY: the driver's library may be loaded at any time.
+        if !unsafe { sys::is_culib_present() } {
+            return Err(error!(NoDevice, "the NVIDIA driver (libcuda.so.1) is not installed"));
+        }
+        let (mut number, mut cards) = (0, 0);
+        // SAFETY: the library is there, and the call writes only to `number`.
+        check("ask the driver's version", unsafe { sys::cuDriverGetVersion(&mut number) })?;
+        let version = CudaVersion(number as u32);
+        if version < OLDEST_DRIVER {
+            return Err(error!(NoDevice, "the driver supports {version}, and {OLDEST_DRIVER} (driver 525) is needed"));
+        }
+        // SAFETY: as above, with `cards`.
+        unsafe {
+            check("start the NVIDIA driver", sys::cuInit(0))?;
+            check("count the GPUs", sys::cuDeviceGetCount(&mut cards))?;
+        }
+        Ok(Self { version, cards: cards as u32 })
+    }
+}
 
 /// Loads the driver once, and counts the cards that it sees.
 pub(in crate::device) fn card_count() -> Result<u32> {
-    CARD_COUNT.clone()
-}
-
-fn start_driver() -> Result<u32> {
-    let (mut version, mut count) = (0, 0);
-    // SAFETY: each call writes only to the local that it is given, and none is made unless the library is there.
-    unsafe {
-        if !sys::is_culib_present() {
-            return Err(error!(NoDevice, "the NVIDIA driver (libcuda.so) is not installed"));
-        }
-        check("start the NVIDIA driver", sys::cuInit(0))?;
-        check("ask the driver's version", sys::cuDriverGetVersion(&mut version))?;
-        check("count the GPUs", sys::cuDeviceGetCount(&mut count))?;
-    }
-    if version < OLDEST_DRIVER {
-        let (major, minor) = (version / 1000, version % 1000 / 10);
-        return Err(error!(NoDevice, "the driver supports CUDA {major}.{minor}, and 12.0 (driver 525) is needed"));
-    }
-    Ok(count as u32)
+    Ok(DRIVER.clone()?.cards)
 }
 
 fn as_no_device(error: Error) -> Error {
@@ -56,14 +82,15 @@ pub(in crate::device) struct Card {
     pub architecture: u32,
     pub multiprocessors: u32,
     pub has_memory_pools: bool,
+    pub driver: CudaVersion,
     device: sys::CUdevice,
 }
 
 impl Card {
     pub fn describe(ordinal: u32) -> Result<Self> {
-        let count = card_count()?;
-        if ordinal >= count {
-            return Err(error!(NoDevice, "there is no GPU {ordinal}; the driver sees {count}"));
+        let Driver { version, cards } = DRIVER.clone()?;
+        if ordinal >= cards {
+            return Err(error!(NoDevice, "there is no GPU {ordinal}; the driver sees {cards}"));
         }
         let (mut device, mut name, mut memory_bytes) = (0, [0u8; 256], 0);
         // SAFETY: each call writes only to the local that it is given.
@@ -86,6 +113,7 @@ impl Card {
                 + attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
             multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             has_memory_pools: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0,
+            driver: version,
             device,
         })
     }

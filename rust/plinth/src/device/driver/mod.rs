@@ -10,7 +10,7 @@ use std::ptr;
 
 use cudarc::driver::sys::{self, CUresult};
 
-pub(super) use context::{Card, Context, Function, card_count};
+pub(super) use context::{Card, Context, CudaVersion, Function, card_count};
 pub(super) use event::Event;
 pub(super) use memory::{Pool, Route};
 pub(super) use queue::Queue;

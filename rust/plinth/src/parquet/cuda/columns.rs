@@ -34,6 +34,12 @@ impl<'a> ColumnPlan<'a> {
         self.chunks.iter().map(|chunk| chunk.plan.stored_bytes()).sum()
     }
 
+    /// The scratch that the pages of its whole chunks are decompressed into.
+    pub fn decompressed_bytes(&self) -> u64 {
+        let compressed = self.chunks.iter().filter(|chunk| chunk.packing.is_some());
+        compressed.map(|chunk| chunk.plan.chunk.uncompressed_bytes).fold(0, u64::saturating_add)
+    }
+
     /// An estimate, for whole chunks.
     pub fn decoded_bytes(&self) -> f64 {
         self.chunks.iter().map(|chunk| chunk.plan.decoded_bytes(self.data_type.byte_width())).sum()

@@ -10,6 +10,7 @@ use super::outputs::Outputs;
 use super::pages::PageTable;
 use super::pieces::PieceTable;
 use super::tree::Tree;
+use super::turns::Turn;
 use crate::device::{Work, kernels};
 use crate::parquet::abi::{ColumnTotals, DecodeArgs, LONG_PAGE_THREADS, LongIndexArgs, SCAN_THREADS, WARP_JOB_THREADS};
 use crate::parquet::bodies::cuda::check_crcs;
@@ -42,6 +43,7 @@ pub(super) fn decode(
     bytes: &[Buffer],
     rows: u64,
     checks_crcs: bool,
+    turn: &Turn<'_>,
 ) -> Result<Vec<Column>> {
     let tree = Tree::new(wave);
     let mut headers = headers::walk(stream, &tree.chunks, bytes)?;
@@ -50,6 +52,7 @@ pub(super) fn decode(
     }
     stream.submit(|work| {
         let table = PageTable::new(work, &tree.chunks, bytes, &headers, &tree.chunk_nodes())?;
+        turn.wait();
         decode_pages(stream, work, &tree, table, bytes, rows)
     })
 }

@@ -28,6 +28,7 @@ mod pages;
 mod paths;
 mod pieces;
 mod tree;
+mod turns;
 mod waves;
 
 use std::{panic, thread};
@@ -36,6 +37,7 @@ pub(super) use self::ahead::ReadAhead;
 use self::columns::ColumnPlan;
 use self::fetch::Fetch;
 pub(super) use self::nesting::PageRows;
+use self::turns::Turns;
 use super::plan::{BatchPlan, ChunkPlan};
 use super::session::Session;
 use crate::device::Core;
@@ -52,21 +54,24 @@ pub(super) fn read(session: &Session, plan: &BatchPlan) -> Result<Vec<Column>> {
 }
 
 fn read_waves(session: &Session, waves: &[Vec<ColumnPlan<'_>>], rows: u64) -> Result<Vec<Vec<Column>>> {
-    let Some((last, earlier)) = waves.split_last() else { return Ok(Vec::new()) };
-    let decode = |stream: &Stream, wave, fetch: Fetch| {
+    let Some(last) = waves.len().checked_sub(1) else { return Ok(Vec::new()) };
+    let turns = Turns::new(waves.iter().map(|wave| wave.iter().map(ColumnPlan::decompressed_bytes).sum()));
+    let decode = |stream: &Stream, wave: usize, fetch: Fetch| {
+        let turn = turns.of(wave);
         let (bytes, _core) = (fetch.wait()?, Core::for_driving());
-        session.canceller.check().and_then(|()| decode::decode(stream, wave, &bytes, rows, session.check_crcs))
+        session.canceller.check()?;
+        decode::decode(stream, &waves[wave], &bytes, rows, session.check_crcs, &turn)
     };
     let (stream, upload_stream) = (&session.stream, session.stream.fork()?);
     thread::scope(|threads| {
-        let fetch = |wave| Fetch::start(session, &upload_stream, chunks_of(wave));
+        let fetch = |wave: usize| Fetch::start(session, &upload_stream, chunks_of(&waves[wave]));
         let start = |wave| {
             let (fetch, stream) = (fetch(wave)?, stream.fork()?);
             let thread = thread::Builder::new().name("plinth-decode".into());
             let decoder = thread.spawn_scoped(threads, move || decode(&stream, wave, fetch));
             decoder.map_err(|cause| error!(OutOfMemory, "could not start a thread: {cause}"))
         };
-        let decoders = earlier.iter().map(Vec::as_slice).map(start).collect::<Result<Vec<_>>>()?;
+        let decoders = (0..last).map(start).collect::<Result<Vec<_>>>()?;
         let last_fetch = fetch(last)?;
         read_ahead(session, &upload_stream);
         let last = decode(stream, last, last_fetch);

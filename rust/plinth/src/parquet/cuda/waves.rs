@@ -1,7 +1,5 @@
 //! Dealing a batch's columns into waves, so that little decoding is left when the last byte has gone up.
 
-use parquet::basic::Compression;
-
 use super::columns::ColumnPlan;
 
 /// The share of the bytes that each wave aims for, from the last backwards; the first takes the rest. With the stream
@@ -16,7 +14,7 @@ const DECODING_SPEED: f64 = 12.0;
 
 /// Where `readers` share the device, their work overlaps anyway, and each makes fewer waves.
 pub(super) fn deal(mut columns: Vec<ColumnPlan<'_>>, readers: u64) -> Vec<Vec<ColumnPlan<'_>>> {
-    columns.sort_by_cached_key(turn);
+    columns.sort_by_cached_key(rank);
     let total = columns.iter().map(ColumnPlan::stored_bytes).sum::<u64>() as f64;
     let mut waves = Vec::new();
     for share in SHARES.iter().take(SHARES.len() / readers.max(1) as usize) {
@@ -29,10 +27,8 @@ pub(super) fn deal(mut columns: Vec<ColumnPlan<'_>>, readers: u64) -> Vec<Vec<Co
 
 /// Johnson's rule for two machines in a row: first what is slower to decode than to upload, quickest upload first, and
 /// then the rest, quickest decoding last.
-fn turn(column: &ColumnPlan<'_>) -> (bool, u64) {
-    let chunks = column.chunks.iter().map(|chunk| &chunk.plan.chunk);
-    let compressed = chunks.filter(|chunk| chunk.codec != Compression::UNCOMPRESSED);
-    let plain_bytes: f64 = compressed.map(|chunk| chunk.uncompressed_bytes as f64).sum();
+fn rank(column: &ColumnPlan<'_>) -> (bool, u64) {
+    let plain_bytes = column.decompressed_bytes() as f64;
     let decoding = (plain_bytes / DECOMPRESSION_SPEED + column.decoded_bytes() / DECODING_SPEED) as u64;
     let upload = column.stored_bytes();
     if upload < decoding { (false, upload) } else { (true, u64::MAX - decoding) }

@@ -10,7 +10,7 @@ use crate::error::error;
 use crate::parquet::thrift::Thrift;
 
 /// A horizontal part of a Parquet file.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Eq, PartialEq)]
 #[non_exhaustive]
 pub struct RowGroup {
     /// How many rows it has.

@@ -3,10 +3,9 @@
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
-use crate::error::error;
-use crate::{Codec, Error, Result};
+use crate::{Codec, Error, Result, names};
 
-/// How a page's values are laid out before compression. It displays as its name in lower case, and parses from that.
+/// How a page's values are laid out before compression. It displays as its name in lower case, and parses from any case.
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
 #[non_exhaustive]
 pub enum Encoding {
@@ -41,10 +40,7 @@ impl FromStr for Encoding {
     fn from_str(name: &str) -> Result<Self> {
         let all =
             [Self::Plain, Self::Dictionary, Self::DeltaBinaryPacked, Self::DeltaLengthByteArray, Self::ByteStreamSplit];
-        all.into_iter().find(|encoding| encoding.to_string() == name).ok_or_else(|| {
-            let names = all.map(|encoding| encoding.to_string()).join(", ");
-            error!(InvalidArgument, "there is no encoding {name:?}, only {names}")
-        })
+        names::find("encoding", &all, name)
     }
 }
 

@@ -47,7 +47,7 @@ impl Stream {
     /// # Ok::<(), plinth::Error>(())
     /// ```
     pub fn write(&self, sink: Sink, schema: &Schema, options: &WriteOptions) -> Result<ParquetWriter> {
-        let (name, canceller) = (sink.name().to_owned(), Canceller::default());
+        let (name, canceller) = (sink.name().to_owned(), Canceller::new());
         let pipeline =
             Layout::new(schema, options).and_then(|layout| Pipeline::new(self, layout, sink, canceller.clone()));
         let pipeline = pipeline.map_err(|error| error.at(&name))?;

@@ -31,7 +31,7 @@ fn goldens() -> impl Iterator<Item = Golden> {
 /// Runs that grow longer and further apart as they pass zero, and as many trailing bytes as there can be.
 fn steps(value_type: CascadedType) -> Vec<u8> {
     let values = (0..24_i64).map(|index| (3 * index).isqrt().pow(2) - 20);
-    [to_bytes(value_type, values), vec![0xee; usize::from(value_type.width()) - 1]].concat()
+    [to_bytes(value_type, values), vec![0xee; value_type.byte_width() as usize - 1]].concat()
 }
 
 /// A tile that suits each set of layers, and a short one that is raw.

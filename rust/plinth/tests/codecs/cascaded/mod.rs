@@ -53,7 +53,10 @@ fn job(codec: Codec, plain: &[u8]) -> Job {
 
 /// The values, cut to the type's width.
 fn to_bytes(value_type: CascadedType, values: impl IntoIterator<Item = i64>) -> Vec<u8> {
-    values.into_iter().flat_map(|value| value.to_le_bytes().into_iter().take(value_type.width().into())).collect()
+    values
+        .into_iter()
+        .flat_map(|value| value.to_le_bytes().into_iter().take(value_type.byte_width() as usize))
+        .collect()
 }
 
 /// Spaces are ignored.

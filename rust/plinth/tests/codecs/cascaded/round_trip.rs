@@ -57,7 +57,7 @@ fn noise_fills_the_bound_exactly() {
 #[test]
 fn extremes_of_every_type() {
     for value_type in TYPES {
-        let least = i64::MIN >> (64 - 8 * value_type.width());
+        let least = i64::MIN >> (64 - 8 * value_type.byte_width());
         let patterns = [&[least][..], &[!least], &[least, !least], &[0, -1], &[0, least], &[!least, least, -1, 0, 1]];
         let input = |pattern: &[i64]| to_bytes(value_type, (0..90).map(|index| pattern[index / 3 % pattern.len()]));
         for codec in every_codec(value_type) {
@@ -80,7 +80,10 @@ fn entries_of_every_width() {
                 };
                 to_bytes(value_type, (0..160 / repeats).scan(0, next).flatten())
             };
-            round_trip(chosen(value_type, initials), &(0..=8 * value_type.width()).map(input).collect::<Vec<_>>());
+            round_trip(
+                chosen(value_type, initials),
+                &(0..=8 * value_type.byte_width() as u8).map(input).collect::<Vec<_>>(),
+            );
         }
     }
 }

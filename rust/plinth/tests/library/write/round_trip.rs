@@ -49,7 +49,7 @@ fn read_by_crate(file: &[u8], rows: Range<usize>) -> RecordBatch {
 
 #[test]
 fn every_flat_type_in_every_encoding() {
-    for (stream, seed) in streams().flat_map(|stream| (0..10).map(move |seed| (stream.clone(), seed))) {
+    for (stream, seed) in seeded_streams(0..10) {
         let mut rng = StdRng::seed_from_u64(seed);
         let table = files::every_type(&mut rng, 600);
         let batch = on_device(&stream, &table);
@@ -67,7 +67,7 @@ fn is_storable(data_type: &DataType) -> bool {
 
 #[test]
 fn random_columns_of_any_shape() {
-    for (stream, seed) in streams().flat_map(|stream| (0..40).map(move |seed| (stream.clone(), seed))) {
+    for (stream, seed) in seeded_streams(0..40) {
         let mut maker = Maker { stream: &stream, random: StdRng::seed_from_u64(seed) };
         let mut columns = std::iter::repeat_with(|| maker.column([1, 33, 500][seed as usize % 3], seed as u32 / 10));
         let batch =

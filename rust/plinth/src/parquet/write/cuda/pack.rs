@@ -82,7 +82,7 @@ fn by_codec(layout: &Layout, pages: &[Body]) -> Vec<(Codec, Vec<usize>)> {
 /// Gives the table of results, and the outputs.
 fn queue(work: &mut Work<'_>, codec: Codec, inputs: &[Bytes]) -> Result<(Buffer, Vec<Output<u8>>)> {
     let input_sizes: Vec<_> = inputs.iter().map(|input| input.len()).collect();
-    let room = |&size: &u64| Ok(codec.compress_bound(size)?.min(Codec::MOST_CHUNK_BYTES));
+    let room = |&size: &u64| Ok(codec.compress_bound(size)?.min(Codec::MAX_CHUNK_BYTES));
     let output_sizes = input_sizes.iter().map(room).collect::<Result<Vec<_>>>()?;
     let outputs = arrays(work, output_sizes.iter().copied())?;
     let (table, results) = work.array(inputs.len() as u64)?;

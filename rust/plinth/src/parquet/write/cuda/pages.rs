@@ -46,7 +46,7 @@ pub(super) fn level_bits(greatest: u8) -> u32 {
 
 /// Refuses what a page's header cannot describe.
 pub(super) fn check_page_size(leaf: &Leaf, size: u64) -> Result<()> {
-    if size > Codec::MOST_CHUNK_BYTES {
+    if size > Codec::MAX_CHUNK_BYTES {
         let name = &leaf.name;
         return Err(error!(
             Unsupported,
