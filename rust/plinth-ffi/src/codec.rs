@@ -114,24 +114,27 @@ pub fn chunk_status(status: ChunkStatus) -> Result<PlinthChunkStatus> {
     })
 }
 
-/// A queued batch. Every wait gives what the first one gave.
+/// A queued batch. Its results are fetched once, which frees the device's copy of them.
 pub struct ChunkJob(Mutex<Progress>);
 
-struct Progress {
-    pending: Option<Pending<ChunkResults>>,
-    outcome: Result<ChunkResults>,
+enum Progress {
+    Queued(Pending<ChunkResults>),
+    Fetched(ChunkResults),
 }
 
 impl ChunkJob {
     pub fn new(pending: Pending<ChunkResults>) -> Self {
-        Self(Mutex::new(Progress { pending: Some(pending), outcome: Err(internal("an earlier wait panicked")) }))
+        Self(Mutex::new(Progress::Queued(pending)))
     }
 
+    /// After an error it may be tried again.
     pub fn wait(&self) -> Result<ChunkResults> {
         let mut progress = self.0.lock();
-        if let Some(pending) = progress.pending.take() {
-            progress.outcome = pending.wait();
+        match &*progress {
+            Progress::Queued(pending) => {
+                pending.wait().inspect(|results| *progress = Progress::Fetched(results.clone()))
+            }
+            Progress::Fetched(results) => Ok(results.clone()),
         }
-        progress.outcome.clone()
     }
 }
