@@ -23,7 +23,7 @@ pub enum ErrorKind {
     Cancelled,
     /// The device asked for does not exist or cannot be used.
     NoDevice,
-    /// The GPU faulted. It stays unusable until the process ends.
+    /// A GPU faulted. Once one call has said so, so does every call that gives a GPU work, until the process ends.
     DeviceLost,
     /// A bug in Plinth.
     Internal,

@@ -64,6 +64,7 @@ impl Stream {
     }
 
     fn check_inputs(&self, inputs: &Chunks) -> Result<()> {
+        self.device().check_alive()?;
         inputs.list().check_on(self)?;
         check_chunk_size(inputs.longest())
     }

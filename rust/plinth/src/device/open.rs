@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use super::allocation::Region;
-use super::driver::{Card, Context};
+use super::driver::{Card, Context, check_not_lost};
 use super::memory::{GpuMemory, allocate_pageable};
 use super::meter::{MemoryUse, Meter, Reservation};
 use super::pinned::{PinnedPool, SMALLEST_BLOCK};
@@ -173,12 +173,19 @@ impl Device {
 
     /// Host memory of unspecified content. A GPU's is pinned, so copies to and from it do not block the caller.
     pub fn allocate_host(&self, len: u64) -> Result<HostBuffer> {
+        self.check_alive()?;
         if let Some(gpu) = self.gpu() {
             return Ok(HostBuffer::pinned(gpu.pinned.allocate(len)?));
         }
         let (address, owner) = allocate_pageable(len)?;
         // SAFETY: `owner` holds the bytes, and nothing else knows their address.
         Ok(unsafe { HostBuffer::wrap(address as *mut u8, len, owner) })
+    }
+
+    /// Fails if this is a GPU that has been lost. An operation that may end without a driver call starts with it, so
+    /// that what a caller is told does not depend on the size of its input.
+    pub(crate) fn check_alive(&self) -> Result<()> {
+        if self.is_gpu() { check_not_lost() } else { Ok(()) }
     }
 
     /// The most that its buffers can hold at once, as far as is known.

@@ -2,7 +2,7 @@
 
 use super::DeviceChoice;
 use super::coverage::Coverage;
-use super::driver::{Card, card_count};
+use super::driver::{Card, card_count, check_not_lost};
 use crate::Result;
 use crate::error::error;
 
@@ -46,6 +46,7 @@ pub(super) fn cpu_name() -> String {
 
 /// Passes on a card that can run Plinth's kernels.
 pub(super) fn usable(card: Card) -> Result<Card> {
+    check_not_lost()?;
     Coverage::BUILT.check(&card.name, card.architecture, card.driver)?;
     if !card.has_memory_pools {
         return Err(error!(NoDevice, "{} has no stream-ordered memory pools", card.name));

@@ -25,6 +25,7 @@ pub struct Stream {
 impl Device {
     /// Makes a stream.
     pub fn new_stream(&self) -> Result<Stream> {
+        self.check_alive()?;
         let queue = self.gpu().map(|gpu| Queue::new(gpu.context)).transpose()?;
         Ok(Stream { queue: queue.map(Arc::new), device: self.clone() })
     }
@@ -36,6 +37,7 @@ impl Device {
     /// `handle` must be a stream of this GPU's primary context. It must outlive the result, its clones, and the readers
     /// and pending results made from them. Buffers may outlive it.
     pub unsafe fn wrap_stream(&self, handle: u64) -> Result<Stream> {
+        self.check_alive()?;
         let gpu = self.gpu().ok_or_else(|| error!(InvalidArgument, "the CPU has no CUDA streams to wrap"))?;
         if handle <= LAST_DEFAULT_STREAM {
             return Err(error!(InvalidArgument, "a default CUDA stream cannot be wrapped"));
@@ -124,6 +126,7 @@ impl Stream {
 
     /// Queues work on a GPU. The buffers that it names are marked as in use until all of it is over.
     pub(crate) fn submit<T>(&self, build: impl FnOnce(&mut Work<'_>) -> Result<T>) -> Result<T> {
+        self.device.check_alive()?;
         let (Some(gpu), Some(queue)) = (self.device.gpu(), &self.queue) else {
             return Err(error!(Internal, "GPU work was queued on the CPU"));
         };

@@ -74,6 +74,7 @@ impl Stream {
 
     /// Fills `to` with the bytes of a device buffer of the same length.
     pub(crate) fn download_bytes(&self, from: &Buffer, to: &mut [u8]) -> Result<()> {
+        self.device().check_alive()?;
         from.check_on(Some(self.device()))?;
         if !self.device().is_gpu() {
             return fill(to, &from.cpu_bytes()?);
@@ -85,6 +86,7 @@ impl Stream {
     }
 
     fn upload_bytes(&self, from: &[u8], to: &Buffer) -> Result<()> {
+        self.device().check_alive()?;
         if !self.device().is_gpu() {
             // SAFETY: the CPU device's memory is the host's, and is writable.
             return fill(&mut unsafe { to.region.write()? }, from);
@@ -132,6 +134,7 @@ impl Stream {
 
     /// One copy, with no staging: on a GPU the host's end must be pinned.
     fn copy_directly(&self, route: Route, from: &Region, to: &Region) -> Result<()> {
+        self.device().check_alive()?;
         check_pair(from, to)?;
         if from.len == 0 {
             return Ok(());

@@ -49,6 +49,7 @@ impl BatchReader {
     /// Reads the next batch, or gives `None` after the last. The batch has rows, is complete when this returns, and may
     /// outlive the reader. After an error no row is lost, so the call may be tried again.
     pub fn next_batch(&mut self) -> Result<Option<Batch>> {
+        self.stream.device().check_alive()?;
         self.session.canceller.check()?;
         self.filtering.prune(&self.session, &mut self.unread)?;
         while !self.unread.is_empty() {

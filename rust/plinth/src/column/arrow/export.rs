@@ -38,6 +38,7 @@ struct Body {
 
 impl Exporter<'_> {
     pub fn batch(&self, batch: &Batch) -> Result<ArrayData> {
+        self.stream.device().check_alive()?;
         let fields = batch.schema().fields();
         let columns = fields.iter().zip(batch.columns()).map(|(field, column)| {
             self.column(column).map_err(|error| error.at(format_args!("column {:?}", field.name())))

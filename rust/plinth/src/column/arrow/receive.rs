@@ -74,6 +74,7 @@ struct Window<'a> {
 
 impl Receiver<'_> {
     fn whole(&self, schema: &ArrowSchema, array: &ArrowArray) -> Result<Column> {
+        self.stream.device().check_alive()?;
         if schema.0.release().is_none() || array.release.is_none() {
             return Err(error!(InvalidArgument, "the Arrow schema or array was already released"));
         }

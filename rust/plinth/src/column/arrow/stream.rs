@@ -63,6 +63,7 @@ struct Producer {
 
 impl Producer {
     fn new(stream: &Stream, schema: &Schema, batches: Batches, options: &ExportOptions) -> Result<Self> {
+        stream.device().check_alive()?;
         schema.export(options)?;
         let (stream, schema, options) = (stream.clone(), schema.clone(), options.clone());
         Ok(Self { stream, schema, options, batches, pieces: Vec::new(), last_error: None })

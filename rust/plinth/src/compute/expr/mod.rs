@@ -56,6 +56,7 @@ impl Stream {
     /// The same for the rows where the boolean `selection` is true. The others are not read and cannot overflow. Their
     /// results are unspecified, and the bytes of those that are numbers may never have been written.
     pub(crate) fn evaluate_where(&self, batch: &Batch, expr: &Expr, selection: Option<&Column>) -> Result<Column> {
+        self.device().check_alive()?;
         let rows = batch.rows();
         if let Some(selection) = selection.filter(|it| *it.data_type() != DataType::Boolean || it.len() != rows) {
             let (len, found) = (selection.len(), selection.data_type());

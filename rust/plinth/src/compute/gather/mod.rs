@@ -45,6 +45,7 @@ impl Stream {
 
     /// How many of the `rows` rows are selected, and those rows of each column.
     fn select(&self, columns: &[Column], rows: u64, selection: Selection<'_>) -> Result<(u64, Vec<Column>)> {
+        self.device().check_alive()?;
         selection.check(rows)?;
         let (Selection::Indices(selector) | Selection::Mask(selector)) = selection;
         for buffer in columns.iter().chain([selector]).filter_map(Column::any_buffer) {

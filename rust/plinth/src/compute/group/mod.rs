@@ -68,6 +68,7 @@ impl GroupBy {
 impl Stream {
     /// Starts to group batches that have the columns of `schema`.
     pub fn group_by(&self, query: &GroupBy, schema: &Schema) -> Result<Groups> {
+        self.device().check_alive()?;
         let plan = Plan::new(query, schema)?;
         let state = match self.device().is_gpu() {
             true => State::Cuda(cuda::State::new(self, &plan)?),
@@ -97,6 +98,7 @@ impl Groups {
 
     /// Adds the rows of a batch, which is not needed afterwards.
     pub fn add(&mut self, batch: &Batch) -> Result<()> {
+        self.stream.device().check_alive()?;
         let (stream, plan) = (&self.stream, &self.plan);
         let selection = plan.filter.as_ref().map(|filter| evaluate(stream, batch, filter, None)).transpose()?;
         let evaluate_all = |terms: &[Typed]| -> Result<Vec<Column>> {

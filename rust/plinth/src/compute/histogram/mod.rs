@@ -53,6 +53,7 @@ impl Histogram {
 
     /// Queues the counting of a column's values, on any stream of the device. If this fails, none are counted.
     pub fn add(&mut self, stream: &Stream, column: &Column) -> Result<()> {
+        stream.device().check_alive()?;
         if *column.data_type() != self.data_type {
             let (wanted, given) = (&self.data_type, column.data_type());
             return Err(error!(InvalidArgument, "a histogram of {wanted} cannot count a column of {given}"));

@@ -83,6 +83,7 @@ impl Stream {
     }
 
     fn summarise(&self, column: &Column, reductions: &[Reduction]) -> Result<Pending<Summary>> {
+        self.device().check_alive()?;
         reductions.iter().try_for_each(|reduction| reduction.check(column.data_type()))?;
         let wanted = Wanted::by(reductions, column.data_type());
         if column.is_empty() || *column.data_type() == DataType::Null {

@@ -9,7 +9,7 @@ use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 
-use super::{Handle, check};
+use super::{Handle, check, loss};
 use crate::error::error;
 use crate::{Error, ErrorKind, Result};
 
@@ -171,11 +171,11 @@ impl Context {
     /// Makes a driver call in this context, from any thread, and leaves the thread's own context as it was.
     pub(super) fn call(&self, action: &str, call: impl FnOnce() -> CUresult) -> Result<()> {
         // SAFETY: the context is never released.
-        check(action, unsafe { sys::cuCtxPushCurrent_v2(self.handle.0) })?;
+        check(action, unsafe { sys::cuCtxPushCurrent_v2(self.handle.0) }).inspect_err(loss::note)?;
         let status = call();
         // SAFETY: this undoes the push above.
         unsafe { sys::cuCtxPopCurrent_v2(&mut ptr::null_mut()) };
-        check(action, status)
+        check(action, status).inspect_err(loss::note)
     }
 
     /// Finds a kernel that runs in blocks of `threads`, loading its module from `image` on first use.

@@ -44,13 +44,16 @@ impl Event {
 
     /// Whether waiting would return at once, as it does after a fault too.
     pub fn is_done(&self) -> bool {
-        let mut status = CUresult::CUDA_SUCCESS;
-        let _ = self.context.call("query an event", || {
-            // SAFETY: the event is alive.
-            status = unsafe { sys::cuEventQuery(self.handle.0) };
-            CUresult::CUDA_SUCCESS
+        let mut is_pending = false;
+        // SAFETY: the event is alive.
+        let _ = self.context.call("query an event", || match unsafe { sys::cuEventQuery(self.handle.0) } {
+            CUresult::CUDA_ERROR_NOT_READY => {
+                is_pending = true;
+                CUresult::CUDA_SUCCESS
+            }
+            status => status,
         });
-        status != CUresult::CUDA_ERROR_NOT_READY
+        !is_pending
     }
 
     pub fn wait(&self) -> Result<()> {

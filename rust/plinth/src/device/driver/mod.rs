@@ -2,6 +2,7 @@
 
 mod context;
 mod event;
+mod loss;
 mod memory;
 mod queue;
 
@@ -12,6 +13,7 @@ use cudarc::driver::sys::{self, CUresult};
 
 pub(super) use context::{Card, Context, CudaVersion, Function, card_count};
 pub(super) use event::Event;
+pub(super) use loss::check_not_lost;
 pub(super) use memory::{Pool, Route};
 pub(super) use queue::Queue;
 

@@ -86,7 +86,8 @@ impl ParquetWriter {
         let ended = self.file.as_ref().err().cloned();
         let ended = ended.unwrap_or_else(|| error!(Internal, "{}: an earlier call panicked", self.name));
         let mut file = mem::replace(&mut self.file, Err(ended))?;
-        let outcome = step(&mut file).map_err(|error| error.at(&self.name));
+        let outcome =
+            file.stream.device().check_alive().and_then(|()| step(&mut file)).map_err(|error| error.at(&self.name));
         self.file = match &outcome {
             Err(error) if error.kind() != ErrorKind::OutOfMemory => Err(error.clone()),
             _ => Ok(file),

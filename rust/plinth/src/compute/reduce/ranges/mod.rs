@@ -35,6 +35,7 @@ impl Stream {
     }
 
     fn reduce_ranges(&self, column: &Column, ranges: Ranges<'_>, reduction: Reduction) -> Result<Column> {
+        self.device().check_alive()?;
         reduction.check(column.data_type())?;
         let data_type = result_type(reduction, column.data_type());
         let is_gathered = matches!(Storage::of(&data_type), Storage::ByteStrings) || data_type == DataType::Null;
