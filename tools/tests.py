@@ -9,6 +9,7 @@ from tools.shell import ROOT, TARGET, Failure, output, run
 
 OUTSIDE_CHECKS = ROOT.parent / "shared/check"
 OUTSIDE_CASES = ROOT.parent / "shared/cases"
+CASES = {"PLINTH_TEST_CASES": str(OUTSIDE_CASES)} if OUTSIDE_CASES.exists() else {}
 
 
 def run_all(full: bool) -> None:
@@ -44,12 +45,12 @@ def test_simulator() -> None:
 
 def test_rust(full: bool) -> None:
     test = ["cargo", "test", "--release", "--workspace"]
-    cases = {"PLINTH_TEST_CASES": str(OUTSIDE_CASES)} if OUTSIDE_CASES.exists() else {}
-    run(*test, env=build.simulator_environment() | cases)
+    run(*test, env=build.simulator_environment() | CASES)
     if full:  # the simulator would take many minutes over these
         run(*test, "--test=codecs", "--", "cpu::huge_chunk", env={"PLINTH_TEST_FULL": "1"})
-        large = {"PLINTH_TEST_FULL": "1", "PLINTH_TEST_LARGE": "cpu"} | cases
+        large = {"PLINTH_TEST_FULL": "1", "PLINTH_TEST_LARGE": "cpu"} | CASES
         run(*test, "--test=library", "--", "--test-threads=1", "large::", "2_gib", "property::", env=large)
+        run(*test, "--test=driver_faults", env=build.simulator_environment() | {"PLINTH_TEST_FULL": "1"})
 
 
 def test_c_host(full: bool) -> None:
@@ -78,7 +79,7 @@ def test_pyarrow() -> None:
 
 def compile_c(name: str, sources: str) -> Path:
     flags = ["-std=c11", "-Wall", "-Wextra", "-Werror", "-pthread", f"-I{headers.FFI / 'include'}"]
-    libraries = [f"-L{build.RELEASE}", f"-Wl,-rpath,{build.RELEASE}", "-lplinth"]
+    libraries = [f"-L{build.RELEASE}", f"-Wl,-rpath,{build.RELEASE}", "-lplinth", "-ldl"]
     run("cc", *flags, *sorted(ROOT.glob(sources)), *libraries, "-o", TARGET / name)
     return TARGET / name
 
@@ -86,7 +87,7 @@ def compile_c(name: str, sources: str) -> Path:
 def test_java(full: bool) -> None:
     large = {"PLINTH_TEST_LARGE": "cpu"} if full else {}
     tasks = ["check", ":plinth:javadoc", "--exclude-task=:plinth-spark:check"]
-    run("gradle", "--console=plain", *tasks, env=build.simulator_environment() | large)
+    run("gradle", "--console=plain", *tasks, env=build.simulator_environment() | CASES | large)
 
 
 def test_spark(full: bool) -> None:

@@ -16,12 +16,27 @@ struct Pool {
 
 Handles<CUmemoryPool, Pool> pools("memory pool");
 size_t live_bytes[kDeviceCount];
-uint64_t allocations_until_failure = setting("PLINTH_SIM_FAIL_ALLOCATION");
+size_t pinned_bytes;
+
+struct Shortage {
+  uint64_t first;
+  uint64_t count;
+  uint64_t asked = 0;
+  uint64_t refused = 0;
+
+  bool refuses_next() {
+    const bool refuses = first > 0 && ++asked >= first && refused < count;
+    refused += refuses;
+    return refuses;
+  }
+};
+
+Shortage shortage{.first = setting("PLINTH_SIM_FAIL_ALLOCATION"), .count = 1};
 
 Allocation& promise_device_memory(int device, size_t bytes) {
   const auto fits = [&] { return bytes <= kDeviceMemoryBytes - live_bytes[device]; };
   if (!fits()) run_all_work();  // for the frees among it
-  require(!strikes(allocations_until_failure) && fits(), CUDA_ERROR_OUT_OF_MEMORY);
+  require(!shortage.refuses_next() && fits(), CUDA_ERROR_OUT_OF_MEMORY);
   live_bytes[device] += bytes;
   return promise_allocation(MemoryKind::kDevice, device, bytes);
 }
@@ -39,7 +54,7 @@ Allocation& claim_for_free(MemoryKind kind, uintptr_t address) {
 
 void release(Allocation& allocation, const Clock& now) {
   end_life(allocation, now);
-  if (allocation.kind == MemoryKind::kDevice) live_bytes[allocation.device] -= allocation.bytes;
+  (allocation.kind == MemoryKind::kDevice ? live_bytes[allocation.device] : pinned_bytes) -= allocation.bytes;
 }
 
 void free_from_host(MemoryKind kind, uintptr_t address) {
@@ -80,9 +95,14 @@ void store_attribute(CUpointer_attribute attribute, const Allocation* allocation
 
 }  // namespace
 
-void plinth_sim_fail_allocation(uint64_t n) {
+uint64_t plinth_sim_fail_allocations(uint64_t first, uint64_t count) {
   const std::lock_guard lock(driver_lock);
-  allocations_until_failure = n;
+  return std::exchange(shortage, {.first = first, .count = count}).refused;
+}
+
+uint64_t plinth_sim_pinned_bytes() {
+  const std::lock_guard lock(driver_lock);
+  return pinned_bytes;
 }
 
 uint64_t plinth_sim_live_bytes() {
@@ -146,8 +166,9 @@ CUresult cuMemFree(CUdeviceptr address) {
 
 CUresult cuMemHostAlloc(void** address, size_t bytes, unsigned) {
   return call([&] {
-    require(bytes <= kDeviceMemoryBytes, CUDA_ERROR_OUT_OF_MEMORY);
+    require(!shortage.refuses_next() && bytes <= kDeviceMemoryBytes, CUDA_ERROR_OUT_OF_MEMORY);
     Allocation& allocation = promise_allocation(MemoryKind::kPinned, current_device(), bytes);
+    pinned_bytes += bytes;
     begin_life(allocation, host_clock());
     *address = reinterpret_cast<void*>(allocation.begin);
   });

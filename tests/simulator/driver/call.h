@@ -27,10 +27,10 @@ inline void require(bool condition, CUresult error) {
   if (!condition) throw error;
 }
 
-CUresult call(auto body) {
+// A call that goes on working after a fault, as those that only describe a card or pick a context do.
+CUresult call_on_host(auto body) {
   const std::lock_guard lock(driver_lock);
   if (!is_initialised) return CUDA_ERROR_NOT_INITIALIZED;
-  if (is_device_lost) return CUDA_ERROR_ILLEGAL_ADDRESS;
   try {
     body();
     return CUDA_SUCCESS;
@@ -39,8 +39,12 @@ CUresult call(auto body) {
   }
 }
 
-// Counts down to an injected failure, and says whether this is the one. At 0, none is due.
-inline bool strikes(uint64_t& countdown) { return countdown > 0 && --countdown == 0; }
+CUresult call(auto body) {
+  return call_on_host([&] {
+    require(!is_device_lost, CUDA_ERROR_ILLEGAL_ADDRESS);
+    body();
+  });
+}
 
 inline void require_device(int device) { require(device >= 0 && device < kDeviceCount, CUDA_ERROR_INVALID_DEVICE); }
 

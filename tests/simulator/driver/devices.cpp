@@ -86,39 +86,39 @@ CUresult cuGetErrorName(CUresult error, const char** name) {
 }
 
 CUresult cuDeviceGetCount(int* count) {
-  return call([&] { *count = kDeviceCount; });
+  return call_on_host([&] { *count = kDeviceCount; });
 }
 
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
-  return call([&] {
+  return call_on_host([&] {
     require_device(ordinal);
     *device = ordinal;
   });
 }
 
 CUresult cuDeviceGetName(char* name, int capacity, CUdevice device) {
-  return call([&] {
+  return call_on_host([&] {
     require_device(device);
     std::snprintf(name, capacity, "Plinth simulator");
   });
 }
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
-  return call([&] {
+  return call_on_host([&] {
     require_device(device);
     *value = attribute_value(attribute);
   });
 }
 
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice device) {
-  return call([&] {
+  return call_on_host([&] {
     require_device(device);
     *bytes = kDeviceMemoryBytes;
   });
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
-  return call([&] {
+  return call_on_host([&] {
     require_device(device);
     primary_contexts[device].device = device;
     *context = &primary_contexts[device];
@@ -126,7 +126,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
 }
 
 CUresult cuCtxPushCurrent(CUcontext context) {
-  return call([&] {
+  return call_on_host([&] {
     require(context != nullptr, CUDA_ERROR_INVALID_VALUE);
     if (context_depth == kMaxContextDepth) fault("contexts are pushed and not popped");
     context_stack[context_depth++] = context;
@@ -134,7 +134,7 @@ CUresult cuCtxPushCurrent(CUcontext context) {
 }
 
 CUresult cuCtxPopCurrent(CUcontext* context) {
-  return call([&] {
+  return call_on_host([&] {
     require(context_depth > 0, CUDA_ERROR_INVALID_CONTEXT);
     --context_depth;
     if (context) *context = context_stack[context_depth];

@@ -67,6 +67,6 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     const auto* first = static_cast<const std::byte*>(parameters[0]);
     const std::vector args(first, first + kernel.argument_bytes);
     enqueue(stream, [=, &kernel] { run_grid(kernel, grid_x, args); });
-    is_device_lost = strikes(launches_until_loss);
+    is_device_lost = launches_until_loss > 0 && --launches_until_loss == 0;
   });
 }

@@ -20,6 +20,7 @@ struct Event {
 
 Handles<CUstream, Stream> streams("stream");
 Handles<CUevent, Event> events("event");
+bool are_queries_stalled;
 
 Time time_of(const Event& event) {
   require(event.is_timed && event.reached, CUDA_ERROR_INVALID_HANDLE);
@@ -32,6 +33,11 @@ Time time_of(const Event& event) {
 Stream& plinth::sim::own_stream(CUstream handle) {
   if (!handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD) fault("a default stream is used");
   return streams.own(handle);
+}
+
+void plinth_sim_stall_queries(bool is_on) {
+  const std::lock_guard lock(driver_lock);
+  are_queries_stalled = is_on;
 }
 
 CUresult cuStreamCreate(CUstream* stream, unsigned) {
@@ -76,7 +82,7 @@ CUresult cuEventRecord(CUevent event_handle, CUstream stream_handle) {
 }
 
 CUresult cuEventQuery(CUevent event) {
-  return call([&] { require(poll(events.own(event).clock), CUDA_ERROR_NOT_READY); });
+  return call([&] { require(poll(events.own(event).clock) && !are_queries_stalled, CUDA_ERROR_NOT_READY); });
 }
 
 CUresult cuEventSynchronize(CUevent event) {

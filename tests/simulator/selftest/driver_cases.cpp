@@ -106,12 +106,15 @@ CASE(pointers_are_described) {
   expect(type == 0 && start == 0 && size == 0);
 }
 
-CASE(the_nth_allocation_fails) {
+CASE(chosen_allocations_fail) {
   const Gpu gpu;
-  plinth_sim_fail_allocation(2);
+  void* pinned;
+  plinth_sim_fail_allocations(2, 2);
   ok(try_allocation());
   expect(try_allocation() == CUDA_ERROR_OUT_OF_MEMORY);
+  expect(cuMemHostAlloc(&pinned, 8, 0) == CUDA_ERROR_OUT_OF_MEMORY);
   ok(try_allocation());
+  expect(plinth_sim_fail_allocations(0, 0) == 2);
 }
 
 CASE(a_lost_device_stays_lost) {

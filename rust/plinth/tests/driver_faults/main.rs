@@ -1,0 +1,21 @@
+//! What the library does when memory runs out, or the device is lost.
+//!
+//! The simulator's controls act on the whole process and a lost device stays lost, so these tests have a binary of their
+//! own. Each takes [`simulator::turn`], or starts a process.
+
+mod jobs;
+mod lost;
+mod shortage;
+mod simulator;
+
+#[allow(dead_code, reason = "the library's tests use the rest")]
+#[path = "../library/files.rs"]
+mod files;
+#[allow(dead_code, reason = "the library's tests use the rest")]
+#[path = "../library/support.rs"]
+mod support;
+
+/// The step between the points of failure that a test tries. The full run tries every one.
+fn stride(usual: usize) -> usize {
+    if std::env::var_os("PLINTH_TEST_FULL").is_some() { 1 } else { usual }
+}
