@@ -17,6 +17,7 @@ static void a_closed_handle_stays_closed(Rig rig) {
 
 static void a_handle_has_a_kind(Rig rig) {
   INVALID("a device was given where a stream is needed", plinth_stream_synchronize(rig.device));
+  INVALID("an expression was given", plinth_stream_synchronize(parsed("1")));
   INVALID("stream is not open", plinth_stream_synchronize(1));
   INVALID("stream is not open", plinth_stream_synchronize(0));
 }
@@ -25,10 +26,17 @@ static void null_pointers_are_errors(Rig rig) {
   PlinthHandle untouched = 7;
   INVALID("`buffer` is null", plinth_device_buffer_allocate(rig.stream, 64, NULL));
   INVALID("`state` is null", plinth_device_describe(rig.device, NULL));
-  INVALID("`options` is null", plinth_device_open(NULL, &untouched));
+  INVALID("`info` is null", plinth_type_new(NULL, &untouched));
   INVALID("`path` is null", plinth_file_open_path(NULL, &untouched));
   INVALID("`reductions` is null", plinth_totals_new(NULL, 1, &untouched));
   CHECK(untouched == 7);
+}
+
+static void null_options_are_the_defaults(Rig rig) {
+  PlinthDeviceState automatic = state_of(open_rig((PlinthDeviceOptions){.choice = "auto"}));
+  OK(plinth_device_open(NULL, &rig.device));
+  keep(rig.device);
+  CHECK(strcmp(state_of(rig).choice, automatic.choice) == 0);
 }
 
 static void enums_are_checked(Rig rig) {
@@ -119,6 +127,7 @@ void test_conventions(void) {
   RUN(a_closed_handle_stays_closed);
   RUN(a_handle_has_a_kind);
   RUN(null_pointers_are_errors);
+  RUN(null_options_are_the_defaults);
   RUN(enums_are_checked);
   RUN(an_older_struct_is_used_only_up_to_its_size);
   RUN(a_newer_struct_works_unless_it_sets_a_new_field);

@@ -2,25 +2,7 @@
 
 #include "shortcuts.h"
 
-static PlinthBatch orders(Rig rig) {
-  PlinthFile file;
-  PlinthScan scan;
-  PlinthReader reader;
-  PlinthBatch batch;
-  OK(plinth_file_open_path("tests/data/orders.parquet", &file));
-  OK(plinth_scan_new(&(PlinthScanOptions){.size = sizeof(PlinthScanOptions)}, &scan));
-  OK(plinth_scan_add(keep(scan), keep(file),
-                     &(PlinthSplit){.size = sizeof(PlinthSplit), .kind = PLINTH_SPLIT_KIND_ALL}));
-  OK(plinth_reader_new(rig.stream, scan, &reader));
-  OK(plinth_reader_next(keep(reader), &batch));
-  return keep(batch);
-}
-
-static PlinthExpr parsed(const char* text) {
-  PlinthExpr expr;
-  OK(plinth_expr_parse(text, &expr));
-  return keep(expr);
-}
+static PlinthBatch orders(Rig rig) { return next_batch(read_whole(rig, open_file("tests/data/orders.parquet"))); }
 
 static int64_t sum_of(Rig rig, PlinthBatch batch, PlinthExpr expr) {
   PlinthColumn column;

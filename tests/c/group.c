@@ -2,41 +2,26 @@
 
 #include "shortcuts.h"
 
-static PlinthBytes named(const char* name) { return (PlinthBytes){name, strlen(name)}; }
-
-static PlinthExpr parsed(const char* text) {
-  PlinthExpr expr;
-  OK(plinth_expr_parse(text, &expr));
-  return keep(expr);
-}
-
 static PlinthBatch sales(Rig rig) {
   PlinthColumn columns[] = {column_of(PLINTH_TYPE_KIND_INT8, 4, upload(rig, "\7\3\7\3", 4)),
                             column_of(PLINTH_TYPE_KIND_INT32, 4, upload(rig, (int32_t[]){10, 1, 20, -5}, 16))};
   PlinthBatch batch;
-  OK(plinth_batch_new((PlinthBytes[]){named("shop"), named("price")}, columns, 2, &batch));
+  OK(plinth_batch_new((PlinthBytes[]){TEXT("shop"), TEXT("price")}, columns, 2, &batch));
   return keep(batch);
 }
 
-static PlinthType schema_of(PlinthBatch batch) {
-  PlinthType schema;
-  OK(plinth_batch_schema(batch, &schema));
-  return keep(schema);
-}
-
 static int64_t extreme(Rig rig, PlinthBatch batch, size_t index, PlinthReduction which) {
-  PlinthColumn column;
-  OK(plinth_batch_column(batch, index, &column));
-  return reduce(rig, keep(column), which).integer;
+  return reduce(rig, column_at(batch, index), which).integer;
 }
 
 static void groups_accumulate(Rig rig) {
   PlinthGroupBy query;
   OK(plinth_group_by_new(&query));
   OK(plinth_group_by_filter(keep(query), parsed("price > 0")));
-  OK(plinth_group_by_key(query, named("shop"), parsed("shop")));
-  OK(plinth_group_by_aggregate(query, named("sum"), PLINTH_REDUCTION_SUM, parsed("price + 1")));
-  OK(plinth_group_by_count_rows(query, named("rows")));
+  OK(plinth_group_by_filter(query, parsed("shop > 0")));
+  OK(plinth_group_by_key(query, TEXT("shop"), parsed("shop")));
+  OK(plinth_group_by_aggregate(query, TEXT("sum"), PLINTH_REDUCTION_SUM, parsed("price + 1")));
+  OK(plinth_group_by_count_rows(query, TEXT("rows")));
 
   PlinthGroups groups;
   PlinthBatch batch = sales(rig), result;
@@ -61,8 +46,8 @@ static void wrong_queries_are_refused(Rig rig) {
   PlinthGroups groups;
   OK(plinth_group_by_new(&query));
   INVALID("a key or an aggregate", plinth_groups_new(rig.stream, keep(query), schema_of(sales(rig)), &groups));
-  INVALID("is not open", plinth_group_by_key(query, named("shop"), 0));
-  OK(plinth_group_by_aggregate(query, named("any"), PLINTH_REDUCTION_ANY, parsed("price")));
+  INVALID("is not open", plinth_group_by_key(query, TEXT("shop"), 0));
+  OK(plinth_group_by_aggregate(query, TEXT("any"), PLINTH_REDUCTION_ANY, parsed("price")));
   INVALID("groups have no Any", plinth_groups_new(rig.stream, query, schema_of(sales(rig)), &groups));
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
+#define TEXT(literal) ((PlinthBytes){literal, sizeof literal - 1})
 
 // A failed check ends the process with its line and Plinth's last error.
 #define CHECK(condition) check(condition, #condition, __FILE__, __LINE__)

@@ -31,6 +31,15 @@ static void counts_accumulate_in_even_bins(Rig rig) {
   INVALID("`counts` is null", plinth_histogram_counts(histogram, rig.stream, NULL, 4));
 }
 
+static void an_edge_is_the_least_value_of_its_bin(Rig rig) {
+  PlinthBound ends[] = {INTEGER(0), INTEGER(10)};
+  PlinthHistogram histogram = histogram_of(rig, PLINTH_TYPE_KIND_INT32, bins_of(4, ends, 2));
+  PlinthScalar edge = {.size = sizeof edge};
+  OK(plinth_histogram_edge(histogram, 1, &edge));
+  CHECK(edge.integer == 3);
+  INVALID("no edge 5 of 4 bins", plinth_histogram_edge(histogram, 5, &edge));
+}
+
 static void edges_are_of_any_kind(Rig rig) {
   double values[] = {-1, 0.25, 0.3, 0x1p64};
   uint8_t two_to_the_64[32] = {[8] = 1};
@@ -75,6 +84,7 @@ void test_large_histograms(void) { RUN(one_bin_passes_32_bits); }
 
 void test_histograms(void) {
   RUN(counts_accumulate_in_even_bins);
+  RUN(an_edge_is_the_least_value_of_its_bin);
   RUN(edges_are_of_any_kind);
   RUN(wrong_bins_say_why);
 }

@@ -9,17 +9,10 @@
 #include "shortcuts.h"
 
 #define ORDERS "tests/data/orders.parquet"
-#define TEXT(literal) ((PlinthBytes){literal, sizeof literal - 1})
 
 enum { ID, PRICE, QUANTITY, WEIGHT, CITY };
 
 static const PlinthSplit WHOLE = {.size = sizeof WHOLE, .kind = PLINTH_SPLIT_KIND_ALL};
-
-static PlinthFile open_file(const char* path) {
-  PlinthFile file;
-  OK(plinth_file_open_path(path, &file));
-  return keep(file);
-}
 
 static PlinthRowGroupInfo row_group(PlinthFile file, size_t index) {
   PlinthRowGroupInfo info = {.size = sizeof info};
@@ -39,22 +32,6 @@ static PlinthReader reader_of(Rig rig, PlinthScan scan) {
   PlinthReader reader;
   OK(plinth_reader_new(rig.stream, scan, &reader));
   return keep(reader);
-}
-
-static PlinthReader read_whole(Rig rig, PlinthFile file) {
-  return reader_of(rig, scan_of(file, WHOLE, (PlinthScanOptions){0}));
-}
-
-static PlinthBatch next_batch(PlinthReader reader) {
-  PlinthBatch batch;
-  OK(plinth_reader_next(reader, &batch));
-  return keep(batch);
-}
-
-static PlinthColumn column_at(PlinthBatch batch, size_t index) {
-  PlinthColumn column;
-  OK(plinth_batch_column(batch, index, &column));
-  return keep(column);
 }
 
 static PlinthDeviceBuffer buffer_of(PlinthColumn column, PlinthBufferRole role) {
@@ -106,6 +83,35 @@ static void types_are_trees(Rig rig) {
   size_t length;
   OK(plinth_type_print(child_of(schema, 0), text, sizeof text, &length));
   CHECK(strcmp(text, "list<i") == 0 && length == strlen("list<int32>"));
+}
+
+static void a_leaf_has_a_path_and_two_types(Rig rig) {
+  (void)rig;
+  PlinthFile file = open_file("tests/data/nested.parquet");
+  PlinthLeafInfo leaf = {.size = sizeof leaf};
+  OK(plinth_file_leaf(file, 2, &leaf));
+  CHECK(leaf.physical_type == PLINTH_PHYSICAL_TYPE_INT64 && leaf.path_length == 2);
+
+  PlinthBytes name;
+  OK(plinth_file_leaf_name(file, 2, 1, &name));
+  CHECK(equal_bytes(name, "at", 2));
+  INVALID("no name 2", plinth_file_leaf_name(file, 2, 2, &name));
+
+  PlinthType type;
+  PlinthTypeInfo info = {.size = sizeof info};
+  OK(plinth_file_leaf_type(file, 2, &type));
+  OK(plinth_type_describe(keep(type), &info));
+  CHECK(info.kind == PLINTH_TYPE_KIND_TIMESTAMP);
+  INVALID("no leaf 5", plinth_file_leaf(file, 5, &leaf));
+}
+
+static void a_slice_of_a_batch_gives_a_column_by_name(Rig rig) {
+  PlinthBatch slice;
+  size_t index;
+  OK(plinth_batch_slice(next_batch(read_whole(rig, open_file(ORDERS))), 2, 3, &slice));
+  OK(plinth_type_index_of(schema_of(keep(slice)), TEXT("city"), &index));
+  CHECK(index == CITY && reduce(rig, column_at(slice, ID), PLINTH_REDUCTION_SUM).integer == 2 + 3 + 4);
+  INVALID("no field \"City\"", plinth_type_index_of(schema_of(slice), TEXT("City"), &index));
 }
 
 static void a_list_has_a_child(Rig rig) {
@@ -216,12 +222,19 @@ static void any_type_can_be_made(Rig rig) {
   INVALID("cannot have 2 children", plinth_type_new_nested(PLINTH_TYPE_KIND_LIST, pair, types, 2, &unmade));
 }
 
+static void a_batch_has_the_schema_that_it_is_given(Rig rig) {
+  PlinthFieldInfo field = {sizeof field, .has_id = true, .id = 7, .name = TEXT("legs")}, found = {.size = sizeof found};
+  PlinthType schema = nested_type(PLINTH_TYPE_KIND_STRUCT, &field, (PlinthType[]){type_of(PLINTH_TYPE_KIND_INT8)}, 1);
+  PlinthColumn legs = column_of(PLINTH_TYPE_KIND_INT8, 3, upload(rig, "\6\4\2", 3));
+  PlinthBatch batch;
+  OK(plinth_batch_with_schema(schema, 3, &legs, 1, &batch));
+  OK(plinth_type_field(schema_of(keep(batch)), 0, &found));
+  CHECK(!found.is_nullable && found.id == 7);
+  INVALID("is 3 of int8, not 4", plinth_batch_with_schema(schema, 4, &legs, 1, &batch));
+}
+
 static void a_wanted_schema_and_a_filter_shape_the_rows(Rig rig) {
   PlinthFile file = open_file(ORDERS);
-  uint32_t stored;
-  OK(plinth_file_physical_type(file, QUANTITY, &stored));
-  CHECK(stored == PLINTH_PHYSICAL_TYPE_INT32);
-
   PlinthFieldInfo fields[] = {{sizeof *fields, .name = TEXT("QUANTITY")},
                               {sizeof *fields, .is_nullable = true, .name = TEXT("tax")}};
   PlinthType types[] = {type_of(PLINTH_TYPE_KIND_INT64), type_of(PLINTH_TYPE_KIND_FLOAT64)};
@@ -316,12 +329,15 @@ void test_parquet(void) {
   RUN(statistics_have_their_columns_types);
   RUN(a_condition_filters_or_only_prunes);
   RUN(types_are_trees);
+  RUN(a_leaf_has_a_path_and_two_types);
+  RUN(a_slice_of_a_batch_gives_a_column_by_name);
   RUN(a_list_has_a_child);
   RUN(every_source_gives_the_same_rows);
   RUN(splits_choose_rows_in_the_order_added);
   RUN(strings_and_validity_are_copied_by_their_buffers);
   RUN(a_name_may_hold_a_nul);
   RUN(any_type_can_be_made);
+  RUN(a_batch_has_the_schema_that_it_is_given);
   RUN(a_wanted_schema_and_a_filter_shape_the_rows);
   RUN(a_bad_file_is_named_and_the_next_read_works);
   RUN(a_reader_that_ran_out_of_memory_carries_on);

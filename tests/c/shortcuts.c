@@ -63,3 +63,42 @@ PlinthScalar reduce(Rig rig, PlinthColumn column, PlinthReduction reduction) {
   OK(plinth_totals_add(keep(totals), rig.stream, column));
   return result_of(totals, 0);
 }
+
+PlinthFile open_file(const char* path) {
+  PlinthFile file;
+  OK(plinth_file_open_path(path, &file));
+  return keep(file);
+}
+
+PlinthReader read_whole(Rig rig, PlinthFile file) {
+  PlinthScan scan;
+  PlinthReader reader;
+  OK(plinth_scan_new(NULL, &scan));
+  OK(plinth_scan_add(keep(scan), file, NULL));
+  OK(plinth_reader_new(rig.stream, scan, &reader));
+  return keep(reader);
+}
+
+PlinthBatch next_batch(PlinthReader reader) {
+  PlinthBatch batch;
+  OK(plinth_reader_next(reader, &batch));
+  return keep(batch);
+}
+
+PlinthColumn column_at(PlinthBatch batch, size_t index) {
+  PlinthColumn column;
+  OK(plinth_batch_column(batch, index, &column));
+  return keep(column);
+}
+
+PlinthType schema_of(PlinthBatch batch) {
+  PlinthType schema;
+  OK(plinth_batch_schema(batch, &schema));
+  return keep(schema);
+}
+
+PlinthExpr parsed(const char* text) {
+  PlinthExpr expr;
+  OK(plinth_expr_parse(text, &expr));
+  return keep(expr);
+}

@@ -14,3 +14,10 @@ PlinthType type_of(PlinthTypeKind kind);
 PlinthColumn column_of(PlinthTypeKind kind, uint64_t rows, PlinthDeviceBuffer values);
 PlinthScalar result_of(PlinthTotals totals, size_t index);
 PlinthScalar reduce(Rig rig, PlinthColumn column, PlinthReduction reduction);
+
+PlinthFile open_file(const char* path);
+PlinthReader read_whole(Rig rig, PlinthFile file);
+PlinthBatch next_batch(PlinthReader reader);
+PlinthColumn column_at(PlinthBatch batch, size_t index);
+PlinthType schema_of(PlinthBatch batch);
+PlinthExpr parsed(const char* text);

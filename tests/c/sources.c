@@ -55,8 +55,8 @@ static PlinthReader read_orders(Rig rig, Store* store) {
   PlinthScan scan;
   PlinthReader reader;
   OK(open_orders(store, &file));
-  OK(plinth_scan_new(&(PlinthScanOptions){.size = sizeof(PlinthScanOptions)}, &scan));
-  OK(plinth_scan_add(scan, file, &(PlinthSplit){.size = sizeof(PlinthSplit), .kind = PLINTH_SPLIT_KIND_ALL}));
+  OK(plinth_scan_new(NULL, &scan));
+  OK(plinth_scan_add(scan, file, NULL));
   OK(plinth_reader_new(rig.stream, scan, &reader));
   OK(plinth_close(scan));
   OK(plinth_close(file));

@@ -8,11 +8,7 @@
 
 #include "shortcuts.h"
 
-#define TEXT(literal) ((PlinthBytes){literal, sizeof literal - 1})
-
 enum { ROWS = 300 };
-
-static const PlinthWriteOptions DEFAULTS = {.size = sizeof DEFAULTS};
 
 typedef struct {
   char bytes[1 << 14];
@@ -45,12 +41,6 @@ static PlinthBatch ids(Rig rig) {
   return keep(batch);
 }
 
-static PlinthType schema_of(PlinthBatch batch) {
-  PlinthType schema;
-  OK(plinth_batch_schema(batch, &schema));
-  return keep(schema);
-}
-
 static PlinthWriter writer_to(Rig rig, Memory* memory, PlinthBatch batch, const PlinthWriteOptions* options) {
   PlinthWriter writer;
   OK(plinth_writer_new_sink(rig.stream, "memory", append, release, memory, schema_of(batch), options, &writer));
@@ -62,19 +52,8 @@ static void check_ids(Rig rig, PlinthFile file, size_t row_groups) {
   OK(plinth_file_describe(file, &info));
   CHECK(info.rows == ROWS && info.row_group_count == row_groups);
 
-  PlinthScan scan;
-  PlinthReader reader;
-  PlinthBatch batch;
-  PlinthColumn column;
-  PlinthDeviceBuffer buffer;
-  OK(plinth_scan_new(&(PlinthScanOptions){.size = sizeof(PlinthScanOptions)}, &scan));
-  OK(plinth_scan_add(keep(scan), file, &(PlinthSplit){.size = sizeof(PlinthSplit)}));
-  OK(plinth_reader_new(rig.stream, scan, &reader));
-  OK(plinth_reader_next(keep(reader), &batch));
-  OK(plinth_batch_column(keep(batch), 0, &column));
-  OK(plinth_column_buffer(keep(column), PLINTH_BUFFER_ROLE_VALUES, &buffer));
   int64_t values[ROWS];
-  download(rig, keep(buffer), values, sizeof values);
+  OK(plinth_copy_values(rig.stream, column_at(next_batch(read_whole(rig, file)), 0), values, sizeof values));
   for (int row = 0; row < ROWS; row++) {
     CHECK(values[row] == row);
   }
@@ -86,7 +65,7 @@ static void a_path_gets_the_file_at_the_commit(Rig rig) {
   snprintf(path, sizeof path, "%s/ids.parquet", folder);
   PlinthBatch batch = ids(rig);
   PlinthWriter writer;
-  OK(plinth_writer_new_path(rig.stream, path, schema_of(batch), &DEFAULTS, &writer));
+  OK(plinth_writer_new_path(rig.stream, path, schema_of(batch), NULL, &writer));
   OK(plinth_writer_write(keep(writer), batch));
   CHECK(access(path, F_OK) != 0);
 
@@ -135,11 +114,11 @@ static void a_sink_is_released_however_the_write_ends(Rig rig) {
   static Memory full = {.room = 100}, cancelled = {.room = 100}, refused;
   PlinthBatch batch = ids(rig);
   uint64_t size, before = state_of(rig).live_bytes;
-  PlinthWriter writer = writer_to(rig, &full, batch, &DEFAULTS);
+  PlinthWriter writer = writer_to(rig, &full, batch, NULL);
   OK(plinth_writer_write(writer, batch));
   FAILS(PLINTH_STATUS_IO, "I/O error: memory: no room", plinth_writer_commit(writer, &size));
 
-  writer = writer_to(rig, &cancelled, batch, &DEFAULTS);
+  writer = writer_to(rig, &cancelled, batch, NULL);
   OK(plinth_writer_write(writer, batch));
   OK(plinth_writer_cancel(writer));
   FAILS(PLINTH_STATUS_CANCELLED, "memory", plinth_writer_commit(writer, &size));

@@ -5,10 +5,10 @@
 // - Every handle that a function gives is the caller's, to pass to plinth_close() once, in any order. A closed handle,
 //   or one of another kind, is an invalid argument. Any thread may use any handle.
 // - A null pointer is an invalid argument, except where a comment allows it or it comes with a length of 0. Any other
-//   pointer must be valid for the call. Text is UTF-8.
+//   pointer must be valid for the call. Null `options` are the defaults. Text is UTF-8.
 // - Set the `size` of every struct that has one, inputs and outputs alike, and leave unused fields zero:
 //   `PlinthDeviceOptions options = {.size = sizeof options};`
-// - Later versions may add enum values and struct fields.
+// - Later versions may add enum values, and fields at the end of the structs that have a `size`.
 
 #ifndef PLINTH_H
 #define PLINTH_H
@@ -111,6 +111,30 @@ typedef uint32_t PlinthScalarKind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// One of Parquet's few ways to store a value.
+enum PlinthPhysicalType
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  PLINTH_PHYSICAL_TYPE_BOOLEAN = 0,
+  PLINTH_PHYSICAL_TYPE_INT32 = 1,
+  PLINTH_PHYSICAL_TYPE_INT64 = 2,
+  // Legacy timestamps: the nanoseconds since midnight, and a Julian day.
+  PLINTH_PHYSICAL_TYPE_INT96 = 3,
+  PLINTH_PHYSICAL_TYPE_FLOAT = 4,
+  PLINTH_PHYSICAL_TYPE_DOUBLE = 5,
+  PLINTH_PHYSICAL_TYPE_BYTE_ARRAY = 6,
+  PLINTH_PHYSICAL_TYPE_FIXED_LEN_BYTE_ARRAY = 7,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum PlinthPhysicalType PlinthPhysicalType;
+#else
+typedef uint32_t PlinthPhysicalType;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // One of a column's buffers, which have Arrow's layout.
 enum PlinthBufferRole
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -169,7 +193,7 @@ enum PlinthEncoding
   PLINTH_ENCODING_DEFAULT = 0,
   // The values end to end. Any type.
   PLINTH_ENCODING_PLAIN = 1,
-  // Indices into a dictionary, and plain where the dictionary grows too large. Any type but booleans.
+  // Indices into a dictionary, or plain where a dictionary does not pay. Any type but booleans.
   PLINTH_ENCODING_DICTIONARY = 2,
   // Bit-packed differences, for the types that are stored as integers.
   PLINTH_ENCODING_DELTA_BINARY_PACKED = 3,
@@ -289,30 +313,6 @@ enum PlinthOperator
 typedef enum PlinthOperator PlinthOperator;
 #else
 typedef uint32_t PlinthOperator;
-#endif // __STDC_VERSION__ >= 202311L
-#endif // __cplusplus
-
-// One of Parquet's few ways to store a value.
-enum PlinthPhysicalType
-#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
-  : uint32_t
-#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
- {
-  PLINTH_PHYSICAL_TYPE_BOOLEAN = 0,
-  PLINTH_PHYSICAL_TYPE_INT32 = 1,
-  PLINTH_PHYSICAL_TYPE_INT64 = 2,
-  // Legacy timestamps: the nanoseconds since midnight, and a Julian day.
-  PLINTH_PHYSICAL_TYPE_INT96 = 3,
-  PLINTH_PHYSICAL_TYPE_FLOAT = 4,
-  PLINTH_PHYSICAL_TYPE_DOUBLE = 5,
-  PLINTH_PHYSICAL_TYPE_BYTE_ARRAY = 6,
-  PLINTH_PHYSICAL_TYPE_FIXED_LEN_BYTE_ARRAY = 7,
-};
-#ifndef __cplusplus
-#if __STDC_VERSION__ >= 202311L
-typedef enum PlinthPhysicalType PlinthPhysicalType;
-#else
-typedef uint32_t PlinthPhysicalType;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -462,14 +462,14 @@ typedef PlinthHandle PlinthStream;
 // Some rows of a table, column by column.
 typedef PlinthHandle PlinthBatch;
 
-// How an export lays columns out. By default, which a null pointer also means, each takes its narrowest form.
+// How an export lays columns out. By default each takes its narrowest form.
 typedef struct {
   size_t size;
   // Gives decimals at least 128 bits, for consumers that do not know Arrow's narrower ones.
   bool wide_decimals;
   // Gives all strings and lists 64-bit offsets. Arrow's maps always have 32.
   bool wide_offsets;
-  // Must be zero.
+  // Fills the struct to a whole word, and must be zero.
   uint8_t reserved[6];
 } PlinthExportOptions;
 
@@ -479,12 +479,21 @@ typedef PlinthHandle PlinthReader;
 // Values of one type on a device, in Arrow's layout.
 typedef PlinthHandle PlinthColumn;
 
+// Bytes or text with a length, and no NUL at the end: a file's names may hold any byte. Print one with "%.*s".
+typedef struct {
+  const char *data;
+  size_t length;
+} PlinthBytes;
+
+// What a column's values mean, as a tree. A table's schema is a struct type, whose children are its columns.
+typedef PlinthHandle PlinthType;
+
 // Bytes in a device's memory. They are freed when every slice and column that shares them is closed, and the last
 // queued use is over.
 typedef PlinthHandle PlinthDeviceBuffer;
 
-// Called once, on any thread, when Plinth is done with wrapped memory, or if wrapping it fails. The memory must stay
-// valid until then. It may be null for memory that lasts as long as the process.
+// Called once, on any thread, when Plinth is done with wrapped memory, a source or a sink, or if the call that takes
+// it fails. These must stay valid until then. It may be null where there is nothing to release.
 typedef void (*PlinthRelease)(void *context);
 
 // Where a device buffer lies.
@@ -530,9 +539,6 @@ typedef struct {
 // A queued batch, and then its results. Closing it does not stop the work.
 typedef PlinthHandle PlinthChunkJob;
 
-// What a column's values mean, as a tree. A table's schema is a struct type, whose children are its columns.
-typedef PlinthHandle PlinthType;
-
 // The shape of a column.
 typedef struct {
   size_t size;
@@ -543,12 +549,6 @@ typedef struct {
   // The bytes of each of its offsets: 4, or 8 where the total needs them, or 0 where there are none.
   uint64_t offset_width;
 } PlinthColumnInfo;
-
-// Bytes or text with a length, and no NUL at the end: a file's names may hold any byte. Print one with "%.*s".
-typedef struct {
-  const char *data;
-  size_t length;
-} PlinthBytes;
 
 // A device that this machine has. Its strings last as long as the process.
 typedef struct {
@@ -606,7 +606,7 @@ typedef PlinthHandle PlinthGroupBy;
 typedef PlinthHandle PlinthGroups;
 
 // An edge of a bin. It may lie outside the column's type. Unless that is a float, it must be a whole number of the
-// column's steps: ones, days, units of time, or a decimal's last digit. This struct will never grow.
+// column's steps: ones, days, units of time, or a decimal's last digit.
 typedef struct {
   // The PlinthScalarKind of an integer, a decimal or a float.
   uint32_t kind;
@@ -635,8 +635,36 @@ typedef struct {
 // A 64-bit count for each bin, kept on a device. Nulls, NaNs and values outside the bins are left out.
 typedef PlinthHandle PlinthHistogram;
 
+// A value, such as the result of a reduction. The column's type says what it means: a date is an integer of days, for
+// one. What does not apply to its kind is zero.
+typedef struct {
+  size_t size;
+  PlinthScalarKind kind;
+  bool boolean;
+  // Whether `integer` holds the value.
+  bool fits_int64;
+  // A decimal's digits after the point.
+  int32_t scale;
+  // An integer or an unscaled decimal, if it fits.
+  int64_t integer;
+  // The same of any size, little-endian in two's complement.
+  uint8_t wide_integer[32];
+  // A float.
+  double real;
+  // A string or binary value, valid until what it came from is added to or closed.
+  PlinthBytes bytes;
+} PlinthScalar;
+
 // An open Parquet file and its footer. It belongs to no device.
 typedef PlinthHandle PlinthFile;
+
+// A field of a file with no fields inside it. Each has a column chunk in every row group.
+typedef struct {
+  size_t size;
+  PlinthPhysicalType physical_type;
+  // How many stored names lead to it from its top-level field, with those of groups that only spell a list or a map.
+  size_t path_length;
+} PlinthLeafInfo;
 
 // What a footer holds.
 typedef struct {
@@ -696,26 +724,6 @@ typedef struct {
 
 // Some reductions, and their results over all the columns added so far. It belongs to no device.
 typedef PlinthHandle PlinthTotals;
-
-// The result of a reduction. The column's type says what it means: a date is an integer of days, for one. What does
-// not apply to its kind is zero.
-typedef struct {
-  size_t size;
-  PlinthScalarKind kind;
-  bool boolean;
-  // Whether `integer` holds the value.
-  bool fits_int64;
-  // A decimal's digits after the point.
-  int32_t scale;
-  // An integer or an unscaled decimal, if it fits.
-  int64_t integer;
-  // The same of any size, little-endian in two's complement.
-  uint8_t wide_integer[32];
-  // A float.
-  double real;
-  // A string or binary value, valid until what it came from is added to or closed.
-  PlinthBytes bytes;
-} PlinthScalar;
 
 // What a scan takes from each of its files.
 typedef struct {
@@ -825,18 +833,18 @@ typedef struct {
 // How one column, or every column, is stored.
 typedef struct {
   size_t size;
+  // Whether to have no codec at all.
+  bool uncompressed;
+  // A PlinthEncoding.
+  uint32_t encoding;
   // A field, or the fields on the way to it joined with dots. If its data is null, these are the file's settings,
   // which apply to the columns that can have them.
   PlinthBytes column;
   // Null leaves the codec as it is. Only Plinth reads a Cascaded column, whose value type is the column's own.
   const PlinthCodec *codec;
-  // Not 0 for no codec at all.
-  uint32_t uncompressed;
-  // A PlinthEncoding.
-  uint32_t encoding;
 } PlinthColumnOptions;
 
-// How a file is written. By default every column has a dictionary and Snappy. A size of 0 is its default.
+// How a file is written. By default every column has a dictionary and Snappy. A limit of 0 is its default.
 typedef struct {
   size_t size;
   const PlinthColumnOptions *columns;
@@ -918,8 +926,33 @@ PlinthStatus plinth_column_import_device(PlinthStream stream,
                                          struct ArrowDeviceArray *array,
                                          PlinthColumn *column);
 
+// Makes a batch from `count` names, at least one, and as many columns of one length. Every field is nullable.
+PlinthStatus plinth_batch_new(const PlinthBytes *names, const PlinthColumn *columns, size_t count, PlinthBatch *batch);
+
+// Makes a batch from a struct type, and a column of `rows` rows for each of its `count` fields.
+PlinthStatus plinth_batch_with_schema(PlinthType schema,
+                                      uint64_t rows,
+                                      const PlinthColumn *columns,
+                                      size_t count,
+                                      PlinthBatch *batch);
+
 // Makes a batch with a column for each field of a struct column that has no validity.
 PlinthStatus plinth_batch_from_struct(PlinthColumn records, PlinthBatch *batch);
+
+// Counts a batch's rows.
+PlinthStatus plinth_batch_rows(PlinthBatch batch, uint64_t *rows);
+
+// Counts the bytes of a batch's buffers, which a scan's `batch_bytes` limits.
+PlinthStatus plinth_batch_bytes(PlinthBatch batch, uint64_t *bytes);
+
+// Gives a batch's fields, as a struct type.
+PlinthStatus plinth_batch_schema(PlinthBatch batch, PlinthType *schema);
+
+// Gives the column at a position of the batch's schema.
+PlinthStatus plinth_batch_column(PlinthBatch batch, size_t index, PlinthColumn *column);
+
+// Gives some of the rows, not copied.
+PlinthStatus plinth_batch_slice(PlinthBatch batch, uint64_t first_row, uint64_t rows, PlinthBatch *slice);
 
 // Allocates device memory of unspecified content, aligned for any value.
 PlinthStatus plinth_device_buffer_allocate(PlinthStream stream, uint64_t length, PlinthDeviceBuffer *buffer);
@@ -1076,18 +1109,6 @@ PlinthStatus plinth_column_slice(PlinthColumn column, uint64_t first_row, uint64
 // its type's width, and what a null row holds is unspecified.
 PlinthStatus plinth_copy_values(PlinthStream stream, PlinthColumn from, void *to, uint64_t capacity);
 
-// Counts a batch's rows.
-PlinthStatus plinth_batch_rows(PlinthBatch batch, uint64_t *rows);
-
-// Counts the bytes of a batch's buffers, which a scan's `batch_bytes` limits.
-PlinthStatus plinth_batch_bytes(PlinthBatch batch, uint64_t *bytes);
-
-// Gives a batch's fields, as a struct type.
-PlinthStatus plinth_batch_schema(PlinthBatch batch, PlinthType *schema);
-
-// Gives the column at a position of the batch's schema.
-PlinthStatus plinth_batch_column(PlinthBatch batch, size_t index, PlinthColumn *column);
-
 // Makes a string or binary column that shares the caller's buffers. Row i is `bytes` from `offsets[i]` up to
 // `offsets[i + 1]`. The `length + 1` offsets take `offset_width` bytes each, 4 or 8, and are aligned to that. What they
 // hold is not checked: operations clamp them. `validity` may be 0.
@@ -1124,9 +1145,6 @@ PlinthStatus plinth_column_new_structs(uint64_t length,
                                        size_t count,
                                        PlinthDeviceBuffer validity,
                                        PlinthColumn *column);
-
-// Makes a batch from `count` names, at least one, and as many columns of one length. Every field is nullable.
-PlinthStatus plinth_batch_new(const PlinthBytes *names, const PlinthColumn *columns, size_t count, PlinthBatch *batch);
 
 // Counts the list of devices: every GPU and then the CPU. Where no GPU is found, one entry says why.
 PlinthStatus plinth_device_list_count(size_t *count);
@@ -1166,7 +1184,7 @@ PlinthStatus plinth_expr_literal(PlinthType type, const void *value, size_t leng
 // Applies a PlinthOperator. The operands' types are checked when the result meets a schema.
 PlinthStatus plinth_expr_apply(uint32_t operation, const PlinthExpr *operands, size_t count, PlinthExpr *expr);
 
-// Makes a number or boolean a number of another type.
+// Makes a number or boolean a number of another type, or a timestamp its date.
 PlinthStatus plinth_expr_cast(PlinthExpr value, PlinthType to, PlinthExpr *expr);
 
 // Gives the type of an expression's values over rows of a schema, or says what is wrong with it.
@@ -1198,7 +1216,7 @@ PlinthStatus plinth_filter_batch(PlinthStream stream, PlinthBatch batch, PlinthC
 // Makes a query with no filter, keys or aggregates yet. With no keys there is always one group, even of no rows.
 PlinthStatus plinth_group_by_new(PlinthGroupBy *query);
 
-// Leaves out the rows for which a predicate is false or null, in place of any earlier filter.
+// Leaves out the rows for which a predicate is false or null. A second call adds its condition with `and`.
 PlinthStatus plinth_group_by_filter(PlinthGroupBy query, PlinthExpr predicate);
 
 // Adds a key of any type that is not nested. Nulls make a group, so do all NaNs, and -0.0 groups with 0.0.
@@ -1235,8 +1253,21 @@ PlinthStatus plinth_histogram_add(PlinthHistogram histogram, PlinthStream stream
 // Waits for the counts so far, and writes one for each bin. `capacity` is how many there is room for.
 PlinthStatus plinth_histogram_counts(PlinthHistogram histogram, PlinthStream stream, uint64_t *counts, size_t capacity);
 
+// Gives the edge where bin `index` starts, or for the number of bins where the last one ends. Unless the values are
+// floats, an edge that lies between two of them is rounded up.
+PlinthStatus plinth_histogram_edge(PlinthHistogram histogram, uint64_t index, PlinthScalar *edge);
+
 // Queues a copy of the counts so far into a column of uint64.
 PlinthStatus plinth_histogram_to_column(PlinthHistogram histogram, PlinthStream stream, PlinthColumn *column);
+
+// Describes a leaf. Leaves are numbered depth first through the file's schema.
+PlinthStatus plinth_file_leaf(PlinthFile file, size_t leaf, PlinthLeafInfo *info);
+
+// Gives one of the names on a leaf's path, which is valid while the file is open.
+PlinthStatus plinth_file_leaf_name(PlinthFile file, size_t leaf, size_t index, PlinthBytes *name);
+
+// Gives the type of a leaf's values.
+PlinthStatus plinth_file_leaf_type(PlinthFile file, size_t leaf, PlinthType *type);
 
 // Opens the file at a path, which need not be UTF-8, and reads its footer.
 PlinthStatus plinth_file_open_path(const char *path, PlinthFile *file);
@@ -1252,9 +1283,6 @@ PlinthStatus plinth_file_describe(PlinthFile file, PlinthFileInfo *info);
 
 // Gives a file's fields, as a struct type.
 PlinthStatus plinth_file_schema(PlinthFile file, PlinthType *schema);
-
-// Gives the PlinthPhysicalType of a leaf. Leaves are numbered depth first through the file's schema.
-PlinthStatus plinth_file_physical_type(PlinthFile file, size_t leaf, uint32_t *physical_type);
 
 // Describes a row group.
 PlinthStatus plinth_file_row_group(PlinthFile file, size_t index, PlinthRowGroupInfo *info);
@@ -1309,7 +1337,8 @@ PlinthStatus plinth_exclusive_scan(PlinthStream stream, PlinthColumn column, uin
 // Makes a scan with no files yet.
 PlinthStatus plinth_scan_new(const PlinthScanOptions *options, PlinthScan *scan);
 
-// Adds part of a file. Rows come in the order of these calls, and a batch may span several files.
+// Adds part of a file, or with a null `split` all of it. Rows come in the order of these calls, and a batch may span
+// several files.
 PlinthStatus plinth_scan_add(PlinthScan scan, PlinthFile file, const PlinthSplit *split);
 
 // Opens a file of `length` bytes that the caller reads, such as an object in a store. Error messages call it `name`.
@@ -1349,6 +1378,9 @@ PlinthStatus plinth_type_describe(PlinthType type, PlinthTypeInfo *info);
 
 // Gives the name and the id of a child, and whether it may be null.
 PlinthStatus plinth_type_field(PlinthType type, size_t index, PlinthFieldInfo *info);
+
+// Gives the position of a struct type's first field with exactly this name. It is an invalid argument if there is none.
+PlinthStatus plinth_type_index_of(PlinthType type, PlinthBytes name, size_t *index);
 
 // Gives the type of a child.
 PlinthStatus plinth_type_child(PlinthType type, size_t index, PlinthType *child);

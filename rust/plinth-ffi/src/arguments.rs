@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use plinth::{Buffer, HostBuffer, Offsets, Result};
+use plinth::{Buffer, Histogram, HostBuffer, Offsets, Result, Scalar};
 
 use crate::status::invalid;
 
@@ -13,6 +13,10 @@ pub fn range(start: u64, length: u64) -> Range<u64> {
 
 pub fn nth<'a, T>(items: &'a [T], index: usize, what: &str) -> Result<&'a T> {
     items.get(index).ok_or_else(|| invalid(format_args!("there is no {what} {index} among {}", items.len())))
+}
+
+pub fn nth_edge(histogram: &Histogram, index: u64) -> Result<Scalar> {
+    histogram.edge(index).ok_or_else(|| invalid(format_args!("there is no edge {index} of {} bins", histogram.bins())))
 }
 
 pub fn offsets_of_width(buffer: Buffer, width: u64) -> Result<Offsets> {

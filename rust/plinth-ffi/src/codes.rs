@@ -4,10 +4,10 @@ use bytemuck::CheckedBitPattern;
 use plinth::{Buffer, Column, Match, Offsets, PhysicalType, Reduction, Result, Scalar, Split};
 
 use crate::arguments::range;
-use crate::status::{internal, invalid};
+use crate::status::{internal, invalid, one};
 
 pub fn decode<Choice: CheckedBitPattern>(code: u32, what: &str) -> Result<Choice> {
-    bytemuck::checked::try_cast(code).map_err(|_| invalid(format_args!("{code} is not a {what}")))
+    bytemuck::checked::try_cast(code).map_err(|_| invalid(format_args!("{code} is not {}", one(what))))
 }
 
 /// A value to compute from a column. Nulls are left out, and all but the count are null if nothing is left.

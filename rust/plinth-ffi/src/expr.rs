@@ -5,7 +5,6 @@ use plinth::{DataType, Decimal, Expr, Literal, Result, Scalar, lit};
 
 use crate::codes::decode;
 use crate::status::invalid;
-use crate::types::as_schema;
 
 /// What to make of some expressions. An operator takes two, unless it says otherwise.
 #[derive(CheckedBitPattern, Clone, Copy, Debug)]
@@ -124,9 +123,4 @@ fn scalar(data_type: &DataType, bytes: &[u8]) -> Result<Scalar> {
 
 fn padded<const N: usize>(bytes: &[u8], padding: u8) -> [u8; N] {
     std::array::from_fn(|index| bytes.get(index).copied().unwrap_or(padding))
-}
-
-/// The type of an expression over a schema, which crosses as the struct of its fields.
-pub fn type_over(expr: &Expr, schema: &DataType) -> Result<DataType> {
-    expr.data_type(&as_schema(schema)?)
 }

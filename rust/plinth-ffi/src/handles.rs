@@ -5,26 +5,32 @@
 
 use std::any::Any;
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
 use plinth::{
-    Batch, Buffer, Chunks, Column, DataType, Device, Expr, GroupBy, Groups, HostBuffer, ParquetFile, Result,
-    ScanBuilder, Stream, Totals,
+    Batch, Buffer, Chunks, Column, ColumnChunk, DataType, Device, Expr, GroupBy, Groups, Histogram, HostBuffer,
+    ParquetFile, Result, ScanBuilder, Stream, Totals,
 };
 
 use crate::codec::ChunkJob;
 use crate::reader::Reader;
-use crate::status::invalid;
+use crate::status::{invalid, one};
+use crate::writer::FileWriter;
 
 /// The handle of no object.
 pub const NONE: u64 = 0;
 
-/// Far from the indices and lengths that a caller might pass by mistake.
-const FIRST_GENERATION: u64 = 1 << 48;
-
 /// Nothing is dropped under this lock: a drop may wait for the GPU, or run a caller's callback that closes a handle.
-static TABLE: Mutex<Table> = Mutex::new(Table { generation: FIRST_GENERATION, entries: BTreeMap::new() });
+static TABLE: LazyLock<Mutex<Table>> =
+    LazyLock::new(|| Mutex::new(Table { generation: first_generation(), entries: BTreeMap::new() }));
+
+/// Far from the indices and lengths that a caller might pass by mistake, and positive in Java. It is random, since a
+/// process may hold several copies of this library, and one must not take another's handles for its own.
+fn first_generation() -> u64 {
+    1 << 61 | RandomState::new().hash_one(()) >> 3
+}
 
 struct Table {
     generation: u64,
@@ -66,12 +72,12 @@ objects! {
     Chunks => "list of chunks",
     ChunkJob => "chunk job",
     ParquetFile => "file",
-    plinth::ColumnChunk => "column chunk",
-    Mutex<plinth::Histogram> => "histogram",
+    ColumnChunk => "column chunk",
+    Mutex<Histogram> => "histogram",
     Mutex<ScanBuilder> => "scan",
     Reader => "reader",
     Mapping => "mapping",
-    crate::writer::FileWriter => "writer",
+    FileWriter => "writer",
     Mutex<GroupBy> => "group-by query",
     Mutex<Groups> => "set of groups",
     Mutex<Totals> => "totals object",
@@ -93,12 +99,21 @@ pub fn add_optional<T: Object>(object: Option<T>) -> u64 {
 pub fn get<T: Object>(handle: u64) -> Result<Arc<T>> {
     let entry = TABLE.lock().entries.get(&handle).cloned();
     let Entry { kind, object } = entry.ok_or_else(|| invalid(format_args!("the {} is not open", T::KIND)))?;
-    object.downcast().map_err(|_| invalid(format_args!("a {kind} was given where a {} is needed", T::KIND)))
+    object.downcast().map_err(|_| invalid(format_args!("{} was given where {} is needed", one(kind), one(T::KIND))))
 }
 
 /// A clone of the object, for calls that take one by value.
 pub fn cloned<T: Object + Clone>(handle: u64) -> Result<T> {
     get(handle).map(Arc::unwrap_or_clone)
+}
+
+/// The same, where the handle may be [`NONE`].
+pub fn optional<T: Object + Clone>(handle: u64) -> Result<Option<T>> {
+    (handle != NONE).then(|| cloned(handle)).transpose()
+}
+
+pub fn all<T: Object + Clone>(handles: &[u64]) -> Result<Vec<T>> {
+    handles.iter().copied().map(cloned).collect()
 }
 
 pub fn close(handle: u64) -> Result<()> {

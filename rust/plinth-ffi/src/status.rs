@@ -55,6 +55,11 @@ pub fn internal(message: impl Display) -> Error {
     Error::new(ErrorKind::Internal, message)
 }
 
+/// A noun with its indefinite article, for messages.
+pub fn one(noun: &str) -> String {
+    format!("{} {noun}", if noun.starts_with(['a', 'e', 'i', 'o']) { "an" } else { "a" })
+}
+
 /// Runs `body`, and makes a panic in it an internal error with the panic's message.
 pub fn catch_panic<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| {

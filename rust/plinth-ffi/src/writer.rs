@@ -19,7 +19,7 @@ pub enum PlinthEncoding {
     Default = 0,
     /// The values end to end. Any type.
     Plain = 1,
-    /// Indices into a dictionary, and plain where the dictionary grows too large. Any type but booleans.
+    /// Indices into a dictionary, or plain where a dictionary does not pay. Any type but booleans.
     Dictionary = 2,
     /// Bit-packed differences, for the types that are stored as integers.
     DeltaBinaryPacked = 3,

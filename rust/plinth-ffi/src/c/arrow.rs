@@ -3,11 +3,12 @@
 use std::mem::MaybeUninit;
 
 use plinth::{
-    ArrowArray, ArrowArrayStream, ArrowDeviceArray, ArrowDeviceArrayStream, ArrowSchema, Batch, Error, ErrorKind,
+    ArrowArray, ArrowArrayStream, ArrowDeviceArray, ArrowDeviceArrayStream, ArrowSchema, Error, ErrorKind,
     ExportOptions, Result, Stream,
 };
 
-use super::column::{PlinthBatch, PlinthColumn};
+use super::batch::PlinthBatch;
+use super::column::PlinthColumn;
 use super::device::PlinthStream;
 use super::pointers::{null, open, store};
 use super::reader::PlinthReader;
@@ -16,7 +17,7 @@ use crate::handles::get;
 use crate::reader::Reader;
 use crate::status::PlinthStatus;
 
-/// How an export lays columns out. By default, which a null pointer also means, each takes its narrowest form.
+/// How an export lays columns out. By default each takes its narrowest form.
 #[derive(Default)]
 #[repr(C)]
 pub struct PlinthExportOptions {
@@ -25,7 +26,7 @@ pub struct PlinthExportOptions {
     pub wide_decimals: bool,
     /// Gives all strings and lists 64-bit offsets. Arrow's maps always have 32.
     pub wide_offsets: bool,
-    /// Must be zero.
+    /// Fills the struct to a whole word, and must be zero.
     pub reserved: [u8; 6],
 }
 
@@ -34,7 +35,7 @@ pub struct PlinthExportOptions {
 /// `options` must be null or valid.
 unsafe fn export_options(options: *const PlinthExportOptions) -> Result<ExportOptions> {
     // SAFETY: the caller vouches for it.
-    let given = if options.is_null() { Default::default() } else { unsafe { sized::read(options, "options")? } };
+    let given = unsafe { sized::read_or_default(options, "options")? };
     if given.reserved != [0; 6] {
         return Err(Error::new(ErrorKind::Unsupported, "`options` sets fields of a later version"));
     }
@@ -144,13 +145,4 @@ pub unsafe extern "C" fn plinth_column_import_device(
         // SAFETY: the header's rules.
         open(column, "column", || unsafe { get::<Stream>(stream)?.import_device(schema, array) })
     })
-}
-
-/// Makes a batch with a column for each field of a struct column that has no validity.
-#[unsafe(no_mangle)]
-pub extern "C" fn plinth_batch_from_struct(
-    records: PlinthColumn,
-    batch: Option<&mut MaybeUninit<PlinthBatch>>,
-) -> PlinthStatus {
-    boundary(|| open(batch, "batch", || Batch::from_struct(&*get(records)?)))
 }

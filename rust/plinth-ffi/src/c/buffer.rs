@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 
 use plinth::{Buffer, Device, HostBuffer, Stream};
 
+use super::callbacks::{Owner, PlinthRelease};
 use super::device::{PlinthDevice, PlinthStream};
 use super::pointers::open;
 use super::{PlinthHandle, boundary, sized};
@@ -18,10 +19,6 @@ pub type PlinthDeviceBuffer = PlinthHandle;
 
 /// Bytes in the host's memory, shared in the same way.
 pub type PlinthHostBuffer = PlinthHandle;
-
-/// Called once, on any thread, when Plinth is done with wrapped memory, or if wrapping it fails. The memory must stay
-/// valid until then. It may be null for memory that lasts as long as the process.
-pub type PlinthRelease = Option<unsafe extern "C" fn(context: *mut c_void)>;
 
 /// Where a device buffer lies.
 #[repr(C)]
@@ -42,31 +39,6 @@ pub struct PlinthHostBufferInfo {
     /// Call plinth_host_buffer_wait() before using the bytes.
     pub data: *mut c_void,
     pub length: u64,
-}
-
-/// Calls the caller's release when dropped.
-pub struct Owner {
-    release: PlinthRelease,
-    context: usize,
-}
-
-impl Owner {
-    pub fn new(release: PlinthRelease, context: *mut c_void) -> Self {
-        Self { release, context: context as usize }
-    }
-
-    pub fn context(&self) -> *mut c_void {
-        self.context as *mut c_void
-    }
-}
-
-impl Drop for Owner {
-    fn drop(&mut self) {
-        if let Some(release) = self.release {
-            // SAFETY: the caller gave it to be called once with this context, on any thread.
-            unsafe { release(self.context()) }
-        }
-    }
 }
 
 /// Allocates device memory of unspecified content, aligned for any value.

@@ -2,20 +2,15 @@
 
 use std::mem::MaybeUninit;
 
-use plinth::{Chunks, Codec, Result, Stream};
+use plinth::{ChunkResults, Codec, Pending, Result, Stream};
 
-use super::buffer::PlinthDeviceBuffer;
+use super::chunks::PlinthChunks;
 use super::device::PlinthStream;
-use super::pointers::{array, null, open, store};
+use super::pointers::{null, open, store};
 use super::{PlinthHandle, boundary, sized};
-use crate::arguments::{nth, range};
 use crate::codec::{ChunkJob, PlinthChunkStatus, chunk_status};
-use crate::handles::{cloned, get};
+use crate::handles::get;
 use crate::status::{PlinthStatus, invalid};
-
-/// A list of chunks in a device's memory: the inputs of a batch, or its outputs. Making it takes time for each chunk,
-/// and using it does not. It shares the chunks' memory, and serves any stream of its device.
-pub type PlinthChunks = PlinthHandle;
 
 /// A queued batch, and then its results. Closing it does not stop the work.
 pub type PlinthChunkJob = PlinthHandle;
@@ -42,87 +37,6 @@ pub unsafe fn read_codec(codec: *const PlinthCodec) -> Result<Codec> {
     crate::codec::codec(kind, value_type, layers)
 }
 
-/// Makes a chunk of each buffer. They may lie at any address.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn plinth_chunks_new(
-    stream: PlinthStream,
-    buffers: *const PlinthDeviceBuffer,
-    count: usize,
-    chunks: Option<&mut MaybeUninit<PlinthChunks>>,
-) -> PlinthStatus {
-    boundary(|| {
-        // SAFETY: the header's rules.
-        let buffers = unsafe { array(buffers, count, "buffers")? };
-        let buffers = buffers.iter().copied().map(cloned).collect::<Result<Vec<_>>>()?;
-        open(chunks, "chunks", || get::<Stream>(stream)?.chunks(buffers))
-    })
-}
-
-/// Makes a chunk of each of `count` ranges of one buffer.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn plinth_chunks_of(
-    stream: PlinthStream,
-    buffer: PlinthDeviceBuffer,
-    offsets: *const u64,
-    lengths: *const u64,
-    count: usize,
-    chunks: Option<&mut MaybeUninit<PlinthChunks>>,
-) -> PlinthStatus {
-    boundary(|| {
-        // SAFETY: the header's rules.
-        let (offsets, lengths) = unsafe { (array(offsets, count, "offsets")?, array(lengths, count, "lengths")?) };
-        let ranges = offsets.iter().zip(lengths).map(|(&offset, &length)| range(offset, length));
-        open(chunks, "chunks", || get::<Stream>(stream)?.chunks_of(&*get(buffer)?, ranges))
-    })
-}
-
-/// Makes chunks of these lengths and of unspecified content, in one new allocation.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn plinth_chunks_allocate(
-    stream: PlinthStream,
-    lengths: *const u64,
-    count: usize,
-    chunks: Option<&mut MaybeUninit<PlinthChunks>>,
-) -> PlinthStatus {
-    boundary(|| {
-        // SAFETY: the header's rules.
-        let lengths = unsafe { array(lengths, count, "lengths")? };
-        open(chunks, "chunks", || get::<Stream>(stream)?.allocate_chunks(lengths.iter().copied()))
-    })
-}
-
-/// Gives the start of each chunk, not copied. With a batch's outputs and its sizes, that is what the batch wrote.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn plinth_chunks_trim(
-    stream: PlinthStream,
-    chunks: PlinthChunks,
-    sizes: *const u64,
-    count: usize,
-    trimmed: Option<&mut MaybeUninit<PlinthChunks>>,
-) -> PlinthStatus {
-    boundary(|| {
-        // SAFETY: the header's rules.
-        let sizes = unsafe { array(sizes, count, "sizes")? };
-        open(trimmed, "trimmed", || get::<Stream>(stream)?.trim(&*get(chunks)?, sizes))
-    })
-}
-
-/// Gives the number of chunks.
-#[unsafe(no_mangle)]
-pub extern "C" fn plinth_chunks_count(chunks: PlinthChunks, count: Option<&mut MaybeUninit<usize>>) -> PlinthStatus {
-    boundary(|| store(count, "count", || Ok(get::<Chunks>(chunks)?.len())))
-}
-
-/// Gives the bytes of the chunk at `index`.
-#[unsafe(no_mangle)]
-pub extern "C" fn plinth_chunks_buffer(
-    chunks: PlinthChunks,
-    index: usize,
-    buffer: Option<&mut MaybeUninit<PlinthDeviceBuffer>>,
-) -> PlinthStatus {
-    boundary(|| open(buffer, "buffer", || nth(get::<Chunks>(chunks)?.buffers(), index, "chunk").cloned()))
-}
-
 /// Gives an output size that is enough to compress any `plain_size` bytes, on any device.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plinth_compress_bound(
@@ -143,11 +57,8 @@ pub unsafe extern "C" fn plinth_compress(
     outputs: PlinthChunks,
     job: Option<&mut MaybeUninit<PlinthChunkJob>>,
 ) -> PlinthStatus {
-    boundary(|| {
-        // SAFETY: the header's rules.
-        let (stream, codec) = (get::<Stream>(stream)?, unsafe { read_codec(codec)? });
-        open(job, "job", || stream.compress(codec, &*get(inputs)?, &*get(outputs)?).map(ChunkJob::new))
-    })
+    // SAFETY: the header's rules.
+    unsafe { queue(stream, codec, job, |stream, codec| stream.compress(codec, &*get(inputs)?, &*get(outputs)?)) }
 }
 
 /// Queues the decompression of each input into the output of the same index.
@@ -163,11 +74,8 @@ pub unsafe extern "C" fn plinth_decompress(
     outputs: PlinthChunks,
     job: Option<&mut MaybeUninit<PlinthChunkJob>>,
 ) -> PlinthStatus {
-    boundary(|| {
-        // SAFETY: the header's rules.
-        let (stream, codec) = (get::<Stream>(stream)?, unsafe { read_codec(codec)? });
-        open(job, "job", || stream.decompress(codec, &*get(inputs)?, &*get(outputs)?).map(ChunkJob::new))
-    })
+    // SAFETY: the header's rules.
+    unsafe { queue(stream, codec, job, |stream, codec| stream.decompress(codec, &*get(inputs)?, &*get(outputs)?)) }
 }
 
 /// Queues a look at the plain size that each compressed chunk states. Only decompression shows that it is true.
@@ -181,11 +89,21 @@ pub unsafe extern "C" fn plinth_plain_sizes(
     inputs: PlinthChunks,
     job: Option<&mut MaybeUninit<PlinthChunkJob>>,
 ) -> PlinthStatus {
-    boundary(|| {
-        // SAFETY: the header's rules.
-        let (stream, codec) = (get::<Stream>(stream)?, unsafe { read_codec(codec)? });
-        open(job, "job", || stream.plain_sizes(codec, &*get(inputs)?).map(ChunkJob::new))
-    })
+    // SAFETY: the header's rules.
+    unsafe { queue(stream, codec, job, |stream, codec| stream.plain_sizes(codec, &*get(inputs)?)) }
+}
+
+/// # Safety
+///
+/// The header's rules.
+unsafe fn queue(
+    stream: PlinthStream,
+    codec: *const PlinthCodec,
+    job: Option<&mut MaybeUninit<PlinthChunkJob>>,
+    start: impl FnOnce(&Stream, Codec) -> Result<Pending<ChunkResults>>,
+) -> PlinthStatus {
+    // SAFETY: the caller vouches for it.
+    boundary(|| open(job, "job", || start(&*get(stream)?, unsafe { read_codec(codec)? }).map(ChunkJob::new)))
 }
 
 /// Waits for a batch of `count` chunks, and gives each one's status and size. The size of one that failed is 0.

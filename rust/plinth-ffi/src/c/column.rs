@@ -1,9 +1,9 @@
-//! Columns and batches.
+//! Columns.
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 
-use plinth::{Batch, Column, Offsets, Stream};
+use plinth::{Column, Offsets, Stream};
 
 use super::buffer::PlinthDeviceBuffer;
 use super::device::PlinthStream;
@@ -12,15 +12,11 @@ use super::types::PlinthType;
 use super::{PlinthHandle, boundary, sized};
 use crate::arguments::{host_memory, nth, range};
 use crate::codes::column_buffer;
-use crate::handles::{self, cloned, get};
+use crate::handles::{self, cloned, get, optional};
 use crate::status::PlinthStatus;
-use crate::types::as_struct;
 
 /// Values of one type on a device, in Arrow's layout.
 pub type PlinthColumn = PlinthHandle;
-
-/// Some rows of a table, column by column.
-pub type PlinthBatch = PlinthHandle;
 
 /// The shape of a column.
 #[repr(C)]
@@ -44,10 +40,7 @@ pub extern "C" fn plinth_column_new(
     validity: PlinthDeviceBuffer,
     column: Option<&mut MaybeUninit<PlinthColumn>>,
 ) -> PlinthStatus {
-    boundary(|| {
-        let validity = (validity != handles::NONE).then(|| cloned(validity)).transpose()?;
-        open(column, "column", || Column::new(cloned(r#type)?, length, cloned(values)?, validity))
-    })
+    boundary(|| open(column, "column", || Column::new(cloned(r#type)?, length, cloned(values)?, optional(validity)?)))
 }
 
 /// Gives a column's shape.
@@ -116,35 +109,4 @@ pub unsafe extern "C" fn plinth_copy_values(
         let to = unsafe { host_memory(to as u64, capacity, false, ())? };
         get::<Stream>(stream)?.download_values(&*get(from)?, &to).map(drop)
     })
-}
-
-/// Counts a batch's rows.
-#[unsafe(no_mangle)]
-pub extern "C" fn plinth_batch_rows(batch: PlinthBatch, rows: Option<&mut MaybeUninit<u64>>) -> PlinthStatus {
-    boundary(|| store(rows, "rows", || Ok(get::<Batch>(batch)?.rows())))
-}
-
-/// Counts the bytes of a batch's buffers, which a scan's `batch_bytes` limits.
-#[unsafe(no_mangle)]
-pub extern "C" fn plinth_batch_bytes(batch: PlinthBatch, bytes: Option<&mut MaybeUninit<u64>>) -> PlinthStatus {
-    boundary(|| store(bytes, "bytes", || Ok(get::<Batch>(batch)?.bytes())))
-}
-
-/// Gives a batch's fields, as a struct type.
-#[unsafe(no_mangle)]
-pub extern "C" fn plinth_batch_schema(
-    batch: PlinthBatch,
-    schema: Option<&mut MaybeUninit<PlinthType>>,
-) -> PlinthStatus {
-    boundary(|| open(schema, "schema", || Ok(as_struct(get::<Batch>(batch)?.schema()))))
-}
-
-/// Gives the column at a position of the batch's schema.
-#[unsafe(no_mangle)]
-pub extern "C" fn plinth_batch_column(
-    batch: PlinthBatch,
-    index: usize,
-    column: Option<&mut MaybeUninit<PlinthColumn>>,
-) -> PlinthStatus {
-    boundary(|| open(column, "column", || nth(get::<Batch>(batch)?.columns(), index, "column").cloned()))
 }

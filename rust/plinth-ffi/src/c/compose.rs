@@ -1,16 +1,16 @@
-//! Strings, nested columns and batches from the caller's own buffers and columns.
+//! Strings and nested columns from the caller's own buffers and columns.
 
 use std::mem::MaybeUninit;
 
-use plinth::{Batch, Buffer, Column, Offsets, Result};
+use plinth::{Buffer, Column, Offsets, Result};
 
 use super::boundary;
 use super::buffer::PlinthDeviceBuffer;
-use super::column::{PlinthBatch, PlinthColumn};
+use super::column::PlinthColumn;
 use super::pointers::{PlinthBytes, array, open};
 use super::types::PlinthType;
 use crate::arguments::offsets_of_width;
-use crate::handles::{self, cloned};
+use crate::handles::{cloned, optional};
 use crate::status::PlinthStatus;
 
 /// Makes a string or binary column that shares the caller's buffers. Row i is `bytes` from `offsets[i]` up to
@@ -83,30 +83,14 @@ pub unsafe extern "C" fn plinth_column_new_structs(
     })
 }
 
-/// Makes a batch from `count` names, at least one, and as many columns of one length. Every field is nullable.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn plinth_batch_new(
-    names: *const PlinthBytes,
-    columns: *const PlinthColumn,
-    count: usize,
-    batch: Option<&mut MaybeUninit<PlinthBatch>>,
-) -> PlinthStatus {
-    // SAFETY: the header's rules.
-    boundary(|| open(batch, "batch", || Batch::from_columns(unsafe { named(names, columns, count)? })))
-}
-
 fn outline(offsets: PlinthDeviceBuffer, width: u64, validity: PlinthDeviceBuffer) -> Result<(Offsets, Option<Buffer>)> {
     Ok((offsets_of_width(cloned(offsets)?, width)?, optional(validity)?))
-}
-
-fn optional(buffer: PlinthDeviceBuffer) -> Result<Option<Buffer>> {
-    (buffer != handles::NONE).then(|| cloned(buffer)).transpose()
 }
 
 /// # Safety
 ///
 /// Both arrays, and each name, must be null or valid.
-unsafe fn named(
+pub unsafe fn named(
     names: *const PlinthBytes,
     columns: *const PlinthColumn,
     count: usize,

@@ -98,7 +98,7 @@ pub unsafe extern "C" fn plinth_device_open(
     device: Option<&mut MaybeUninit<PlinthDevice>>,
 ) -> PlinthStatus {
     // SAFETY: the header's rules.
-    boundary(|| open(device, "device", || unsafe { open_device(&sized::read(options, "options")?) }))
+    boundary(|| open(device, "device", || unsafe { open_device(&sized::read_or_default(options, "options")?) }))
 }
 
 /// # Safety

@@ -3,16 +3,18 @@
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 
-use plinth::{Expr, Result, Stream, col};
+use plinth::{Expr, Stream, col};
 
-use super::column::{PlinthBatch, PlinthColumn};
+use super::batch::PlinthBatch;
+use super::column::PlinthColumn;
 use super::device::PlinthStream;
 use super::pointers::{self, PlinthBytes, array, open, print, store};
 use super::types::PlinthType;
 use super::{PlinthHandle, boundary};
-use crate::expr::{apply, literal, type_over};
-use crate::handles::{cloned, get};
+use crate::expr::{apply, literal};
+use crate::handles::{self, cloned, get};
 use crate::status::PlinthStatus;
+use crate::types::as_schema;
 
 /// A value computed from each row of a batch, by the rules of Spark in ANSI mode. It belongs to no device, and shares
 /// the expressions that it was made from.
@@ -65,11 +67,11 @@ pub unsafe extern "C" fn plinth_expr_apply(
     boundary(|| {
         // SAFETY: the header's rules.
         let operands = unsafe { array(operands, count, "operands")? };
-        open(expr, "expr", || apply(operation, &operands.iter().copied().map(cloned).collect::<Result<Vec<_>>>()?))
+        open(expr, "expr", || apply(operation, &handles::all(operands)?))
     })
 }
 
-/// Makes a number or boolean a number of another type.
+/// Makes a number or boolean a number of another type, or a timestamp its date.
 #[unsafe(no_mangle)]
 pub extern "C" fn plinth_expr_cast(
     value: PlinthExpr,
@@ -86,7 +88,7 @@ pub extern "C" fn plinth_expr_type(
     schema: PlinthType,
     r#type: Option<&mut MaybeUninit<PlinthType>>,
 ) -> PlinthStatus {
-    boundary(|| open(r#type, "type", || type_over(&*get(expr)?, &*get(schema)?)))
+    boundary(|| open(r#type, "type", || get::<Expr>(expr)?.data_type(&as_schema(&*get(schema)?)?)))
 }
 
 /// Writes an expression in the syntax of plinth_expr_parse(), in the way of plinth_type_print().

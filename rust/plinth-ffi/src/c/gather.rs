@@ -4,8 +4,9 @@ use std::mem::MaybeUninit;
 
 use plinth::Stream;
 
+use super::batch::PlinthBatch;
 use super::boundary;
-use super::column::{PlinthBatch, PlinthColumn};
+use super::column::PlinthColumn;
 use super::device::PlinthStream;
 use super::pointers::open;
 use crate::handles::get;

@@ -5,7 +5,7 @@ use std::mem::{self, MaybeUninit};
 use parking_lot::Mutex;
 use plinth::{GroupBy, Groups, Result, Stream};
 
-use super::column::PlinthBatch;
+use super::batch::PlinthBatch;
 use super::device::PlinthStream;
 use super::expr::PlinthExpr;
 use super::pointers::{PlinthBytes, open};
@@ -28,7 +28,7 @@ pub extern "C" fn plinth_group_by_new(query: Option<&mut MaybeUninit<PlinthGroup
     boundary(|| open(query, "query", || Ok(Mutex::new(GroupBy::new()))))
 }
 
-/// Leaves out the rows for which a predicate is false or null, in place of any earlier filter.
+/// Leaves out the rows for which a predicate is false or null. A second call adds its condition with `and`.
 #[unsafe(no_mangle)]
 pub extern "C" fn plinth_group_by_filter(query: PlinthGroupBy, predicate: PlinthExpr) -> PlinthStatus {
     boundary(|| {

@@ -9,8 +9,10 @@ use plinth::{Bins, Decimal, Histogram, Result, Scalar};
 use super::column::PlinthColumn;
 use super::device::PlinthStream;
 use super::pointers::{array, null, open};
+use super::scalar::PlinthScalar;
 use super::types::PlinthType;
 use super::{PlinthHandle, boundary, sized};
+use crate::arguments::nth_edge;
 use crate::codes::PlinthScalarKind;
 use crate::handles::get;
 use crate::status::{PlinthStatus, invalid};
@@ -19,7 +21,7 @@ use crate::status::{PlinthStatus, invalid};
 pub type PlinthHistogram = PlinthHandle;
 
 /// An edge of a bin. It may lie outside the column's type. Unless that is a float, it must be a whole number of the
-/// column's steps: ones, days, units of time, or a decimal's last digit. This struct will never grow.
+/// column's steps: ones, days, units of time, or a decimal's last digit.
 #[repr(C)]
 pub struct PlinthBound {
     /// The PlinthScalarKind of an integer, a decimal or a float.
@@ -35,6 +37,7 @@ pub struct PlinthBound {
 }
 
 /// Where a histogram's bins lie. Each holds its lower edge and not its upper.
+#[derive(Default)]
 #[repr(C)]
 pub struct PlinthBins {
     pub size: usize,
@@ -45,12 +48,6 @@ pub struct PlinthBins {
     /// In increasing order: the two ends of even bins, or else `count` + 1 edges.
     pub bounds: *const PlinthBound,
     pub bound_count: usize,
-}
-
-impl Default for PlinthBins {
-    fn default() -> Self {
-        Self { size: 0, includes_upper: false, count: 0, bounds: ptr::null(), bound_count: 0 }
-    }
 }
 
 impl PlinthBound {
@@ -138,6 +135,21 @@ pub unsafe extern "C" fn plinth_histogram_counts(
         // SAFETY: the header's rules, and they fit.
         unsafe { ptr::copy_nonoverlapping(found.as_ptr(), counts, found.len()) };
         Ok(())
+    })
+}
+
+/// Gives the edge where bin `index` starts, or for the number of bins where the last one ends. Unless the values are
+/// floats, an edge that lies between two of them is rounded up.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plinth_histogram_edge(
+    histogram: PlinthHistogram,
+    index: u64,
+    edge: *mut PlinthScalar,
+) -> PlinthStatus {
+    boundary(|| {
+        let found = nth_edge(&get::<Mutex<Histogram>>(histogram)?.lock(), index)?;
+        // SAFETY: the header's rules.
+        unsafe { sized::write(edge, "edge", PlinthScalar::of(&found)?) }
     })
 }
 

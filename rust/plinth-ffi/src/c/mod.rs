@@ -3,7 +3,10 @@
 //! Every export relies on the rules at the top of that header (see `cbindgen.toml`) for the pointers that it is given.
 
 mod arrow;
+mod batch;
 mod buffer;
+mod callbacks;
+mod chunks;
 mod codec;
 mod column;
 mod compose;
@@ -13,10 +16,12 @@ mod failure;
 mod gather;
 mod group;
 mod histogram;
+mod leaf;
 mod parquet;
 mod pointers;
 mod reader;
 mod reduce;
+mod scalar;
 mod scan;
 mod sized;
 mod source;

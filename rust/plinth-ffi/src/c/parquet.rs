@@ -7,11 +7,10 @@ use std::os::unix::ffi::OsStrExt;
 use plinth::{ParquetFile, Source};
 
 use super::buffer::{PlinthDeviceBuffer, PlinthHostBuffer};
-use super::pointers::{PlinthBytes, open, store, terminated, text};
+use super::pointers::{PlinthBytes, open, terminated, text};
 use super::types::PlinthType;
 use super::{PlinthHandle, boundary, sized};
 use crate::arguments::nth;
-use crate::codes;
 use crate::handles::{cloned, get};
 use crate::status::PlinthStatus;
 use crate::types::as_struct;
@@ -112,19 +111,6 @@ pub unsafe extern "C" fn plinth_file_describe(file: PlinthFile, info: *mut Plint
 #[unsafe(no_mangle)]
 pub extern "C" fn plinth_file_schema(file: PlinthFile, schema: Option<&mut MaybeUninit<PlinthType>>) -> PlinthStatus {
     boundary(|| open(schema, "schema", || Ok(as_struct(get::<ParquetFile>(file)?.schema()))))
-}
-
-/// Gives the PlinthPhysicalType of a leaf. Leaves are numbered depth first through the file's schema.
-#[unsafe(no_mangle)]
-pub extern "C" fn plinth_file_physical_type(
-    file: PlinthFile,
-    leaf: usize,
-    physical_type: Option<&mut MaybeUninit<u32>>,
-) -> PlinthStatus {
-    boundary(|| {
-        let stored = nth(get::<ParquetFile>(file)?.leaves(), leaf, "leaf")?.physical_type;
-        store(physical_type, "physical_type", || Ok(codes::physical_type(stored)? as u32))
-    })
 }
 
 /// Describes a row group.

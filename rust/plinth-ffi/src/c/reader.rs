@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use parking_lot::Mutex;
 use plinth::ScanBuilder;
 
-use super::column::PlinthBatch;
+use super::batch::PlinthBatch;
 use super::device::PlinthStream;
 use super::pointers::{open, store};
 use super::scan::PlinthScan;

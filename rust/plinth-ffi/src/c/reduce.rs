@@ -4,68 +4,21 @@ use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
 use parking_lot::Mutex;
-use plinth::{Decimal, Result, Scalar, Stream, Totals};
+use plinth::{Column, Reduction, Result, Scalar, Stream, Totals};
 
 use super::column::PlinthColumn;
 use super::device::PlinthStream;
-use super::pointers::{PlinthBytes, array, open, print, store};
+use super::pointers::{array, open, print, store};
+use super::scalar::PlinthScalar;
 use super::types::PlinthType;
 use super::{PlinthHandle, boundary, sized};
 use crate::arguments::nth;
-use crate::codes::{self, PlinthScalarKind};
+use crate::codes;
 use crate::handles::get;
 use crate::status::PlinthStatus;
 
 /// Some reductions, and their results over all the columns added so far. It belongs to no device.
 pub type PlinthTotals = PlinthHandle;
-
-/// The result of a reduction. The column's type says what it means: a date is an integer of days, for one. What does
-/// not apply to its kind is zero.
-#[repr(C)]
-pub struct PlinthScalar {
-    pub size: usize,
-    pub kind: PlinthScalarKind,
-    pub boolean: bool,
-    /// Whether `integer` holds the value.
-    pub fits_int64: bool,
-    /// A decimal's digits after the point.
-    pub scale: i32,
-    /// An integer or an unscaled decimal, if it fits.
-    pub integer: i64,
-    /// The same of any size, little-endian in two's complement.
-    pub wide_integer: [u8; 32],
-    /// A float.
-    pub real: f64,
-    /// A string or binary value, valid until what it came from is added to or closed.
-    pub bytes: PlinthBytes,
-}
-
-impl PlinthScalar {
-    pub(super) fn of(scalar: &Scalar) -> Result<Self> {
-        let exact = match *scalar {
-            Scalar::Integer(value) => Some(Decimal::new(value, 0)),
-            Scalar::Decimal(value) => Some(value),
-            _ => None,
-        };
-        let narrow = exact.and_then(unscaled_int64);
-        Ok(Self {
-            size: 0,
-            kind: codes::scalar_kind(scalar)?,
-            boolean: *scalar == Scalar::Boolean(true),
-            fits_int64: narrow.is_some(),
-            scale: exact.map_or(0, |value| value.scale().into()),
-            integer: narrow.unwrap_or(0),
-            wide_integer: exact.map_or([0; 32], Decimal::to_le_bytes),
-            real: if let Scalar::Float(value) = scalar { *value } else { 0.0 },
-            bytes: if let Scalar::Bytes(value) = scalar { PlinthBytes::of(value) } else { PlinthBytes::default() },
-        })
-    }
-}
-
-fn unscaled_int64(value: Decimal) -> Option<i64> {
-    let low = i64::from_le_bytes(*value.to_le_bytes().first_chunk()?);
-    (Decimal::new(low.into(), value.scale()) == value).then_some(low)
-}
 
 /// Says whether a column of a type has a PlinthReduction.
 #[unsafe(no_mangle)]
@@ -137,9 +90,7 @@ pub extern "C" fn plinth_reduce_lists(
     reduction: u32,
     results: Option<&mut MaybeUninit<PlinthColumn>>,
 ) -> PlinthStatus {
-    boundary(|| {
-        open(results, "results", || get::<Stream>(stream)?.reduce_lists(&*get(lists)?, codes::reduction(reduction)?))
-    })
+    for_each_row(Stream::reduce_lists, stream, lists, reduction, results)
 }
 
 /// Makes a column whose row i is a PlinthReduction of rows 0 to i. Nulls are left out, and the result is null until
@@ -151,9 +102,7 @@ pub extern "C" fn plinth_inclusive_scan(
     reduction: u32,
     results: Option<&mut MaybeUninit<PlinthColumn>>,
 ) -> PlinthStatus {
-    boundary(|| {
-        open(results, "results", || get::<Stream>(stream)?.inclusive_scan(&*get(column)?, codes::reduction(reduction)?))
-    })
+    for_each_row(Stream::inclusive_scan, stream, column, reduction, results)
 }
 
 /// The same without row i itself. The first row is therefore null, or a count of 0.
@@ -164,9 +113,17 @@ pub extern "C" fn plinth_exclusive_scan(
     reduction: u32,
     results: Option<&mut MaybeUninit<PlinthColumn>>,
 ) -> PlinthStatus {
-    boundary(|| {
-        open(results, "results", || get::<Stream>(stream)?.exclusive_scan(&*get(column)?, codes::reduction(reduction)?))
-    })
+    for_each_row(Stream::exclusive_scan, stream, column, reduction, results)
+}
+
+fn for_each_row(
+    operation: fn(&Stream, &Column, Reduction) -> Result<Column>,
+    stream: PlinthStream,
+    column: PlinthColumn,
+    reduction: u32,
+    results: Option<&mut MaybeUninit<PlinthColumn>>,
+) -> PlinthStatus {
+    boundary(|| open(results, "results", || operation(&*get(stream)?, &*get(column)?, codes::reduction(reduction)?)))
 }
 
 fn with_result<T>(totals: PlinthTotals, index: usize, convert: impl FnOnce(&Scalar) -> Result<T>) -> Result<T> {

@@ -66,7 +66,9 @@ pub unsafe extern "C" fn plinth_scan_new(
     scan: Option<&mut MaybeUninit<PlinthScan>>,
 ) -> PlinthStatus {
     // SAFETY: the header's rules.
-    boundary(|| open(scan, "scan", || unsafe { new_scan(&sized::read(options, "options")?) }.map(Mutex::new)))
+    boundary(|| {
+        open(scan, "scan", || unsafe { new_scan(&sized::read_or_default(options, "options")?) }.map(Mutex::new))
+    })
 }
 
 /// # Safety
@@ -83,19 +85,16 @@ unsafe fn new_scan(options: &PlinthScanOptions) -> Result<ScanBuilder> {
     if options.schema != handles::NONE {
         scan = scan.schema(&as_schema(&*get(options.schema)?)?, codes::matching(options.matching)?);
     }
-    if options.filter != handles::NONE {
-        scan = scan.filter(handles::cloned(options.filter)?);
-    }
-    if options.prune != handles::NONE {
-        scan = scan.prune(handles::cloned(options.prune)?);
-    }
+    scan = handles::optional(options.filter)?.into_iter().fold(scan, ScanBuilder::filter);
+    scan = handles::optional(options.prune)?.into_iter().fold(scan, ScanBuilder::prune);
     if options.working_bytes != 0 {
         scan = scan.working_bytes(options.working_bytes);
     }
     Ok(if options.batch_bytes == 0 { scan } else { scan.batch_bytes(options.batch_bytes) })
 }
 
-/// Adds part of a file. Rows come in the order of these calls, and a batch may span several files.
+/// Adds part of a file, or with a null `split` all of it. Rows come in the order of these calls, and a batch may span
+/// several files.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plinth_scan_add(
     scan: PlinthScan,
@@ -105,7 +104,8 @@ pub unsafe extern "C" fn plinth_scan_add(
     boundary(|| {
         // SAFETY: the header's rules.
         let split = unsafe {
-            let PlinthSplit { kind, start, length, row_groups, row_group_count, .. } = sized::read(split, "split")?;
+            let PlinthSplit { kind, start, length, row_groups, row_group_count, .. } =
+                sized::read_or_default(split, "split")?;
             codes::split(kind, start, length, array(row_groups, row_group_count, "row_groups")?)?
         };
         let (scan, file) = (get::<Mutex<ScanBuilder>>(scan)?, get(file)?);

@@ -34,6 +34,16 @@ pub unsafe fn read<T: Default>(from: *const T, name: &str) -> Result<T> {
     Ok(value)
 }
 
+/// As [`read`], but null gives the struct whose fields are all zero.
+///
+/// # Safety
+///
+/// As for [`read`].
+pub unsafe fn read_or_default<T: Default>(from: *const T, name: &str) -> Result<T> {
+    // SAFETY: the caller vouches for it.
+    if from.is_null() { Ok(T::default()) } else { unsafe { read(from, name) } }
+}
+
 /// Copies the caller's array of `count` structs, which are as far apart as the first one's size says.
 ///
 /// # Safety

@@ -1,12 +1,12 @@
 //! Files that the caller reads.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 
-use plinth::{Error, ErrorKind, ParquetFile, RangeRequest, Result, Source};
+use plinth::{ParquetFile, RangeRequest, Source};
 
 use super::boundary;
-use super::buffer::{Owner, PlinthRelease};
+use super::callbacks::{Owner, PlinthRelease, io_outcome};
 use super::parquet::PlinthFile;
 use super::pointers::{null, open, text};
 use crate::status::PlinthStatus;
@@ -58,17 +58,4 @@ impl PlinthRangeRequest {
         let buffer = request.buffer();
         Self { offset: request.offset(), data: buffer.address() as *mut c_void, length: buffer.len() }
     }
-}
-
-/// What a callback's answer means: null is success, and anything else is the message of an I/O error.
-///
-/// # Safety
-///
-/// Unless it is null, `message` must end with a NUL.
-pub unsafe fn io_outcome(message: *const c_char) -> Result<()> {
-    if message.is_null() {
-        return Ok(());
-    }
-    // SAFETY: the caller vouches for it.
-    Err(Error::new(ErrorKind::Io, unsafe { CStr::from_ptr(message) }.to_string_lossy()))
 }

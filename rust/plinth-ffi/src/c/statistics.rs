@@ -6,7 +6,7 @@ use plinth::{ColumnChunk, ParquetFile};
 
 use super::parquet::PlinthFile;
 use super::pointers::{PlinthBytes, open};
-use super::reduce::PlinthScalar;
+use super::scalar::PlinthScalar;
 use super::{PlinthHandle, boundary, sized};
 use crate::handles::get;
 use crate::status::PlinthStatus;

@@ -9,8 +9,8 @@ use super::pointers::{PlinthBytes, array, open, print, store};
 use super::{PlinthHandle, boundary, sized};
 use crate::arguments::nth;
 use crate::handles::{cloned, get};
-use crate::status::PlinthStatus;
-use crate::types::TypeNode;
+use crate::status::{PlinthStatus, invalid};
+use crate::types::{TypeNode, as_schema};
 
 /// What a column's values mean, as a tree. A table's schema is a struct type, whose children are its columns.
 pub type PlinthType = PlinthHandle;
@@ -118,6 +118,22 @@ pub unsafe extern "C" fn plinth_type_field(
         };
         // SAFETY: the header's rules.
         unsafe { sized::write(info, "info", named) }
+    })
+}
+
+/// Gives the position of a struct type's first field with exactly this name. It is an invalid argument if there is none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plinth_type_index_of(
+    r#type: PlinthType,
+    name: PlinthBytes,
+    index: Option<&mut MaybeUninit<usize>>,
+) -> PlinthStatus {
+    boundary(|| {
+        // SAFETY: the header's rules.
+        let (schema, name) = (as_schema(&*get(r#type)?)?, unsafe { name.text("name")? });
+        store(index, "index", || {
+            schema.index_of(name).ok_or_else(|| invalid(format_args!("there is no field {name:?}")))
+        })
     })
 }
 

@@ -6,13 +6,12 @@ use std::os::unix::ffi::OsStrExt;
 
 use plinth::{Batch, Result, Sink, WriteOptions};
 
-use super::buffer::{Owner, PlinthRelease};
+use super::batch::PlinthBatch;
+use super::callbacks::{Owner, PlinthRelease, io_outcome};
 use super::codec::{PlinthCodec, read_codec};
-use super::column::PlinthBatch;
 use super::device::PlinthStream;
 use super::parquet::PlinthKeyValue;
 use super::pointers::{PlinthBytes, null, open, store, terminated, text};
-use super::source::io_outcome;
 use super::types::PlinthType;
 use super::{PlinthHandle, boundary, sized};
 use crate::handles::get;
@@ -31,18 +30,18 @@ pub type PlinthWriter = PlinthHandle;
 #[repr(C)]
 pub struct PlinthColumnOptions {
     pub size: usize,
+    /// Whether to have no codec at all.
+    pub uncompressed: bool,
+    /// A PlinthEncoding.
+    pub encoding: u32,
     /// A field, or the fields on the way to it joined with dots. If its data is null, these are the file's settings,
     /// which apply to the columns that can have them.
     pub column: PlinthBytes,
     /// Null leaves the codec as it is. Only Plinth reads a Cascaded column, whose value type is the column's own.
     pub codec: *const PlinthCodec,
-    /// Not 0 for no codec at all.
-    pub uncompressed: u32,
-    /// A PlinthEncoding.
-    pub encoding: u32,
 }
 
-/// How a file is written. By default every column has a dictionary and Snappy. A size of 0 is its default.
+/// How a file is written. By default every column has a dictionary and Snappy. A limit of 0 is its default.
 #[derive(Default)]
 #[repr(C)]
 pub struct PlinthWriteOptions {
@@ -125,7 +124,7 @@ unsafe fn new_writer(
     options: *const PlinthWriteOptions,
 ) -> Result<FileWriter> {
     // SAFETY: the caller vouches for it.
-    let options = unsafe { read_options(&sized::read(options, "options")?)? };
+    let options = unsafe { read_options(&sized::read_or_default(options, "options")?)? };
     FileWriter::new(&*get(stream)?, sink, &as_schema(&*get(schema)?)?, &options)
 }
 
@@ -140,7 +139,7 @@ unsafe fn read_options(from: &PlinthWriteOptions) -> Result<WriteOptions> {
     unsafe {
         for setting in sized::read_array(from.columns, from.column_count, "columns")? {
             let column = optional_text(&setting.column, "column")?;
-            options = match (setting.codec.is_null(), setting.uncompressed != 0) {
+            options = match (setting.codec.is_null(), setting.uncompressed) {
                 (true, false) => options,
                 (true, true) => with_codec(options, column, None),
                 (false, false) => with_codec(options, column, Some(read_codec(setting.codec)?)),

@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use jni::objects::{JByteArray, JObject};
 use jni::{EnvUnowned, jni_mangle};
-use plinth::{ArrowSchema, Batch, ExportOptions, Result, Stream};
+use plinth::{ArrowSchema, ExportOptions, Result, Stream};
 
 use super::call::{Call, boundary};
 use crate::handles;
@@ -62,11 +62,6 @@ pub fn column_import(env: EnvUnowned, this: JObject, stream: JObject, on_device:
         };
         column.map(handles::add)
     })
-}
-
-#[jni_mangle("dev.plinth.Native")]
-pub fn batch_from_struct(env: EnvUnowned, this: JObject, records: JObject) -> u64 {
-    boundary(env, this, |call| Batch::from_struct(&*call.get(&records)?).map(handles::add))
 }
 
 fn export_options(call: &Call, options: &JByteArray) -> Result<ExportOptions> {

@@ -1,16 +1,15 @@
 //! Device and host buffers, and copies between them.
 
-use std::ops::Range;
 use std::ptr::NonNull;
 
-use jni::objects::{JByteBuffer, JObject};
+use jni::objects::{JByteArray, JByteBuffer, JObject};
 use jni::sys::{jbyteArray, jobject};
 use jni::{EnvUnowned, jni_mangle};
-use plinth::{Buffer, Device, HostBuffer, Result, Stream};
+use plinth::{Buffer, Device, HostBuffer, Stream};
 
-use super::call::{boundary, unsigned};
+use super::call::{boundary, signed_range, unsigned};
 use super::release::Release;
-use crate::arguments::{host_memory, range};
+use crate::arguments::host_memory;
 use crate::handles;
 use crate::status::{internal, invalid};
 
@@ -121,6 +120,22 @@ pub fn copy(env: EnvUnowned, this: JObject, stream: JObject, from: JObject, to: 
     boundary(env, this, |call| call.get::<Stream>(&stream)?.copy(&*call.get(&from)?, &*call.get(&to)?))
 }
 
-pub fn signed_range(offset: i64, length: i64) -> Result<Range<u64>> {
-    Ok(range(unsigned(offset, "offset")?, unsigned(length, "length")?))
+#[jni_mangle("dev.plinth.Native")]
+pub fn buffer_from(env: EnvUnowned, this: JObject, stream: JObject, bytes: JByteArray) -> u64 {
+    boundary(env, this, |call| {
+        let bytes = call.env.convert_byte_array(&bytes).map_err(internal)?;
+        call.get::<Stream>(&stream)?.buffer_from(&bytes).map(handles::add)
+    })
+}
+
+#[jni_mangle("dev.plinth.Native")]
+pub fn buffer_bytes(env: EnvUnowned, this: JObject, stream: JObject, buffer: JObject) -> jbyteArray {
+    boundary(env, this, |call| {
+        let buffer = call.get::<Buffer>(&buffer)?;
+        if i32::try_from(buffer.len()).is_err() {
+            return Err(invalid(format_args!("an array cannot hold {} bytes; take a slice", buffer.len())));
+        }
+        let bytes = call.get::<Stream>(&stream)?.to_vec(&buffer)?;
+        Ok(call.env.byte_array_from_slice(&bytes).map_err(internal)?.into_raw())
+    })
 }

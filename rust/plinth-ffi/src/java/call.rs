@@ -1,5 +1,6 @@
 //! One call from Java: its arguments, its reply and its exception.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use jni::errors::LogErrorAndDefault;
@@ -9,6 +10,7 @@ use jni::{Env, EnvUnowned, JValue, jni_sig, jni_str};
 use plinth::{Error, Result};
 
 use super::wire::{Reader, Writer};
+use crate::arguments::range;
 use crate::handles::{self, Object};
 use crate::status::{PlinthStatus, catch_panic, internal, invalid};
 
@@ -51,6 +53,11 @@ impl Call<'_, '_> {
         self.get(handle).map(Arc::unwrap_or_clone)
     }
 
+    /// The same, where the handle may be null.
+    pub fn optional<T: Object + Clone>(&mut self, handle: &JObject) -> Result<Option<T>> {
+        (!handle.is_null()).then(|| self.cloned(handle)).transpose()
+    }
+
     /// Reads what Java's `WireWriter` wrote.
     pub fn request<T>(&self, array: &JByteArray, read: impl FnOnce(&mut Reader) -> Result<T>) -> Result<T> {
         read(&mut Reader::new(&self.env.convert_byte_array(array).map_err(internal)?))
@@ -68,4 +75,8 @@ impl Call<'_, '_> {
 pub fn unsigned<T: TryFrom<i64>>(number: impl Into<i64>, what: &str) -> Result<T> {
     let number = number.into();
     number.try_into().map_err(|_| invalid(format_args!("the {what} cannot be {number}")))
+}
+
+pub fn signed_range(offset: i64, length: i64) -> Result<Range<u64>> {
+    Ok(range(unsigned(offset, "offset")?, unsigned(length, "length")?))
 }

@@ -1,12 +1,11 @@
-//! Columns and batches.
+//! Columns.
 
 use jni::objects::{JByteArray, JObject};
 use jni::sys::jbyteArray;
 use jni::{EnvUnowned, jni_mangle};
-use plinth::{Batch, Column, Offsets, Stream};
+use plinth::{Column, Offsets, Stream};
 
-use super::buffer::signed_range;
-use super::call::{boundary, unsigned};
+use super::call::{boundary, signed_range, unsigned};
 use super::types::read_type;
 use crate::arguments::nth;
 use crate::{codes, handles};
@@ -22,8 +21,7 @@ pub fn column_new(
 ) -> u64 {
     boundary(env, this, |call| {
         let (data_type, length) = (call.request(&data_type, read_type)?, unsigned(length, "length")?);
-        let validity = (!validity.is_null()).then(|| call.cloned(&validity)).transpose()?;
-        Column::new(data_type, length, call.cloned(&values)?, validity).map(handles::add)
+        Column::new(data_type, length, call.cloned(&values)?, call.optional(&validity)?).map(handles::add)
     })
 }
 
@@ -59,29 +57,4 @@ pub fn column_slice(env: EnvUnowned, this: JObject, column: JObject, offset: i64
 #[jni_mangle("dev.plinth.Native")]
 pub fn download_values(env: EnvUnowned, this: JObject, stream: JObject, column: JObject, to: JObject) -> u64 {
     boundary(env, this, |call| call.get::<Stream>(&stream)?.download_values(&*call.get(&column)?, &*call.get(&to)?))
-}
-
-#[jni_mangle("dev.plinth.Native")]
-pub fn batch_rows(env: EnvUnowned, this: JObject, batch: JObject) -> u64 {
-    boundary(env, this, |call| Ok(call.get::<Batch>(&batch)?.rows()))
-}
-
-#[jni_mangle("dev.plinth.Native")]
-pub fn batch_bytes(env: EnvUnowned, this: JObject, batch: JObject) -> u64 {
-    boundary(env, this, |call| Ok(call.get::<Batch>(&batch)?.bytes()))
-}
-
-#[jni_mangle("dev.plinth.Native")]
-pub fn batch_column(env: EnvUnowned, this: JObject, batch: JObject, index: i32) -> u64 {
-    boundary(env, this, |call| {
-        nth(call.get::<Batch>(&batch)?.columns(), unsigned(index, "index")?, "column").cloned().map(handles::add)
-    })
-}
-
-#[jni_mangle("dev.plinth.Native")]
-pub fn batch_schema(env: EnvUnowned, this: JObject, batch: JObject) -> jbyteArray {
-    boundary(env, this, |call| {
-        let batch = call.get::<Batch>(&batch)?;
-        call.reply(|out| out.put(batch.schema().fields()))
-    })
 }

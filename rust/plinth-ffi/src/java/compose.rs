@@ -1,14 +1,15 @@
-//! Strings, nested columns and batches from the caller's own buffers and columns.
+//! Strings and nested columns from the caller's own buffers and columns.
 
 use jni::objects::{JByteArray, JObject};
 use jni::{EnvUnowned, jni_mangle};
-use plinth::{Batch, Buffer, Column, Offsets, Result};
+use plinth::{Buffer, Column, Offsets, Result};
 
 use super::call::{Call, boundary, unsigned};
 use super::types::read_type;
 use super::wire::Reader;
 use crate::arguments::offsets_of_width;
 use crate::handles;
+use crate::status::invalid;
 
 #[jni_mangle("dev.plinth.Native")]
 pub fn column_strings(
@@ -63,26 +64,29 @@ pub fn column_maps(
 }
 
 #[jni_mangle("dev.plinth.Native")]
-pub fn column_structs(env: EnvUnowned, this: JObject, length: i64, fields: JByteArray, validity: JObject) -> u64 {
+pub fn column_structs(
+    env: EnvUnowned,
+    this: JObject,
+    length: i64,
+    names: JByteArray,
+    columns: JByteArray,
+    validity: JObject,
+) -> u64 {
     boundary(env, this, |call| {
-        let fields = call.request(&fields, read_named)?;
-        Column::structs(unsigned(length, "length")?, fields, optional(call, &validity)?).map(handles::add)
+        let fields = named(call, &names, &columns)?;
+        Column::structs(unsigned(length, "length")?, fields, call.optional(&validity)?).map(handles::add)
     })
 }
 
-#[jni_mangle("dev.plinth.Native")]
-pub fn batch_new(env: EnvUnowned, this: JObject, columns: JByteArray) -> u64 {
-    boundary(env, this, |call| Batch::from_columns(call.request(&columns, read_named)?).map(handles::add))
-}
-
 fn outline(call: &mut Call, offsets: &JObject, width: i32, validity: &JObject) -> Result<(Offsets, Option<Buffer>)> {
-    Ok((offsets_of_width(call.cloned(offsets)?, unsigned(width, "offset width")?)?, optional(call, validity)?))
+    Ok((offsets_of_width(call.cloned(offsets)?, unsigned(width, "offset width")?)?, call.optional(validity)?))
 }
 
-fn optional(call: &mut Call, buffer: &JObject) -> Result<Option<Buffer>> {
-    (!buffer.is_null()).then(|| call.cloned(buffer)).transpose()
-}
-
-fn read_named(from: &mut Reader) -> Result<Vec<(String, Column)>> {
-    from.list(|each| Ok((each.text()?.to_owned(), handles::cloned(each.number("handle")?)?)))
+pub fn named(call: &Call, names: &JByteArray, columns: &JByteArray) -> Result<Vec<(String, Column)>> {
+    let names = call.request(names, |from| from.list(|name| name.text().map(str::to_owned)))?;
+    let columns = call.request(columns, |from| from.list(Reader::object))?;
+    if names.len() != columns.len() {
+        return Err(invalid(format_args!("there are {} names for {} columns", names.len(), columns.len())));
+    }
+    Ok(names.into_iter().zip(columns).collect())
 }

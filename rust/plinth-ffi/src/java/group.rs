@@ -42,7 +42,7 @@ pub fn groups_result(env: EnvUnowned, this: JObject, groups: JObject) -> u64 {
 }
 
 fn read_query(from: &mut Reader) -> Result<GroupBy> {
-    let mut query = from.option(read_expr)?.into_iter().fold(GroupBy::new(), GroupBy::filter);
+    let mut query = from.list(read_expr)?.into_iter().fold(GroupBy::new(), GroupBy::filter);
     for (name, key) in from.list(|key| Ok((key.text()?, read_expr(key)?)))? {
         query = query.key(name, key);
     }

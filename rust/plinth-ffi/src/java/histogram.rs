@@ -6,9 +6,10 @@ use jni::{EnvUnowned, jni_mangle};
 use parking_lot::Mutex;
 use plinth::{Bins, Decimal, Error, ErrorKind, Histogram, Result, Scalar, Stream};
 
-use super::call::boundary;
+use super::call::{boundary, unsigned};
 use super::types::read_type;
 use super::wire::Reader;
+use crate::arguments::nth_edge;
 use crate::handles;
 use crate::status::{internal, invalid};
 
@@ -50,6 +51,19 @@ pub fn histogram_to_column(env: EnvUnowned, this: JObject, histogram: JObject, s
     boundary(env, this, |call| {
         let stream = call.get(&stream)?;
         call.get::<Mutex<Histogram>>(&histogram)?.lock().to_column(&stream).map(handles::add)
+    })
+}
+
+#[jni_mangle("dev.plinth.Native")]
+pub fn histogram_bins(env: EnvUnowned, this: JObject, histogram: JObject) -> u64 {
+    boundary(env, this, |call| Ok(call.get::<Mutex<Histogram>>(&histogram)?.lock().bins()))
+}
+
+#[jni_mangle("dev.plinth.Native")]
+pub fn histogram_edge(env: EnvUnowned, this: JObject, histogram: JObject, index: i64) -> jbyteArray {
+    boundary(env, this, |call| {
+        let edge = nth_edge(&call.get::<Mutex<Histogram>>(&histogram)?.lock(), unsigned(index, "index")?)?;
+        call.reply(|out| out.put(edge))
     })
 }
 

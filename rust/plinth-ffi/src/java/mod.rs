@@ -1,9 +1,11 @@
 //! The native methods of `dev.plinth.Native`, under the same names in snake case.
 
 mod arrow;
+mod batch;
 mod buffer;
 mod call;
 mod callback;
+mod chunks;
 mod codec;
 mod column;
 mod compose;

@@ -11,6 +11,7 @@
 use plinth::Result;
 
 use super::call::unsigned;
+use crate::handles::{self, Object};
 use crate::status::internal;
 
 #[derive(Default)]
@@ -118,6 +119,11 @@ impl<'a> Reader<'a> {
 
     pub fn text(&mut self) -> Result<&'a str> {
         str::from_utf8(self.bytes()?).map_err(internal)
+    }
+
+    /// A clone of the object whose id comes next.
+    pub fn object<T: Object + Clone>(&mut self) -> Result<T> {
+        handles::cloned(self.number("handle")?)
     }
 
     pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {

@@ -40,10 +40,10 @@ impl GroupBy {
         Self::default()
     }
 
-    /// Leaves out the rows for which `predicate` is false or null, in place of any earlier filter. Keys and values are
-    /// not computed for those rows, so they cannot overflow there.
+    /// Leaves out the rows for which `predicate` is false or null. Keys and values are not computed for those rows, so
+    /// they cannot overflow there. A second call adds its condition with `and`.
     pub fn filter(self, predicate: Expr) -> Self {
-        Self { filter: Some(predicate), ..self }
+        Self { filter: self.filter.into_iter().chain([predicate]).reduce(Expr::and), ..self }
     }
 
     /// Adds a key of any type that is not nested. Nulls make a group, so do all NaNs, and -0.0 groups with 0.0.

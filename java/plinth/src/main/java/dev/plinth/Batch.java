@@ -22,7 +22,14 @@ public final class Batch implements AutoCloseable {
 
   /** A batch of one or more columns of one length, which the caller may then close. Every field is nullable. */
   public static Batch of(List<String> names, List<Column> columns) {
-    return new Batch(Column.withNames(names, columns, Native.get()::batchNew));
+    byte[] fields = new WireWriter().list(names, WireWriter::text).finish();
+    return new Batch(Handle.withIds(Column.handles(columns), ids -> Native.get().batchNew(fields, ids)));
+  }
+
+  /** A batch with a column of {@code rows} rows for each field of a schema. The caller may then close the columns. */
+  public static Batch of(Schema schema, long rows, List<Column> columns) {
+    byte[] fields = schema.request();
+    return new Batch(Handle.withIds(Column.handles(columns), ids -> Native.get().batchWithSchema(fields, rows, ids)));
   }
 
   /** A batch with a column for each field of a struct column that has no validity. The caller may then close that. */
@@ -57,6 +64,16 @@ public final class Batch implements AutoCloseable {
       throw PlinthException.invalid("there is no column \"" + name + "\"");
     }
     return column(index);
+  }
+
+  /** Some of the rows, not copied. The caller owns the result, which may outlive this. */
+  public Batch slice(long firstRow, long rows) {
+    return new Batch(Native.get().batchSlice(handle, firstRow, rows), schema);
+  }
+
+  /** Another owner of the same rows. */
+  public Batch retain() {
+    return slice(0, rows);
   }
 
   @Override

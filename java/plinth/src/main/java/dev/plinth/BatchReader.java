@@ -45,12 +45,12 @@ public final class BatchReader implements AutoCloseable {
    * @param streamAddress room for a {@code struct ArrowArrayStream}. A wrong address can crash the JVM.
    */
   public void exportArrow(ExportOptions options, long streamAddress) {
-    Native.get().readerExport(handle, options.request(), false, streamAddress);
+    Native.get().readerExport(handle, options.request, false, streamAddress);
   }
 
   /** The same, as a {@code struct ArrowDeviceArrayStream} of the arrays of {@link DeviceStream#exportArrowDevice}. */
   public void exportArrowDevice(ExportOptions options, long streamAddress) {
-    Native.get().readerExport(handle, options.request(), true, streamAddress);
+    Native.get().readerExport(handle, options.request, true, streamAddress);
   }
 
   @Override

@@ -7,7 +7,7 @@ import java.util.Optional;
 /** A status and a size for each chunk of a batch, in the order of its inputs. It needs no closing. */
 public final class ChunkResults {
   private final List<ChunkStatus> statuses;
-  private final List<Long> sizes;
+  private final long[] sizes;
 
   /** The PlinthStatus and the message of the first chunk that failed. */
   private final Optional<Map.Entry<Integer, String>> failure;
@@ -15,7 +15,7 @@ public final class ChunkResults {
   ChunkResults(WireReader in) {
     ChunkStatus[] byCode = ChunkStatus.values();
     statuses = in.list(each -> byCode[each.smallNumber()]);
-    sizes = in.list(WireReader::number);
+    sizes = in.numbers();
     failure = in.option(each -> Map.entry(each.smallNumber(), each.text()));
   }
 
@@ -31,12 +31,12 @@ public final class ChunkResults {
 
   /** A chunk's size in bytes, or 0 if it failed. */
   public long size(int index) {
-    return sizes.get(checked(index));
+    return sizes[checked(index)];
   }
 
   /** Every chunk's size, as {@link DeviceStream#trim} and {@link DeviceStream#allocateChunks} take them. */
   public long[] sizes() {
-    return sizes.stream().mapToLong(Long::longValue).toArray();
+    return sizes.clone();
   }
 
   /**

@@ -1,9 +1,8 @@
 package dev.plinth;
 
-import java.lang.ref.Reference;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 
 /**
  * Values of one type on a device, in Arrow's layout.
@@ -43,12 +42,12 @@ public final class Column implements AutoCloseable {
    * Numbers must be aligned to their width, or to 8 bytes if they are wider.
    */
   public static Column of(DataType type, long length, DeviceBuffer values) {
-    return new Column(Native.get().columnNew(type.request(), length, values.handle, null));
+    return of(type, length, values, null);
   }
 
-  /** As {@link #of(DataType, long, DeviceBuffer)}, with a bit for each row that is 0 for null. */
+  /** As {@link #of(DataType, long, DeviceBuffer)}, with a bit for each row that is 0 for null, or {@code null}. */
   public static Column of(DataType type, long length, DeviceBuffer values, DeviceBuffer validity) {
-    return new Column(Native.get().columnNew(type.request(), length, values.handle, validity.handle));
+    return new Column(Native.get().columnNew(type.request(), length, values.handle, handleOrNull(validity)));
   }
 
   /**
@@ -81,26 +80,13 @@ public final class Column implements AutoCloseable {
 
   /** A column of structs that shares a column of {@code length} rows for each name. The validity may be null. */
   public static Column structs(long length, List<String> names, List<Column> columns, DeviceBuffer validity) {
-    return new Column(
-        withNames(names, columns, fields -> Native.get().columnStructs(length, fields, handleOrNull(validity))));
+    byte[] fields = new WireWriter().list(names, WireWriter::text).finish();
+    Handle nulls = handleOrNull(validity);
+    return new Column(Handle.withIds(handles(columns), ids -> Native.get().columnStructs(length, fields, ids, nulls)));
   }
 
-  /** Makes a call with a request of named columns. */
-  static long withNames(List<String> names, List<Column> columns, ToLongFunction<byte[]> call) {
-    List<Column> held = List.copyOf(columns);
-    if (names.size() != held.size()) {
-      throw PlinthException.invalid("there are " + names.size() + " names for " + held.size() + " columns");
-    }
-    WireWriter request = new WireWriter().number(held.size());
-    for (int index = 0; index < held.size(); index++) {
-      request.text(names.get(index)).number(held.get(index).handle.id);
-    }
-    try {
-      return call.applyAsLong(request.finish());
-    } finally {
-      // The request has only the columns' ids, so this keeps them from the cleaner during the call.
-      Reference.reachabilityFence(held);
-    }
+  static Stream<Handle> handles(List<Column> columns) {
+    return columns.stream().map(column -> column.handle);
   }
 
   private static Handle handleOrNull(DeviceBuffer buffer) {

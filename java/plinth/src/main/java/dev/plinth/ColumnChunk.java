@@ -20,16 +20,12 @@ public final class ColumnChunk {
     values = in.number();
     compressedBytes = in.number();
     uncompressedBytes = in.number();
-    nullCount = count(in);
-    nanCount = count(in);
+    nullCount = in.optionalNumber();
+    nanCount = in.optionalNumber();
     min = new Scalar(in);
     max = new Scalar(in);
     isMinExact = in.flag();
     isMaxExact = in.flag();
-  }
-
-  private static OptionalLong count(WireReader in) {
-    return in.option(WireReader::number).map(OptionalLong::of).orElse(OptionalLong.empty());
   }
 
   /** The format's name for its compression, such as SNAPPY or UNCOMPRESSED. Cascaded is marked as LZO. */

@@ -13,7 +13,7 @@ public final class DeviceInfo {
   DeviceInfo(WireReader in) {
     choice = in.text();
     name = in.text();
-    memoryBytes = in.option(WireReader::number).map(OptionalLong::of).orElse(OptionalLong.empty());
+    memoryBytes = in.optionalNumber();
     problem = in.option(WireReader::text);
   }
 

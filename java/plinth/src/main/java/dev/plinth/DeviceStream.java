@@ -1,9 +1,10 @@
 package dev.plinth;
 
-import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Objects;
 import java.util.OptionalLong;
+import java.util.stream.Stream;
 
 /**
  * A device's queue of work. Queued work keeps its buffers alive, and use of a buffer on another stream waits for it, so
@@ -64,6 +65,16 @@ public final class DeviceStream implements AutoCloseable {
     Native.get().copy(handle, from.handle, to.handle);
   }
 
+  /** A new buffer with a copy of an array. For many bytes, {@link #copy(HostBuffer, DeviceBuffer)} is faster. */
+  public DeviceBuffer bufferFrom(byte[] bytes) {
+    return new DeviceBuffer(Native.get().bufferFrom(handle, Objects.requireNonNull(bytes, "bytes")));
+  }
+
+  /** Waits for a buffer of less than 2 GiB, and gives a copy of its bytes. */
+  public byte[] toByteArray(DeviceBuffer buffer) {
+    return Native.get().bufferBytes(handle, buffer.handle);
+  }
+
   /**
    * Copies the values of a fixed-width column's own rows to the start of a host buffer, as {@link #copy(DeviceBuffer,
    * HostBuffer)} does. They are little-endian, and what a null row holds is unspecified.
@@ -92,7 +103,7 @@ public final class DeviceStream implements AutoCloseable {
    * @param arrayAddress room for a {@code struct ArrowArray}
    */
   public void exportArrow(Batch batch, ExportOptions options, long schemaAddress, long arrayAddress) {
-    Native.get().batchExport(handle, batch.handle, options.request(), false, schemaAddress, arrayAddress);
+    Native.get().batchExport(handle, batch.handle, options.request, false, schemaAddress, arrayAddress);
   }
 
   /**
@@ -100,7 +111,7 @@ public final class DeviceStream implements AutoCloseable {
    * its {@code sync_event} completes when the batch does. The consumer must finish its work before it releases it.
    */
   public void exportArrowDevice(Batch batch, ExportOptions options, long schemaAddress, long arrayAddress) {
-    Native.get().batchExport(handle, batch.handle, options.request(), true, schemaAddress, arrayAddress);
+    Native.get().batchExport(handle, batch.handle, options.request, true, schemaAddress, arrayAddress);
   }
 
   /**
@@ -196,20 +207,13 @@ public final class DeviceStream implements AutoCloseable {
 
   /** Checks a query against the schema of the batches to come, and starts to group them. */
   public Groups groupBy(GroupBy query, Schema schema) {
-    byte[] fields = schema.write(new WireWriter()).finish();
-    return new Groups(Native.get().groupsNew(handle, query.request, fields));
+    return new Groups(Native.get().groupsNew(handle, query.request, schema.request()));
   }
 
   /** A chunk for each buffer. They may lie at any address. */
   public Chunks chunks(List<DeviceBuffer> buffers) {
-    List<DeviceBuffer> held = List.copyOf(buffers);
-    try {
-      byte[] ids = new WireWriter().list(held, (out, buffer) -> out.number(buffer.handle.id)).finish();
-      return new Chunks(Native.get().chunksNew(handle, ids));
-    } finally {
-      // The request has only the buffers' ids, so this keeps them from the cleaner during the call.
-      Reference.reachabilityFence(held);
-    }
+    Stream<Handle> handles = buffers.stream().map(buffer -> buffer.handle);
+    return new Chunks(Handle.withIds(handles, ids -> Native.get().chunksNew(handle, ids)));
   }
 
   /** A chunk for each range of a buffer's bytes. */

@@ -1,31 +1,45 @@
 package dev.plinth;
 
-/** How columns are laid out for Arrow. It is immutable. By default each takes its narrowest form. */
+/** How columns are laid out for Arrow. */
 public final class ExportOptions {
-  private final boolean wideDecimals;
-  private final boolean wideOffsets;
+  final byte[] request;
 
-  private ExportOptions(boolean wideDecimals, boolean wideOffsets) {
-    this.wideDecimals = wideDecimals;
-    this.wideOffsets = wideOffsets;
+  private ExportOptions(Builder builder) {
+    request = new WireWriter().flag(builder.wideDecimals).flag(builder.wideOffsets).finish();
   }
 
-  /** Columns as Plinth holds them. */
+  /** Columns as Plinth holds them, each in its narrowest form. */
   public static ExportOptions defaults() {
-    return new ExportOptions(false, false);
+    return builder().build();
   }
 
-  /** Gives decimals at least 128 bits, for consumers such as Arrow Java that do not know the narrower ones. */
-  public ExportOptions withWideDecimals(boolean wide) {
-    return new ExportOptions(wide, wideOffsets);
+  /** The defaults, to change. */
+  public static Builder builder() {
+    return new Builder();
   }
 
-  /** Gives all strings and lists 64-bit offsets. Arrow's maps always have 32. */
-  public ExportOptions withWideOffsets(boolean wide) {
-    return new ExportOptions(wideDecimals, wide);
-  }
+  /** Collects options. */
+  public static final class Builder {
+    private boolean wideDecimals;
+    private boolean wideOffsets;
 
-  byte[] request() {
-    return new WireWriter().flag(wideDecimals).flag(wideOffsets).finish();
+    private Builder() {}
+
+    /** Gives decimals at least 128 bits, for consumers such as Arrow Java that do not know the narrower ones. */
+    public Builder wideDecimals(boolean wide) {
+      wideDecimals = wide;
+      return this;
+    }
+
+    /** Gives all strings and lists 64-bit offsets. Arrow's maps always have 32. */
+    public Builder wideOffsets(boolean wide) {
+      wideOffsets = wide;
+      return this;
+    }
+
+    /** The options as they are now. */
+    public ExportOptions build() {
+      return new ExportOptions(this);
+    }
   }
 }

@@ -350,8 +350,7 @@ public final class Expr {
    * @throws InvalidArgumentException if a column is missing, or a type does not fit its operation
    */
   public DataType type(Schema schema) {
-    byte[] fields = schema.write(new WireWriter()).finish();
-    return new DataType(new WireReader(Native.get().exprType(request(), fields)));
+    return new DataType(new WireReader(Native.get().exprType(request(), schema.request())));
   }
 
   /** The expression in the syntax of {@link #parse}. */

@@ -14,7 +14,7 @@ public final class GroupBy {
 
   private GroupBy(Builder builder) {
     request = new WireWriter()
-        .option(builder.filter, (out, filter) -> filter.write(out))
+        .list(builder.filters, (out, filter) -> filter.write(out))
         .list(builder.keys, (out, key) -> key.getValue().write(out.text(key.getKey())))
         .list(builder.aggregates, (out, aggregate) -> aggregate.write(out))
         .finish();
@@ -29,16 +29,16 @@ public final class GroupBy {
   public static final class Builder {
     private final List<Map.Entry<String, Expr>> keys = new ArrayList<>();
     private final List<Aggregate> aggregates = new ArrayList<>();
-    private Expr filter;
+    private final List<Expr> filters = new ArrayList<>();
 
     private Builder() {}
 
     /**
-     * Leaves out the rows for which a predicate is false or null, in place of any earlier filter. Keys and values are
-     * not computed for those rows, so they cannot overflow there.
+     * Leaves out the rows for which a predicate is false or null. Keys and values are not computed for those rows, so
+     * they cannot overflow there. A second call adds its condition with {@code and}.
      */
     public Builder filter(Expr predicate) {
-      filter = Objects.requireNonNull(predicate, "predicate");
+      filters.add(Objects.requireNonNull(predicate, "predicate"));
       return this;
     }
 

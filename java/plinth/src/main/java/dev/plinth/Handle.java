@@ -1,12 +1,17 @@
 package dev.plinth;
 
+import static java.util.stream.Collectors.toList;
+
 import java.lang.System.Logger.Level;
 import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongSupplier;
+import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 
 /**
  * An entry in the native table of objects. The table refuses a closed id, so nothing here guards against use after
@@ -45,6 +50,16 @@ final class Handle {
     ids = owner.ids;
     cleanable = null;
     ids.add(id);
+  }
+
+  /** Makes a call with a request that lists the ids of some objects, which it keeps from the cleaner meanwhile. */
+  static long withIds(Stream<Handle> handles, ToLongFunction<byte[]> call) {
+    List<Handle> held = handles.collect(toList());
+    try {
+      return call.applyAsLong(new WireWriter().list(held, (out, handle) -> out.number(handle.id)).finish());
+    } finally {
+      Reference.reachabilityFence(held);
+    }
   }
 
   /** The borrowed handle of a part of this object, or null if there is none. Each part is opened once. */

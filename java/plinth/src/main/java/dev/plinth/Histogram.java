@@ -16,6 +16,19 @@ public final class Histogram implements AutoCloseable {
     return new Histogram(Native.get().histogramNew(stream.handle, type.request(), bins.request()));
   }
 
+  /** The number of bins. */
+  public long bins() {
+    return Native.get().histogramBins(handle);
+  }
+
+  /**
+   * Where a bin starts, or for the index {@link #bins} where the last one ends. Unless the values are floats, an edge
+   * that lies between two of them is rounded up.
+   */
+  public Scalar edge(long index) {
+    return new Scalar(new WireReader(Native.get().histogramEdge(handle, index)));
+  }
+
   /** Queues the counting of a column's values, on any stream of the device. After an exception none are counted. */
   public void add(DeviceStream stream, Column column) {
     Native.get().histogramAdd(handle, stream.handle, column.handle);
@@ -23,17 +36,12 @@ public final class Histogram implements AutoCloseable {
 
   /** Waits for the counts so far, and brings them to the host. Above 250 million bins, use {@link #toColumn}. */
   public long[] counts(DeviceStream stream) {
-    var in = new WireReader(Native.get().histogramCounts(handle, stream.handle));
-    long[] counts = new long[in.smallNumber()];
-    for (int bin = 0; bin < counts.length; bin++) {
-      counts[bin] = in.number();
-    }
-    return counts;
+    return new WireReader(Native.get().histogramCounts(handle, stream.handle)).numbers();
   }
 
   /** Queues a copy of the counts so far into a column of uint64, which the caller closes. */
   public Column toColumn(DeviceStream stream) {
-    return new Column(new Handle(Native.get().histogramToColumn(handle, stream.handle), Column.class));
+    return new Column(Native.get().histogramToColumn(handle, stream.handle));
   }
 
   @Override

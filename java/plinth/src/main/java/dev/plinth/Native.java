@@ -10,7 +10,7 @@ import java.nio.ByteBuffer;
  *
  * <p>They are reached only through {@link #get}, so no call can miss the reason why the library did not load. They take
  * a {@link Handle} rather than its id, so that the JVM keeps it from the cleaner during the call. A new object comes
- * back as an id, and a {@code byte[]} is in the format of {@link WireReader}.
+ * back as an id, and a {@code byte[]} is in the format of {@link WireReader} unless it is a buffer's own bytes.
  */
 final class Native {
   private static final Native INSTANCE = new Native();
@@ -61,6 +61,8 @@ final class Native {
   native long bufferWrap(Handle stream, long address, long length, Runnable release);
   native byte[] bufferDescribe(Handle buffer);
   native long bufferSlice(Handle buffer, long offset, long length);
+  native long bufferFrom(Handle stream, byte[] bytes);
+  native byte[] bufferBytes(Handle stream, Handle buffer);
 
   native long hostAllocate(Handle device, long length);
   native long hostWrap(long address, long length, boolean readOnly, Runnable release);
@@ -82,17 +84,20 @@ final class Native {
   native long columnStrings(byte[] type, long length, Handle offsets, int width, Handle bytes, Handle validityOrNull);
   native long columnLists(long length, Handle offsets, int width, Handle elements, Handle validityOrNull);
   native long columnMaps(long length, Handle offsets, int width, Handle keys, Handle values, Handle validityOrNull);
-  native long columnStructs(long length, byte[] fields, Handle validityOrNull);
+  native long columnStructs(long length, byte[] names, byte[] columns, Handle validityOrNull);
   native byte[] columnDescribe(Handle column);
   native long columnBuffer(Handle column, int role);
   native long columnChild(Handle column, int index);
   native long columnSlice(Handle column, long offset, long length);
 
-  native long batchNew(byte[] columns);
+  native long batchNew(byte[] names, byte[] columns);
+  native long batchWithSchema(byte[] schema, long rows, byte[] columns);
+  native long batchFromStruct(Handle records);
   native byte[] batchSchema(Handle batch);
   native long batchRows(Handle batch);
   native long batchBytes(Handle batch);
   native long batchColumn(Handle batch, int index);
+  native long batchSlice(Handle batch, long firstRow, long rows);
 
   native byte[] exprText(byte[] expr);
   native byte[] exprType(byte[] expr, byte[] schema);
@@ -127,8 +132,8 @@ final class Native {
   native long fileOpenSource(byte[] name, long length, Callback read);
   native byte[] fileColumnChunk(Handle file, int rowGroup, int leaf);
   native byte[] fileDescribe(Handle file);
-
   native byte[] fileLeaves(Handle file);
+
   native byte[] scanSchema(byte[] scan);
   native long readerNew(Handle stream, byte[] scan);
   native long readerNext(Handle reader);
@@ -138,7 +143,6 @@ final class Native {
   native void batchExport(Handle stream, Handle batch, byte[] options, boolean onDevice, long schema, long array);
   native void readerExport(Handle reader, byte[] options, boolean onDevice, long stream);
   native long columnImport(Handle stream, boolean onDevice, long schema, long array);
-  native long batchFromStruct(Handle records);
 
   native long writerNew(Handle stream, byte[] sinkAndSchema, byte[] options, Callback sendOrNull);
   native void writerWrite(Handle writer, Handle batch);
@@ -149,6 +153,8 @@ final class Native {
   native void histogramAdd(Handle histogram, Handle stream, Handle column);
   native byte[] histogramCounts(Handle histogram, Handle stream);
   native long histogramToColumn(Handle histogram, Handle stream);
+  native long histogramBins(Handle histogram);
+  native byte[] histogramEdge(Handle histogram, long index);
 
   native boolean reductionApplies(int reduction, byte[] type);
   native byte[] reduce(Handle stream, Handle column, byte[] reductions);

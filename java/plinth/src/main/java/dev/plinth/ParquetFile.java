@@ -37,7 +37,13 @@ public final class ParquetFile implements AutoCloseable {
    */
   public static ParquetFile open(Source source) {
     String name = source.name();
-    return new ParquetFile(source instanceof NativeSource ? ((NativeSource) source).open() : SourceCall.open(source), name);
+    long id = source instanceof NativeSource ? ((NativeSource) source).open() : SourceCall.open(source);
+    return new ParquetFile(id, name);
+  }
+
+  /** What error messages call it. */
+  public String name() {
+    return name;
   }
 
   /** The file's fields. */

@@ -91,9 +91,7 @@ public final class ParquetWriter implements AutoCloseable {
       try {
         sink.close();
       } catch (IOException | RuntimeException cause) {
-        var failure = new InputOutputException("I/O error: " + sink.name() + ": " + cause);
-        failure.initCause(cause);
-        throw failure;
+        throw PlinthException.io(sink.name(), cause);
       }
     }
   }

@@ -36,4 +36,11 @@ public abstract class PlinthException extends RuntimeException {
   static InvalidArgumentException invalid(String cause) {
     return new InvalidArgumentException("invalid argument: " + cause);
   }
+
+  /** For what a caller's source or sink throws outside a native call. */
+  static InputOutputException io(String name, Exception cause) {
+    var failure = new InputOutputException("I/O error: " + name + ": " + cause);
+    failure.initCause(cause);
+    return failure;
+  }
 }

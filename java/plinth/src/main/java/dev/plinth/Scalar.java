@@ -9,7 +9,7 @@ import java.util.Locale;
 import java.util.Objects;
 
 /**
- * The result of a reduction. The column's type says what it means: a date is an integer of days, for one.
+ * A value, such as the result of a reduction. The column's type says what it means: a date is an integer of days.
  *
  * <p>Values are exact. Asking for one of another kind, or for a null's, is an {@link InvalidArgumentException}.
  */

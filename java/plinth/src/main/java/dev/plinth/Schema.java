@@ -12,8 +12,8 @@ public final class Schema {
 
   private Schema(List<Field> fields) {
     this.fields = List.copyOf(fields);
-    for (int index = 0; index < fields.size(); index++) {
-      positions.putIfAbsent(fields.get(index).name(), index);
+    for (int index = 0; index < this.fields.size(); index++) {
+      positions.putIfAbsent(this.fields.get(index).name(), index);
     }
   }
 
@@ -29,6 +29,10 @@ public final class Schema {
   /** A schema of these fields. */
   public static Schema of(Field... fields) {
     return new Schema(List.of(fields));
+  }
+
+  byte[] request() {
+    return write(new WireWriter()).finish();
   }
 
   WireWriter write(WireWriter out) {

@@ -35,9 +35,7 @@ final class SourceCall {
     try {
       return source.length();
     } catch (IOException | RuntimeException thrown) {
-      var failure = new InputOutputException("I/O error: " + source.name() + ": " + thrown);
-      failure.initCause(thrown);
-      throw failure;
+      throw PlinthException.io(source.name(), thrown);
     }
   }
 

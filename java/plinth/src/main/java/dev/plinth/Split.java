@@ -1,9 +1,6 @@
 package dev.plinth;
 
-import static java.util.stream.Collectors.toList;
-
 import java.util.Arrays;
-import java.util.List;
 
 /** A part of a Parquet file. */
 public final class Split {
@@ -18,13 +15,13 @@ public final class Split {
   private final Kind kind;
   private final long start;
   private final long length;
-  private final List<Long> rowGroups;
+  private final long[] rowGroups;
 
   private Split(Kind kind, long start, long length, int... rowGroups) {
     this.kind = kind;
     this.start = start;
     this.length = length;
-    this.rowGroups = Arrays.stream(rowGroups).asLongStream().boxed().collect(toList());
+    this.rowGroups = Arrays.stream(rowGroups).asLongStream().toArray();
   }
 
   /** The whole file. */
@@ -48,6 +45,6 @@ public final class Split {
   }
 
   void write(WireWriter out) {
-    out.number(kind.ordinal()).number(start).number(length).list(rowGroups, WireWriter::number);
+    out.number(kind.ordinal()).number(start).number(length).numbers(rowGroups);
   }
 }

@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.Function;
 
 /** Reads a reply from native code. rust/plinth-ffi/src/java/wire.rs has the format. */
@@ -22,6 +24,16 @@ final class WireReader {
 
   int smallNumber() {
     return Math.toIntExact(number());
+  }
+
+  long[] numbers() {
+    long[] numbers = new long[smallNumber()];
+    Arrays.setAll(numbers, index -> number());
+    return numbers;
+  }
+
+  OptionalLong optionalNumber() {
+    return Arrays.stream(numbers()).findAny();
   }
 
   boolean flag() {

@@ -15,7 +15,7 @@ import java.util.Map;
  * further in, replaces it.
  */
 public final class WriteOptions {
-  /** Which of Parquet's two kinds of data page is written. */
+  /** Which of Parquet's two kinds of data page is written. Later versions may add more. */
   public enum PageVersion {
     /** Levels are compressed together with the values. Every reader knows these. */
     V1,

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.AfterEach;
 
 /** With Arrow Java on the other side. Closing its allocator checks that every array was released. */
 class ArrowTest {
-  private static final ExportOptions FOR_JAVA = ExportOptions.defaults().withWideDecimals(true);
+  private static final ExportOptions FOR_JAVA = ExportOptions.builder().wideDecimals(true).build();
   private static final String NESTED = "[[1,2], null, [3]] "
       + "[{\"x\":7,\"at\":1704585600000000}, {\"x\":8,\"at\":1704672000000000}, {\"x\":9,\"at\":1704758400000000}] "
       + "[[{\"key\":\"a\",\"value\":1}], [], null]";

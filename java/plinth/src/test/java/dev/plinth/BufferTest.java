@@ -1,5 +1,6 @@
 package dev.plinth;
 
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
@@ -13,6 +14,13 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
 class BufferTest {
+  @OnEachDevice
+  void arraysGoToTheDeviceAndBack(Rig rig) {
+    DeviceBuffer buffer = rig.keep(rig.stream.bufferFrom(new byte[] {1, -2, 3}));
+    assertArrayEquals(new byte[] {-2, 3}, rig.stream.toByteArray(rig.keep(buffer.slice(1, 2))));
+    assertArrayEquals(new byte[0], rig.stream.toByteArray(rig.keep(rig.stream.bufferFrom(new byte[0]))));
+  }
+
   @OnEachDevice
   void slicesAreCopiedInEveryDirection(Rig rig) {
     HostBuffer host = rig.keep(rig.device.allocateHost(6));

@@ -36,6 +36,15 @@ class GroupTest {
   }
 
   @OnEachDevice
+  void everyFilterApplies(Rig rig) {
+    Batch orders = rig.firstBatch(rig.open("orders"));
+    GroupBy query = GroupBy.builder().filter(Expr.parse("id < 10")).filter(Expr.parse("id > 6")).countRows("n").build();
+    Groups groups = rig.keep(rig.stream.groupBy(query, orders.schema()));
+    groups.add(orders);
+    assertEquals(OffHeap.longs(3), rig.valuesOf(rig.keep(groups.result()).column("n")));
+  }
+
+  @OnEachDevice
   void overflowsAndWrongQueriesAreInvalidArguments(Rig rig) {
     Batch batch = rig.keep(Batch.of(List.of("x"), List.of(rig.column(Kind.INT64, OffHeap.longs(Long.MAX_VALUE, 1)))));
     GroupBy sum = GroupBy.builder().aggregate("total", Reduction.sum(), col("x")).build();

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import dev.plinth.DataType.Kind;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.util.stream.LongStream;
 
 class HistogramTest {
   private static long[] count(Rig rig, Column column, Bins bins) {
@@ -24,6 +25,14 @@ class HistogramTest {
     Column longs = rig.column(Kind.INT64, OffHeap.longs(Long.MIN_VALUE, -1, 0, Long.MAX_VALUE));
     BigInteger far = BigInteger.ONE.shiftLeft(65);
     assertArrayEquals(new long[] {0, 2, 2, 0}, count(rig, longs, Bins.even(4, far.negate(), far)));
+  }
+
+  @OnEachDevice
+  void anEdgeIsTheLeastValueOfItsBin(Rig rig) {
+    Histogram histogram = rig.keep(Histogram.of(rig.stream, DataType.of(Kind.INT32), Bins.even(4, 0, 10)));
+    long[] edges = LongStream.rangeClosed(0, histogram.bins()).map(bin -> histogram.edge(bin).asLong()).toArray();
+    assertArrayEquals(new long[] {0, 3, 5, 8, 10}, edges);
+    Expect.invalid("no edge 5 of 4 bins", () -> histogram.edge(5));
   }
 
   @OnEachDevice

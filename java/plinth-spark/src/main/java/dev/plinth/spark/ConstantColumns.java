@@ -10,7 +10,6 @@ import dev.plinth.DeviceBuffer;
 import dev.plinth.DeviceStream;
 import dev.plinth.Expr;
 import dev.plinth.Field;
-import dev.plinth.HostBuffer;
 import dev.plinth.Schema;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -52,12 +51,10 @@ final class ConstantColumns {
   }
 
   private static Column oneString(DeviceStream stream, DataType type, byte[] bytes) {
-    ByteBuffer layout = ByteBuffer.allocateDirect(OFFSETS_BYTES + bytes.length).order(ByteOrder.LITTLE_ENDIAN);
-    try (HostBuffer host = HostBuffer.wrap(layout.putInt(0).putInt(bytes.length).put(bytes).flip());
-        DeviceBuffer both = stream.allocate(host.length());
+    ByteBuffer layout = ByteBuffer.allocate(OFFSETS_BYTES + bytes.length).order(ByteOrder.LITTLE_ENDIAN);
+    try (DeviceBuffer both = stream.bufferFrom(layout.putInt(0).putInt(bytes.length).put(bytes).array());
         DeviceBuffer offsets = both.slice(0, OFFSETS_BYTES);
         DeviceBuffer text = both.slice(OFFSETS_BYTES, bytes.length)) {
-      stream.copy(host, both);
       return Column.strings(type, 1, offsets, Integer.BYTES, text, null);
     }
   }

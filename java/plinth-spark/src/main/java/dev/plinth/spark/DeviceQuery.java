@@ -6,7 +6,6 @@ import dev.plinth.Expr;
 import dev.plinth.GroupBy;
 import dev.plinth.PlinthException;
 import dev.plinth.Schema;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -23,11 +22,9 @@ final class DeviceQuery {
     try {
       translator = new Translator(query.columns());
       GroupBy.Builder builder = GroupBy.builder();
-      List<Expr> conditions = new ArrayList<>();
       for (Expression condition : query.conditions()) {
-        conditions.add(translator.column(condition));
+        builder.filter(translator.column(condition));
       }
-      conditions.stream().reduce(Expr::and).ifPresent(builder::filter);
       results = new PartialResults(translator, builder, query.floatSums());
       addResults(query);
       groupBy = builder.build();
