@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from tools import build, gpu_check, gpu_kit, headers, style, tests, toolchain
+from tools import api, build, gpu_check, gpu_kit, headers, style, tests, toolchain
 from tools.shell import ROOT, TARGET, Failure, run
 
 EXAMPLE = ROOT / "java/examples/build/install/examples/bin/examples"
@@ -46,6 +46,7 @@ def parser() -> argparse.ArgumentParser:
     add("simulator", build.simulator, "build only the simulator")
     add("format", style.reformat, "format the Rust, C, C++, CUDA and Python sources")
     add("headers", headers.write, "regenerate the headers that cbindgen writes")
+    add("api", api.update, "record additions to the public C, Java and Spark surface in api/")
     for command in (
         add("sim", simulate, "run a command with the simulator as its CUDA driver"),
         add("exec", execute, "run a command with the pinned tools"),

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from tools import build, headers, style, toolchain
+from tools import api, build, headers, style, toolchain
 from tools.shell import ROOT, TARGET, Failure, output, run
 
 OUTSIDE_CHECKS = ROOT.parent / "shared/check"
@@ -19,11 +19,12 @@ def run_all(full: bool) -> None:
     step("simulator", test_simulator)
     step("Rust lints", lambda: style.lint_rust(debug_kernels=full))
     step("Rust build", build.rust)
+    step("public surface", api.check)
     step("simulated kernels", build.simulator)
     step("Rust tests", lambda: test_rust(full))
     step("C host", lambda: test_c_host(full))
     step("C example", test_c_example)
-    step("pyarrow through the C ABI", test_pyarrow)
+    step("Python tests", test_python)
     step("Java", lambda: test_java(full))
     step("Spark", lambda: test_spark(full))
     step("DuckDB", test_duckdb)
@@ -65,7 +66,7 @@ def test_c_example() -> None:
         raise Failure(f"the C example printed {printed!r}")
 
 
-def test_pyarrow() -> None:
+def test_python() -> None:
     run(
         "python",
         "-B",

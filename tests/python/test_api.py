@@ -1,0 +1,136 @@
+"""The comparison of the public surface with its baselines, on a small surface that each test changes."""
+
+import unittest
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tools.api import baseline, c, java
+from tools.shell import Failure, run
+
+HEADER = """
+#include <stddef.h>
+#include <stdint.h>
+enum PlinthColour { PLINTH_COLOUR_RED = 0, PLINTH_COLOUR_BLUE = 1, };
+typedef uint64_t PlinthHandle;
+typedef void (*PlinthRelease)(void *context);
+typedef struct { size_t size; uint8_t flag; uint64_t rows; } PlinthOptions;
+typedef struct { uint64_t offset; } PlinthRange;
+int plinth_open(const PlinthOptions *options, PlinthHandle *file);
+"""
+
+LIBRARY = """
+package dev.plinth;
+public class Shape {
+  public static final int MOST = 7;
+  public enum Kind { ROUND, FLAT }
+  public interface Sink { void write(); }
+  static final class Hidden { public void run() {} }
+  public long area(int scale) { return scale; }
+  public void draw() {}
+  String setting = "spark.plinth.enabled";
+}
+"""
+
+
+class ApiTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(TemporaryDirectory()))
+        self.baseline = self.folder / "baseline.txt"
+
+    def write(self, name: str, text: str) -> Path:
+        (self.folder / name).write_text(text)
+        return self.folder / name
+
+    def of_c(self, old: str = "", new: str = "") -> list[str]:
+        return c.surface(self.write("plinth.h", HEADER.replace(old, new)))
+
+    def of_java(self, changes: dict[str, str]) -> list[str]:
+        text = LIBRARY
+        for old, new in changes.items():
+            text = text.replace(old, new)
+        self.write("Shape.java", text)
+        return java.surface(self.folder) + java.settings(self.folder)
+
+    def lost(self, lines: list[str]) -> str:
+        """The message with which both the check and the update refuse a surface."""
+        before = self.baseline.read_text()
+        message = next(baseline.problems(self.baseline, lines))
+        self.assertIn("breaks the programs", message)
+        with self.assertRaisesRegex(Failure, "breaks the programs"):
+            baseline.update(self.baseline, lines)
+        self.assertEqual(self.baseline.read_text(), before)
+        return message
+
+    def expect_addition(self, lines: list[str], added: str) -> None:
+        (message,) = baseline.problems(self.baseline, lines)
+        self.assertIn("run ./dev api", message)
+        self.assertIn(added, message)
+
+    def test_changes_to_c_are_breaks(self) -> None:
+        baseline.update(self.baseline, self.of_c())
+        for old, new, lost in [
+            ("plinth_open", "plinth_start", "function plinth_open(const PlinthOptions *, PlinthHandle *) -> int"),
+            ("const PlinthOptions *", "PlinthOptions *", "function plinth_open"),
+            ("BLUE = 1", "BLUE = 2", "PLINTH_COLOUR_BLUE = 1"),
+            ("uint64_t PlinthHandle", "uint32_t PlinthHandle", "typedef uint64_t PlinthHandle"),
+            ("void *context", "void *context, int why", "(*PlinthRelease)(void *)"),
+            ("uint8_t flag;", "uint8_t flag; uint8_t in_padding;", "uint64_t rows, at byte 16"),
+            ("uint64_t offset;", "uint64_t offset; uint64_t length;", "struct PlinthRange: 8 bytes"),
+        ]:
+            with self.subTest(new):
+                self.assertIn(lost, self.lost(self.of_c(old, new)))
+
+    def test_additions_to_c_must_be_recorded(self) -> None:
+        baseline.update(self.baseline, self.of_c())
+        self.assertEqual([*baseline.problems(self.baseline, self.of_c("*file", "*renamed"))], [])
+        self.expect_addition(self.of_c("BLUE = 1,", "BLUE = 1, PLINTH_COLOUR_GREEN = 2,"), "GREEN = 2")
+        grown = self.of_c("uint64_t rows;", "uint64_t rows; uint64_t bytes;")
+        self.expect_addition(grown, "uint64_t bytes, at byte 24")
+        baseline.update(self.baseline, grown)
+        self.assertEqual([*baseline.problems(self.baseline, grown)], [])
+
+    def test_a_sized_struct_may_not_end_in_padding(self) -> None:
+        with self.assertRaisesRegex(Failure, "PlinthOptions ends in padding"):
+            self.of_c("uint64_t rows;", "uint64_t rows; uint32_t half;")
+
+    def test_the_exports_are_the_headers_functions(self) -> None:
+        def check(*functions: str) -> None:
+            source = self.write("library.c", "".join(f"void {name}(void) {{}}" for name in functions))
+            run("cc", "-shared", source, "-o", self.folder / "library.so")
+            c.check_exports(self.write("plinth.h", HEADER), self.folder / "library.so")
+
+        check("plinth_open", "Java_dev_plinth_Native_close")
+        with self.assertRaisesRegex(Failure, "does not declare: inflate"):
+            check("plinth_open", "inflate")
+        with self.assertRaisesRegex(Failure, "does not export .*: plinth_open"):
+            check("Java_dev_plinth_Native_close")
+
+    def test_changes_to_java_are_breaks_and_additions_are_not(self) -> None:
+        baseline.update(self.baseline, self.of_java({}))
+        breaks = {
+            "public class": "public final class",
+            "= 7": "= 8",
+            "ROUND, ": "",
+            "void write();": "void write(); void flush();",
+            "int scale": "long scale",
+            "draw()": "draw() throws Exception",
+            "plinth.enabled": "plinth.on",
+        }
+        self.assertEqual(
+            self.lost(self.of_java(breaks)).splitlines()[1:],
+            [
+                "  - Shape$Kind: public static final Shape$Kind ROUND",
+                "  - Shape$Sink: has 1 abstract methods",
+                "  - Shape: public class",
+                "  - Shape: public long area(int)",
+                "  - Shape: public static final int MOST = 7",
+                "  - Shape: public void draw()",
+                "  - setting spark.plinth.enabled",
+            ],
+        )
+        additions = {
+            "class Shape": "class Shape implements Cloneable",
+            "void write();": "void write(); default void flush() {}",
+            "void run()": "void walk()",
+        }
+        self.expect_addition(self.of_java(additions), "Shape$Sink: public default void flush()")
