@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).parents[2]
-LIBRARY = ctypes.CDLL(str(ROOT / "target/release/libplinth.so"))
+LIBRARY_PATH = ROOT / "target/release/libplinth.so"
+LIBRARY = ctypes.CDLL(LIBRARY_PATH)
 LIBRARY.plinth_last_error.restype = c_char_p
 
 

@@ -22,7 +22,8 @@ final class Native {
 
   static Native get() {
     if (LOAD_FAILURE != null) {
-      var error = new UnsatisfiedLinkError("Plinth's native library did not load: " + LOAD_FAILURE.getMessage());
+      Object cause = LOAD_FAILURE instanceof IOException ? LOAD_FAILURE.getMessage() : LOAD_FAILURE;
+      var error = new UnsatisfiedLinkError("Plinth's native library did not load: " + cause);
       error.initCause(LOAD_FAILURE);
       throw error;
     }
@@ -33,7 +34,7 @@ final class Native {
     try {
       NativeLibrary.load(() -> new WireReader(INSTANCE.version()).text());
       return null;
-    } catch (IOException | LinkageError | RuntimeException failure) {
+    } catch (Throwable failure) {
       return failure;
     }
   }

@@ -5,12 +5,20 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.net.URL;
+import java.net.URLConnection;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.Locale;
 import java.util.function.Supplier;
 
-/** Finds the native library and loads it. */
+/**
+ * Finds the native library and loads it.
+ *
+ * <p>A JVM gives a library's file to one class loader only, so each gets a copy, and copies share nothing. The library
+ * is linked never to be unloaded, since its idle threads outlive a class loader that is collected.
+ */
 final class NativeLibrary {
   private static final String PATH_PROPERTY = "plinth.library.path";
   private static final String DIRECTORY_PROPERTY = "plinth.tmpdir";
@@ -22,9 +30,9 @@ final class NativeLibrary {
     String version = jarVersion();
     String override = System.getProperty(PATH_PROPERTY);
     if (override == null) {
-      loadFromJar(version);
+      loadCopy(inPlatformJar(version));
     } else {
-      System.load(Path.of(override).toAbsolutePath().toString());
+      loadFile(Path.of(override).toAbsolutePath());
     }
     if (!loadedVersion.get().equals(version)) {
       throw new IOException("it is version " + loadedVersion.get() + ", and the jar is " + version);
@@ -32,36 +40,58 @@ final class NativeLibrary {
   }
 
   private static String jarVersion() throws IOException {
-    try (InputStream text = NativeLibrary.class.getResourceAsStream("/dev/plinth/version.txt")) {
-      if (text == null) {
-        throw new IOException("the jar has lost dev/plinth/version.txt");
-      }
+    URL resource = NativeLibrary.class.getResource("/dev/plinth/version.txt");
+    if (resource == null) {
+      throw new IOException("the jar has lost dev/plinth/version.txt");
+    }
+    try (InputStream text = open(resource)) {
       return new String(text.readAllBytes(), UTF_8).strip();
     }
   }
 
-  private static void loadFromJar(String version) throws IOException {
-    String resource = "dev/plinth/native/" + version + "/" + platform() + "/libplinth.so";
-    try (InputStream library = NativeLibrary.class.getClassLoader().getResourceAsStream(resource)) {
-      if (library == null) {
-        throw new IOException("dev.plinth:plinth:" + version + ":" + platform() + " is not on the class path");
+  private static URL inPlatformJar(String version) throws IOException {
+    String system = System.getProperty("os.name").toLowerCase(Locale.ROOT).replace(" ", "");
+    String platform = system + "-" + System.getProperty("os.arch").replace("amd64", "x86_64");
+    String name = "dev/plinth/native/" + version + "/" + platform + "/libplinth.so";
+    URL resource = NativeLibrary.class.getClassLoader().getResource(name);
+    if (resource == null) {
+      throw new IOException("dev.plinth:plinth:" + version + ":" + platform + " is not on the class path");
+    }
+    return resource;
+  }
+
+  /** Only a second class loader needs a temporary directory for this. */
+  private static void loadFile(Path library) throws IOException {
+    try {
+      System.load(library.toString());
+    } catch (UnsatisfiedLinkError refusal) {
+      if (!String.valueOf(refusal.getMessage()).contains("in another classloader")) {
+        throw explained(refusal, "-D" + PATH_PROPERTY + " names that file");
       }
-      Path directory = Path.of(System.getProperty(DIRECTORY_PROPERTY, System.getProperty("java.io.tmpdir")));
+      loadCopy(library.toUri().toURL());
+    }
+  }
+
+  private static void loadCopy(URL library) throws IOException {
+    Path directory = Path.of(System.getProperty(DIRECTORY_PROPERTY, System.getProperty("java.io.tmpdir")));
+    try (InputStream bytes = open(library)) {
       try {
-        loadCopy(library, directory.toAbsolutePath());
+        loadCopy(bytes, directory.toAbsolutePath());
       } catch (IOException | UnsatisfiedLinkError cause) {
-        String advice = "%s. If %s is missing, full, read-only or mounted noexec, name another with -D%s=DIRECTORY";
-        throw new IOException(String.format(advice, cause, directory, DIRECTORY_PROPERTY), cause);
+        String advice = "If %s is missing, full, read-only or mounted noexec, name another with -D%s=DIRECTORY";
+        throw explained(cause, String.format(advice, directory, DIRECTORY_PROPERTY));
       }
     }
   }
 
-  /** Each JVM and class loader gets a file of its own, which only this user can change. */
+  /** The file has a name of its own, and only this user can change it. */
   private static void loadCopy(InputStream library, Path directory) throws IOException {
     Path copy = Files.createTempFile(directory, "libplinth", ".so");
     try {
+      // A JVM that exits meanwhile does not wait for this thread.
+      copy.toFile().deleteOnExit();
       // Files.copy would replace the file, and with it those permissions.
-      try (OutputStream out = Files.newOutputStream(copy)) {
+      try (OutputStream out = Files.newOutputStream(copy, StandardOpenOption.WRITE)) {
         library.transferTo(out);
       }
       System.load(copy.toString());
@@ -70,8 +100,15 @@ final class NativeLibrary {
     }
   }
 
-  private static String platform() {
-    String system = System.getProperty("os.name").toLowerCase(Locale.ROOT).replace(" ", "");
-    return system + "-" + System.getProperty("os.arch").replace("amd64", "x86_64");
+  /** A cached jar is shared among class loaders, and closing any of them would end the stream. */
+  private static InputStream open(URL resource) throws IOException {
+    URLConnection connection = resource.openConnection();
+    connection.setUseCaches(false);
+    return connection.getInputStream();
+  }
+
+  private static IOException explained(Throwable cause, String advice) {
+    boolean isSystemTooOld = cause.toString().contains("GLIBC_");
+    return new IOException(cause + ". " + (isSystemTooOld ? "Plinth needs glibc 2.28 or later" : advice), cause);
   }
 }

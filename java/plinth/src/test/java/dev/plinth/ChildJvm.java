@@ -13,14 +13,24 @@ import java.util.concurrent.TimeUnit;
 
 /** Runs a class of these tests in a JVM of its own, under -Xcheck:jni. */
 final class ChildJvm {
+  static final String CLASS_PATH = System.getProperty("java.class.path");
+
   private ChildJvm() {}
 
   /** The lines that it printed, warnings included. It must exit in time, and with 0. */
   static List<String> run(List<String> options, Class<?> main, List<String> arguments, Duration patience)
       throws IOException, InterruptedException {
-    List<String> command = new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java", "-Xcheck:jni"));
+    return run(List.of(), options, main, arguments, patience);
+  }
+
+  /** The same, by way of a program that takes the JVM's command as its last arguments. */
+  static List<String> run(
+      List<String> launcher, List<String> options, Class<?> main, List<String> arguments, Duration patience)
+      throws IOException, InterruptedException {
+    List<String> command = new ArrayList<>(launcher);
+    command.addAll(List.of(System.getProperty("java.home") + "/bin/java", "-Xcheck:jni", "-cp", CLASS_PATH));
     command.addAll(options);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+    command.add(main.getName());
     command.addAll(arguments);
     Path log = Files.createTempFile("plinth-child", ".txt");
     Process jvm = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();

@@ -1,43 +1,62 @@
 package dev.plinth;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.joining;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import java.io.File;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.DisplayName;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The library loads once, so each test starts a JVM. */
 class NativeLibraryTest {
-  private static final String CLASS_PATH = System.getProperty("java.class.path");
-
   @TempDir Path directory;
 
   @Test
-  void theExtractedFileIsDeleted() throws Exception {
-    assertEquals("loaded", outcome(CLASS_PATH, "-Djava.io.tmpdir=" + directory));
+  void manyJvmsShareADirectoryAndLeaveNothingThere() throws Exception {
+    ExecutorService threads = Executors.newCachedThreadPool();
+    Callable<String> load = () -> outcome(new Launch().property("java.io.tmpdir", directory));
+    for (Future<String> outcome : threads.invokeAll(Collections.nCopies(4, load))) {
+      assertEquals("loaded", outcome.get());
+    }
+    threads.shutdown();
     assertArrayEquals(new String[0], directory.toFile().list());
   }
 
   @Test
-  void anUnusableDirectoryIsNamedWithThePropertyThatReplacesIt() throws Exception {
-    expectUnusable(directory.resolve("missing"));
+  void aMissingDirectoryIsNamedWithThePropertyThatReplacesIt() throws Exception {
+    expectUnusable(new Launch(), directory.resolve("missing"), "NoSuchFileException");
   }
 
   @Test
+  @DisplayName("noexec-temp-directory")
   void soIsANoexecMount() throws Exception {
-    List<String> mounts = Files.readAllLines(Path.of("/proc/mounts"));
-    assumeTrue(mounts.stream().anyMatch(line -> line.matches("\\S+ /dev/shm .*noexec.*")), "/dev/shm allows exec");
-    expectUnusable(Path.of("/dev/shm"));
+    Path mounted = Files.createDirectory(directory.resolve("noexec"));
+    expectUnusable(new Launch().mount(mounted, "noexec"), mounted, "failed to map segment");
+  }
+
+  @Test
+  void soIsAReadOnlyMount() throws Exception {
+    Path mounted = Files.createDirectory(directory.resolve("read-only"));
+    expectUnusable(new Launch().mount(mounted, "ro"), mounted, "Read-only file system");
+  }
+
+  @Test
+  void soIsAFullMount() throws Exception {
+    Path mounted = Files.createDirectory(directory.resolve("full"));
+    expectUnusable(new Launch().mount(mounted, "size=64k"), mounted, "No space left");
   }
 
   @Test
@@ -46,53 +65,79 @@ class NativeLibraryTest {
   }
 
   @Test
-  void anExplicitPathNeedsNoPlatformJar() throws Exception {
-    assertEquals("loaded", outcome(withoutPlatformJar(), "-Dplinth.library.path=target/release/libplinth.so"));
+  void anExplicitPathNeedsNoPlatformJarAndNoDirectory() throws Exception {
+    Launch jvm = withoutPlatformJar().property("java.io.tmpdir", directory.resolve("missing"));
+    assertEquals("loaded", outcome(jvm.property("plinth.library.path", Launch.BUILT_LIBRARY)));
   }
 
   @Test
   void anExplicitPathIsFinal() throws Exception {
-    Expect.contains(outcome(CLASS_PATH, "-Dplinth.library.path=" + directory.resolve("absent.so")), "absent.so");
+    String message = outcome(new Launch().property("plinth.library.path", directory.resolve("absent.so")));
+    Expect.contains(message, "absent.so. -Dplinth.library.path names that file");
   }
 
   @Test
   void anotherVersionIsRefused() throws Exception {
-    Files.writeString(Files.createDirectories(directory.resolve("dev/plinth")).resolve("version.txt"), "0.0.0");
-    String classPath = directory + File.pathSeparator + CLASS_PATH;
-    Expect.contains(outcome(classPath, "-Dplinth.library.path=target/release/libplinth.so"), "the jar is 0.0.0");
+    Launch jvm = withVersion("0.0.0").property("plinth.library.path", Launch.BUILT_LIBRARY);
+    Expect.contains(outcome(jvm), "the jar is 0.0.0");
   }
 
-  private void expectUnusable(Path temporary) throws Exception {
-    String message = outcome(CLASS_PATH, "-Djava.io.tmpdir=" + temporary);
+  /** A library that asks for a glibc of the future meets this system as the real one meets an old system. */
+  @Test
+  @DisplayName("old-glibc")
+  void anOldGlibcIsNamed() throws Exception {
+    String library = Files.readString(Launch.BUILT_LIBRARY, ISO_8859_1).replace("GLIBC_2.14\0", "GLIBC_9.14\0");
+    Path folder = Files.createDirectories(directory.resolve("dev/plinth/native/future/linux-x86_64"));
+    Files.writeString(folder.resolve("libplinth.so"), library, ISO_8859_1);
+
+    String message = outcome(withVersion("future"));
+    Expect.contains(message, "`GLIBC_9.14' not found");
+    Expect.contains(message, "needs glibc 2.28");
+    assertFalse(message.contains("noexec"), message);
+  }
+
+  private void expectUnusable(Launch jvm, Path temporary, String cause) throws Exception {
+    String message = outcome(jvm.property("java.io.tmpdir", temporary));
+    Expect.contains(message, cause);
     Expect.contains(message, "If " + temporary + " is");
     Expect.contains(message, "-Dplinth.tmpdir=");
-    assertEquals("loaded", outcome(CLASS_PATH, "-Djava.io.tmpdir=" + temporary, "-Dplinth.tmpdir=" + directory));
+    assertEquals("loaded", outcome(jvm.property("plinth.tmpdir", directory)));
   }
 
-  private static String withoutPlatformJar() {
-    Stream<String> entries = Stream.of(CLASS_PATH.split(File.pathSeparator));
-    return entries.filter(entry -> !entry.endsWith("-linux-x86_64.jar")).collect(joining(File.pathSeparator));
+  private static Launch withoutPlatformJar() {
+    Stream<String> entries = Stream.of(ChildJvm.CLASS_PATH.split(File.pathSeparator));
+    Stream<String> others = entries.filter(entry -> !entry.endsWith("-linux-x86_64.jar"));
+    return new Launch().classPath(others.collect(joining(File.pathSeparator)));
   }
 
-  /** What {@link Probe} prints, which must be the same both times. A warning from -Xcheck:jni would add to it. */
-  private static String outcome(String classPath, String... options) throws IOException, InterruptedException {
-    List<String> command = new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java", "-Xcheck:jni"));
-    command.addAll(List.of(options));
-    command.addAll(List.of("-cp", classPath, Probe.class.getName()));
-    Process jvm = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
-    String output = new String(jvm.getInputStream().readAllBytes(), UTF_8);
-    assertEquals(0, jvm.waitFor(), output);
-    String first = output.lines().findFirst().get();
-    assertEquals(first + "\n" + first + "\n", output);
-    return first;
+  private Launch withVersion(String version) throws Exception {
+    Files.writeString(Files.createDirectories(directory.resolve("dev/plinth")).resolve("version.txt"), version);
+    return new Launch().classPath(directory + File.pathSeparator + ChildJvm.CLASS_PATH);
   }
 
-  /** Calls the library twice. */
+  /** How the calls of {@link Probe} end, which must be the same for all. A warning from -Xcheck:jni would add a line. */
+  private static String outcome(Launch jvm) throws Exception {
+    List<String> lines = jvm.run(Probe.class);
+    assertEquals(Collections.nCopies(Probe.CALLS.size(), lines.get(0)), lines);
+    return lines.get(0);
+  }
+
+  /** Enters the library by several classes, and by one of them twice. */
   static final class Probe {
+    static final List<Runnable> CALLS = List.of(
+        () -> Device.builder().choice("cpu").open().close(),
+        () -> Device.builder().choice("cpu").open().close(),
+        () -> ParquetFile.open(Source.of(Fixtures.path("orders"))).close(),
+        () -> HostBuffer.wrap(OffHeap.bytes(1)).close(),
+        () -> Expr.lit(1),
+        () -> Codec.zstd().compressBound(1));
+
     public static void main(String[] arguments) {
-      for (int attempt = 0; attempt < 2; attempt++) {
+      // A task that was killed must not spoil the one load for the tasks after it.
+      Thread.currentThread().interrupt();
+      for (Runnable call : CALLS) {
         try {
-          HostBuffer.wrap(OffHeap.bytes(1)).close();
+          call.run();
           System.out.println("loaded");
         } catch (UnsatisfiedLinkError error) {
           System.out.println(error.getMessage());
