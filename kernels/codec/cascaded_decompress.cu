@@ -1,5 +1,6 @@
 // Decompresses Cascaded, whose grammar is in cascaded/format.cuh. cascaded_open runs before cascaded_decode.
 #include "codec/cascaded/decode_tile.cuh"
+#include "common/atomic.cuh"
 #include "common/copy.cuh"
 
 namespace plinth::cascaded {

@@ -113,7 +113,7 @@ class Encoder {
 
 // The magic, the method, no flags and no time; then no hint of the effort, and an unknown system.
 PLINTH_DEVICE u32 write_gzip_header(Output<u8> output) {
-  return write_field(output, write_field(output, 0, {0x088b1f, 64}), {0xff00, 16});
+  return write_field(output, write_field(output, 0, {GZIP_MAGIC, 64}), {0xff00, 16});
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ class GzipDecoder {
   }
 
  private:
-  static constexpr u32 MAGIC = 0x088b1f, FIXED_HEADER_BYTES = 10, TRAILER_BYTES = 8;
+  static constexpr u32 FIXED_HEADER_BYTES = 10, TRAILER_BYTES = 8;
   enum Flag : u32 { HAS_HEADER_CRC = 2, HAS_EXTRA = 4, HAS_NAME = 8, HAS_COMMENT = 16, RESERVED = 0xe0 };
 
   PLINTH_DEVICE ChunkStatus read_member() {
@@ -55,7 +55,7 @@ class GzipDecoder {
 
   PLINTH_DEVICE bool read_header() {
     const u32 start = read_, flags = input_.byte(start + 3);
-    if (input_.bits(start, 0, 24) != MAGIC || (flags & RESERVED)) return false;
+    if (input_.bits(start, 0, 24) != deflate::GZIP_MAGIC || (flags & RESERVED)) return false;
     read_ += FIXED_HEADER_BYTES;
     if (flags & HAS_EXTRA) read_ += 2 + input_.bits(read_, 0, 16);
     if (flags & HAS_NAME) skip_string();

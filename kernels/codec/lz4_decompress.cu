@@ -90,7 +90,7 @@ PLINTH_DEVICE ChunkResult decompress_blocks(LzStorage& storage, Lz4Blocks blocks
 
 }  // namespace
 
-// The same for a page of Parquet's older codec LZ4. Only failing tells Hadoop's framing from a bare block.
+// Decompresses a page of Parquet's older codec LZ4. Only failing tells Hadoop's framing from a bare block.
 PLINTH_RESIDENT_KERNEL(lz4_decompress_legacy, CodecArgs, LZ_THREADS, LZ_RESIDENT_BLOCKS) {
   __shared__ LzStorage storage;
   const Bytes input = args.inputs[blockIdx.x];

@@ -4,7 +4,7 @@
 
 #include "codec/element_finder.cuh"
 #include "codec/lz_execute.cuh"
-#include "common/string_gather.cuh"
+#include "common/search.cuh"
 
 namespace plinth {
 

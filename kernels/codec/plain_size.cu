@@ -12,6 +12,8 @@
 // Writes:  results[i].
 // Failure: sets results[i].status; other chunks still finish.
 #include "codec/abi.h"
+#include "codec/deflate/format.cuh"
+#include "codec/zstd/format.cuh"
 #include "common/cursor.cuh"
 
 namespace plinth {
@@ -36,8 +38,8 @@ PLINTH_DEVICE ChunkResult snappy_size(WideCursor input) {
 }
 
 PLINTH_DEVICE ChunkResult gzip_size(WideCursor input) {
-  constexpr u32 SHORTEST_MEMBER = 20, MAGIC_AND_METHOD = 0x088b1f;
-  if (input.size() < SHORTEST_MEMBER || input.bits(0, 0, 24) != MAGIC_AND_METHOD) return corrupt();
+  constexpr u32 SHORTEST_MEMBER = 20;
+  if (input.size() < SHORTEST_MEMBER || input.bits(0, 0, 24) != deflate::GZIP_MAGIC) return corrupt();
   return stated(input.load32(input.size() - 4));
 }
 
@@ -54,9 +56,7 @@ class ZstdFrames {
   }
 
  private:
-  static constexpr u32 MAGIC = 0xfd2fb528, SKIPPABLE_MAGIC = 0x184d2a50;
   static constexpr u32 SINGLE_SEGMENT = 0x20, RESERVED_BIT = 0x08, HAS_CHECKSUM = 0x04;
-  static constexpr u32 RLE_BLOCK = 1, RESERVED_BLOCK = 3;
 
   // The little-endian number in the next `count` bytes, at most 8.
   PLINTH_DEVICE u64 take(u32 count) {
@@ -67,13 +67,13 @@ class ZstdFrames {
 
   PLINTH_DEVICE bool pass_frame() {
     const u64 magic = take(4);
-    if (magic >> 4 == SKIPPABLE_MAGIC >> 4) {
+    if (magic >> 4 == zstd::SKIPPABLE_MAGIC >> 4) {
       const u64 length = take(4);
       position_ += length;
       return true;
     }
     const u32 descriptor = take(1);
-    if (magic != MAGIC || (descriptor & RESERVED_BIT) != 0) return false;
+    if (magic != zstd::FRAME_MAGIC || (descriptor & RESERVED_BIT) != 0) return false;
     total_ += take_size(descriptor);
     if (!pass_blocks()) return false;
     if ((descriptor & HAS_CHECKSUM) != 0) position_ += 4;
@@ -90,10 +90,11 @@ class ZstdFrames {
   }
 
   PLINTH_DEVICE bool pass_blocks() {
-    while (input_.holds(position_, 3)) {
-      const u32 header = take(3), type = header / 2 % 4;
-      if (type == RESERVED_BLOCK) return false;
-      position_ += type == RLE_BLOCK ? 1 : header >> 3;
+    while (input_.holds(position_, zstd::BLOCK_HEADER_BYTES)) {
+      const u32 header = take(zstd::BLOCK_HEADER_BYTES);
+      const auto type = static_cast<zstd::BlockType>(header / 2 % 4);
+      if (type == zstd::BlockType::Reserved) return false;
+      position_ += type == zstd::BlockType::Rle ? 1 : header >> 3;
       if (header % 2 != 0) return true;
     }
     return false;

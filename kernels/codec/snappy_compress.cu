@@ -1,4 +1,4 @@
-// Writes sequences as raw Snappy, whose grammar is in snappy_decompress.cu.
+// Writes sequences as raw Snappy, whose grammar is in snappy/elements.cuh.
 #include "codec/matches/byte_coder.cuh"
 
 namespace plinth {

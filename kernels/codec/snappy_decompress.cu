@@ -12,6 +12,8 @@
 // Failure: sets results[i].status; other chunks still finish.
 #include "codec/snappy/abi.h"
 #include "codec/snappy/elements.cuh"
+#include "common/atomic.cuh"
+#include "common/search.cuh"
 
 namespace plinth {
 namespace {

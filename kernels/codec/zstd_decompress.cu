@@ -10,6 +10,7 @@
 #include "codec/zstd/decode/checksum.cuh"
 #include "codec/zstd/decode/execute.cuh"
 #include "codec/zstd/decode/huffman_stream.cuh"
+#include "common/atomic.cuh"
 
 namespace plinth {
 namespace {

@@ -8,6 +8,7 @@
 // Neither kernel reports a fault. The decoder reads the same headers and tables, and stops at the same fault before it
 // would use a checkpoint that was not written.
 #include "codec/zstd/decode/sequences.cuh"
+#include "common/atomic.cuh"
 
 namespace plinth {
 namespace {

@@ -1,5 +1,6 @@
 // Gives decimals and offsets the widths that another library uses.
 #include "column/abi.h"
+#include "common/bitmap.cuh"
 
 namespace plinth {
 
@@ -17,7 +18,7 @@ PLINTH_KERNEL(resize_decimals, ResizeDecimalsArgs, RESIZE_THREADS) {
   const u32 sign = from[kept - 1] >> 31 != 0 ? ~0u : 0u;
   for (u32 word = 0; word < to.size; ++word) to[word] = word < kept ? from[word] : sign;
 
-  if (row < args.first_row || (!args.validity.empty() && (args.validity[row / 8] >> row % 8 & 1) == 0)) return;
+  if (row < args.first_row || (!args.validity.empty() && !bit_at(args.validity, row))) return;
   for (u32 word = kept; word < from.size; ++word) {
     if (from[word] != sign) atomicExch(&args.overflow[0], 1u);
   }

@@ -79,7 +79,7 @@ struct BlockVote {
   // The lowest thread for which `holds`, or else the last thread.
   PLINTH_DEVICE u32 first(bool holds) {
     const u32 lanes = ballot(holds);
-    if (lane_id() == 0) of_warp[warp_in_block()] = lanes != 0 ? threadIdx.x + __ffs(lanes) - 1 : THREADS - 1;
+    if (lane_id() == 0) of_warp[warp_in_block()] = lanes != 0 ? threadIdx.x + lowest_bit(lanes) : THREADS - 1;
     __syncthreads();
     u32 thread = THREADS - 1;
 #pragma unroll

@@ -8,6 +8,7 @@
 // look ahead freely, and need only check its position against size() before it trusts what it read.
 #pragma once
 
+#include "common/bits.cuh"
 #include "common/span.cuh"
 
 namespace plinth {

@@ -1,7 +1,7 @@
-// Arithmetic on the bytes or halves of a word, all at once.
+// Arithmetic on the bytes or halves of a word or a vector, all at once.
 #pragma once
 
-#include "common/kernel.cuh"
+#include "common/bits.cuh"
 
 namespace plinth {
 
@@ -46,6 +46,16 @@ PLINTH_DEVICE u32 least_halves(u32 a, u32 b, u32 c) {
 #else
   return lesser(lesser(a, b), c) >> 16 << 16 | lesser(lesser(a << 16, b << 16), c << 16) >> 16;
 #endif
+}
+
+// The first `count` bytes of `first`, and the rest of `rest`.
+PLINTH_DEVICE uint4 with_first(u32 count, uint4 first, uint4 rest) {
+  const auto merge = [&](u32 a, u32 b, u32 offset) {
+    const u32 mask = low_bits(8 * (greater(count, offset) - offset));
+    return (a & mask) | (b & ~mask);
+  };
+  return make_uint4(merge(first.x, rest.x, 0), merge(first.y, rest.y, 4), merge(first.z, rest.z, 8),
+                    merge(first.w, rest.w, 12));
 }
 
 }  // namespace plinth

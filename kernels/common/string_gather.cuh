@@ -2,18 +2,10 @@
 #pragma once
 
 #include "common/cursor.cuh"
+#include "common/packed.cuh"
+#include "common/search.cuh"
 
 namespace plinth {
-
-// The last of `count` places whose `key(place)` is at most `wanted`. Keys may not fall, and the first is at most it.
-template <class Place, class Value, class Key>
-PLINTH_DEVICE Place last_at_most(Place count, Value wanted, Key key) {
-  Place low = 0;
-  for (; count > 1; count -= count / 2) {
-    if (key(low + count / 2) <= wanted) low += count / 2;
-  }
-  return low;
-}
 
 // `count` strings, some perhaps empty. String i is at `source[i]` in `input`, and goes to `start[i]`, up to
 // `start[i + 1]`. Both arrays are shared memory.
@@ -50,13 +42,7 @@ struct StringGather {
     uint4 bytes = input.load128(source[string] + static_cast<Index>(low - start[string]));
     while (start[++string] < high) {
       const u32 kept = start[string] - low;
-      const uint4 next = input.load128(source[string] - kept);
-      const auto merge = [&](u32 old_word, u32 new_word, u32 first) {
-        const u32 mask = low_bits(8 * (greater(kept, first) - first));
-        return (old_word & mask) | (new_word & ~mask);
-      };
-      bytes = make_uint4(merge(bytes.x, next.x, 0), merge(bytes.y, next.y, 4), merge(bytes.z, next.z, 8),
-                         merge(bytes.w, next.w, 12));
+      bytes = with_first(kept, bytes, input.load128(source[string] - kept));
     }
     return bytes;
   }

@@ -1,6 +1,8 @@
 // Signed integers of several 64-bit words, in two's complement, lowest word first.
 #pragma once
 
+#include <cstddef>
+
 #include "common/kernel.cuh"
 
 namespace plinth {
@@ -35,7 +37,7 @@ struct WideInt {
 
   PLINTH_DEVICE WideInt operator+(const WideInt& other) const {
     WideInt sum;
-    unsigned __int128 carry = 0;
+    u128 carry = 0;
 #pragma unroll
     for (u32 i = 0; i < WORDS; ++i) {
       carry = carry + word[i] + other.word[i];
@@ -53,5 +55,37 @@ struct WideInt {
     return top == other_top ? is_less : top < other_top;
   }
 };
+
+// The number in the lowest words of an array.
+template <u32 WORDS, size_t COUNT>
+PLINTH_DEVICE WideInt<WORDS> from_words(const u64 (&words)[COUNT]) {
+  static_assert(WORDS <= COUNT);
+  WideInt<WORDS> value;
+#pragma unroll
+  for (u32 i = 0; i < WORDS; ++i) value.word[i] = words[i];
+  return value;
+}
+
+// The lowest words of a number, or the same number in more.
+template <u32 WORDS, u32 FROM>
+PLINTH_DEVICE WideInt<WORDS> resized(const WideInt<FROM>& value) {
+  WideInt<WORDS> result;
+#pragma unroll
+  for (u32 i = 0; i < WORDS; ++i) result.word[i] = i < FROM ? value.word[i % FROM] : value.sign_word();
+  return result;
+}
+
+template <u32 WORDS>
+PLINTH_DEVICE WideInt<WORDS> negated(WideInt<WORDS> value) {
+#pragma unroll
+  for (u64& word : value.word) word = ~word;
+  return value + WideInt<WORDS>{{1}};
+}
+
+// The words of the result are to be read as unsigned.
+template <u32 WORDS>
+PLINTH_DEVICE WideInt<WORDS> magnitude_of(const WideInt<WORDS>& value) {
+  return value.sign_word() != 0 ? negated(value) : value;
+}
 
 }  // namespace plinth

@@ -4,6 +4,8 @@
 // Reads:   args.validity, and args.from at the rows that are not null.
 // Writes:  every row of args.to; zero where the row is null or does not fit.
 // Failure: args.overflow gets the first job and row whose value does not fit.
+#include "common/atomic.cuh"
+#include "common/bitmap.cuh"
 #include "common/cursor.cuh"
 #include "compute/convert/abi.h"
 #include "compute/numbers.cuh"
@@ -11,11 +13,8 @@
 namespace plinth {
 namespace {
 
-using i128 = __int128;
-using u128 = unsigned __int128;
-
 PLINTH_DEVICE bool is_valid(const ConvertArgs& args, u64 row) {
-  return args.validity.empty() || (args.validity[row / 8] >> row % 8 & 1) != 0;
+  return args.validity.empty() || bit_at(args.validity, row);
 }
 
 PLINTH_DEVICE void report_overflow(const ConvertArgs& args, u64 row) {
@@ -59,14 +58,6 @@ PLINTH_DEVICE void store_wide(const ConvertArgs& args, u64 row, const WideInt<WO
 }
 
 template <u32 WORDS>
-PLINTH_DEVICE WideInt<WORDS> low_words(const u64 (&words)[CONVERT_WORDS]) {
-  WideInt<WORDS> value;
-#pragma unroll
-  for (u32 i = 0; i < WORDS; ++i) value.word[i] = words[i];
-  return value;
-}
-
-template <u32 WORDS>
 PLINTH_DEVICE WideInt<WORDS> wrapping_product(const WideInt<WORDS>& a, const WideInt<WORDS>& b) {
   WideInt<WORDS> product = {};
 #pragma unroll
@@ -85,14 +76,14 @@ PLINTH_DEVICE WideInt<WORDS> wrapping_product(const WideInt<WORDS>& a, const Wid
 // The bounds are on the value before it is multiplied, so a product that is kept has not wrapped.
 template <u32 WORDS>
 PLINTH_DEVICE void scale(const ConvertArgs& args) {
-  const auto least = low_words<WORDS>(args.least), greatest = low_words<WORDS>(args.greatest);
+  const auto least = from_words<WORDS>(args.least), greatest = from_words<WORDS>(args.greatest);
   for (u64 row = thread_in_grid(); row < args.rows; row += threads_in_grid()) {
     auto value = is_valid(args, row) ? load_wide<WORDS>(args, row) : WideInt<WORDS>{};
     if (value < least || greatest < value) {
       report_overflow(args, row);
       value = {};
     }
-    store_wide(args, row, wrapping_product(value, low_words<WORDS>(args.factor)));
+    store_wide(args, row, wrapping_product(value, from_words<WORDS>(args.factor)));
   }
 }
 
@@ -116,7 +107,7 @@ PLINTH_KERNEL(convert_to_float, ConvertArgs, CONVERT_THREADS) {
 }
 
 PLINTH_KERNEL(convert_int96, ConvertArgs, CONVERT_THREADS) {
-  const BasicCursor<u64> stored(args.from);
+  const WideCursor stored(args.from);
   for (u64 row = thread_in_grid(); row < args.rows; row += threads_in_grid()) {
     i128 nanoseconds = 0;
     if (is_valid(args, row)) {

@@ -1,4 +1,5 @@
 // Evaluates an expression's bytecode over a batch, with every intermediate value in registers.
+#include "common/atomic.cuh"
 #include "compute/expr/machine.cuh"
 #include "compute/expr/wide.cuh"
 

@@ -3,7 +3,10 @@
 //
 // Reads:   the caller's indices, bitmaps and offsets, all untrusted. Offsets are clamped.
 // Failure: only pick_indices has one.
+#include "common/atomic.cuh"
 #include "common/block.cuh"
+#include "common/search.cuh"
+#include "common/string_gather.cuh"
 #include "compute/gather/sequences.cuh"
 
 namespace plinth {
@@ -98,7 +101,7 @@ PLINTH_KERNEL(pick_mask, MaskArgs, GATHER_THREADS) {
   const u32 own = kept_rows(args), before = scan.sum(__popc(own)).before;
   const u64 base = args.tiles[blockIdx.x], first_row = warp_in_grid() * WARP_SIZE * 32 + lane_id();
   for (u32 lanes = ballot(own != 0); lanes != 0; lanes &= lanes - 1) {
-    const u32 lane = __ffs(lanes) - 1, word = from_lane(own, lane);
+    const u32 lane = lowest_bit(lanes), word = from_lane(own, lane);
     const u64 place = base + from_lane(before, lane) + __popc(word & lanes_below());
     if ((word >> lane_id() & 1) && place < count_of(args.picks)) set_position(args.picks, place, first_row + 32 * lane);
   }

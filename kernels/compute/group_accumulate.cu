@@ -9,6 +9,7 @@
 // Reads:   args.rows of args.column, fewer than 2^31, and their groups or their selection.
 // Writes:  args.totals, atomically.
 // Failure: none.
+#include "common/atomic.cuh"
 #include "compute/group/operations.cuh"
 
 namespace plinth {

@@ -4,7 +4,8 @@
 // Reads:   args.totals.
 // Writes:  args.output. A group with no values is null, with zero bits.
 // Failure: sets args.has_overflowed.
-#include "common/wide_int.cuh"
+#include "common/bitmap.cuh"
+#include "compute/decimal_mean.cuh"
 #include "compute/group/columns.cuh"
 
 namespace plinth {
@@ -15,7 +16,6 @@ using namespace group;
 // Holds the widest sum, also once it has been rescaled.
 constexpr u32 WORDS = 6;
 using Exact = WideInt<WORDS>;
-using u128 = unsigned __int128;
 
 PLINTH_DEVICE Exact load_exact(Input<u64> words) {
   const u64 sign = static_cast<i64>(words[words.size - 1]) >> 63;
@@ -25,42 +25,9 @@ PLINTH_DEVICE Exact load_exact(Input<u64> words) {
   return value;
 }
 
-PLINTH_DEVICE Exact from_bound(const u64 (&words)[4]) {
-  return Exact::extend(WideInt<4>{{words[0], words[1], words[2], words[3]}});
-}
-
-PLINTH_DEVICE Exact negated_if(bool negates, Exact value) {
-  if (!negates) return value;
-#pragma unroll
-  for (u64& word : value.word) word = ~word;
-  return value + Exact::extend(u64{1});
-}
-
-// sum * rescale / count, with halves rounded away from zero.
-PLINTH_DEVICE Exact decimal_mean(const Exact& sum, u32 rescale, u64 count) {
-  const bool is_negative = sum.sign_word() != 0;
-  Exact value = negated_if(is_negative, sum);
-  u128 carry = count / 2;
-#pragma unroll
-  for (u64& word : value.word) {
-    carry += u128{word} * rescale;
-    word = carry;
-    carry >>= 64;
-  }
-  u64 remainder = 0;
-#pragma unroll
-  for (u32 i = 1; i <= WORDS; ++i) {
-    u64& word = value.word[WORDS - i];
-    if (remainder == 0 && word == 0) continue;
-    const u64 quotient = remainder == 0 ? word / count : static_cast<u64>((u128{remainder} << 64 | word) / count);
-    remainder = word - quotient * count;
-    word = quotient;
-  }
-  return negated_if(is_negative, value);
-}
-
 PLINTH_DEVICE Exact checked(const GroupFinishArgs& args, const Exact& value) {
-  if (value < from_bound(args.least) || from_bound(args.greatest) < value) atomicExch(&args.has_overflowed[0], 1u);
+  if (value < Exact::extend(from_words<4>(args.least)) || Exact::extend(from_words<4>(args.greatest)) < value)
+    atomicExch(&args.has_overflowed[0], 1u);
   return value;
 }
 
@@ -78,7 +45,7 @@ PLINTH_DEVICE Exact result_of(const GroupFinishArgs& args, u64 count, Input<u64>
     case GroupFinish::FloatSum:
       return {{words[0]}};
     case GroupFinish::IntegerMean:
-      return bits_of(static_cast<double>(static_cast<__int128>(u128{words[1]} << 64 | words[0])) / count);
+      return bits_of(static_cast<double>(static_cast<i128>(u128{words[1]} << 64 | words[0])) / count);
     case GroupFinish::DecimalMean:
       return checked(args, decimal_mean(load_exact(words), args.rescale, count));
     case GroupFinish::FloatMean:

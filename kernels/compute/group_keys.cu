@@ -3,7 +3,8 @@
 // The table holds no keys, only references to them. The first row to claim a slot for a new key is its founder, and
 // the other rows compare themselves with that one, so nobody waits for a key to be copied. New groups are then numbered
 // in the order of their founders, which keeps the totals of keys that are mostly distinct in the order of the rows.
-#include "common/compare_swap.cuh"
+#include "common/atomic.cuh"
+#include "common/extent.cuh"
 #include "compute/group/columns.cuh"
 
 namespace plinth {
@@ -31,11 +32,11 @@ PLINTH_DEVICE void mix_key(const Column& column, RowSet<COUNT> rows, u64 (&hashe
   }
   Extent extents[COUNT] = {};
   rows.each([&](u32 i) { extents[i] = extent_at(column, rows.row(i)); });
-  rows.each([&](u32 i) { words[i] = word_of(column, extents[i], 0); });
+  rows.each([&](u32 i) { words[i] = word_at(column.values, extents[i], 0); });
   rows.each([&](u32 i) {
-    hashes[i] = mix(hashes[i] + (extents[i].length << 56), words[i]);
-    for (u64 done = 8; done < extents[i].length; done += 8)
-      hashes[i] = mix(hashes[i], word_of(column, extents[i], done));
+    hashes[i] = mix(hashes[i] + (extents[i].size << 56), words[i]);
+    for (u64 done = 8; done < extents[i].size; done += 8)
+      hashes[i] = mix(hashes[i], word_at(column.values, extents[i], done));
   });
 }
 
@@ -48,9 +49,9 @@ PLINTH_DEVICE bool are_equal(Place a, Place b) {
     return as_key(a.column, number_at(a.column, a.row)) == as_key(a.column, number_at(b.column, b.row));
   }
   const Extent x = extent_at(a.column, a.row), y = extent_at(b.column, b.row);
-  if (x.length != y.length) return false;
-  for (u64 done = 0; done < x.length; done += 8) {
-    if (word_of(a.column, x, done) != word_of(b.column, y, done)) return false;
+  if (x.size != y.size) return false;
+  for (u64 done = 0; done < x.size; done += 8) {
+    if (word_at(a.column.values, x, done) != word_at(b.column.values, y, done)) return false;
   }
   return true;
 }

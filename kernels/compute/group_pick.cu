@@ -1,5 +1,5 @@
 // Makes the columns that groups keep from batch to batch: their keys, and the extremes that do not fit a word.
-#include "common/block.cuh"
+#include "common/bitmap.cuh"
 #include "compute/group/columns.cuh"
 
 namespace plinth {
@@ -7,7 +7,6 @@ namespace {
 
 using namespace group;
 
-constexpr u32 NUMBERS_PER_THREAD = RUNNING_SUM_TILE / GROUP_THREADS;
 // A longer string is copied by its whole warp.
 constexpr u32 LONGEST_FOR_A_THREAD = 64;
 
@@ -25,7 +24,7 @@ PLINTH_DEVICE Bytes bytes_of(const GroupPickArgs& args, u32 reference) {
   if (reference == NO_GROUP) return {};
   const Place place = place_of(args.sources, args.known_groups, reference);
   const Extent extent = extent_at(place.column, place.row);
-  return place.column.values.slice(extent.start, extent.length);
+  return place.column.values.slice(extent.start, extent.size);
 }
 
 PLINTH_DEVICE u64 number_of(const GroupPickArgs& args, u32 reference) {
@@ -48,48 +47,12 @@ PLINTH_DEVICE void copy_strings(Bytes from, Output<u8> to) {
   };
   if (to.size <= LONGEST_FOR_A_THREAD) copy(from, to, 0, 1);
   for (u32 lanes = ballot(to.size > LONGEST_FOR_A_THREAD); lanes != 0; lanes &= lanes - 1) {
-    const u32 lane = __ffs(lanes) - 1;
+    const u32 lane = lowest_bit(lanes);
     copy(from_lane(from, lane), from_lane(to, lane), lane_id(), WARP_SIZE);
   }
 }
 
-// The sums of the numbers before a thread's own in its tile, and of the whole tile.
-PLINTH_DEVICE Prefix<u64> sum_tile(Output<u64> own) {
-  __shared__ BlockScan<u64, GROUP_THREADS> scan;
-  u64 sum = 0;
-  for (u32 i = 0; i < own.size; ++i) sum += own[i];
-  return scan.sum(sum);
-}
-
-PLINTH_DEVICE Output<u64> own_numbers(const RunningSumArgs& args) {
-  const Output<u64> rest = args.numbers.from(lesser(thread_in_grid() * NUMBERS_PER_THREAD, args.numbers.size));
-  return rest.slice(0, lesser<u64>(NUMBERS_PER_THREAD, rest.size));
-}
-
 }  // namespace
-
-// Work:    a block for each tile.
-// Reads:   args.numbers.
-// Writes:  each tile's sum to args.tiles.
-// Failure: none.
-PLINTH_KERNEL(group_sum_tiles, RunningSumArgs, GROUP_THREADS) {
-  const u64 total = sum_tile(own_numbers(args)).total;
-  if (threadIdx.x == 0) args.tiles[blockIdx.x] = total;
-}
-
-// Work:    a block for each tile.
-// Reads:   args.tiles, which are running sums already.
-// Writes:  over each of args.numbers, the sum of those before it.
-// Failure: none.
-PLINTH_KERNEL(group_running_sums, RunningSumArgs, GROUP_THREADS) {
-  const Output<u64> own = own_numbers(args);
-  u64 sum = sum_tile(own).before + (args.tiles.empty() ? 0 : args.tiles[blockIdx.x]);
-  for (u32 i = 0; i < own.size; ++i) {
-    const u64 number = own[i];
-    own[i] = sum;
-    sum += number;
-  }
-}
 
 // Work:    a thread for each offset.
 // Reads:   the offsets of the strings that the references name.

@@ -54,7 +54,7 @@ PLINTH_DEVICE void reduce_lists(const RangeArgs& args, const Tree<Fold>& tree) {
   for (u64 row = own.begin; is_short && row < own.end; ++row) state = merge(tree.fold, state, of_row(tree.fold, row));
 #pragma unroll 1
   for (u32 waiting = ballot(!is_short); waiting != 0; waiting &= waiting - 1) {
-    const u32 lane = __ffs(waiting) - 1;
+    const u32 lane = lowest_bit(waiting);
     const RowRange range = from_lane(own, lane);
     const Counted<Fold> found = tree.of_rows(range.begin, range.end);
     if (lane_id() == lane) state = found;

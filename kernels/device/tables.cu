@@ -4,6 +4,7 @@
 // Work:    one block for every TABLE_BLOCK_BYTES.
 // Reads:   from, which is pinned host memory.
 // Writes:  to, which has the same size.
+// Failure: none.
 #include "common/copy.cuh"
 #include "device/abi.h"
 

@@ -8,6 +8,7 @@ namespace plinth {
 // Work:    one block a page.
 // Reads:   bodies[i], through a bounded cursor.
 // Writes:  crcs[i].
+// Failure: none. The host compares them.
 PLINTH_KERNEL(page_crcs, CrcArgs, BODY_THREADS) {
   __shared__ BlockCrc32<BODY_THREADS> storage;
   const u32 crc = storage.of(args.bodies[blockIdx.x]);
@@ -18,6 +19,7 @@ PLINTH_KERNEL(page_crcs, CrcArgs, BODY_THREADS) {
 //
 // Work:    one thread a page, after Cascaded's decoder.
 // Reads:   inputs[i], through a bounded cursor.
+// Writes:  nothing but failures.
 // Failure: sets results[i].status.
 PLINTH_KERNEL(refuse_lzo, CodecArgs, BODY_THREADS) {
   const u64 page = thread_in_grid();

@@ -72,8 +72,8 @@ PLINTH_DEVICE void decode_decimals(const TileReader& tile, const Cursor& plain) 
   const Page& page = tile.plain;
   const bool is_big_endian = page.stored == Stored::BinaryDecimal;
   fill_rows<Value>(tile, [&](u32 index) {
-    const Extent stored =
-        page.has_lengths ? prefixed_extent(page, index) : Extent{index * page.stored_width, page.stored_width};
+    const PageExtent stored =
+        page.has_lengths ? prefixed_extent(page, index) : PageExtent{index * page.stored_width, page.stored_width};
     // Byte `place` of the number, counted from the lowest.
     const auto byte = [&](u32 place) {
       return plain.byte(stored.start + (is_big_endian ? stored.size - 1 - place : place));

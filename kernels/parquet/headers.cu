@@ -9,6 +9,7 @@
 // Reads:   chunks[i].bytes, untrusted, through a bounded cursor.
 // Writes:  appends to headers while there is room, and counts them in `found`.
 // Failure: ends the chunk with a header that has a fault; other chunks still finish.
+#include "common/atomic.cuh"
 #include "common/warp.cuh"
 #include "parquet/abi.h"
 #include "parquet/thrift.cuh"
@@ -86,7 +87,7 @@ PLINTH_DEVICE u64 guess_next(const WideCursor& chunk, u64 position) {
       if (start == V1_START || start == V2_START) found |= 1 << byte;
     }
     const u32 lanes = ballot(found != 0);
-    if (lanes != 0) return from_lane(first + 4 * lane_id() + __ffs(found) - 1, __ffs(lanes) - 1);
+    if (lanes != 0) return from_lane(first + 4 * lane_id() + lowest_bit(found), lowest_bit(lanes));
   }
   return NOWHERE;
 }
@@ -116,7 +117,7 @@ PLINTH_KERNEL(walk_headers, WalkArgs, WARP_JOB_THREADS) {
     const u64 end = header.body + header.compressed_bytes;
     values += inclusive_sum<u64>(is_data ? header.values : 0);
     const bool is_followed = from_lane(start, lane_id() + 1) == end && lane_id() + 1 < WARP_SIZE;
-    const u32 last = __ffs(ballot(!is_followed || header.fault != Fault::None || values >= chunk.values)) - 1;
+    const u32 last = lowest_bit(ballot(!is_followed || header.fault != Fault::None || values >= chunk.values));
     const u64 index = from_lane(lane_id() == 0 ? atomic_add(args.found[0], last + 1) : 0, 0) + lane_id();
     if (lane_id() <= last && index < args.headers.size) args.headers[index] = header;
     count += last + 1;

@@ -5,7 +5,7 @@
 // Reads:   the page's values, untrusted, through a bounded cursor, and the validity of its rows.
 // Writes:  the page's `starts`, its tiles, and its `values` and `bit_width`.
 // Failure: sets faults[page], empties the page and disowns its tiles; other pages still finish.
-#include "common/string_gather.cuh"
+#include "common/search.cuh"
 #include "parquet/lengths.cuh"
 #include "parquet/run_split.cuh"
 #include "parquet/tile_rows.cuh"
@@ -126,7 +126,9 @@ PLINTH_KERNEL(index_pages, DecodeArgs, WARP_JOB_THREADS) {
 }
 
 // Work:    one block for each of `long_pages`.
+// Reads:   the page's runs, untrusted, through a bounded cursor.
 // Writes:  the runs of its tiles, where index_pages left them out.
+// Failure: none. A tile past the end of the runs points to that end, which its decoder reports.
 PLINTH_KERNEL(index_long_pages, LongIndexArgs, LONG_PAGE_THREADS) {
   __shared__ RunSplitter splitter;
   const u32 index = args.long_pages[blockIdx.x];

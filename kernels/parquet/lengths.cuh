@@ -68,7 +68,7 @@ class LengthChain {
       for (u32 byte = 0; byte < 4; ++byte) found |= (__funnelshift_r(low, high, 8 * byte) < 256 ? 1 : 0) << byte;
       if (found == 0) continue;
       // The byte before an empty value looks like a length too.
-      const u32 at = 4 * word + __ffs(found) - 1;
+      const u32 at = 4 * word + lowest_bit(found);
       return window_.byte(at) != 0 && window_.byte(at + 4) == 0 ? at + 1 : at;
     }
     return NONE;
@@ -81,7 +81,7 @@ class LengthChain {
       const u32 first = at / SEGMENT;
       if (lane_id() == first && own.entry != at) own = walk(at, longest);
       const u32 breaks = ballot(from_lane(own.end, lane_id() - 1) != own.entry) & ~low_bits(first + 1);
-      const u32 end = breaks == 0 ? WARP_SIZE : __ffs(breaks) - 1;
+      const u32 end = breaks == 0 ? WARP_SIZE : lowest_bit(breaks);
       taken |= low_bits(end) & ~low_bits(first);
       at = from_lane(own.end, end - 1);
     }

@@ -1,7 +1,7 @@
 // Counts what the levels of nested leaves hold, so that the host can size their columns and cut their pages.
 // level_tile.cuh explains the terms.
 #include "common/block.cuh"
-#include "common/string_gather.cuh"
+#include "common/search.cuh"
 #include "parquet/level_reader.cuh"
 #include "parquet/level_tile.cuh"
 
@@ -55,6 +55,7 @@ PLINTH_KERNEL(flatten_levels, LevelArgs, WARP_JOB_THREADS) {
 }
 
 // Work:    one warp a tile.
+// Reads:   its levels without their runs.
 // Writes:  the tile's count of each measure; adds to its page's counts.
 // Failure: sets faults[page]; other tiles still finish.
 PLINTH_KERNEL(count_levels, LevelArgs, WARP_JOB_THREADS) {
@@ -80,7 +81,9 @@ PLINTH_KERNEL(count_levels, LevelArgs, WARP_JOB_THREADS) {
 }
 
 // Work:    one block a chunk.
+// Reads:   its tiles' counts.
 // Writes:  each count, now that of the tiles before it.
+// Failure: none.
 PLINTH_KERNEL(sum_levels, LevelArgs, LEVEL_SCAN_THREADS) {
   __shared__ BlockScan<u64, LEVEL_SCAN_THREADS> scan;
   const NestedChunk& chunk = args.chunks[blockIdx.x];
@@ -92,7 +95,9 @@ PLINTH_KERNEL(sum_levels, LevelArgs, LEVEL_SCAN_THREADS) {
 }
 
 // Work:    one warp a cut.
+// Reads:   its chunk's summed counts, and the levels of the tile that it falls in.
 // Writes:  the count of each measure before the cut, and its place among the chunk's entries.
+// Failure: none.
 PLINTH_KERNEL(find_cuts, LevelArgs, WARP_JOB_THREADS) {
   if (warp_in_grid() >= args.row_cuts.size) return;
   const RowCut cut = args.row_cuts[warp_in_grid()];

@@ -6,9 +6,9 @@
 //   v2 body := runs runs values              the header has the lengths, and only the values are compressed
 #pragma once
 
-#include "common/compare_swap.cuh"
+#include "common/atomic.cuh"
+#include "common/bitmap.cuh"
 #include "parquet/abi.h"
-#include "parquet/bitmap.cuh"
 #include "parquet/run_walk.cuh"
 
 namespace plinth {
@@ -101,7 +101,7 @@ class LevelReader {
     const bool is_long = has_bits && part.end - part.begin > LONG_RUN;
     u32 set = has_bits && !is_long ? copy_part(part, 0, 1, target) : 0;
     for (u32 lanes = ballot(is_long); lanes != 0; lanes &= lanes - 1) {
-      set += copy_part(from_lane(part, __ffs(lanes) - 1), lane_id(), WARP_SIZE, target);
+      set += copy_part(from_lane(part, lowest_bit(lanes)), lane_id(), WARP_SIZE, target);
     }
     return set;
   }

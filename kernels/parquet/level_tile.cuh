@@ -11,9 +11,9 @@
 //                  2      x  x                          x
 #pragma once
 
+#include "common/bitmap.cuh"
 #include "common/warp.cuh"
 #include "parquet/abi.h"
-#include "parquet/bitmap.cuh"
 
 namespace plinth {
 

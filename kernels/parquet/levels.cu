@@ -7,6 +7,8 @@
 // Writes:  the page's `values`, and which of them are wanted. For a flat column also each piece's values, the bits of
 //          the wanted rows, and the column's nulls.
 // Failure: sets faults[page]; other pages still finish.
+#include "common/atomic.cuh"
+#include "common/bitmap.cuh"
 #include "parquet/level_reader.cuh"
 
 namespace plinth {

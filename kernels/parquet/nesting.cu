@@ -7,7 +7,9 @@
 // Reads:   the flattened levels, their counts, and the cuts around the wanted rows.
 // Writes:  the wanted slots of the columns that the tile's leaf is first under, and those columns' nulls.
 // Failure: sets faults[page]; other tiles still finish.
-#include "common/string_gather.cuh"
+#include "common/atomic.cuh"
+#include "common/bitmap.cuh"
+#include "common/search.cuh"
 #include "parquet/level_reader.cuh"
 #include "parquet/level_tile.cuh"
 

@@ -9,6 +9,7 @@
 //
 // Reads:   the page's values, untrusted, through a bounded cursor.
 // Failure: sets faults[page]; other pages still finish.
+#include "common/search.cuh"
 #include "parquet/rewrite/deltas.cuh"
 #include "parquet/rewrite/prefixes.cuh"
 

@@ -28,7 +28,7 @@ class RunSplitter {
     const u32 later = ballot(lane_id() > warp && starts_[lane_id()] != NONE);
     u32 values = start == NONE ? 0 : count;
     if (start != NONE && later != 0)
-      values = values_before(bytes.from(start), width, starts_[__ffs(later) - 1] - start, count);
+      values = values_before(bytes.from(start), width, starts_[lowest_bit(later)] - start, count);
     if (lane_id() == 0) values_[warp] = values;
     __syncthreads();
     const u64 end = from_lane(inclusive_sum<u64>(values_[lane_id()]), warp);
@@ -56,7 +56,7 @@ class RunSplitter {
       u32 position = first + lane_id();
       for (u32 run = 0; run < LIKELY_RUNS; ++run) position = after_likely_run(stream, width, position);
       const u32 lanes = ballot(position < high);
-      if (lanes != 0) return from_lane(position, __ffs(lanes) - 1);
+      if (lanes != 0) return from_lane(position, lowest_bit(lanes));
     }
     return NONE;
   }
@@ -66,7 +66,7 @@ class RunSplitter {
     for (RunWalk walk(bytes, width); walk.passed() < most && walk.step();) {
       const u32 lanes = ballot(walk.run.header >= position && walk.run.begin < walk.run.end);
       if (lanes == 0) continue;
-      const LaneRun found = from_lane(walk.run, __ffs(lanes) - 1);
+      const LaneRun found = from_lane(walk.run, lowest_bit(lanes));
       return found.header == position ? lesser(found.begin, most) : most;
     }
     return most;

@@ -46,7 +46,7 @@ class RunWalk {
     const u32 count = reached >> lane_id() & 1 ? guess.count : 0, end = passed_ + inclusive_sum(count);
     run = {end - count, end, guess.header, guess.body, guess.is_packed};
     passed_ = from_lane(end, WARP_SIZE - 1);
-    position_ = from_lane(guess.header + guess.size, 31 - __clz(reached));
+    position_ = from_lane(guess.header + guess.size, highest_bit(reached));
     return true;
   }
 
@@ -89,7 +89,7 @@ class RunWalk {
     u32 reached = 1u << lane_id();
     if (size < WARP_SIZE) reached |= reached << size;
 #pragma unroll
-    for (u32 round = 0; round < 4; ++round) reached |= from_lane(reached, 31 - __clz(reached));
+    for (u32 round = 0; round < 4; ++round) reached |= from_lane(reached, highest_bit(reached));
     return from_lane(reached, 0) & ballot(size != 0);
   }
 

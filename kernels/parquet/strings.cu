@@ -3,6 +3,7 @@
 // Reads:   the tile's runs and plain values, untrusted, through a bounded cursor.
 // Failure: measure_strings sets faults[page], and the host then copies nothing.
 #include "common/block.cuh"
+#include "common/search.cuh"
 #include "common/string_gather.cuh"
 #include "parquet/tile.cuh"
 
@@ -54,7 +55,7 @@ PLINTH_DEVICE void locate_values(const TileReader& tile, CopyStorage<Offset>& st
   if (lane_id() == 0) storage.start[0] = 0;
   for (u32 first = 0; first < tile.value_count(); first += WARP_SIZE) {
     const u32 rank = first + lane_id();
-    const Extent value = rank < tile.value_count() ? prefixed_extent(tile.plain, tile.index(rank)) : Extent{};
+    const PageExtent value = rank < tile.value_count() ? prefixed_extent(tile.plain, tile.index(rank)) : PageExtent{};
     const Offset through = bytes + inclusive_sum<Offset>(value.size);
     storage.source[rank] = value.start;
     storage.start[rank + 1] = through;

@@ -41,8 +41,7 @@ class ThriftReader {
   // The same for the bits of any 32-bit integer.
   PLINTH_DEVICE bool bits32(u32 type, u32& value) {
     if (type < I16 || type > I64) return false;
-    const u64 zigzag = input_.varint(position_);
-    value = zigzag >> 1 ^ (0 - zigzag % 2);
+    value = from_zigzag(input_.varint(position_));
     return true;
   }
 

@@ -86,12 +86,12 @@ class TileReader {
 };
 
 // Where the bytes of one plain value lie in its page.
-struct Extent {
+struct PageExtent {
   u32 start, size;
 };
 
 // For a page whose values have lengths.
-PLINTH_DEVICE Extent prefixed_extent(const Page& page, u32 index) {
+PLINTH_DEVICE PageExtent prefixed_extent(const Page& page, u32 index) {
   const u32 start = page.starts[index] + page.length_bytes;
   return {start, page.starts[index + 1] - start};
 }

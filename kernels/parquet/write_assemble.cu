@@ -1,9 +1,9 @@
 // Moves the parts of pages to their places. Outputs may lie at any address.
 #include "common/copy.cuh"
+#include "common/string_gather.cuh"
 #include "parquet/write/tiles.cuh"
 
-using namespace plinth;
-
+namespace plinth {
 namespace {
 
 // A warp joins this many values at a time.
@@ -51,7 +51,7 @@ class TileJoiner {
     for (u64 stride = count_; stride > 1;) {
       stride = ceil_div<u64>(stride, WARP_SIZE);
       const u64 value = low + lane_id() * stride;
-      low += (__popc(plinth::ballot(value < count_ && start_of(value) <= begin_)) - 1) * stride;
+      low += (__popc(ballot(value < count_ && start_of(value) <= begin_)) - 1) * stride;
     }
     return low;
   }
@@ -171,3 +171,5 @@ PLINTH_KERNEL(write_split_bytes, TiledJobs<MoveBytesJob>, WRITE_THREADS) {
     });
   });
 }
+
+}  // namespace plinth

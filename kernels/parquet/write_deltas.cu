@@ -8,8 +8,7 @@
 #include "parquet/write/dense.cuh"
 #include "parquet/write/tiles.cuh"
 
-using namespace plinth;
-
+namespace plinth {
 namespace {
 
 constexpr u32 MINIBLOCKS = DELTA_BLOCK_VALUES / WARP_SIZE;
@@ -22,8 +21,6 @@ PLINTH_DEVICE i64 as_signed(const DenseValues& values, u64 bits) {
   return values.width == 8 ? static_cast<i64>(bits) : static_cast<i32>(bits);
 }
 
-PLINTH_DEVICE u64 zigzag(i64 number) { return static_cast<u64>(number) << 1 ^ static_cast<u64>(number >> 63); }
-
 // Each lane gives one byte.
 PLINTH_DEVICE void put_varint(BitWriter& writer, u64 number) {
   const u64 rest = 7 * lane_id() < 64 ? number >> 7 * lane_id() : 0;
@@ -34,7 +31,7 @@ PLINTH_DEVICE void put_header(BitWriter& writer, const DenseValues& values) {
   put_varint(writer, DELTA_BLOCK_VALUES);
   put_varint(writer, MINIBLOCKS);
   put_varint(writer, values.count);
-  put_varint(writer, values.count == 0 ? 0 : zigzag(as_signed(values, integer_at(values, 0))));
+  put_varint(writer, values.count == 0 ? 0 : to_zigzag(as_signed(values, integer_at(values, 0))));
 }
 
 // Puts the block whose first difference leads to the value at `first`.
@@ -56,7 +53,7 @@ PLINTH_DEVICE void put_block(BitWriter& writer, const DenseValues& values, u64 f
     miniblocks[i] = {excess, warp_max(64 - __clzll(excess))};
     widths = widths.then({miniblocks[i].count, 8});
   }
-  put_varint(writer, zigzag(least));
+  put_varint(writer, to_zigzag(least));
   writer.put_once(widths);
 #pragma unroll
   for (const Bits& miniblock : miniblocks) writer.put(miniblock);
@@ -79,3 +76,5 @@ PLINTH_KERNEL(write_encode_deltas, TiledJobs<EncodeDeltasJob>, WRITE_THREADS) {
     if (lane_id() == 0) record_size(job.to, tile, size);
   });
 }
+
+}  // namespace plinth

@@ -3,12 +3,12 @@
 // Threads race to fill a hash table, so which slot a value gets differs from run to run. What comes out does not: a
 // slot ends up with the first index at which its value occurs, and values are numbered in that order. Nor does whether
 // a dictionary is given up, which happens just when all its distinct values take too many bytes.
-#include "common/atomic_load.cuh"
+#include "common/atomic.cuh"
+#include "common/extent.cuh"
 #include "parquet/write/dense.cuh"
 #include "parquet/write/tiles.cuh"
 
-using namespace plinth;
-
+namespace plinth {
 namespace {
 
 // A warp reports what it added after this many probes, so that a table which fills up is soon given up.
@@ -28,7 +28,8 @@ class Search {
   PLINTH_DEVICE Search(const InsertJob& job, u32 index)
       : job_(job), index_(index), range_(plain_range(job.values, index)), head_(first_word(job.values, index)) {
     u64 hash = mix(0, head_);
-    for (u64 at = 8; at < range_.size && !is_too_long(); at += 8) hash = mix(hash, dense_word(job.values, range_, at));
+    for (u64 at = 8; at < range_.size && !is_too_long(); at += 8)
+      hash = mix(hash, word_at(job.values.bytes, range_, at));
     slot_ = __umulhi(mix(hash, 0) >> 32, job.table.size);
   }
 
@@ -59,15 +60,15 @@ class Search {
   PLINTH_DEVICE bool equals(u32 other) const {
     if (first_word(job_.values, other) != head_) return false;
     for (u64 at = 8; at < range_.size; at += 8) {
-      const DenseRange other_range = plain_range(job_.values, other);
-      if (dense_word(job_.values, range_, at) != dense_word(job_.values, other_range, at)) return false;
+      const Extent other_range = plain_range(job_.values, other);
+      if (word_at(job_.values.bytes, range_, at) != word_at(job_.values.bytes, other_range, at)) return false;
     }
     return true;
   }
 
   const InsertJob& job_;
   const u32 index_;
-  const DenseRange range_;
+  const Extent range_;
   const u64 head_;
   u32 slot_;
 };
@@ -87,7 +88,7 @@ class Inserter {
       const Search::State state = is_searching ? search.probe() : Search::State::Found;
       if (!any_lane(state != Search::State::Found)) break;
       is_searching = state == Search::State::Searching;
-      new_values_ += __popc(plinth::ballot(state == Search::State::Added));
+      new_values_ += __popc(ballot(state == Search::State::Added));
       if (state == Search::State::Added) own_new_bytes_ += search.size();
       if (new_values_ >= WARP_SIZE || any_lane(is_searching)) report();
     }
@@ -164,7 +165,7 @@ PLINTH_KERNEL(write_number_values, TiledJobs<NumberingJob>, WRITE_THREADS) {
       u32 number = job.tile_firsts[index / DICTIONARY_TILE] + __popc(job.firsts[index / 32] & low_bits(index % 32));
       for (u32 word = index / DICTIONARY_TILE * TILE_WORDS; word < index / 32; ++word)
         number += __popc(job.firsts[word]);
-      const DenseRange range = plain_range(job.values, index);
+      const Extent range = plain_range(job.values, index);
       job.table[slot] = number;
       job.sources[number] = range.start;
       if (are_strings(job.values)) {
@@ -176,3 +177,5 @@ PLINTH_KERNEL(write_number_values, TiledJobs<NumberingJob>, WRITE_THREADS) {
     });
   });
 }
+
+}  // namespace plinth

@@ -1,9 +1,11 @@
 // Cuts leaves into pages, and finds each page's least and greatest value.
+#include "common/atomic.cuh"
+#include "common/extent.cuh"
+#include "common/search.cuh"
 #include "parquet/write/dense.cuh"
 #include "parquet/write/tiles.cuh"
 
-using namespace plinth;
-
+namespace plinth {
 namespace {
 
 PLINTH_DEVICE LeafPlace place_of(const ShreddedLeaf& leaf, u64 row) {
@@ -48,8 +50,8 @@ struct Ranking {
     return {is_less(b.least, a.least) ? b.least : a.least, is_less(a.greatest, b.greatest) ? b.greatest : a.greatest};
   }
 
-  PLINTH_DEVICE DenseRange compared_range(u64 index) const {
-    const DenseRange range = content_range(values, index);
+  PLINTH_DEVICE Extent compared_range(u64 index) const {
+    const Extent range = content_range(values, index);
     return {range.start, lesser<u64>(range.size, EXTREME_BYTES)};
   }
 
@@ -62,8 +64,9 @@ struct Ranking {
 
   PLINTH_DEVICE u64 key_of(u64 index) const {
     if (is_by_bytes()) {
-      const DenseRange range = content_range(values, index);
-      const u64 key = (swap_bytes(dense_word(values, range, 0)) & ~u64{0xff}) | lesser<u64>(range.size, KEY_BYTES + 1);
+      const Extent range = content_range(values, index);
+      const u64 key =
+          (swap_bytes(word_at(values.bytes, range, 0)) & ~u64{0xff}) | lesser<u64>(range.size, KEY_BYTES + 1);
       return order == DenseOrder::Bytes ? key : key ^ SIGN;
     }
     return number_key(first_word(values, index) << (64 - 8 * values.width));
@@ -95,9 +98,9 @@ struct Ranking {
 
   PLINTH_DEVICE bool is_less(const Contender& a, const Contender& b) const {
     if (a.key != b.key || !is_by_bytes() || (a.key & 0xff) <= KEY_BYTES) return a.key < b.key;
-    const DenseRange left = compared_range(a.index), right = compared_range(b.index);
+    const Extent left = compared_range(a.index), right = compared_range(b.index);
     for (u32 at = KEY_BYTES; at < lesser(left.size, right.size); at += 8) {
-      const u64 left_word = dense_word(values, left, at), right_word = dense_word(values, right, at);
+      const u64 left_word = word_at(values.bytes, left, at), right_word = word_at(values.bytes, right, at);
       if (left_word != right_word) return swap_bytes(left_word) < swap_bytes(right_word);
     }
     return left.size < right.size;
@@ -106,7 +109,7 @@ struct Ranking {
 
 // A whole warp must call this.
 PLINTH_DEVICE void copy_extreme(const Ranking& ranking, u64 index, ExtremeValue& to) {
-  const DenseRange range = ranking.compared_range(from_lane(index, 0));
+  const Extent range = ranking.compared_range(from_lane(index, 0));
   for (u32 at = lane_id(); at < range.size; at += WARP_SIZE) to.bytes[at] = ranking.values.bytes[range.start + at];
   if (lane_id() == 0) to.size = range.size;
 }
@@ -155,3 +158,5 @@ PLINTH_KERNEL(write_page_extremes, TiledJobs<ExtremesJob>, WRITE_THREADS) {
   copy_extreme(ranking, best.least.index, job.extremes[0]);
   copy_extreme(ranking, best.greatest.index, job.extremes[1]);
 }
+
+}  // namespace plinth

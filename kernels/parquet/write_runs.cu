@@ -10,8 +10,7 @@
 #include "common/block.cuh"
 #include "parquet/write/tiles.cuh"
 
-using namespace plinth;
-
+namespace plinth {
 namespace {
 
 constexpr u32 GROUP = 8;
@@ -25,7 +24,7 @@ class ThreadFlags {
  public:
   // All threads must call this together, once.
   PLINTH_DEVICE void set(bool flag) {
-    const u32 lanes = plinth::ballot(flag);
+    const u32 lanes = ballot(flag);
     if (lane_id() == 0) words_[warp_in_block()] = lanes;
     __syncthreads();
   }
@@ -36,14 +35,14 @@ class ThreadFlags {
   PLINTH_DEVICE u32 last() const {
     u32 word = warp_in_block(), bits = words_[word] & lanes_up_to();
     while (bits == 0) bits = words_[--word];
-    return 32 * word + 31 - __clz(bits);
+    return 32 * word + highest_bit(bits);
   }
 
   // The first such thread after the caller, or else the number of threads.
   PLINTH_DEVICE u32 next() const {
     u32 word = warp_in_block(), bits = words_[word] & ~lanes_up_to();
     while (bits == 0 && ++word < WORDS) bits = words_[word];
-    return bits == 0 ? WRITE_BLOCK_THREADS : 32 * word + __ffs(bits) - 1;
+    return bits == 0 ? WRITE_BLOCK_THREADS : 32 * word + lowest_bit(bits);
   }
 
  private:
@@ -140,3 +139,5 @@ PLINTH_KERNEL(write_encode_runs, TiledJobs<EncodeRunsJob>, WRITE_BLOCK_THREADS) 
     if (threadIdx.x == 0) record_size(job.to, tile, place.total);
   });
 }
+
+}  // namespace plinth

@@ -1,10 +1,10 @@
 // Turns entries that have passed their last list into levels and dense values. They are counted by tiles first, so
 // that the host can allocate exactly.
+#include "common/bitmap.cuh"
 #include "parquet/write/descent.cuh"
 #include "parquet/write/tiles.cuh"
 
-using namespace plinth;
-
+namespace plinth {
 namespace {
 
 constexpr ShredEntry NO_ENTRY = {ENDED, 0, 1};
@@ -74,8 +74,7 @@ class TileShredder {
   // All lanes must call this together, for neighbouring entries.
   PLINTH_DEVICE void step(u64 index, bool is_there) {
     const ShredEntry entry = is_there ? descend(job_.piece.descent, index) : NO_ENTRY;
-    const u32 with_values = plinth::ballot(entry.position != ENDED),
-              starting_rows = plinth::ballot(entry.repetition == 0);
+    const u32 with_values = ballot(entry.position != ENDED), starting_rows = ballot(entry.repetition == 0);
     const u32 rank = __popc(with_values & lanes_below());
     if (is_there) {
       write_levels(entry, job_.place.entries + index, rows_ + __popc(starting_rows & lanes_below()), values_ + rank);
@@ -114,7 +113,7 @@ class TileShredder {
   }
 
   PLINTH_DEVICE void place_strings(const ShredEntry& entry, u64 value) {
-    const DenseRange range = range_of(job_.piece.descent, entry);
+    const Extent range = range_of(job_.piece.descent, entry);
     const u64 end = bytes_ + inclusive_sum(entry.position == ENDED ? 0 : STRING_PREFIX + range.size);
     if (entry.position != ENDED) {
       job_.string_sources[value - job_.place.values] = range.start;
@@ -169,3 +168,5 @@ PLINTH_KERNEL(write_shred, TiledJobs<ShredJob>, WRITE_THREADS) {
                               [&](u64 index, bool is_there) { shredder.step(index, is_there); });
   });
 }
+
+}  // namespace plinth

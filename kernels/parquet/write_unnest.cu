@@ -6,10 +6,11 @@
 //   entries       0,0,0             1,0,0    2,0,0
 //   unnested      0,2,0   1,2,1     -,0,0    -,1,0
 //   at the leaf   0,3,0   -,2,1     -,0,0    -,1,0
+#include "common/search.cuh"
 #include "parquet/write/descent.cuh"
 #include "parquet/write/tiles.cuh"
 
-using namespace plinth;
+namespace plinth {
 
 // Counts the entries that a list makes.
 //
@@ -47,7 +48,7 @@ PLINTH_KERNEL(write_unnest, TiledJobs<UnnestJob>, WRITE_THREADS) {
       const u64 old = first + last_at_most(count, in_tile, [&](u32 at) { return job.starts[first + at]; });
 
       const ShredEntry list = descend(descent, old);
-      const DenseRange elements = range_of(descent, list);
+      const Extent elements = range_of(descent, list);
       const u64 element = in_tile - job.starts[old];
       job.unnested[index] = element >= elements.size ? ShredEntry{ENDED, list.definition, list.repetition}
                                                      : ShredEntry{elements.start + element, list.definition + 1,
@@ -55,3 +56,5 @@ PLINTH_KERNEL(write_unnest, TiledJobs<UnnestJob>, WRITE_THREADS) {
     });
   });
 }
+
+}  // namespace plinth

@@ -3,6 +3,7 @@
 
 #include "codec/cascaded/format.cuh"
 #include "common/cursor.cuh"
+#include "common/search.cuh"
 
 namespace plinth::cascaded {
 
@@ -31,12 +32,7 @@ struct Section {
  private:
   static PLINTH_DEVICE u32 chunk_of_block(const CascadedGrid& grid) {
     if (grid.first_blocks.empty()) return blockIdx.x / grid.blocks_per_chunk;
-    u32 low = 0;
-    for (u32 high = grid.first_blocks.size; high - low > 1;) {
-      const u32 middle = (low + high) / 2;
-      (grid.first_blocks[middle] <= blockIdx.x ? low : high) = middle;
-    }
-    return low;
+    return last_at_most<u32>(grid.first_blocks.size, blockIdx.x, [&](u32 chunk) { return grid.first_blocks[chunk]; });
   }
 };
 

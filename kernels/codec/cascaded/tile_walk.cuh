@@ -44,7 +44,7 @@ struct PlainTile {
       const T own = value(lesser(index, values() - 1));
       const T difference = own - from_lane(lane_id() == WARP_SIZE - 1 ? earlier : own, lane_id() - 1);
       const u32 starts = ballot(difference != 0);
-      const auto last_start = [&](u32 among) { return among != 0 ? step + 31 - __clz(among) : open_run_start; };
+      const auto last_start = [&](u32 among) { return among != 0 ? step + highest_bit(among) : open_run_start; };
       const u32 run = open_run + __popc(starts & lanes_up_to());
       if (index < values()) visit(Item<T>{index, own, difference, run, index - last_start(starts & lanes_below())});
       open_run += __popc(starts);

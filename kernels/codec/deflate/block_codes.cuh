@@ -113,7 +113,7 @@ class BlockCodes {
       const u32 length =
           is_listed ? lengths_[index < literal_lengths ? index : index - literal_lengths + DISTANCES] : 0;
       const u32 starts = ballot(from_lane(length, lane_id() - 1) != length || !is_listed) | 1;
-      const u32 start = 31 - __clz(starts & lanes_up_to()), end = __clz(__brev(starts & ~lanes_up_to()));
+      const u32 start = highest_bit(starts & lanes_up_to()), end = __clz(__brev(starts & ~lanes_up_to()));
 
       // A length other than zero is given once, and then repeated up to six at a time.
       const u32 skipped = length == 0 ? 0 : 1, most = length == 0 ? WARP_SIZE : 6;

@@ -3,14 +3,17 @@
 // Bits fill each byte from its lowest. A number is stored lowest bit first, and a Huffman code highest bit first.
 #pragma once
 
-#include "common/kernel.cuh"
+#include "common/bits.cuh"
 
 namespace plinth::deflate {
+
+// The three bytes that start a GZIP member: two that name the format, and the method.
+constexpr u32 GZIP_MAGIC = 0x088b1f;
 
 enum class BlockType : u32 { Stored, Fixed, Dynamic, Reserved };
 
 constexpr u32 MOST_STORED_BYTES = 65535;
-constexpr u32 SHORTEST_MATCH = 3, LONGEST_MATCH = 258, FARTHEST_MATCH = 32768;
+constexpr u32 SHORTEST_MATCH = 3, LONGEST_MATCH = 258;
 
 // The first alphabet holds the 256 literals, the end of a block, and the lengths of matches.
 constexpr u32 END_OF_BLOCK = 256, FIRST_LENGTH_SYMBOL = 257;

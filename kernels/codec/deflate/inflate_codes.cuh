@@ -67,13 +67,10 @@ class CanonicalCode {
   PLINTH_DEVICE void sort_symbols(const u8* lengths, u32 count) {
     for (u32 symbol = lane_id(); symbol - lane_id() < count; symbol += WARP_SIZE) {
       const u32 length = symbol < count ? lengths[symbol] : 0;
-      const u32 peers = __match_any_sync(ALL_LANES, length);
-      const u32 place = next_place_[length] + __popc(peers & lanes_below());
+      const u32 place = take_turn(length, next_place_[length]);
       if (length > 0) sorted_[place] = symbol;
-      __syncwarp();
-      if (peers >> lane_id() == 1) next_place_[length] = place + 1;
-      __syncwarp();
     }
+    __syncwarp();
   }
 
   // For each length: where its interval ends, out of WHOLE, and what to add to a code to find its place in `sorted_`.

@@ -106,14 +106,14 @@ class HeaderReader {
       const bool is_run = is_on_chain && start < total;
 
       const u32 sources = ballot(is_run && run.symbol != REPEAT_PREVIOUS) & lanes_up_to();
-      const u32 stated = from_lane(run.symbol <= LONGEST_CODE ? run.symbol : 0, 31 - __clz(sources));
+      const u32 stated = from_lane(run.symbol <= LONGEST_CODE ? run.symbol : 0, highest_bit(sources));
       const u32 length = sources != 0 ? stated : previous;
       is_wrong |= is_run && (length == NO_LENGTH || end > total);
       if (is_run && length != 0 && !is_wrong) {
         for (u32 index = start; index < end; ++index) lengths_[index] = length;
       }
 
-      const u32 last = 31 - __clz(ballot(is_run));
+      const u32 last = highest_bit(ballot(is_run));
       previous = from_lane(length, last);
       done = from_lane(end, last);
       bit += last + from_lane(run.size, last);

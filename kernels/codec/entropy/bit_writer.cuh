@@ -4,8 +4,8 @@
 // dropped.
 #pragma once
 
-#include "codec/entropy/ranks.cuh"
 #include "common/span.cuh"
+#include "common/warp.cuh"
 
 namespace plinth {
 

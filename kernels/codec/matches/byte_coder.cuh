@@ -43,7 +43,7 @@ class ByteWriter {
       }
     }
     for (u32 lanes = ballot(is_long); lanes != 0; lanes &= lanes - 1) {
-      const Run run = from_lane(run_, __ffs(lanes) - 1);
+      const Run run = from_lane(run_, lowest_bit(lanes));
       copy_bytes<WARP_SIZE>(plain, run.from, output_.slice(run.to, run.count), lane_id());
     }
   }

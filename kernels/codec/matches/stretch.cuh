@@ -51,8 +51,8 @@ class Stretch {
   template <class Visit>
   PLINTH_DEVICE void for_each_inner(Visit visit) const {
     for (u32 starts = starts_, picks = picks_, ends = ends_; starts != 0; drop_first(starts, picks, ends)) {
-      visit(
-          Match{greater(floor_, start_ + lowest(starts)), start_ + lowest(ends), candidates_.distance(lowest(picks))});
+      visit(Match{greater(floor_, start_ + lowest_bit(starts)), start_ + lowest_bit(ends),
+                  candidates_.distance(lowest_bit(picks))});
     }
   }
 
@@ -63,8 +63,6 @@ class Stretch {
   static constexpr u32 REACH = 3 * STRETCH;
   // Rough prices under entropy coding, in bits.
   static constexpr u32 LITERAL_BITS = 5, SEQUENCE_BITS = 8;
-
-  static PLINTH_DEVICE u32 lowest(u32 bits) { return __ffs(bits) - 1; }
 
   static PLINTH_DEVICE void drop_first(u32& starts, u32& picks, u32& ends) {
     starts &= starts - 1;
@@ -77,8 +75,8 @@ class Stretch {
     u32 untried = bits.any & ~hopeless(bits) & low_bits(window_.limit - start_) & ~low_bits(from - start_);
     u32 last_pick = 0;
     while (untried != 0) {
-      const u32 first = lowest(untried), soon_long = untried & bits.is_long & low_bits(first + PATIENCE + 1);
-      const u32 pick = soon_long != 0 ? lowest(soon_long) : first;
+      const u32 first = lowest_bit(untried), soon_long = untried & bits.is_long & low_bits(first + PATIENCE + 1);
+      const u32 pick = soon_long != 0 ? lowest_bit(soon_long) : first;
       const Match match = measure(start_ + pick, candidates_.distance(pick), from);
       untried &= ~(1u << pick);
       const u32 promised = pick > first ? LONG_MATCH : SHORTEST_MATCH;
@@ -119,7 +117,7 @@ class Stretch {
     free |= free << 1;
     free |= free << 2;
     const u32 saved = length - __popc(free & low_bits(length));
-    return saved * LITERAL_BITS >= SEQUENCE_BITS + 31 - __clz(match.distance);
+    return saved * LITERAL_BITS >= SEQUENCE_BITS + highest_bit(match.distance);
   }
 
   // Short candidates just before a repeat at the stride, which would leave them too few bytes to pay with.
@@ -131,9 +129,9 @@ class Stretch {
   PLINTH_DEVICE void finish_open_matches() {
     u32 covered = 0;
     while (const u32 open = ballot(last_.end == start_ + REACH && last_.end > covered)) {
-      const Match match = from_lane(last_, lowest(open));
+      const Match match = from_lane(last_, lowest_bit(open));
       covered = follow(match.end, match.distance);
-      if (lane_id() == lowest(open)) last_.end = covered;
+      if (lane_id() == lowest_bit(open)) last_.end = covered;
     }
   }
 
@@ -141,7 +139,8 @@ class Stretch {
     for (; end < window_.limit; end += 16 * WARP_SIZE) {
       const u32 position = end + 16 * lane_id();
       const u32 same = common_prefix(window_.bytes.load128(position), window_.bytes.load128(position - distance));
-      if (const u32 stops = ballot(same < 16)) return lesser(from_lane(position + same, lowest(stops)), window_.limit);
+      if (const u32 stops = ballot(same < 16))
+        return lesser(from_lane(position + same, lowest_bit(stops)), window_.limit);
     }
     return window_.limit;
   }

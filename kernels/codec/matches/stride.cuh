@@ -23,7 +23,7 @@ class StrideFinder {
 
     u32 total = 0;
     for (u32 warp = 0; warp < WARPS; ++warp) total += hits_[warp][lane_id()];
-    const u32 most = warp_reduce(total, [](u32 a, u32 b) { return greater(a, b); });
+    const u32 most = warp_max(total);
     // A stride's multiples do about as well as it does, and cost more to write.
     return __ffs(ballot(8 * total >= 7 * most));
   }

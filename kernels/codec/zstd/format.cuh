@@ -1,7 +1,7 @@
 // The constants of Zstandard, RFC 8878, which the decoder and the encoder share.
 #pragma once
 
-#include "common/kernel.cuh"
+#include "common/bits.cuh"
 
 namespace plinth::zstd {
 
@@ -83,8 +83,5 @@ PLINTH_DEVICE u32 spread_state(u32 step, u32 log) {
   const u32 states = 1u << log;
   return step * (states / 2 + states / 8 + 3) & (states - 1);
 }
-
-// The position of a number's highest set bit.
-PLINTH_DEVICE u32 highest_bit(u32 value) { return 31 - __clz(value); }
 
 }  // namespace plinth::zstd

@@ -181,7 +181,7 @@ class Machine {
   }
 
   PLINTH_DEVICE void report(u32 misfits) {
-    if (misfits != 0) misfit_ = lesser(misfit_, (__ffs(misfits) - 1) << EXPR_STEP_BITS | step_index_);
+    if (misfits != 0) misfit_ = lesser(misfit_, (lowest_bit(misfits)) << EXPR_STEP_BITS | step_index_);
   }
 
   // Reports the rows that count, among `misfits` and those where the number is outside the step's range.
@@ -271,7 +271,7 @@ class Machine {
     u32 undecided = starts & is_long & active_ & number_.valid & operand.valid;
     u32 holds = (is_prefix ? starts : compare(step, operand)) & ~undecided;
     for (; undecided != 0; undecided &= undecided - 1) {
-      const u32 i = __ffs(undecided) - 1;
+      const u32 i = lowest_bit(undecided);
       const ExprColumn &left = args_.columns[step.left], &right = args_.columns[step.index];
       holds |= u32{order_of_strings(left, right, first_ + i * WARP_SIZE, is_prefix) == step.order} << i;
     }
@@ -281,7 +281,7 @@ class Machine {
   PLINTH_DEVICE u32 match_strings(const ExprStep& step, u32 rows) const {
     u32 holds = 0;
     for (; rows != 0; rows &= rows - 1) {
-      const u32 i = __ffs(rows) - 1;
+      const u32 i = lowest_bit(rows);
       holds |= u32{matches(step.op, args_.columns[step.left], args_.columns[step.index], first_ + i * WARP_SIZE)} << i;
     }
     return holds;

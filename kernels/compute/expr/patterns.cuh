@@ -15,7 +15,7 @@ struct Text {
   PLINTH_DEVICE Text(const ExprColumn& column, u64 row)
       : bytes(column.values), extent(extent_of(column, column.first_row + row)) {}
 
-  PLINTH_DEVICE u64 size() const { return extent.length; }
+  PLINTH_DEVICE u64 size() const { return extent.size; }
   PLINTH_DEVICE u32 byte(u64 at) const { return bytes.byte(extent.start + at); }
   PLINTH_DEVICE u64 word(u64 at) const { return bytes.load64(extent.start + at); }
 

@@ -10,9 +10,6 @@
 
 namespace plinth::expr {
 
-using i128 = __int128;
-using u128 = unsigned __int128;
-
 template <u32 ROWS, class Visit>
 PLINTH_DEVICE void each_row(Visit visit) {
 #pragma unroll

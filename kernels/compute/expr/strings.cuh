@@ -7,34 +7,16 @@
 #pragma once
 
 #include "common/cursor.cuh"
+#include "common/extent.cuh"
 #include "compute/expr/rows.cuh"
 
 namespace plinth::expr {
 
 constexpr u32 LONG_STRING = EXPR_KEY_BYTES + 1;
 
-struct Extent {
-  u64 start, length;
-};
-
-template <class Offset>
-PLINTH_DEVICE Extent clamped(Offset start, Offset end, Offset size) {
-  end = lesser(end, size);
-  start = lesser(start, end);
-  return {start, end - start};
-}
-
 // Where the string at `position` lies in the column's values.
 PLINTH_DEVICE Extent extent_of(const ExprColumn& column, u64 position) {
-  const u64 size = column.values.size;
-  if (column.storage == ExprStorage::OneString) return {0, size};
-  if (!column.narrow_offsets.empty()) {
-    return clamped<u64>(column.narrow_offsets[position], column.narrow_offsets[position + 1], size);
-  }
-  if (!column.wide_offsets.empty()) {
-    return clamped(column.wide_offsets[position], column.wide_offsets[position + 1], size);
-  }
-  return {position * column.width, column.width};
+  return column.storage == ExprStorage::OneString ? Extent{0, column.values.size} : string_at(column, position);
 }
 
 // A word with its highest `count` bytes set.
@@ -45,7 +27,7 @@ PLINTH_DEVICE u32 key_length(i64 key) { return key & 0xff; }
 // Finds each wanted string, and gives its start above a byte of its key length. The usual offsets load all at once.
 template <u32 ROWS>
 PLINTH_DEVICE void locate(const ExprColumn& column, u64 first, u32 wanted, u64 (&place)[ROWS]) {
-  const auto packed = [](Extent string) { return string.start << 8 | lesser<u64>(string.length, LONG_STRING); };
+  const auto packed = [](Extent string) { return string.start << 8 | lesser<u64>(string.size, LONG_STRING); };
   const Input<u32> offsets = column.narrow_offsets;
   if (offsets.empty()) {
     return each_row<ROWS>(
@@ -80,14 +62,14 @@ PLINTH_DEVICE void load_keys(const ExprColumn& column, u64 first, u32 wanted, Wo
 PLINTH_DEVICE ExprOrder order_of_strings(const ExprColumn& a, const ExprColumn& b, u64 row, bool b_is_prefix) {
   const Extent left = extent_of(a, a.first_row + row), right = extent_of(b, b.first_row + row);
   const WideCursor left_bytes(a.values), right_bytes(b.values);
-  const u64 shared = lesser(left.length, right.length);
+  const u64 shared = lesser(left.size, right.size);
   for (u64 at = 0; at < shared; at += 8) {
     const u64 x = swap_bytes(left_bytes.load64(left.start + at)) & high_bytes(shared - at);
     const u64 y = swap_bytes(right_bytes.load64(right.start + at)) & high_bytes(shared - at);
     if (x != y) return x < y ? ExprOrder::Less : ExprOrder::Greater;
   }
-  if (left.length < right.length) return ExprOrder::Less;
-  return left.length == right.length || b_is_prefix ? ExprOrder::Equal : ExprOrder::Greater;
+  if (left.size < right.size) return ExprOrder::Less;
+  return left.size == right.size || b_is_prefix ? ExprOrder::Equal : ExprOrder::Greater;
 }
 
 // Whether a string starts with another, as far as their keys can tell.

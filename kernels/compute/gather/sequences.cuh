@@ -5,7 +5,7 @@
 //            |slice 0      |slice 1      |slice 2      |slice 3      |slice 4
 #pragma once
 
-#include "common/string_gather.cuh"
+#include "common/search.cuh"
 #include "common/warp.cuh"
 #include "compute/gather/rows.cuh"
 

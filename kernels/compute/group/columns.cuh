@@ -3,7 +3,9 @@
 // A value is either a number, whose bits fit one word, or an extent of the column's bytes.
 #pragma once
 
+#include "common/bitmap.cuh"
 #include "common/cursor.cuh"
+#include "common/extent.cuh"
 #include "common/warp.cuh"
 #include "compute/group/abi.h"
 
@@ -14,8 +16,6 @@ using Storage = GroupStorage;
 
 // The group of a row that is not selected, and the reference of a null.
 constexpr u32 NO_GROUP = 0xffffffff;
-
-PLINTH_DEVICE bool bit_at(Bytes bits, u64 index) { return WideCursor(bits).byte(index / 8) >> index % 8 & 1; }
 
 PLINTH_DEVICE bool is_valid(const Column& column, u64 row) {
   return column.validity.empty() ? column.storage != Storage::Null : bit_at(column.validity, column.first_row + row);
@@ -115,40 +115,20 @@ PLINTH_DEVICE u64 from_rank(Storage storage, u32 width, u64 rank) {
   return storage == Storage::Signed || rank & sign_bit(width) ? rank ^ sign_bit(width) : ~rank;
 }
 
-struct Extent {
-  u64 start, length;
-};
-
-// Offsets that point outside the values are clamped.
-PLINTH_DEVICE Extent extent_at(const Column& column, u64 row) {
-  row += column.first_row;
-  const auto between = [&](auto offsets) {
-    const u64 end = lesser<u64>(offsets[row + 1], column.values.size), start = lesser<u64>(offsets[row], end);
-    return Extent{start, end - start};
-  };
-  if (!column.narrow_offsets.empty()) return between(column.narrow_offsets);
-  if (!column.wide_offsets.empty()) return between(column.wide_offsets);
-  return {row * column.width, column.width};
-}
-
-// Eight bytes of an extent, lowest first, with zeros past its end. `position` is at most its length.
-PLINTH_DEVICE u64 word_of(const Column& column, Extent extent, u64 position) {
-  const u64 word = WideCursor(column.values).load64(extent.start + position), left = extent.length - position;
-  return left >= 8 ? word : word & ~(~u64{0} << 8 * left);
-}
+PLINTH_DEVICE Extent extent_at(const Column& column, u64 row) { return string_at(column, column.first_row + row); }
 
 // Whether one string or wide integer comes before another of its type.
 PLINTH_DEVICE bool precedes(const Column& a, u32 a_row, const Column& b, u32 b_row) {
   const Extent x = extent_at(a, a_row), y = extent_at(b, b_row);
-  for (u64 done = 0; done < lesser(x.length, y.length); done += 8) {
+  for (u64 done = 0; done < lesser(x.size, y.size); done += 8) {
     const auto rank = [&](const Column& column, Extent extent) {
-      if (column.storage == Storage::Strings) return swap_bytes(word_of(column, extent, done));
-      return word_of(column, extent, extent.length - 8 - done) ^ (done == 0 ? sign_bit(8) : 0);
+      if (column.storage == Storage::Strings) return swap_bytes(word_at(column.values, extent, done));
+      return word_at(column.values, extent, extent.size - 8 - done) ^ (done == 0 ? sign_bit(8) : 0);
     };
     const u64 x_rank = rank(a, x), y_rank = rank(b, y);
     if (x_rank != y_rank) return x_rank < y_rank;
   }
-  return x.length < y.length;
+  return x.size < y.size;
 }
 
 // Where a reference points.
@@ -162,13 +142,7 @@ PLINTH_DEVICE Place place_of(const GroupSources& sources, u32 known_groups, u32 
   return {is_known ? sources.known : sources.batch, is_known ? reference : reference - known_groups};
 }
 
-// Sets the bit of each lane's row, if the bitmap reaches that far. A whole warp must call this, with 32 aligned rows.
-PLINTH_DEVICE void store_bits(Output<u32> bitmap, u64 row, bool bit) {
-  const u32 bits = ballot(bit);
-  if (lane_id() == 0 && row / WARP_SIZE < bitmap.size) bitmap[row / WARP_SIZE] = bits;
-}
-
-// The same for a number of any width.
+// Stores each lane's number, of any width. A whole warp must call this, with 32 aligned rows.
 PLINTH_DEVICE void store_number(const GroupOutput& output, u64 row, u64 bits) {
   if (output.storage == Storage::Bits) return store_bits(output.values.as<u32>(), row, bits & 1);
   if (row >= output.rows) return;

@@ -9,6 +9,7 @@
 //                      commit(words, term)  merges atomically into a group's totals
 #pragma once
 
+#include "common/atomic.cuh"
 #include "compute/group/columns.cuh"
 #include "compute/numbers.cuh"
 

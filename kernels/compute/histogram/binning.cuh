@@ -75,7 +75,7 @@ PLINTH_DEVICE u64 on_line(const IntegerRange& range, const Offset& offset) {
     u64 carry = 0;
 #pragma unroll
     for (u32 j = 0; j < WORDS; ++j) {
-      const auto term = static_cast<unsigned __int128>(offset.word[i]) * range.slope.fraction[j] + sum[j] + carry;
+      const auto term = static_cast<u128>(offset.word[i]) * range.slope.fraction[j] + sum[j] + carry;
       if (j > 0) sum[j - 1] = static_cast<u64>(term);
       carry = static_cast<u64>(term >> 64);
     }

@@ -4,6 +4,7 @@
 // After a barrier, all threads flush() together.
 #pragma once
 
+#include "common/atomic.cuh"
 #include "compute/histogram/abi.h"
 
 namespace plinth {

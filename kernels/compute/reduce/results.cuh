@@ -1,6 +1,8 @@
 // From a fold's state to a row of a column of results.
 #pragma once
 
+#include "common/atomic.cuh"
+#include "compute/decimal_mean.cuh"
 #include "compute/reduce/folds.cuh"
 
 namespace plinth::fold {
@@ -14,33 +16,10 @@ struct Cell {
   static PLINTH_DEVICE Cell of(double value) { return of(static_cast<u64>(__double_as_longlong(value))); }
 };
 
-// The lowest words of a number, or the same number in more.
-template <u32 WORDS, u32 FROM>
-PLINTH_DEVICE WideInt<WORDS> resized(const WideInt<FROM>& value) {
-  WideInt<WORDS> result;
-#pragma unroll
-  for (u32 i = 0; i < WORDS; ++i) result.word[i] = i < FROM ? value.word[i % FROM] : value.sign_word();
-  return result;
-}
-
-// sum × factor / count, with a half rounded away from zero. The quotient has room, since it is a mean.
+// The product needs one more word. The quotient does not, since it is a mean.
 template <u32 WORDS>
 __device__ __noinline__ WideInt<WORDS> rounded_mean(WideInt<WORDS> sum, u32 factor, u64 count) {
-  WideInt<WORDS + 1> number = resized<WORDS + 1>(magnitude_of(sum));
-  u128 carry = count / 2;
-  for (u64& word : number.word) {
-    carry += u128{word} * factor;
-    word = static_cast<u64>(carry);
-    carry >>= 64;
-  }
-#pragma unroll 1
-  for (u32 i = 0; i <= WORDS; ++i) {
-    u64& word = number.word[WORDS - i];
-    carry = carry << 64 | word;
-    word = carry >> 64 == 0 ? word / count : static_cast<u64>(carry / count);
-    carry -= u128{word} * count;
-  }
-  return resized<WORDS>(sum.sign_word() != 0 ? negated(number) : number);
+  return resized<WORDS>(decimal_mean(resized<WORDS + 1>(sum), factor, count));
 }
 
 struct Results {
@@ -58,7 +37,7 @@ struct Results {
     const u32 valid = ballot(cell.is_valid), overflows = ballot(cell.overflows);
     if (lane_id() == 0) out.validity[row / WARP_SIZE] = valid;
     if (lane_id() == 0 && overflows != 0) {
-      atomicMax(&out.overflow.as<unsigned long long>()[0], ~(row + __ffs(overflows) - 1));
+      atomic_max(out.overflow[0], ~(row + lowest_bit(overflows)));
     }
     if (out.width == 0) {
       const u32 bits = ballot(cell.bits.word[0] != 0);
@@ -116,9 +95,7 @@ struct Results {
 
   template <u32 WORDS>
   PLINTH_DEVICE Cell checked(const WideInt<WORDS>& value) const {
-    const auto bound = [](const u64(&word)[4]) {
-      return resized<WORDS>(WideInt<4>{{word[0], word[1], word[2], word[3]}});
-    };
+    const auto bound = [](const u64(&word)[4]) { return resized<WORDS>(from_words<4>(word)); };
     return {resized<4>(value), true, value < bound(out.least) || bound(out.greatest) < value};
   }
 };

@@ -9,26 +9,13 @@
 //                    difference(a, b)    a - b, rounded only after the subtraction
 #pragma once
 
+#include "common/bitmap.cuh"
 #include "common/cursor.cuh"
+#include "common/extent.cuh"
 #include "compute/numbers.cuh"
 #include "compute/reduce/abi.h"
 
 namespace plinth::fold {
-
-using u128 = unsigned __int128;
-
-template <u32 WORDS>
-PLINTH_DEVICE WideInt<WORDS> negated(WideInt<WORDS> value) {
-#pragma unroll
-  for (u64& word : value.word) word = ~word;
-  return value + WideInt<WORDS>{{1}};
-}
-
-// The words of the result are to be read as unsigned.
-template <u32 WORDS>
-PLINTH_DEVICE WideInt<WORDS> magnitude_of(const WideInt<WORDS>& value) {
-  return value.sign_word() != 0 ? negated(value) : value;
-}
 
 template <u32 WORDS>
 PLINTH_DEVICE double to_double(const WideInt<WORDS>& value) {
@@ -49,7 +36,7 @@ struct Layout {
   // so this is how a thread has several in flight.
   PLINTH_DEVICE void prefetch(u64 row) const { WideCursor(rows.values).prefetch((rows.first + row) * rows.width); }
 
-  // Where a string starts in its bytes, or a list in its elements.
+  // Where a list starts in its elements.
   PLINTH_DEVICE u64 start_of(u64 row) const {
     row += rows.first;
     return !rows.narrow_offsets.empty() ? rows.narrow_offsets[row]
@@ -57,10 +44,7 @@ struct Layout {
                                         : row * rows.width;
   }
 
-  PLINTH_DEVICE bool bit(Bytes bits, u64 row) const {
-    row += rows.first;
-    return WideCursor(bits).byte(row / 8) >> row % 8 & 1;
-  }
+  PLINTH_DEVICE bool bit(Bytes bits, u64 row) const { return bit_at(bits, rows.first + row); }
 
   template <class T>
   PLINTH_DEVICE T load(u64 row) const {
@@ -121,7 +105,7 @@ struct Reals : Layout {
 // Strings and binary, which compare as unsigned bytes.
 struct ByteStrings : Layout {
   struct Value {
-    u64 start, length;
+    Extent extent;
     // The first 8 bytes, which settle most comparisons.
     u64 prefix;
   };
@@ -129,10 +113,8 @@ struct ByteStrings : Layout {
   static constexpr bool ARE_NUMBERS = false, MAY_BE_INTEGERS = false;
 
   PLINTH_DEVICE Value at(u64 row) const {
-    Value value = {lesser(start_of(row), rows.values.size), 0, 0};
-    value.length = greater(lesser(start_of(row + 1), rows.values.size), value.start) - value.start;
-    value.prefix = word_of(value, 0);
-    return value;
+    const Extent extent = string_at(rows, rows.first + row);
+    return {extent, rank_of(extent, 0)};
   }
 
   // The row's number, by which the host then gathers the strings.
@@ -140,18 +122,16 @@ struct ByteStrings : Layout {
 
   PLINTH_DEVICE bool is_less(const Value& a, const Value& b) const {
     if (a.prefix != b.prefix) return a.prefix < b.prefix;
-    for (u64 position = 8; position < lesser(a.length, b.length); position += 8) {
-      const u64 a_word = word_of(a, position), b_word = word_of(b, position);
+    for (u64 position = 8; position < lesser(a.extent.size, b.extent.size); position += 8) {
+      const u64 a_word = rank_of(a.extent, position), b_word = rank_of(b.extent, position);
       if (a_word != b_word) return a_word < b_word;
     }
-    return a.length < b.length;
+    return a.extent.size < b.extent.size;
   }
 
   // Eight bytes of a string as a number that sorts as they do, with zeros past the string's end.
-  PLINTH_DEVICE u64 word_of(const Value& value, u64 position) const {
-    const u64 word = swap_bytes(WideCursor(rows.values).load64(value.start + position));
-    const u64 left = value.length - position;
-    return left >= 8 ? word : word & ~(~u64{0} >> (8 * left));
+  PLINTH_DEVICE u64 rank_of(Extent extent, u64 position) const {
+    return swap_bytes(word_at(rows.values, extent, position));
   }
 };
 

@@ -17,11 +17,6 @@ namespace plinth {
 constexpr u32 GROUP_VALUES = 8;
 constexpr u32 ROUND_VALUES = GROUP_VALUES * REWRITE_THREADS;
 
-PLINTH_DEVICE u64 read_zigzag(const Cursor& input, u32& position) {
-  const u64 zigzag = input.varint(position);
-  return zigzag >> 1 ^ (0 - zigzag % 2);
-}
-
 struct Miniblock {
   // Past the input's end if the stream does not reach it.
   u32 position;
@@ -35,7 +30,7 @@ class MiniblockSeeker {
   PLINTH_DEVICE MiniblockSeeker(const Cursor& input, u32 position) : input_(input), position_(position) {
     const u64 block_values = input.varint(position_), per_block = input.varint(position_);
     const u64 values = input.varint(position_);
-    first_value = read_zigzag(input, position_);
+    first_value = from_zigzag(input.varint(position_));
     const bool is_small = (block_values | per_block | values) <= INT32_MAX;
     if (!is_small || per_block == 0 || block_values == 0 || block_values % (per_block * GROUP_VALUES) != 0) {
       position_ = input.size() + 1;
@@ -81,7 +76,7 @@ class MiniblockSeeker {
     in_view_ = through_ = 0;
     if (first_ == miniblocks_ || position_ > input_.size()) return false;
     if (passed_in_block_ == per_block_) {
-      least_delta_ = read_zigzag(input_, position_);
+      least_delta_ = from_zigzag(input_.varint(position_));
       widths_ = position_;
       position_ = lesser<u64>(u64{position_} + per_block_, input_.size() + 1);
       passed_in_block_ = 0;

@@ -9,7 +9,9 @@
 //                    0
 #pragma once
 
-#include "common/string_gather.cuh"
+#include "common/cursor.cuh"
+#include "common/packed.cuh"
+#include "common/search.cuh"
 #include "parquet/rewrite/abi.h"
 
 namespace plinth {
@@ -80,16 +82,6 @@ class PrefixedValues {
       if (least(end, size) > place) end -= size;
     }
     return end - 1;
-  }
-
-  // The first `count` bytes of `first`, and the rest of `rest`.
-  static PLINTH_DEVICE uint4 with_first(u32 count, uint4 first, uint4 rest) {
-    const auto merge = [&](u32 a, u32 b, u32 offset) {
-      const u32 mask = low_bits(8 * (greater(count, offset) - offset));
-      return (a & mask) | (b & ~mask);
-    };
-    return make_uint4(merge(first.x, rest.x, 0), merge(first.y, rest.y, 4), merge(first.z, rest.z, 8),
-                      merge(first.w, rest.w, 12));
   }
 
   const Room room_;

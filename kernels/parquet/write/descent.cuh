@@ -1,13 +1,14 @@
 // Takes an entry down a leaf's path, as far as the next list or the leaf.
 #pragma once
 
+#include "common/atomic.cuh"
+#include "common/bitmap.cuh"
+#include "common/extent.cuh"
 #include "parquet/write/dense.cuh"
 
 namespace plinth {
 
 constexpr u64 ENDED = ~u64{0};
-
-PLINTH_DEVICE bool bit_at(Bytes bits, u64 bit) { return WideCursor(bits).byte(bit / 8) >> (bit % 8) & 1; }
 
 // Asks for what a tile of entries will read first. A whole warp must call this.
 PLINTH_DEVICE void prefetch_entries(const Descent& descent, u64 tile) {
@@ -30,13 +31,12 @@ PLINTH_DEVICE ShredEntry descend(const Descent& descent, u64 index) {
 }
 
 // The elements of the list, or the bytes of the string, that an entry has reached. Offsets may hold anything.
-PLINTH_DEVICE DenseRange range_of(const Descent& descent, const ShredEntry& entry) {
+PLINTH_DEVICE Extent range_of(const Descent& descent, const ShredEntry& entry) {
   if (entry.position == ENDED) return {0, 0};
   const auto offset = [&](u64 index) -> u64 {
     return descent.wide_offsets.empty() ? descent.narrow_offsets[index] : descent.wide_offsets[index];
   };
-  const u64 end = lesser(offset(entry.position + 1), descent.most_offset), start = lesser(offset(entry.position), end);
-  return {start, end - start};
+  return clamped(offset(entry.position), offset(entry.position + 1), descent.most_offset);
 }
 
 }  // namespace plinth

@@ -1,7 +1,9 @@
 // How the writer's kernels find their work. One launch serves every column and page, each a job of one or more tiles.
 #pragma once
 
-#include "common/string_gather.cuh"
+#include "common/atomic.cuh"
+#include "common/cursor.cuh"
+#include "common/search.cuh"
 #include "common/warp.cuh"
 #include "parquet/write/cuda/abi.h"
 

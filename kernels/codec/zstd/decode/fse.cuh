@@ -162,13 +162,9 @@ class Distribution {
     }
   }
 
-  // A binary search among the lanes, which each know where their two symbols' turns end.
+  // The lanes each know where their two symbols' turns end.
   static PLINTH_DEVICE u32 symbol_of_turn(u32 turn, u32 even_end, u32 odd_end) {
-    u32 lane = 0;
-#pragma unroll
-    for (u32 half = WARP_SIZE / 2; half > 0; half /= 2) {
-      if (from_lane(odd_end, lane + half - 1) <= turn) lane += half;
-    }
+    const u32 lane = owner_of(turn, odd_end);
     return 2 * lane + (from_lane(even_end, lane) <= turn);
   }
 
