@@ -3,6 +3,7 @@
 
 #include "driver/call.h"
 #include "runtime/memory.h"
+#include "runtime/written.h"
 
 using namespace plinth::sim;
 
@@ -37,6 +38,8 @@ CUresult copy(Place to, Place from, size_t bytes, CUstream stream_handle) {
     enqueue(stream, [=, &source, &destination] {
       check_use(source);
       check_use(destination);
+      check_written(source, from.address, bytes, "copy");
+      mark_written(to.address, bytes);
       std::memcpy(to.pointer(), from.pointer(), bytes);
     });
   });
@@ -63,6 +66,7 @@ CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUst
     Allocation& destination = allocation_at(on_device(to), bytes, "fill");
     enqueue(stream, [=, &destination] {
       check_use(destination);
+      mark_written(to, bytes);
       std::memset(on_device(to).pointer(), value, bytes);
     });
   });

@@ -6,14 +6,12 @@
 
 #include "runtime/fault.h"
 #include "runtime/fiber.h"
+#include "runtime/races.h"
 #include "runtime/settings.h"
 #include "runtime/warp.h"
 
 namespace plinth::sim {
 namespace {
-
-// A spin loop that gives way this often, in one block, is taken to be waiting for ever.
-constexpr unsigned kMaxSpins = 20'000'000;
 
 struct Barrier {
   unsigned arrived, votes;
@@ -30,7 +28,6 @@ struct {
   Barrier barrier;
   unsigned barrier_threads;  // those of the warps that have not finished
   unsigned barrier_votes;    // at the barrier that opened last
-  unsigned spins;
   bool deadlocked;
 } block;
 
@@ -84,6 +81,7 @@ bool open_barrier_if_full() {
   if (block.barrier.arrived < block.barrier_threads) return false;
   block.barrier_votes = block.barrier.votes;
   block.barrier = {};
+  order_block();
   for (unsigned i = 0; i < block.warp_count; ++i) block.warps[i].runnable = block.warps[i].live;
   return true;
 }
@@ -106,7 +104,7 @@ void run_block(unsigned threads, void (*body)()) {
   block.body = body;
   block.warp_count = (threads + kWarpLanes - 1) / kWarpLanes;
   block.barrier_threads = threads;
-  block.spins = 0;
+  order_block();
   for (unsigned i = 0; i < block.warp_count; ++i) block.warps[i].start(threads - i * kWarpLanes);
   for (unsigned i = 0; i < threads; ++i) block.fibers[i] = start_fiber(i, run_thread);
   block.thread = pick_thread(&Warp::runnable);
@@ -118,7 +116,11 @@ unsigned thread_index() { return block.thread; }
 [[gnu::flatten]] uint64_t warp_collective(Collective kind, unsigned mask, uint64_t value, unsigned source) {
   Warp& warp = own_warp();
   const unsigned lane = own_lane();
-  if (!warp.arrive(lane, kind, mask, value, source)) wait_until_woken();
+  if (!warp.arrive(lane, kind, mask, value, source)) {
+    wait_until_woken();
+  } else if (kind == Collective::kSync && (mask & warp.present) == warp.present) {
+    order_warp();
+  }
   return warp.result(lane);
 }
 
@@ -132,11 +134,6 @@ unsigned block_barrier(bool vote, std::source_location site) {
   barrier.votes += vote;
   if (!open_barrier_if_full()) wait_until_woken();
   return block.barrier_votes;
-}
-
-void let_others_run() {
-  if (++block.spins > kMaxSpins) fault("deadlock: a spin loop does not end");
-  switch_to(pick_thread(&Warp::runnable));
 }
 
 }  // namespace plinth::sim

@@ -20,7 +20,7 @@ void register_kernel(const char* name, unsigned block_threads, size_t argument_b
 [[gnu::const]] unsigned block_threads();
 [[gnu::const]] unsigned grid_blocks();
 
-enum class Collective { kSync, kBallot, kAny, kAll, kMatch, kShuffle, kShuffleUp, kShuffleDown, kShuffleXor };
+enum class Collective { kSync, kBallot, kAny, kMatch, kShuffle, kShuffleUp };
 
 // Waits for the lanes of `mask`. A shuffle returns the value of lane `source`, a match returns the lanes with an equal
 // value, and a vote returns the lanes whose value is 1.
@@ -29,7 +29,7 @@ uint64_t warp_collective(Collective kind, unsigned mask, uint64_t value = 0, uns
 // Waits for the block, and returns how many of its threads voted.
 unsigned block_barrier(bool vote, std::source_location site);
 
-// Gives way in a loop that waits for another thread of the block.
-void let_others_run();
+// Checks the access of an atomic, which the compiler must not take for a plain read and write.
+void check_atomic(const void* address, size_t bytes);
 
 }  // namespace plinth::sim

@@ -5,8 +5,12 @@
 
 #include "runtime/fault.h"
 #include "runtime/fiber.h"
+#include "runtime/kernel_api.h"
 #include "runtime/memory.h"
+#include "runtime/races.h"
+#include "runtime/settings.h"
 #include "runtime/shared_memory.h"
+#include "runtime/written.h"
 
 namespace plinth::sim {
 namespace {
@@ -18,14 +22,18 @@ bool is_in_image(uintptr_t address) {
   return address >= reinterpret_cast<uintptr_t>(__ehdr_start) && address < reinterpret_cast<uintptr_t>(_end);
 }
 
-[[gnu::always_inline]] inline void check_access(const void* pointer, size_t bytes, const char* access) {
+[[gnu::always_inline]] inline void check_access(const void* pointer, size_t bytes, Access kind) {
+  const char* access = kind == Access::kRead ? "read" : "write";
   const auto address = reinterpret_cast<uintptr_t>(pointer);
   if (bytes == 0 || is_on_a_fiber_stack(address)) return;
   if (is_shared_memory(address)) {
     if (overruns_shared_memory(address, bytes)) fault("out-of-bounds %s of %zu bytes in shared memory", access, bytes);
+    if (is_strict) check_for_race(kind, address, bytes);
   } else if (Allocation* allocation = find_allocation(address)) {
     check_bounds(*allocation, address, bytes, access);
     if (allocation->last_operation != running_operation->id) check_use(*allocation);
+    if (is_strict && kind != Access::kWrite) check_written(*allocation, address, bytes, "read");
+    if (is_strict && kind == Access::kWrite) mark_written(address, bytes);
   } else if (!is_in_image(address)) {
     fault("%s of %zu bytes at %p, which is not device memory", access, bytes, pointer);
   }
@@ -47,19 +55,21 @@ struct Global {
 
 }  // namespace
 
+void check_atomic(const void* address, size_t bytes) { check_access(address, bytes, Access::kAtomic); }
+
 extern "C" {
 
-#define PLINTH_SIM_ACCESS_HOOKS(bytes)                                                   \
-  void __asan_load##bytes(const void* address) { check_access(address, bytes, "read"); } \
-  void __asan_store##bytes(const void* address) { check_access(address, bytes, "write"); }
+#define PLINTH_SIM_ACCESS_HOOKS(bytes)                                                          \
+  void __asan_load##bytes(const void* address) { check_access(address, bytes, Access::kRead); } \
+  void __asan_store##bytes(const void* address) { check_access(address, bytes, Access::kWrite); }
 
 PLINTH_SIM_ACCESS_HOOKS(1)
 PLINTH_SIM_ACCESS_HOOKS(2)
 PLINTH_SIM_ACCESS_HOOKS(4)
 PLINTH_SIM_ACCESS_HOOKS(8)
 PLINTH_SIM_ACCESS_HOOKS(16)
-void __asan_loadN(const void* address, size_t bytes) { check_access(address, bytes, "read"); }
-void __asan_storeN(const void* address, size_t bytes) { check_access(address, bytes, "write"); }
+void __asan_loadN(const void* address, size_t bytes) { check_access(address, bytes, Access::kRead); }
+void __asan_storeN(const void* address, size_t bytes) { check_access(address, bytes, Access::kWrite); }
 
 void __asan_register_globals(const Global* globals, size_t count) {
   for (const auto& [begin, bytes, bytes_with_guard, _] : std::span(globals, count)) {
@@ -83,15 +93,15 @@ void __ubsan_handle_negate_overflow_abort(const Site& site) { undefined(site, "s
 void __ubsan_handle_divrem_overflow_abort(const Site& site) { undefined(site, "division by zero, or its overflow"); }
 
 void* checked_memmove(void* to, const void* from, size_t bytes) {
-  check_access(from, bytes, "read");
-  check_access(to, bytes, "write");
+  check_access(from, bytes, Access::kRead);
+  check_access(to, bytes, Access::kWrite);
   return std::memmove(to, from, bytes);
 }
 
 void* checked_memcpy(void* to, const void* from, size_t bytes) { return checked_memmove(to, from, bytes); }
 
 void* checked_memset(void* to, int value, size_t bytes) {
-  check_access(to, bytes, "write");
+  check_access(to, bytes, Access::kWrite);
   return std::memset(to, value, bytes);
 }
 

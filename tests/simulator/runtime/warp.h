@@ -75,14 +75,11 @@ class Warp {
         return;
       case Collective::kBallot:
       case Collective::kAny:
-      case Collective::kAll:
         return for_each_lane(mask, [&, votes = lanes_holding(1, mask)](unsigned lane) { results_[lane] = votes; });
       case Collective::kMatch:
         return for_each_lane(mask, [&](unsigned lane) { results_[lane] = lanes_holding(values_[lane], mask); });
       case Collective::kShuffle:
       case Collective::kShuffleUp:
-      case Collective::kShuffleDown:
-      case Collective::kShuffleXor:
         return for_each_lane(mask, [&](unsigned lane) { results_[lane] = value_of(sources_[lane], mask); });
     }
   }

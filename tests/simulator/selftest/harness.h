@@ -25,3 +25,7 @@ void expect(bool condition, std::source_location site = std::source_location::cu
 
 // A case that the simulator must stop, with a report that holds each of the given texts.
 #define FAULT(id, ...) CASE(id, .must_die = true, .must_print = {__VA_ARGS__})
+
+// The same for one that only the strict simulator must stop.
+constexpr char kStrict[] = "PLINTH_SIM_STRICT=1";
+#define STRICT_FAULT(id, ...) CASE(id, .environment = kStrict, .must_die = true, .must_print = {__VA_ARGS__})

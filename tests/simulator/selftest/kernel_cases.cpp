@@ -58,8 +58,6 @@ CASE(shared_memory_is_poisoned_for_each_block) {
   expect(std::ranges::count(Gpu().run("read_fresh_shared", 4, 1, 4), kPoison) == 4);
 }
 
-CASE(a_spin_loop_lets_others_run) { expect(Gpu().run("spin_on_flag", 1, kThreads, 1, 77)[0] == 1); }
-
 CASE(the_last_byte_is_in_bounds) {
   expect(Gpu().run("write_byte", 1, 1, 61, 60)[60] == 1);
   run_one_thread("copy_bytes", 29);
@@ -79,6 +77,31 @@ FAULT(shift_by_the_width, "shift out of range", kSourceLine) { run_one_thread("s
 FAULT(signed_overflow, "signed overflow", kSourceLine) { run_one_thread("square_in_32_bits", 50'000); }
 FAULT(failed_assertion, "assertion failed: args.n == 0", kSourceLine) { run_one_thread("assert_zero", 1); }
 
+STRICT_FAULT(race_of_warps, "in shared memory races with", "another warp") {
+  exchanges_correctly("exchange_in_block", 32, false);
+}
+STRICT_FAULT(race_of_lanes, "in shared memory races with", "another lane") {
+  exchanges_correctly("exchange_in_warp", 1, false);
+}
+STRICT_FAULT(race_to_write_one_value, "a write in shared memory races with a write", kSourceLine) {
+  run_one_block("write_twice");
+}
+STRICT_FAULT(race_with_an_atomic, "an atomic in shared memory races with a read") {
+  Gpu().run("count_in_shared", 1, kThreads, kThreads, false);
+}
+STRICT_FAULT(read_of_unwritten_memory, "whose byte 5 was never written", kSourceLine) {
+  run_one_thread("read_byte", 5);
+}
+STRICT_FAULT(download_of_unwritten_memory, "copy of 61 bytes", "whose byte 1 was never written") {
+  run_one_thread("write_byte", 0);
+}
+
+CASE(barriers_and_atomics_pass_the_strict_checks, .environment = kStrict) {
+  expect(exchanges_correctly("exchange_in_block", 32, true));
+  expect(exchanges_correctly("exchange_in_warp", 1, true));
+  expect(std::ranges::count(Gpu().run("count_in_shared", 1, kThreads, kThreads, true), kThreads) == kThreads);
+}
+
 FAULT(host_pointer_in_a_kernel, "not device memory", kSourceLine) {
   const Gpu gpu;
   std::vector<uint8_t> pageable(1);
@@ -91,5 +114,4 @@ FAULT(different_barriers, "different barriers", kSourceLine) { run_one_block("di
 FAULT(collective_in_a_branch, "lanes 0000ffff are in a collective") { run_one_block("collective_in_a_branch"); }
 FAULT(different_collectives, "different collectives", kSourceLine) { run_one_block("different_collectives"); }
 FAULT(mask_without_caller, "leaves it out") { run_one_block("mask_without_caller"); }
-FAULT(endless_spin_loop, "spin loop does not end") { run_one_block("spin_on_flag", kThreads); }
 FAULT(wrong_block_size, "declared with 1 threads a block, not 128") { run_one_block("write_byte"); }

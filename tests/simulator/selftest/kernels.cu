@@ -9,13 +9,10 @@ constexpr unsigned kAllLanes = ~0u;
 PLINTH_KERNEL(check_collectives, Args, kThreads) {
   const unsigned lane = threadIdx.x % 32;
   assert(__shfl_sync(kAllLanes, threadIdx.x, 35) == threadIdx.x - lane + 3);
-  assert(__shfl_sync(kAllLanes, lane, 1, 8) == lane / 8 * 8 + 1);
   assert(__shfl_up_sync(kAllLanes, -1.5 * lane, 2) == -1.5 * (lane < 2 ? lane : lane - 2));
-  assert(__shfl_down_sync(kAllLanes, uint64_t{lane} << 40, 3, 16) >> 40 == (lane % 16 < 13 ? lane + 3 : lane));
-  assert(__shfl_xor_sync(kAllLanes, static_cast<int8_t>(-lane), 5) == -static_cast<int>(lane ^ 5));
+  assert(__shfl_sync(kAllLanes, static_cast<int8_t>(-lane), lane ^ 5) == -static_cast<int>(lane ^ 5));
   assert(__ballot_sync(kAllLanes, lane & 2) == 0xcccccccc);
   assert(__any_sync(kAllLanes, lane == 7) && !__any_sync(kAllLanes, false));
-  assert(__all_sync(kAllLanes, true) && !__all_sync(kAllLanes, lane != 7));
   assert(__match_any_sync(kAllLanes, lane / 4) == 0xfu << lane / 4 * 4);
   if (lane < 8) assert(__ballot_sync(0xff, true) == 0xff);
   __syncwarp();
@@ -32,7 +29,6 @@ PLINTH_KERNEL(check_intrinsics, Args, 1) {
   assert(__funnelshift_l(0xf0000000, 1, 36) == 0x1f && __funnelshift_lc(5, 6, 36) == 5);
   assert(__funnelshift_r(0x10, 0xf, 36) == 0xf0000001 && __funnelshift_rc(5, 6, 36) == 6);
   assert(__umulhi(1u << 31, 6) == 3 && __umul64hi(1ull << 63, 6) == 3);
-  assert(min(-1, 1u) == 1 && max(-1, 1) == 1);
 }
 
 // Appends each thread's global index to a list, whose first word is its length.
@@ -57,11 +53,22 @@ PLINTH_KERNEL(exchange_in_warp, Args, kThreads) {
   args.data[blockIdx.x * kThreads + threadIdx.x] = slots[threadIdx.x ^ 1];
 }
 
-// Every thread waits for thread `n` to raise a flag.
-PLINTH_KERNEL(spin_on_flag, Args, kThreads) {
-  volatile uint8_t* flag = args.data;
-  if (threadIdx.x == args.n) *flag = 1;
-  while (*flag != 1) __nanosleep(20);
+// Every thread counts itself in one word, and then reads it. If `n` is 0, it lacks its barrier.
+PLINTH_KERNEL(count_in_shared, Args, kThreads) {
+  __shared__ unsigned counts[2];
+  if (threadIdx.x < 2) counts[threadIdx.x] = 0;
+  __syncthreads();
+  atomicAdd(&counts[blockIdx.x], 1u);
+  if (args.n) __syncthreads();
+  args.data[threadIdx.x] = counts[blockIdx.x];
+}
+
+// Two lanes write the same value to one place.
+PLINTH_KERNEL(write_twice, Args, kThreads) {
+  __shared__ uint8_t slots[kThreads];
+  slots[threadIdx.x / 2] = 1;
+  __syncthreads();
+  args.data[0] = slots[args.n];
 }
 
 // A template, since the linker treats its static variables differently.

@@ -1,49 +1,25 @@
-// CUDA's atomics and fences. A simulated thread runs undisturbed until it waits, so plain operations are atomic.
+// CUDA's atomics. A simulated thread runs undisturbed until it waits, so plain operations are atomic.
 //
 // The overloads are CUDA's own: `uint64_t` is `unsigned long`, which has none there either.
 #pragma once
 
-#define PLINTH_SIM_ATOMIC(name, T, updated) \
-  inline T name(T* address, T value) {      \
-    const T old = *address;                 \
-    *address = static_cast<T>(updated);     \
-    return old;                             \
+#include "runtime/kernel_api.h"
+
+#define PLINTH_SIM_ATOMIC(name, T, updated, ...)                                                \
+  [[gnu::no_sanitize_address]] inline T name(T* address, __VA_OPT__(T __VA_ARGS__, ) T value) { \
+    ::plinth::sim::check_atomic(address, sizeof(T));                                            \
+    const T old = *address;                                                                     \
+    *address = updated;                                                                         \
+    return old;                                                                                 \
   }
 
-#define PLINTH_SIM_ATOMIC_CAS(T)                        \
-  inline T atomicCAS(T* address, T expected, T value) { \
-    const T old = *address;                             \
-    if (old == expected) *address = value;              \
-    return old;                                         \
-  }
-
-#define PLINTH_SIM_ORDERING_AND_BITWISE_ATOMICS(T)           \
-  PLINTH_SIM_ATOMIC(atomicMin, T, value < old ? value : old) \
-  PLINTH_SIM_ATOMIC(atomicMax, T, value > old ? value : old) \
-  PLINTH_SIM_ATOMIC(atomicAnd, T, (old & value))             \
-  PLINTH_SIM_ATOMIC(atomicOr, T, (old | value))              \
-  PLINTH_SIM_ATOMIC(atomicXor, T, (old ^ value))
-
-PLINTH_SIM_ORDERING_AND_BITWISE_ATOMICS(int)
-PLINTH_SIM_ORDERING_AND_BITWISE_ATOMICS(unsigned)
-PLINTH_SIM_ORDERING_AND_BITWISE_ATOMICS(long long)
-PLINTH_SIM_ORDERING_AND_BITWISE_ATOMICS(unsigned long long)
-
-PLINTH_SIM_ATOMIC(atomicAdd, int, static_cast<unsigned>(old) + value)  // wraps, as the hardware does
 PLINTH_SIM_ATOMIC(atomicAdd, unsigned, old + value)
 PLINTH_SIM_ATOMIC(atomicAdd, unsigned long long, old + value)
-PLINTH_SIM_ATOMIC(atomicAdd, float, old + value)
 PLINTH_SIM_ATOMIC(atomicAdd, double, old + value)
-
-PLINTH_SIM_ATOMIC(atomicExch, int, value)
+PLINTH_SIM_ATOMIC(atomicMax, unsigned, value > old ? value : old)
+PLINTH_SIM_ATOMIC(atomicMax, unsigned long long, value > old ? value : old)
+PLINTH_SIM_ATOMIC(atomicOr, unsigned, old | value)
+PLINTH_SIM_ATOMIC(atomicXor, unsigned, old ^ value)
 PLINTH_SIM_ATOMIC(atomicExch, unsigned, value)
-PLINTH_SIM_ATOMIC(atomicExch, unsigned long long, value)
-PLINTH_SIM_ATOMIC(atomicExch, float, value)
-
-PLINTH_SIM_ATOMIC_CAS(unsigned short)
-PLINTH_SIM_ATOMIC_CAS(int)
-PLINTH_SIM_ATOMIC_CAS(unsigned)
-PLINTH_SIM_ATOMIC_CAS(unsigned long long)
-
-inline void __threadfence() {}
-inline void __threadfence_block() {}
+PLINTH_SIM_ATOMIC(atomicCAS, unsigned, old == expected ? value : old, expected)
+PLINTH_SIM_ATOMIC(atomicCAS, unsigned long long, old == expected ? value : old, expected)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <bit>
-#include <cassert>
 #include <cstdint>
 #include <source_location>
 #include <type_traits>
@@ -24,14 +23,6 @@ T shuffle(Collective kind, unsigned mask, T value, unsigned source) {
   return std::bit_cast<T>(static_cast<BitsOf<T>>(bits));
 }
 
-// The calling lane, and the first and last lanes of its group of `width`.
-struct LaneGroup {
-  explicit LaneGroup(unsigned width) : own(thread_index() % kWarpLanes), first(own & -width), last(first + width - 1) {
-    assert(width > 0 && width <= kWarpLanes && (width & (width - 1)) == 0);
-  }
-  unsigned own, first, last;
-};
-
 }  // namespace plinth::sim
 
 inline int __syncthreads_count(int predicate, std::source_location site = std::source_location::current()) {
@@ -45,8 +36,6 @@ inline int __syncthreads_and(int predicate, std::source_location site = std::sou
 }
 inline void __syncthreads(std::source_location site = std::source_location::current()) { __syncthreads_count(0, site); }
 
-inline void __nanosleep(unsigned) { plinth::sim::let_others_run(); }
-
 inline void __syncwarp(unsigned mask = ~0u) { plinth::sim::warp_collective(plinth::sim::Collective::kSync, mask); }
 
 inline unsigned __ballot_sync(unsigned mask, int predicate) {
@@ -55,37 +44,17 @@ inline unsigned __ballot_sync(unsigned mask, int predicate) {
 inline int __any_sync(unsigned mask, int predicate) {
   return plinth::sim::warp_collective(plinth::sim::Collective::kAny, mask, predicate != 0) != 0;
 }
-inline int __all_sync(unsigned mask, int predicate) {
-  return plinth::sim::warp_collective(plinth::sim::Collective::kAll, mask, predicate == 0) == 0;
-}
-
 inline unsigned __match_any_sync(unsigned mask, auto value) {
   const auto bits = std::bit_cast<plinth::sim::BitsOf<decltype(+value)>>(+value);
   return plinth::sim::warp_collective(plinth::sim::Collective::kMatch, mask, bits);
 }
 
-inline auto __shfl_sync(unsigned mask, auto value, int source, int width = 32) {
-  const plinth::sim::LaneGroup lanes(width);
-  return plinth::sim::shuffle(plinth::sim::Collective::kShuffle, mask, +value, lanes.first + (source & (width - 1)));
+// Like the hardware, shuffles read only the low five bits of their operand.
+inline auto __shfl_sync(unsigned mask, auto value, int source) {
+  return plinth::sim::shuffle(plinth::sim::Collective::kShuffle, mask, +value, source & 31);
 }
 
-// Like the hardware, the other shuffles read only the low five bits of their operand.
-
-inline auto __shfl_up_sync(unsigned mask, auto value, unsigned delta, int width = 32) {
-  const plinth::sim::LaneGroup lanes(width);
-  const unsigned source = lanes.own >= lanes.first + delta % 32 ? lanes.own - delta % 32 : lanes.own;
+inline auto __shfl_up_sync(unsigned mask, auto value, unsigned delta) {
+  const unsigned own = plinth::sim::thread_index() % 32, source = own >= delta % 32 ? own - delta % 32 : own;
   return plinth::sim::shuffle(plinth::sim::Collective::kShuffleUp, mask, +value, source);
-}
-
-inline auto __shfl_down_sync(unsigned mask, auto value, unsigned delta, int width = 32) {
-  const plinth::sim::LaneGroup lanes(width);
-  const unsigned source = lanes.own + delta % 32 <= lanes.last ? lanes.own + delta % 32 : lanes.own;
-  return plinth::sim::shuffle(plinth::sim::Collective::kShuffleDown, mask, +value, source);
-}
-
-inline auto __shfl_xor_sync(unsigned mask, auto value, int flipped_bits, int width = 32) {
-  const plinth::sim::LaneGroup lanes(width);
-  const unsigned partner = lanes.own ^ (flipped_bits & 31);
-  const unsigned source = partner <= lanes.last ? partner : lanes.own;
-  return plinth::sim::shuffle(plinth::sim::Collective::kShuffleXor, mask, +value, source);
 }

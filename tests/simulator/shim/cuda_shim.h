@@ -14,10 +14,8 @@
 
 #define __device__
 #define __host__
-#define __constant__
 #define __noinline__
 #define __forceinline__ inline
-#define __align__(bytes) __attribute__((aligned(bytes)))
 // Blocks run one at a time, so each has the variable to itself.
 #define __shared__ static
 
@@ -46,10 +44,6 @@ struct alignas(8) uint2 {
 struct alignas(16) uint4 {
   unsigned x, y, z, w;
 };
-struct alignas(16) ulonglong2 {
-  unsigned long long x, y;
-};
 
 inline uint2 make_uint2(unsigned x, unsigned y) { return {x, y}; }
 inline uint4 make_uint4(unsigned x, unsigned y, unsigned z, unsigned w) { return {x, y, z, w}; }
-inline ulonglong2 make_ulonglong2(unsigned long long x, unsigned long long y) { return {x, y}; }

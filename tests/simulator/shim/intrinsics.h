@@ -2,27 +2,7 @@
 #pragma once
 
 #include <bit>
-#include <cmath>
 #include <cstdint>
-
-#define PLINTH_SIM_MIN_MAX(A, B, Result)                                                          \
-  inline Result min(A a, B b) { return static_cast<Result>(a) < static_cast<Result>(b) ? a : b; } \
-  inline Result max(A a, B b) { return static_cast<Result>(a) > static_cast<Result>(b) ? a : b; }
-
-// As in CUDA, the arguments may differ in sign but not in width.
-#define PLINTH_SIM_INTEGER_MIN_MAX(T)           \
-  PLINTH_SIM_MIN_MAX(T, T, T)                   \
-  PLINTH_SIM_MIN_MAX(T, unsigned T, unsigned T) \
-  PLINTH_SIM_MIN_MAX(unsigned T, T, unsigned T) \
-  PLINTH_SIM_MIN_MAX(unsigned T, unsigned T, unsigned T)
-
-PLINTH_SIM_INTEGER_MIN_MAX(int)
-PLINTH_SIM_INTEGER_MIN_MAX(long)
-PLINTH_SIM_INTEGER_MIN_MAX(long long)
-inline float min(float a, float b) { return std::fmin(a, b); }
-inline float max(float a, float b) { return std::fmax(a, b); }
-inline double min(double a, double b) { return std::fmin(a, b); }
-inline double max(double a, double b) { return std::fmax(a, b); }
 
 inline int __popc(unsigned x) { return std::popcount(x); }
 inline int __popcll(unsigned long long x) { return std::popcount(x); }
@@ -47,10 +27,10 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors) {
 }
 
 inline unsigned __funnelshift_lc(unsigned low, unsigned high, unsigned shift) {
-  return (uint64_t{high} << 32 | low) << min(shift, 32u) >> 32;
+  return (uint64_t{high} << 32 | low) << (shift < 32 ? shift : 32) >> 32;
 }
 inline unsigned __funnelshift_rc(unsigned low, unsigned high, unsigned shift) {
-  return (uint64_t{high} << 32 | low) >> min(shift, 32u);
+  return (uint64_t{high} << 32 | low) >> (shift < 32 ? shift : 32);
 }
 inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
   return __funnelshift_lc(low, high, shift % 32);
@@ -64,14 +44,7 @@ inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b)
   return static_cast<unsigned __int128>(a) * b >> 64;
 }
 
-inline unsigned __float_as_uint(float x) { return std::bit_cast<unsigned>(x); }
-inline int __float_as_int(float x) { return std::bit_cast<int>(x); }
 inline float __uint_as_float(unsigned x) { return std::bit_cast<float>(x); }
 inline float __int_as_float(int x) { return std::bit_cast<float>(x); }
 inline long long __double_as_longlong(double x) { return std::bit_cast<long long>(x); }
 inline double __longlong_as_double(long long x) { return std::bit_cast<double>(x); }
-
-template <typename T>
-T __ldg(const T* address) {
-  return *address;
-}
