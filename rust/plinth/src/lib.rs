@@ -22,6 +22,7 @@ mod column;
 mod compute;
 mod device;
 mod error;
+mod limits;
 mod names;
 mod parquet;
 

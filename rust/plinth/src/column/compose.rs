@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
+use super::types::check_level;
 use super::{Column, DataType, Field, Offsets, Parts};
 use crate::error::error;
 use crate::{Buffer, Result};
-
-/// Operations recurse over a column's children, so this bounds their stack.
-pub(super) const MOST_LEVELS: usize = 128;
 
 impl Column {
     /// A [`DataType::String`] or [`DataType::Binary`] column, whose row `i` is `bytes[offsets[i]..offsets[i + 1]]`.
@@ -69,9 +67,7 @@ fn records(len: u64, fields: Vec<Field>, children: Vec<Column>, validity: Option
 }
 
 fn compose(data_type: DataType, len: u64, parts: Parts) -> Result<Column> {
-    if levels(&data_type) > MOST_LEVELS {
-        return Err(error!(InvalidArgument, "a column cannot be nested more than {MOST_LEVELS} deep"));
-    }
+    check_level(levels(&data_type))?;
     check_one_device(&parts)?;
     Column::from_parts(data_type, len, parts)
 }

@@ -5,9 +5,15 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::error::error;
+use crate::limits::TYPE_LEVELS;
 
-/// Everything that walks a type recurses. A file's deepest schema gives 200 levels: a list of structs for each group.
-const MOST_LEVELS: usize = 200;
+/// Refuses a type that lies inside too many others.
+pub(super) fn check_level(level: usize) -> Result<()> {
+    if level > TYPE_LEVELS {
+        return Err(error!(InvalidArgument, "a type cannot be nested more than {TYPE_LEVELS} deep"));
+    }
+    Ok(())
+}
 
 /// The resolution of a time or a timestamp.
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
@@ -103,10 +109,8 @@ impl DataType {
     }
 
     fn validate_at(&self, level: usize) -> Result<()> {
+        check_level(level)?;
         match self {
-            _ if level > MOST_LEVELS => {
-                Err(error!(InvalidArgument, "a type cannot be nested more than {MOST_LEVELS} deep"))
-            }
             Self::Decimal { precision, .. } if !(1..=Self::MAX_PRECISION).contains(precision) => {
                 Err(error!(InvalidArgument, "a decimal cannot have {precision} digits"))
             }

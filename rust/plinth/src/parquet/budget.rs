@@ -29,6 +29,8 @@ pub(super) struct Budget {
     /// The ratios of real sizes to estimated ones. Neither falls below 1.
     batch_ratio: f64,
     working_ratio: f64,
+    /// A bound on estimates, after a batch that expanded too far to be measured.
+    most_estimated: f64,
 }
 
 /// A batch to try, and the memory for it.
@@ -101,7 +103,13 @@ fn scratch_bytes(plan: &ChunkPlan<'_>) -> f64 {
 impl Budget {
     pub fn new(scan: &Scan) -> Self {
         let working_bytes = scan.working_bytes.unwrap_or(u64::MAX);
-        Self { batch_bytes: scan.batch_bytes, working_bytes, batch_ratio: 1.0, working_ratio: 1.0 }
+        Self {
+            batch_bytes: scan.batch_bytes,
+            working_bytes,
+            batch_ratio: 1.0,
+            working_ratio: 1.0,
+            most_estimated: f64::INFINITY,
+        }
     }
 
     /// Plans the first batch of the unread `rows`, of which there must be some, and waits for its memory. The reader
@@ -134,7 +142,7 @@ impl Budget {
     fn aim(&self, device: &Device) -> f64 {
         let share = (DEFAULT_SHARE_OF_MEMORY * device.capacity() as f64) as u64 / device.open_readers();
         let default = if device.is_gpu() { share } else { share.min(DEFAULT_CPU_BATCH_BYTES) };
-        self.batch_bytes.unwrap_or(default) as f64 / self.batch_ratio
+        (self.batch_bytes.unwrap_or(default) as f64 / self.batch_ratio).min(self.most_estimated)
     }
 
     fn working(&self, estimate: Estimate, reads_ahead: bool) -> u64 {
@@ -177,7 +185,14 @@ impl Budget {
         };
         let working_ratio = attempt.reservation.account().peak as f64 / estimate.working().max(1.0);
         self.working_ratio = self.working_ratio.min(working_ratio * MARGIN).max(1.0);
+        self.most_estimated *= MARGIN;
         fits || attempt.plan.rows == 1
+    }
+
+    /// Learns from a batch that was stopped as it expanded, and says whether there is a smaller one to try.
+    pub fn cuts_down(&mut self, attempt: &Attempt) -> bool {
+        self.most_estimated = attempt.estimate.decoded / 4.0;
+        attempt.plan.rows > 1 && self.most_estimated > 0.0
     }
 
     /// Learns from a batch that ran out of memory, and says whether another try can do better.

@@ -5,6 +5,7 @@ use std::fmt::{self, Debug};
 use std::sync::Arc;
 
 use super::budget::Budget;
+use super::cpu::Allowance;
 use super::filter::Filtering;
 use super::plan::{BatchPlan, Segment};
 use super::session::Session;
@@ -86,12 +87,15 @@ impl BatchReader {
         let attempt = budget.attempt(rows, self.stream.device(), held, &session.canceller)?;
         session.stream = self.stream.drawing_on(&attempt.reservation);
         session.cutting_within = attempt.is_cut.then(|| attempt.reservation.account().granted);
+        let asked = self.scan.batch_bytes.filter(|_| attempt.plan.rows > 1).unwrap_or(0);
+        session.allowance = Arc::new(Allowance::new(self.stream.device().capacity(), asked));
         session.ahead().wish = attempt.successor(rows);
         let outcome = self.filtering.read(session, &attempt.plan);
         session.canceller.check()?;
         session.metrics().note_peak(attempt.reservation.account().peak + held);
         match outcome {
             Ok(batch) => Ok(budget.accepts(&attempt, &batch).then_some((batch, attempt.plan))),
+            Err(_) if session.allowance.check().is_err() && budget.cuts_down(&attempt) => Ok(None),
             Err(error) if error.kind() == ErrorKind::OutOfMemory && budget.retries(&attempt) => Ok(None),
             Err(error) => Err(error),
         }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::cpu::Allowance;
 use super::cuda::ReadAhead;
 use super::directory::Directory;
 use super::plan::{BatchPlan, ChunkKey, ChunkPlace};
@@ -20,6 +21,8 @@ pub(super) struct Session {
     pub check_crcs: bool,
     /// If that batch ends in a row group that is too large for one, the bytes reserved for it.
     pub cutting_within: Option<u64>,
+    /// On the CPU, how far that batch's pages may expand.
+    pub allowance: Arc<Allowance>,
     metrics: Mutex<ReadMetrics>,
     ahead: Mutex<ReadAhead>,
     /// `None` for a chunk that has no usable offset index.
@@ -35,6 +38,7 @@ impl Session {
             canceller: Canceller::new(),
             check_crcs,
             cutting_within: None,
+            allowance: Arc::default(),
             metrics: Mutex::default(),
             ahead: Mutex::default(),
             surveyed: Mutex::default(),

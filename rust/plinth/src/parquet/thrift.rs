@@ -11,6 +11,7 @@
 //! Every value states its type, so one that is unknown or mistyped can be stepped over. Careless writers need that.
 
 use crate::error::error;
+use crate::limits::{self, Limit, THRIFT_LEVELS};
 use crate::{Error, Result};
 
 const NOTHING: u8 = 0;
@@ -28,21 +29,27 @@ const MAP: u8 = 11;
 const STRUCT: u8 = 12;
 const UUID: u8 = 13;
 
-/// Parquet's own structures nest 8 deep. The bound keeps damaged ones off the stack.
-const MAX_DEPTH: u32 = 32;
-
 /// A cursor at one value. Asking for another type than the value has finds nothing, and is no error.
 pub(super) struct Thrift<'a> {
     rest: &'a [u8],
     /// The type of the value at the cursor, or `NOTHING` once it has been read.
     next: u8,
     depth: u32,
+    /// The memory that the lists read so far take, and may take.
+    list_bytes: u64,
+    list_limit: Limit,
 }
 
 impl<'a> Thrift<'a> {
     /// A cursor at the struct that `bytes` start with.
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { rest: bytes, next: STRUCT, depth: 0 }
+        Self {
+            rest: bytes,
+            next: STRUCT,
+            depth: 0,
+            list_bytes: 0,
+            list_limit: limits::parsed_metadata(bytes.len() as u64),
+        }
     }
 
     /// Calls `visit` at each field of a struct, with the field's id. What it leaves unread is skipped.
@@ -65,27 +72,36 @@ impl<'a> Thrift<'a> {
         })
     }
 
-    /// Calls `visit` at each item of a list. What it leaves unread is skipped.
-    pub fn items(&mut self, mut visit: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
-        if !matches!(self.next, LIST | SET) {
-            return Ok(());
+    /// Reads each item of a list. One byte can stand for an item of any size, so their memory is limited first.
+    pub fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut list = Vec::new();
+        if matches!(self.next, LIST | SET) {
+            let (count, stated) = self.list_header()?;
+            let bytes = (count * size_of::<T>()) as u64;
+            self.list_bytes += bytes;
+            self.list_limit.check(self.list_bytes)?;
+            list.try_reserve_exact(count).map_err(|_| error!(OutOfMemory, "could not allocate {bytes} bytes"))?;
+            self.items(count, stated, |item| read(item).map(|value| list.push(value)))?;
         }
+        Ok(list)
+    }
+
+    /// The number of a list's items, and their stated type.
+    fn list_header(&mut self) -> Result<(usize, u8)> {
+        let header = self.byte()?;
+        let count = if header >> 4 == 15 { self.varint()? } else { u64::from(header >> 4) };
+        if count > self.rest.len() as u64 { Err(truncated()) } else { Ok((count as usize, header & 0x0f)) }
+    }
+
+    /// Calls `visit` at each item after a list's header. What it leaves unread is skipped.
+    fn items(&mut self, count: usize, stated: u8, mut visit: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
         self.nested(|this| {
-            let header = this.byte()?;
-            let count = if header >> 4 == 15 { this.varint()? } else { u64::from(header >> 4) };
             (0..count).try_for_each(|_| {
-                this.next = item_type(header & 0x0f)?;
+                this.next = item_type(stated)?;
                 visit(this)?;
                 this.skip()
             })
         })
-    }
-
-    /// Reads each item of a list. The result grows as items arrive, so a false count allocates nothing.
-    pub fn list<T>(&mut self, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        let mut list = Vec::new();
-        self.items(|item| read(item).map(|value| list.push(value)))?;
-        Ok(list)
     }
 
     /// An integer of any width.
@@ -167,7 +183,7 @@ impl<'a> Thrift<'a> {
             DOUBLE => self.take(8).map(drop),
             UUID => self.take(16).map(drop),
             BINARY => self.binary().map(drop),
-            LIST | SET => self.items(|_| Ok(())),
+            LIST | SET => self.list_header().and_then(|(count, stated)| self.items(count, stated, |_| Ok(()))),
             MAP => self.nested(Self::skip_map),
             STRUCT => self.fields(|_, _| Ok(())),
             unknown => Err(error!(CorruptInput, "a value has the unknown type {unknown}")),
@@ -184,8 +200,8 @@ impl<'a> Thrift<'a> {
     }
 
     fn nested(&mut self, read: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        if self.depth == MAX_DEPTH {
-            return Err(error!(CorruptInput, "values nest more than {MAX_DEPTH} deep"));
+        if self.depth == THRIFT_LEVELS {
+            return Err(error!(CorruptInput, "values nest more than {THRIFT_LEVELS} deep"));
         }
         self.depth += 1;
         read(self)?;

@@ -172,8 +172,8 @@ fn parts_that_do_not_fit_are_refused() {
     assert!(refusal(Column::maps(2, offsets(), animals(&stream), animals(&stream), None)).contains("keys"));
     assert_eq!(refusal(Column::structs(3, [("name", animals(&stream))], None)), "field \"name\" has 4 rows, not 3");
     assert!(refusal(Batch::from_columns(Vec::<(&str, _)>::new())).contains("needs a column"));
-    let deep = (0..200).try_fold(animals(&stream), |inner, _| Column::structs(4, [("inner", inner)], None));
-    assert!(refusal(deep).contains("128 deep"));
+    let deep = (0..201).try_fold(animals(&stream), |inner, _| Column::structs(4, [("inner", inner)], None));
+    assert!(refusal(deep).contains("200 deep"));
 
     let Some(gpu) = gpu() else { return };
     assert!(refusal(Column::lists(2, offsets(), animals(&gpu), None)).contains("another on cuda:0"));

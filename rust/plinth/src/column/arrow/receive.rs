@@ -7,7 +7,7 @@ use std::{mem, slice};
 use arrow_schema::{DataType as ArrowType, FieldRef};
 
 use super::ffi::{DEVICE_CPU, DEVICE_CUDA, device_code};
-use super::types::plinth_type;
+use super::types::{plinth_type, stored_type};
 use super::{ArrowArray, ArrowDeviceArray, ArrowSchema};
 use crate::column::Parts;
 use crate::column::resize::Decimals;
@@ -78,9 +78,8 @@ impl Receiver<'_> {
         if schema.0.release().is_none() || array.release.is_none() {
             return Err(error!(InvalidArgument, "the Arrow schema or array was already released"));
         }
-        let stored = ArrowType::try_from(&schema.0)
-            .map_err(|cause| error!(InvalidArgument, "the Arrow schema cannot be read: {cause}"))?;
-        self.column(&plinth_type(&stored, 0)?, &stored, array, 0..count(array.length)?)
+        let stored = stored_type(schema)?;
+        self.column(&plinth_type(&stored)?, &stored, array, 0..count(array.length)?)
     }
 
     fn column(&self, data_type: &DataType, stored: &ArrowType, array: &ArrowArray, rows: Range<u64>) -> Result<Column> {

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use arrow_schema::ffi::FFI_ArrowSchema;
 use arrow_schema::{DataType as ArrowType, FieldRef, Fields, TimeUnit as ArrowUnit};
 
 use super::ArrowSchema;
-use crate::column::compose::MOST_LEVELS;
+use crate::column::types::check_level;
 use crate::error::error;
 use crate::{DataType, Field, Result, Schema, TimeUnit};
 
@@ -120,12 +121,19 @@ fn arrow_unit(unit: TimeUnit) -> ArrowUnit {
     }
 }
 
-/// The type of the column that an array inside `depth` others becomes.
-pub(super) fn plinth_type(of: &ArrowType, depth: usize) -> Result<DataType> {
-    if depth > MOST_LEVELS {
-        return Err(error!(InvalidArgument, "a column cannot be nested more than {MOST_LEVELS} deep"));
-    }
-    let field = |field: &FieldRef| plinth_field(field, depth + 1);
+/// The type that a schema describes. The library that reads it recurses, so its depth is checked first.
+pub(super) fn stored_type(schema: &ArrowSchema) -> Result<ArrowType> {
+    check_depth(&schema.0, 0)?;
+    ArrowType::try_from(&schema.0).map_err(|cause| error!(InvalidArgument, "the Arrow schema cannot be read: {cause}"))
+}
+
+fn check_depth(schema: &FFI_ArrowSchema, level: usize) -> Result<()> {
+    check_level(level)?;
+    schema.children().chain(schema.dictionary()).try_for_each(|inner| check_depth(inner, level + 1))
+}
+
+/// The type of the column that an array becomes.
+pub(super) fn plinth_type(of: &ArrowType) -> Result<DataType> {
     let timestamp = |unit, zone: &Option<Arc<str>>| DataType::Timestamp { unit, utc: zone.is_some() };
     Ok(match of {
         ArrowType::Null => DataType::Null,
@@ -157,17 +165,17 @@ pub(super) fn plinth_type(of: &ArrowType, depth: usize) -> Result<DataType> {
         ArrowType::FixedSizeBinary(width @ 0..) => DataType::FixedBinary(width.cast_unsigned()),
         ArrowType::Binary | ArrowType::LargeBinary => DataType::Binary,
         ArrowType::Utf8 | ArrowType::LargeUtf8 => DataType::String,
-        ArrowType::List(element) | ArrowType::LargeList(element) => DataType::List(field(element)?.into()),
+        ArrowType::List(element) | ArrowType::LargeList(element) => DataType::List(plinth_field(element)?.into()),
         ArrowType::Map(entry, _) if matches!(entry.data_type(), ArrowType::Struct(pair) if pair.len() == 2) => {
-            DataType::Map(field(entry)?.into())
+            DataType::Map(plinth_field(entry)?.into())
         }
-        ArrowType::Struct(fields) => DataType::Struct(fields.iter().map(field).collect::<Result<_>>()?),
+        ArrowType::Struct(fields) => DataType::Struct(fields.iter().map(plinth_field).collect::<Result<_>>()?),
         other => return Err(error!(Unsupported, "Plinth has no type for Arrow's {other}; cast it first")),
     })
 }
 
-fn plinth_field(field: &arrow_schema::Field, depth: usize) -> Result<Field> {
-    let data_type = plinth_type(field.data_type(), depth);
+fn plinth_field(field: &FieldRef) -> Result<Field> {
+    let data_type = plinth_type(field.data_type());
     let data_type = data_type.map_err(|error| error.at(format_args!("field {:?}", field.name())))?;
     // Arrow's C++ library writes -1 for no id.
     let id = field.metadata().get(FIELD_ID_KEY).and_then(|id| id.parse().ok()).filter(|&id| id >= 0);

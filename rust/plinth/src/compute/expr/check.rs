@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::number::{self, Value};
-use super::tree::{Arithmetic, Comparison, Junction, MAX_DEPTH, MAX_SIZE, Node, Part, Pattern};
+use super::tree::{Arithmetic, Comparison, Junction, Node, Part, Pattern};
 use super::typed::{Constant, Operation, Typed};
 use super::types::{self, Class, MAX_DIGITS};
 use super::{Expr, Literal};
 use crate::error::error;
+use crate::limits::{EXPRESSION_LEVELS, EXPRESSION_PARTS};
 use crate::{DataType, Error, Result, Scalar, Schema};
 
 type Checked = Result<Arc<Typed>>;
@@ -205,7 +206,10 @@ impl Checker<'_> {
 }
 
 pub(super) fn too_large() -> Error {
-    error!(InvalidArgument, "an expression can be at most {MAX_DEPTH} levels deep, and have at most {MAX_SIZE} parts")
+    error!(
+        InvalidArgument,
+        "an expression can be at most {EXPRESSION_LEVELS} levels deep, and have at most {EXPRESSION_PARTS} parts"
+    )
 }
 
 /// Beside a decimal, an integer literal has only the digits that it needs, so that the result loses fewer.

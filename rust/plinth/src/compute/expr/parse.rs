@@ -16,8 +16,9 @@ use std::str::FromStr;
 
 use super::check::too_large;
 use super::tokens::{self, Token, Tokens};
-use super::tree::{Arithmetic, Comparison, MAX_DEPTH, Node, Part, Pattern};
+use super::tree::{Arithmetic, Comparison, Node, Part, Pattern};
 use super::{Expr, Literal, col, lit};
+use crate::limits::EXPRESSION_LEVELS;
 use crate::{DataType, Error, Result};
 
 /// A column with one of these names must be written in backquotes.
@@ -97,7 +98,7 @@ impl Parser<'_> {
 
     /// Every recursion passes through here.
     fn not(&mut self) -> Result<Expr> {
-        if self.depth == MAX_DEPTH {
+        if self.depth == EXPRESSION_LEVELS {
             return Err(too_large());
         }
         self.depth += 1;

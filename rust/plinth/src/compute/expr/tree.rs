@@ -7,10 +7,7 @@ use std::sync::Arc;
 use super::Literal;
 pub(super) use super::abi::ExprPart as Part;
 use crate::DataType;
-
-/// Every pass over a tree recurses, perhaps on a JVM's thread, so these bound its stack and its time.
-pub(super) const MAX_DEPTH: u32 = 128;
-pub(super) const MAX_SIZE: u64 = 1 << 16;
+use crate::limits::{EXPRESSION_LEVELS, EXPRESSION_PARTS};
 
 /// A value computed from each row of a batch, by the rules of Spark in ANSI mode. Clones are cheap.
 ///
@@ -268,8 +265,8 @@ impl Expr {
             _ => 0,
         };
         let size = 1 + repeated + children.iter().map(|child| child.size).sum::<u64>();
-        if depth > MAX_DEPTH || size > MAX_SIZE {
-            return Self { node: Arc::new(Node::TooLarge), depth: MAX_DEPTH, size: MAX_SIZE };
+        if depth > EXPRESSION_LEVELS || size > EXPRESSION_PARTS {
+            return Self { node: Arc::new(Node::TooLarge), depth: EXPRESSION_LEVELS, size: EXPRESSION_PARTS };
         }
         Self { node: Arc::new(node), depth, size }
     }

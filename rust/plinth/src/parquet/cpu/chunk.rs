@@ -11,6 +11,8 @@ use parquet::column::page::{Page, PageMetadata, PageReader};
 use parquet::errors::ParquetError;
 use parquet::schema::types::ColumnDescPtr;
 
+use super::allowance::Allowance;
+use super::expansion::Expansion;
 use super::page::StoredPage;
 use super::{counts, levels};
 use crate::error::error;
@@ -28,6 +30,7 @@ pub(super) struct ChunkPages {
     /// What error messages call the chunk.
     place: String,
     failure: Failure,
+    expansion: Expansion,
 }
 
 enum Slot {
@@ -44,6 +47,7 @@ impl ChunkPages {
         plan: &ChunkPlan,
         leaf: ColumnDescPtr,
         failure: Failure,
+        allowance: Arc<Allowance>,
         check_crcs: bool,
     ) -> Result<Self> {
         let ChunkPlan { place, chunk, parts, .. } = plan;
@@ -71,7 +75,15 @@ impl ChunkPages {
                 ));
             }
         }
-        Ok(Self { pages, codec: chunk.codec, leaf, place: place.to_string(), failure })
+        let expansion = Expansion::new(plan, leaf.clone(), allowance);
+        Ok(Self { pages, codec: chunk.codec, leaf, place: place.to_string(), failure, expansion })
+    }
+
+    fn open(&mut self, stored: &StoredPage) -> Result<Page> {
+        let page = stored.open(self.codec, |bytes| self.expansion.hold(bytes))?;
+        counts::check(&page, &self.leaf)?;
+        let page = levels::reorder(page, &self.leaf);
+        self.expansion.admit(&page).map(|()| page)
     }
 
     /// Whether pages were left out before some that are here.
@@ -87,10 +99,7 @@ impl Iterator for ChunkPages {
         let Slot::Page(number, stored) = self.pages.pop_front()? else {
             return Some(Err(ParquetError::General("the offset index disagrees with the pages".into())));
         };
-        let page = stored
-            .open(self.codec)
-            .and_then(|page| counts::check(&page, &self.leaf).map(|()| levels::reorder(page, &self.leaf)));
-        Some(page.map_err(|error| {
+        Some(self.open(&stored).map_err(|error| {
             let error = self.failure.get_or_init(|| error.at(format_args!("{}, page {number}", self.place)));
             ParquetError::General(error.to_string())
         }))
@@ -115,7 +124,9 @@ impl PageReader for ChunkPages {
     }
 
     fn skip_next_page(&mut self) -> Result<(), ParquetError> {
-        self.pages.pop_front();
+        if let Some(Slot::Page(_, page)) = self.pages.pop_front() {
+            self.expansion.skip(page.data_values());
+        }
         Ok(())
     }
 }

@@ -4,6 +4,7 @@ use parquet::basic::{Encoding, Type as Physical};
 use parquet::column::page::Page;
 use parquet::schema::types::ColumnDescriptor;
 
+use super::streams::{Deltas, Streams};
 use crate::Result;
 use crate::error::error;
 
@@ -19,7 +20,7 @@ pub(super) fn check(page: &Page, leaf: &ColumnDescriptor) -> Result<()> {
 }
 
 /// The least that one PLAIN value takes.
-fn fewest_bits(leaf: &ColumnDescriptor) -> u64 {
+pub(super) fn fewest_bits(leaf: &ColumnDescriptor) -> u64 {
     match leaf.physical_type() {
         Physical::BOOLEAN => 1,
         Physical::INT32 | Physical::FLOAT | Physical::BYTE_ARRAY => 32,
@@ -30,68 +31,11 @@ fn fewest_bits(leaf: &ColumnDescriptor) -> u64 {
 }
 
 /// The counts of the delta streams that a page's values start with. They end where the page is malformed, which the
-/// decoder reports before it allocates for the next.
+/// decoder reports before it allocates for the next. A stream is stepped over only once its own count has been seen.
 fn length_counts<'a>(page: &'a Page, leaf: &ColumnDescriptor) -> impl Iterator<Item = u64> + 'a {
-    let first = after_levels(page, leaf).and_then(DeltaStream::new);
-    std::iter::successors(first, |stream| DeltaStream::new(stream.end()?)).map(|stream| stream.count)
-}
-
-fn after_levels<'a>(page: &'a Page, leaf: &ColumnDescriptor) -> Option<&'a [u8]> {
-    match page {
-        Page::DataPage { buf, num_values, rep_level_encoding, def_level_encoding, .. } => {
-            let levels = [(leaf.max_rep_level(), rep_level_encoding), (leaf.max_def_level(), def_level_encoding)];
-            levels.into_iter().filter(|(max, _)| *max > 0).try_fold(&buf[..], |rest, (max, encoding)| {
-                let len = match encoding {
-                    Encoding::RLE => 4 + u32::from_le_bytes(*rest.first_chunk()?) as usize,
-                    _ => (*num_values as usize * (max.ilog2() as usize + 1)).div_ceil(8),
-                };
-                rest.get(len..)
-            })
-        }
-        Page::DataPageV2 { buf, rep_levels_byte_len, def_levels_byte_len, .. } => {
-            buf.get(*rep_levels_byte_len as usize + *def_levels_byte_len as usize..)
-        }
-        Page::DictionaryPage { .. } => None,
-    }
-}
-
-/// ```text
-/// stream := block size, miniblocks in a block, count, first value, block*
-/// block  := least delta, a bit width for each miniblock, the miniblocks that hold a value
-/// ```
-struct DeltaStream<'a> {
-    block_size: u64,
-    miniblocks: u64,
-    count: u64,
-    blocks: &'a [u8],
-}
-
-impl<'a> DeltaStream<'a> {
-    fn new(mut bytes: &'a [u8]) -> Option<Self> {
-        let [block_size, miniblocks, count, _first] = [(); 4].map(|()| varint(&mut bytes));
-        Some(Self { block_size: block_size?, miniblocks: miniblocks?, count: count?, blocks: bytes })
-    }
-
-    /// The bytes after the stream.
-    fn end(&self) -> Option<&'a [u8]> {
-        let miniblock_size = self.block_size.checked_div(self.miniblocks)?;
-        let (mut rest, mut deltas) = (self.blocks, self.count.saturating_sub(1));
-        while deltas > 0 {
-            varint(&mut rest)?;
-            for &width in rest.split_off(..self.miniblocks as usize)? {
-                if deltas > 0 {
-                    rest.split_off(..(miniblock_size.checked_mul(width.into())? / 8) as usize)?;
-                    deltas = deltas.saturating_sub(miniblock_size);
-                }
-            }
-        }
-        Some(rest)
-    }
-}
-
-fn varint(bytes: &mut &[u8]) -> Option<u64> {
-    let len = bytes.iter().position(|&byte| byte < 0x80)? + 1;
-    Some(bytes.split_off(..len)?.iter().rev().fold(0, |value, byte| value << 7 | u64::from(byte & 0x7f)))
+    let first = Streams::of(page, leaf).and_then(|streams| Deltas::new(streams.values));
+    let first_count = first.as_ref().map(|stream| stream.count);
+    first_count.into_iter().chain(first.into_iter().filter_map(|stream| Some(Deltas::new(stream.end()?)?.count)))
 }
 
 #[cfg(test)]

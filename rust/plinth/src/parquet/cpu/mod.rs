@@ -1,29 +1,31 @@
 //! Reading a batch on the host's cores, with the parquet crate's decoders.
 //!
-//! Each column of each segment is a task. It splits its chunks into pages (`chunk`, `page`),
-//! has the crate decode physical values (`decode`), and gives those their logical type (`meaning`).
+//! Each column of each segment is a task. It splits its chunks into pages (`chunk`, `page`), pays for what they
+//! expand to (`expansion`), has the crate decode physical values (`decode`), and gives those their type (`meaning`).
 
+mod allowance;
 mod chunk;
 mod counts;
 mod decode;
+mod expansion;
 mod guard;
 mod levels;
 mod meaning;
 mod page;
+mod streams;
 #[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
-use parquet::schema::types::ColumnDescPtr;
 use rayon::prelude::*;
 
+pub(super) use self::allowance::Allowance;
 use self::chunk::{ChunkPages, Failure};
 pub(super) use self::page::StoredPage;
 use super::plan::{BatchPlan, ChunkPlan, Segment};
 use super::session::Session;
-use crate::error::error;
 use crate::{Column, Error, Field, Result};
 
 /// A chunk, and the bytes of each of its parts.
@@ -51,6 +53,10 @@ pub(super) fn read(session: &Session, plan: &BatchPlan) -> Result<Vec<Column>> {
 fn fetch<'a>(session: &Session, segment: &'a Segment, columns: usize) -> Result<Vec<Vec<Fetched<'a>>>> {
     let plans = (0..columns).map(|column| segment.chunks(column).collect()).collect::<Result<Vec<Vec<_>>>>()?;
     let ranges: Vec<_> = plans.iter().flatten().flat_map(|plan| &plan.parts).map(|part| part.bytes.clone()).collect();
+    // Chunks can come to more than their file only by overlapping, or by being asked for twice.
+    let fetched = ranges.iter().map(|range| range.end - range.start).fold(0, u64::saturating_add);
+    let beyond_file = fetched.saturating_sub(segment.file.source().len());
+    session.allowance.spend(beyond_file).map_err(|error| error.at(segment.file.name()))?;
     let mut parts = session.read_ranges(&segment.file, &ranges)?.into_iter();
     let mut with_bytes = |plan: ChunkPlan<'a>| {
         let bytes = parts.by_ref().take(plan.parts.len()).collect();
@@ -77,21 +83,12 @@ fn read_pieces(
         |error: Error| error.at(format_args!("{}: column {:?}, row group {row_group}", file.name(), field.name()));
     let (stored, leaves) = segment.projection.stored_alone(column).map_err(here)?;
     let failure = Failure::default();
-    let pages = |(leaf, chunk)| Ok((leaf, load(chunk, &stored.column(leaf), &failure, session.check_crcs)?));
+    let pages = |(leaf, (plan, parts)): (usize, Fetched<'_>)| {
+        let (failure, allowance) = (failure.clone(), session.allowance.clone());
+        Ok((leaf, ChunkPages::new(parts, &plan, stored.column(leaf), failure, allowance, session.check_crcs)?))
+    };
     let leaves = leaves.into_iter().zip(chunks).map(pages).collect::<Result<_>>()?;
     let pieces = guard::guarded(|| decode::decode(Arc::new(stored), leaves, rows))
         .map_err(|error| failure.get().cloned().unwrap_or_else(|| here(error)))?;
     pieces.into_iter().map(|piece| meaning::convert(&piece, field.data_type()).map_err(here)).collect()
-}
-
-fn load((plan, parts): Fetched<'_>, leaf: &ColumnDescPtr, failure: &Failure, check_crcs: bool) -> Result<ChunkPages> {
-    check_room(&plan).map_err(|error| error.at(plan.place))?;
-    ChunkPages::new(parts, &plan, leaf.clone(), failure.clone(), check_crcs)
-}
-
-/// A null takes no room in a page, but its full width in memory, and the crate aborts if that is not to be had.
-fn check_room(ChunkPlan { place, chunk, .. }: &ChunkPlan) -> Result<()> {
-    let share = place.segment.len() as f64 / place.segment.group_rows() as f64;
-    let bytes = (chunk.values as f64 * share * f64::from(place.descriptor().type_length().max(1))) as usize;
-    Vec::<u8>::new().try_reserve_exact(bytes).map_err(|_| error!(OutOfMemory, "could not allocate {bytes} bytes"))
 }

@@ -4,11 +4,11 @@ use bytes::Bytes;
 use parquet::basic::{Compression, Encoding};
 use parquet::column::page::Page;
 
-use crate::Result;
 use crate::error::error;
 use crate::parquet::bodies::Packing;
 use crate::parquet::bodies::cpu::{check_crc, decompress};
 use crate::parquet::thrift::Thrift;
+use crate::{Result, limits};
 
 const DATA_V1: i64 = 0;
 const DICTIONARY: i64 = 2;
@@ -101,9 +101,11 @@ impl StoredPage {
         if matches!(self.kind, Some(DATA_V1 | DATA_V2)) { self.values } else { 0 }
     }
 
-    /// A dictionary or data page, decompressed, in the form that the parquet crate decodes.
-    pub fn open(&self, codec: Compression) -> Result<Page> {
-        let (buf, num_values, encoding) = (self.plain(codec)?, self.values, known_encoding(self.encoding)?);
+    /// A dictionary or data page, decompressed, in the form that the parquet crate decodes. `allow` may refuse the
+    /// memory for that.
+    pub fn open(&self, codec: Compression, allow: impl FnOnce(u64) -> Result<()>) -> Result<Page> {
+        limits::PAGE.check(u64::from(self.plain_bytes).max(self.body.len() as u64))?;
+        let (buf, num_values, encoding) = (self.plain(codec, allow)?, self.values, known_encoding(self.encoding)?);
         Ok(match self.kind {
             Some(DICTIONARY) => Page::DictionaryPage { buf, num_values, encoding, is_sorted: false },
             Some(DATA_V2) => Page::DataPageV2 {
@@ -128,7 +130,7 @@ impl StoredPage {
         })
     }
 
-    fn plain(&self, codec: Compression) -> Result<Bytes> {
+    fn plain(&self, codec: Compression, allow: impl FnOnce(u64) -> Result<()>) -> Result<Bytes> {
         let Some(packing) = Packing::of(codec).filter(|_| !self.stored_plain) else { return Ok(self.body.clone()) };
         // Version 2 keeps its levels in front of what is compressed.
         let levels = if self.kind == Some(DATA_V2) { self.definition as usize + self.repetition as usize } else { 0 };
@@ -137,6 +139,7 @@ impl StoredPage {
             return Err(error!(CorruptInput, "its levels should take {levels} bytes, which is more than it has"));
         }
         packing.check_size((self.body.len() - levels) as u64, (len - levels) as u64)?;
+        allow(len as u64)?;
         // Zeroed memory is mapped lazily, so a false size costs no more than the page really expands to.
         let mut plain = bytemuck::try_zeroed_vec(len).map_err(|()| error!(OutOfMemory, "{len} bytes for a page"))?;
         plain[..levels].copy_from_slice(&self.body[..levels]);

@@ -8,7 +8,7 @@ use super::columns::LeafChunk;
 use crate::error::error;
 use crate::parquet::abi::{Encoding, Levels, NONE, Page, PageHeader, Stored};
 use crate::parquet::rewrite::Scheme;
-use crate::{Error, Result};
+use crate::{Error, Result, limits};
 
 /// The format's numbers for types of page.
 const DATA_PAGE: u32 = 0;
@@ -83,6 +83,7 @@ impl PageHeader {
     }
 
     pub(super) fn split_body(&self, chunk: &LeafChunk<'_>) -> Result<Body> {
+        limits::PAGE.check(self.compressed_bytes.max(self.uncompressed_bytes).into())?;
         let too_long = || error!(CorruptInput, "the levels are longer than the page");
         let level_bytes = self.level_bytes().map(u64::from).iter().sum();
         let stored = u64::from(self.compressed_bytes).checked_sub(level_bytes).ok_or_else(too_long)?;

@@ -39,7 +39,7 @@ use self::writer::Writer;
 use super::Leaf;
 use super::thrift::Thrift;
 use crate::error::error;
-use crate::{Error, ErrorKind, Result, Schema};
+use crate::{Error, ErrorKind, Result, Schema, limits};
 
 /// The bytes after the footer: its length, and the magic.
 pub(crate) const TAIL_BYTES: u64 = 8;
@@ -57,7 +57,9 @@ pub(crate) fn locate(file_len: u64, tail: &[u8]) -> Result<Range<u64>> {
     };
     let len = u64::from(u32::from_le_bytes([a, b, c, d]));
     match magic {
-        b"PAR1" if (1..=room).contains(&len) => Ok(file_len - TAIL_BYTES - len..file_len - TAIL_BYTES),
+        b"PAR1" if (1..=room).contains(&len) => {
+            limits::FOOTER.check(len).map(|()| file_len - TAIL_BYTES - len..file_len - TAIL_BYTES)
+        }
         b"PAR1" => Err(error!(CorruptInput, "a file of {file_len} bytes cannot have a footer of {len}")),
         b"PARE" => Err(encrypted()),
         _ => Err(error!(CorruptInput, "the file does not end in \"PAR1\": it is truncated, or not Parquet")),
@@ -161,14 +163,16 @@ impl Footer {
         self.stored.writer.as_deref()
     }
 
-    /// A leaf's pages in a row group, checked against the file's length and the group's rows.
+    /// A leaf's pages in a row group, checked against the file's length, the group's rows and the size of a row.
     pub fn chunk(&self, row_group: usize, leaf: usize) -> Result<Chunk> {
         let chunk = self.stored.groups[row_group].chunks[leaf].check(self.pages_end, self.padding)?;
         let (values, rows) = (chunk.values, self.row_groups[row_group].rows);
         if values < rows || (values > rows && self.leaf(leaf).max_rep_level() == 0) {
             return Err(error!(CorruptInput, "the footer gives {values} values for {rows} rows"));
         }
-        Ok(chunk)
+        // No value of a list takes much less than its levels do while it is decoded.
+        let width = self.leaf(leaf).type_length().max(4) as u64;
+        limits::ROW.check((values / rows.max(1)).saturating_mul(width)).map(|()| chunk)
     }
 }
 

@@ -12,10 +12,11 @@ use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
 use super::element::{Annotation, Element};
 use crate::error::error;
+use crate::limits::{self, STORED_LEVELS};
 use crate::{DataType, Error, Field, Result, Schema};
 
-/// Everything that walks a schema recurses, on stacks as small as a JVM thread's.
-pub(super) const MAX_DEPTH: usize = 100;
+/// What a name takes in a path, beside its text.
+const NAME_BYTES: u64 = 48;
 
 /// A file's columns, as stored and as meant.
 pub(super) struct Columns {
@@ -30,11 +31,12 @@ pub(super) struct Columns {
 impl Columns {
     pub fn new(elements: &[Element]) -> Result<Self> {
         let (root, rest) = elements.split_first().ok_or_else(|| error!(CorruptInput, "there is no schema"))?;
+        check_limits(rest)?;
         let mut tree = Tree { elements: rest.iter(), leaf_types: Vec::new() };
         let (mut nodes, mut fields, mut leaves) = (Vec::new(), Vec::new(), Vec::new());
         for _ in 0..root.children {
             let first = tree.leaf_types.len();
-            let Some(node) = tree.node(1)? else { continue };
+            let Some(node) = tree.node()? else { continue };
             fields.push(field(&node, &tree.leaf_types[first..])?);
             leaves.push(first..tree.leaf_types.len());
             nodes.push(node);
@@ -44,6 +46,26 @@ impl Columns {
         }
         Ok(Self { stored: message(nodes)?, schema: Schema::new(fields), leaves, leaf_types: tree.leaf_types })
     }
+}
+
+/// Measures the tree that the elements under a root make, before anything recurses into it or copies its names.
+fn check_limits(elements: &[Element]) -> Result<()> {
+    // For each group above an element: its children that are still to come, and the bytes of its path.
+    let (mut groups, mut all_paths) = (Vec::<(i64, u64)>::new(), 0_u64);
+    for element in elements {
+        while groups.pop_if(|(children, _)| *children <= 0).is_some() {}
+        if groups.len() == STORED_LEVELS {
+            return Err(error!(Unsupported, "the schema nests more than {STORED_LEVELS} deep"));
+        }
+        let mut path = NAME_BYTES + element.name.len() as u64;
+        if let Some((children, above)) = groups.last_mut() {
+            *children -= 1;
+            path += *above;
+        }
+        all_paths += if element.is_leaf() { path } else { 0 };
+        groups.push((element.children, path));
+    }
+    limits::COLUMN_PATHS.check(all_paths)
 }
 
 /// The stored schema that has these top-level nodes.
@@ -74,15 +96,12 @@ struct Tree<'a> {
 
 impl Tree<'_> {
     /// The next node. A group with no leaf under it stores nothing, and is left out.
-    fn node(&mut self, depth: usize) -> Result<Option<TypePtr>> {
-        if depth > MAX_DEPTH {
-            return Err(error!(Unsupported, "the schema nests more than {MAX_DEPTH} deep"));
-        }
+    fn node(&mut self) -> Result<Option<TypePtr>> {
         let element = self.elements.next().ok_or_else(|| error!(CorruptInput, "the schema ends inside a group"))?;
         let node = if element.is_leaf() {
             self.leaf(element)
         } else {
-            let children = (0..element.children).filter_map(|_| self.node(depth + 1).transpose());
+            let children = (0..element.children).filter_map(|_| self.node().transpose());
             let children = children.collect::<Result<Vec<_>>>()?;
             if children.is_empty() {
                 return Ok(None);

@@ -217,7 +217,7 @@ fn encryption_under_a_plain_footer_is_refused() {
 #[test]
 fn depth_is_bounded() {
     let nest = |depth| [vec![group(1); depth], vec![leaf(INT32)]].concat();
-    assert_eq!(types(nest(schema::MAX_DEPTH)).unwrap().len(), 1);
+    assert_eq!(types(nest(limits::STORED_LEVELS)).unwrap().len(), 1);
     assert_fails(types(nest(100_000)), "unsupported: the schema nests more than 100 deep");
     assert_fails(parse_bytes(&[0x7c; 100_000]), "corrupt input: footer: values nest more than 32 deep");
 }

@@ -9,8 +9,8 @@ use parquet::basic::{Encoding as Stored, PageType};
 
 use super::Encoding;
 use super::encoded::PageSize;
-use crate::Result;
 use crate::error::error;
+use crate::{Result, limits};
 
 const TRUE: u8 = 1;
 const FALSE: u8 = 2;
@@ -77,6 +77,7 @@ pub(super) fn stored_as(encoding: Encoding) -> Stored {
 
 /// Writes the three fields that all headers have, and opens the struct of this kind of page, which is field `id`.
 fn open(out: &mut Vec<u8>, kind: PageType, [plain, stored]: [u64; 2], id: u8) -> Result<()> {
+    limits::PAGE.check(plain.max(stored))?;
     integers(out, &[kind as u64, plain, stored])?;
     out.push((id - 3) << 4 | STRUCT);
     Ok(())
@@ -86,7 +87,7 @@ fn open(out: &mut Vec<u8>, kind: PageType, [plain, stored]: [u64; 2], id: u8) ->
 fn integers(out: &mut Vec<u8>, values: &[u64]) -> Result<()> {
     for &value in values {
         if i32::try_from(value).is_err() {
-            return Err(error!(Unsupported, "a page cannot hold {value} bytes or values, and a row cannot span pages"));
+            return Err(error!(Unsupported, "a page cannot hold {value} values, and a row cannot span pages"));
         }
         out.push(1 << 4 | I32);
         let mut rest = value << 1;

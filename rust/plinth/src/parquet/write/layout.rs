@@ -5,10 +5,9 @@ use parquet::schema::types::SchemaDescPtr;
 
 use super::{Encoding, PageVersion, WriteOptions, stored};
 use crate::error::error;
+use crate::limits::STORED_LEVELS;
 use crate::{Batch, CascadedOptions, CascadedType, Codec, Column, DataType, Field, Result, Schema};
 
-/// The reader's limit on a stored schema, in which a list takes two levels.
-const MAX_DEPTH: usize = 100;
 /// Sizes and counts in a page's header have 31 bits, and a page may overshoot its limits.
 const MOST_PAGE_SETTING: u64 = 1 << 30;
 
@@ -166,9 +165,10 @@ impl Walk<'_> {
         place.prefix = format!("{name}.");
         self.names.push(name.clone());
         let here = |error: crate::Error| error.at(format_args!("column {name:?}"));
-        if place.steps.len() + place.steps.iter().filter(|step| matches!(step, Step::List { .. })).count() >= MAX_DEPTH
+        if place.steps.len() + place.steps.iter().filter(|step| matches!(step, Step::List { .. })).count()
+            >= STORED_LEVELS
         {
-            return Err(here(error!(Unsupported, "it nests more than {MAX_DEPTH} deep")));
+            return Err(here(error!(Unsupported, "it nests more than {STORED_LEVELS} deep")));
         }
         match field.data_type() {
             DataType::List(element) => {

@@ -10,6 +10,7 @@ use super::layout::Layout;
 use super::outflow::Outflow;
 use super::{Sink, encode};
 use crate::error::error;
+use crate::parquet::footer::locate;
 use crate::{Canceller, ErrorKind, Result, Stream};
 
 const MAGIC: &[u8] = b"PAR1";
@@ -89,7 +90,10 @@ impl Pipeline {
         self.outflow.send(&self.canceller)?;
         let footer = footer::serialise(&self.layout, &self.groups, key_values, self.outflow.end());
         self.canceller.check()?;
-        self.outflow.write(&footer.map_err(|cause| error!(Internal, "the footer: {cause}"))?)?;
+        let footer = footer.map_err(|cause| error!(Internal, "the footer: {cause}"))?;
+        // A footer past the reader's limit is refused here, and not when the file is first opened.
+        locate(self.outflow.end() + footer.len() as u64, &footer)?;
+        self.outflow.write(&footer)?;
         self.outflow.finish().map(|()| self.outflow.end())
     }
 }
