@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from tools import api, build, gpu_check, gpu_kit, headers, style, tests, toolchain
+from tools import api, build, fuzz, gpu_check, gpu_kit, headers, style, tests, toolchain
 from tools.shell import ROOT, TARGET, Failure, run
 
 EXAMPLE = ROOT / "java/examples/build/install/examples/bin/examples"
@@ -42,6 +42,10 @@ def parser() -> argparse.ArgumentParser:
     gpu = add("check-gpu", gpu_kit.check, "run the kernel tests on this machine's GPU, also under compute-sanitizer")
     gpu.add_argument("--build-only", action="store_true", help="only build a folder that checks another machine")
     gpu_check.add_options(gpu)
+    fuzzer = add("fuzz", fuzz.fuzz, "fuzz the parsers and the decoding kernels, on the CPU and the simulator")
+    fuzzer.add_argument("target", nargs="?", help="by default, each in turn")
+    fuzzer.add_argument("--seconds", type=int, default=60, help="for each target")
+    fuzzer.add_argument("--replay", type=Path, metavar="INPUT", help="only run the target on a finding's input")
     add("build", build.everything, "build the command, the shared library, the simulator and the jars")
     add("simulator", build.simulator, "build only the simulator")
     add("format", style.reformat, "format the Rust, C, C++, CUDA and Python sources")

@@ -28,7 +28,8 @@ def lint_python() -> None:
 def lint_rust(debug_kernels: bool) -> None:
     """Clippy runs the build script in a folder of its own, where it compiles the kernels with -G, or has no nvcc."""
     setting = "PLINTH_KERNELS=debug" if debug_kernels else "--unset=PLINTH_NVCC"
-    run("env", setting, "cargo", "clippy", "--release", "--workspace", "--all-targets", "--", "-D", "warnings")
+    everything = ["--workspace", "--all-targets", "--features=plinth-fuzz/libfuzzer-sys"]
+    run("env", setting, "cargo", "clippy", "--release", *everything, "--", "-D", "warnings")
 
 
 def native_sources() -> list[Path]:

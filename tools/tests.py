@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from tools import api, build, headers, style, toolchain
+from tools import api, build, fuzz, headers, style, toolchain
 from tools.shell import ROOT, TARGET, Failure, output, run
 
 OUTSIDE_CHECKS = ROOT.parent / "shared/check"
@@ -28,6 +28,8 @@ def run_all(full: bool) -> None:
     step("Java", lambda: test_java(full))
     step("Spark", lambda: test_spark(full))
     step("DuckDB", test_duckdb)
+    if full:
+        step("fuzzing", lambda: fuzz.fuzz(target=None, seconds=10))
     if OUTSIDE_CHECKS.exists():
         step("outside checks", lambda: run_outside_checks(full))
 

@@ -22,12 +22,20 @@ SIMULATOR := $(call objects,$(HERE)/runtime/*.cpp $(HERE)/driver/*.cpp)
 KERNELS := $(call objects,kernels/*/*.cu)
 SELFTEST := $(call objects,$(HERE)/selftest/*.cpp $(HERE)/selftest/*.cu)
 
+# The driver for fuzzing differs in the kernels that read untrusted bytes, which call coverage.cpp at each basic block.
+DECODERS := $(filter-out kernels/parquet/write_%,$(wildcard kernels/parquet/*.cu)) \
+  $(wildcard kernels/codec/*_decompress*.cu) kernels/codec/plain_size.cu
+TRACED := $(DECODERS:%=$(OUT)/traced/%.o) $(call objects,tests/fuzz/coverage.cpp)
+
 .DELETE_ON_ERROR:
-.PHONY: driver selftest
+.PHONY: driver traced selftest
 driver: $(OUT)/libcuda.so
+traced: $(OUT)/traced/libcuda.so
 selftest: $(OUT)/selftest
 
 $(OUT)/libcuda.so: $(SIMULATOR) $(KERNELS)
+$(OUT)/traced/libcuda.so: $(SIMULATOR) $(TRACED) $(filter-out $(call objects,$(DECODERS)),$(KERNELS))
+$(OUT)/libcuda.so $(OUT)/traced/libcuda.so:
 	$(CXX) -shared -Wl,-soname,libcuda.so.1 $(LDFLAGS) $^ -o $@
 	ln -sf libcuda.so $@.1
 
@@ -38,9 +46,16 @@ $(OUT)/objects/%.cpp.o: %.cpp $(HERE)/Makefile
 	mkdir -p $(@D)
 	$(CXX) $(CXXFLAGS) -isystem $(TOOLKIT)/include -c $< -o $@
 
-$(OUT)/objects/%.cu.o: %.cu $(HERE)/Makefile
-	mkdir -p $(@D)
-	$(CXX) $(CXXFLAGS) $(KERNEL_FLAGS) -c $< -o $@
-	objcopy $(CHECKED_CALLS) $@
+define compile_kernel
+mkdir -p $(@D)
+$(CXX) $(CXXFLAGS) $(KERNEL_FLAGS) $(1) -c $< -o $@
+objcopy $(CHECKED_CALLS) $@
+endef
 
--include $(patsubst %.o,%.d,$(SIMULATOR) $(KERNELS) $(SELFTEST))
+$(OUT)/objects/%.cu.o: %.cu $(HERE)/Makefile
+	$(call compile_kernel)
+
+$(OUT)/traced/%.cu.o: %.cu $(HERE)/Makefile
+	$(call compile_kernel,-fsanitize-coverage=trace-pc)
+
+-include $(patsubst %.o,%.d,$(SIMULATOR) $(KERNELS) $(TRACED) $(SELFTEST))
