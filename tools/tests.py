@@ -60,6 +60,7 @@ def test_c_host(full: bool) -> None:
     host = compile_c("c-host", "tests/c/*.c")
     run(host, "cpu", *(["--large"] if full else []))
     run(host, "cuda", env=build.simulator_environment())
+    run(host, "cuda", "--lose-device", env=build.simulator_environment())
 
 
 def test_c_example() -> None:

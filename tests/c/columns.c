@@ -77,7 +77,7 @@ static void a_slice_is_copied_in_one_call(Rig rig) {
   CHECK(values[0] == 2 && values[1] == 3 && values[2] == 9);
 }
 
-static void counts_pass_32_bits(Rig rig) {
+static void count_past_32_bits(Rig rig) {
   const uint64_t rows = (1ull << 32) + 5;
   PlinthDeviceBuffer ones = bytes_of_one(rig, rows);
   CHECK(reduce(rig, column_of(PLINTH_TYPE_KIND_INT8, rows, ones), PLINTH_REDUCTION_SUM).integer == 4294967301);
@@ -91,4 +91,4 @@ void test_columns(void) {
   RUN(a_slice_is_copied_in_one_call);
 }
 
-void test_large_columns(void) { RUN(counts_pass_32_bits); }
+void test_large_columns(void) { RUN(count_past_32_bits); }

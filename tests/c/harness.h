@@ -56,3 +56,4 @@ void test_codecs(void);
 void test_parquet(void);
 void test_writer(void);
 void test_sources(void);
+void test_lost_device(void);

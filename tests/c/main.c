@@ -4,14 +4,7 @@
 
 #include "harness.h"
 
-int main(int count, char** arguments) {
-  bool large = count == 3 && strcmp(arguments[2], "--large") == 0;
-  if (count != 2 && !large) {
-    fprintf(stderr, "usage: %s cpu|cuda [--large]\n", arguments[0]);
-    return 2;
-  }
-  choice = arguments[1];
-  printf("Plinth %s\n", plinth_version());
+static void test_all(void) {
   test_conventions();
   test_memory();
   test_columns();
@@ -24,6 +17,18 @@ int main(int count, char** arguments) {
   test_parquet();
   test_writer();
   test_sources();
+}
+
+int main(int count, char** arguments) {
+  bool large = count == 3 && strcmp(arguments[2], "--large") == 0;
+  bool lose_device = count == 3 && strcmp(arguments[2], "--lose-device") == 0;
+  if (count != 2 && !large && !lose_device) {
+    fprintf(stderr, "usage: %s cpu|cuda [--large]\n       %s cuda --lose-device\n", arguments[0], arguments[0]);
+    return 2;
+  }
+  choice = arguments[1];
+  printf("Plinth %s\n", plinth_version());
+  (lose_device ? test_lost_device : test_all)();
   if (large) {
     test_large_columns();
     test_large_histograms();

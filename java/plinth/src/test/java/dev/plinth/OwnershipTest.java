@@ -31,7 +31,7 @@ class OwnershipTest {
   }
 
   @OnEachDevice
-  void closingTwiceFreesOnceAndLaterUseThrows(Rig rig) {
+  void closeTwiceFreesOnceAndLaterUseThrows(Rig rig) {
     DeviceBuffer closed = rig.stream.allocate(64);
     closed.close();
     DeviceBuffer successor = rig.keep(rig.stream.allocate(64));

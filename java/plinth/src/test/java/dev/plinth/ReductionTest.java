@@ -105,7 +105,7 @@ class ReductionTest {
   }
 
   @OnEachDevice
-  void countsPass32Bits(Rig rig) {
+  void countPast32Bits(Rig rig) {
     assumeLargeTestsAreWanted(rig);
     long rows = (1L << 32) + 5;
     Column ones = rig.keep(Column.of(DataType.of(Kind.INT8), rows, ones(rig, rows)));

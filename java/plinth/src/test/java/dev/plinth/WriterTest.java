@@ -154,7 +154,7 @@ class WriterTest {
   }
 
   @OnEachDevice
-  void aWriterWhoseSinkThrowsOnCloseIsFreedOnce(Rig rig) {
+  void closeTwiceFreesOnceAWriterWhoseSinkThrows(Rig rig) {
     Batch batch = orders(rig);
     long before = rig.liveBytes();
     var failure = new IOException("stuck");
