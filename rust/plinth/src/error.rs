@@ -73,6 +73,10 @@ impl Error {
     pub(crate) fn at(self, place: impl Display) -> Self {
         Self::new(self.kind, format_args!("{place}: {}", self.message))
     }
+
+    pub(crate) fn in_column(self, name: &str) -> Self {
+        self.at(format_args!("column {name:?}"))
+    }
 }
 
 /// Makes an [`Error`] from a kind and a format string: `error!(CorruptInput, "{count} rows")`.

@@ -45,7 +45,7 @@ impl Batch {
             let found = records.data_type();
             return Err(error!(InvalidArgument, "a batch needs structs with no validity, not this column of {found}"));
         };
-        let rows = records.offset()..records.offset() + records.len();
+        let rows = records.own_rows();
         let columns = records.children().iter().map(|field| field.slice(rows.clone())).collect::<Result<_>>()?;
         Self::new(Schema::new(fields.iter().cloned()), records.len(), columns)
     }

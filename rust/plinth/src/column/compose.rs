@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::types::check_level;
 use super::{Column, DataType, Field, Offsets, Parts};
 use crate::error::error;
 use crate::{Buffer, Result};
@@ -27,7 +26,7 @@ impl Column {
 
     /// A column of lists, whose row `i` is `elements[offsets[i]..offsets[i + 1]]`. Offsets are as for [`Self::strings`].
     pub fn lists(len: u64, offsets: Offsets, elements: Self, validity: Option<Buffer>) -> Result<Self> {
-        let data_type = DataType::List(Arc::new(Field::new("element", elements.data_type().clone(), true)));
+        let data_type = DataType::list(Field::new("element", elements.data_type().clone(), true));
         compose(data_type, len, Parts { validity, offsets: Some(offsets), values: None, children: vec![elements] })
     }
 
@@ -67,7 +66,7 @@ fn records(len: u64, fields: Vec<Field>, children: Vec<Column>, validity: Option
 }
 
 fn compose(data_type: DataType, len: u64, parts: Parts) -> Result<Column> {
-    check_level(levels(&data_type))?;
+    data_type.validate()?;
     check_one_device(&parts)?;
     Column::from_parts(data_type, len, parts)
 }
@@ -82,8 +81,4 @@ fn check_one_device(parts: &Parts) -> Result<()> {
         return Err(error!(InvalidArgument, "one part of the column is on {first}, and another on {other}"));
     }
     Ok(())
-}
-
-fn levels(data_type: &DataType) -> usize {
-    data_type.children().iter().map(|child| 1 + levels(child.data_type())).max().unwrap_or(0)
 }

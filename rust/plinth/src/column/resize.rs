@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::abi::{RESIZE_THREADS, RebaseOffsetsArgs, Resize, ResizeDecimalsArgs};
-use crate::device::{Input, Work, kernels};
+use super::numbers;
+use crate::device::{Work, kernels};
 use crate::error::error;
 use crate::{Buffer, Offsets, Result, Stream};
 
@@ -40,7 +41,7 @@ impl Decimals<'_> {
     fn resize_on_gpu(&self, stream: &Stream, resized: &Buffer, width: u64) -> Result<bool> {
         let flag = stream.submit(|work| {
             let (values, blocks) = resizing(work, (self.values, self.width), (resized, width))?;
-            let validity = self.validity.map_or(Ok(Input::EMPTY), |bits| work.input(bits))?;
+            let validity = work.optional_input(self.validity)?;
             let (flag, overflow) = work.zeroed(1)?;
             let args = ResizeDecimalsArgs { values, validity, first_row: self.first_row, overflow };
             work.launch(&RESIZE_DECIMALS, blocks, args).map(|()| flag)
@@ -63,30 +64,6 @@ impl Decimals<'_> {
 }
 
 impl Offsets {
-    pub(super) fn of_width(buffer: Buffer, wide: bool) -> Self {
-        if wide { Self::Wide(buffer) } else { Self::Narrow(buffer) }
-    }
-
-    pub(super) fn is_wide(&self) -> bool {
-        matches!(self, Self::Wide(_))
-    }
-
-    /// The offsets of some rows, not copied.
-    pub(super) fn of_rows(&self, rows: &Range<u64>) -> Result<Self> {
-        let width = self.byte_width();
-        Ok(Self::of_width(self.buffer().slice(rows.start * width..(rows.end + 1) * width)?, self.is_wide()))
-    }
-
-    /// Waits to learn which bytes or elements some rows hold.
-    pub(super) fn span(&self, stream: &Stream, rows: &Range<u64>) -> Result<Range<u64>> {
-        let at = |row| stream.to_vec(self.of_rows(&(row..row))?.buffer()).map(|stored| unsigned(&stored));
-        let span = at(rows.start)?..at(rows.end)?;
-        if span.start > span.end || span.end >> (8 * self.byte_width() - 1) != 0 {
-            return Err(error!(InvalidArgument, "its offsets are negative or out of order"));
-        }
-        Ok(span)
-    }
-
     /// A copy that is clamped to `span` and counts from its start.
     pub(super) fn rebase(&self, stream: &Stream, span: &Range<u64>, wide: bool) -> Result<Self> {
         let (from_width, width) = (self.byte_width(), if wide { 8 } else { 4 });
@@ -99,7 +76,7 @@ impl Offsets {
         } else {
             let (stored, mut rebased) = (self.buffer().cpu_bytes()?, rebased.cpu_bytes_mut()?);
             for (from, to) in stored.chunks(from_width as usize).zip(rebased.chunks_mut(width as usize)) {
-                let offset = unsigned(from).clamp(span.start, span.end) - span.start;
+                let offset = numbers::unsigned(from).clamp(span.start, span.end) - span.start;
                 to.copy_from_slice(&offset.to_le_bytes()[..width as usize]);
             }
         }
@@ -112,8 +89,4 @@ fn resizing(work: &mut Work<'_>, from: (&Buffer, u64), to: (&Buffer, u64)) -> Re
     let (from_words, to_words) = (from.1 as u32 / 4, to.1 as u32 / 4);
     let resize = Resize { from: work.input(from.0)?, to: work.output(to.0)?, from_words, to_words };
     Ok((resize, (to.0.len() / to.1).div_ceil(RESIZE_THREADS.into())))
-}
-
-fn unsigned(little_endian: &[u8]) -> u64 {
-    little_endian.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte))
 }

@@ -12,35 +12,9 @@
 
 use std::ops::Range;
 
-use super::DataType;
+use super::{DataType, Offsets};
 use crate::error::error;
 use crate::{Buffer, HostBuffer, Result, Stream};
-
-/// Where each string or list starts. They take 64 bits only when the total needs them.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Offsets {
-    /// Signed 32-bit offsets.
-    Narrow(Buffer),
-    /// Signed 64-bit offsets.
-    Wide(Buffer),
-}
-
-impl Offsets {
-    /// The buffer that holds them.
-    pub fn buffer(&self) -> &Buffer {
-        let (Self::Narrow(buffer) | Self::Wide(buffer)) = self;
-        buffer
-    }
-
-    /// The bytes of one offset.
-    pub fn byte_width(&self) -> u64 {
-        match self {
-            Self::Narrow(_) => 4,
-            Self::Wide(_) => 8,
-        }
-    }
-}
 
 /// Values of one type on a device. Clones and slices share their buffers.
 #[derive(Clone, Debug)]
@@ -72,11 +46,7 @@ impl Column {
         if data_type != DataType::Boolean && data_type.byte_width().is_none() {
             return Err(error!(InvalidArgument, "a {data_type} column cannot be made from one buffer of values"));
         }
-        if let DataType::Decimal { precision, .. } = data_type
-            && !(1..=DataType::MAX_PRECISION).contains(&precision)
-        {
-            return Err(error!(InvalidArgument, "a decimal cannot have {precision} digits"));
-        }
+        data_type.validate()?;
         if let Some(validity) = &validity {
             validity.check_on(Some(values.device()))?;
         }
@@ -142,6 +112,22 @@ impl Column {
         &self.children
     }
 
+    /// Where its rows lie in its buffers.
+    pub(crate) fn own_rows(&self) -> Range<u64> {
+        self.offset..self.offset + self.len
+    }
+
+    /// The values of just its own rows, if they have a fixed width in bytes.
+    pub(crate) fn own_values(&self) -> Option<Buffer> {
+        let (values, width, rows) = (self.values()?, self.data_type.byte_width()?, self.own_rows());
+        Some(values.slice(rows.start * width..rows.end * width).expect("the buffer was checked to hold them"))
+    }
+
+    /// How many bytes or elements its offsets point into.
+    pub(crate) fn contents_len(&self) -> u64 {
+        self.values().map_or_else(|| self.children[0].len, Buffer::len)
+    }
+
     pub(crate) fn bytes(&self) -> u64 {
         let own = [self.validity(), self.offsets().map(Offsets::buffer), self.values()];
         own.into_iter().flatten().map(Buffer::len).chain(self.children.iter().map(Self::bytes)).sum()
@@ -166,14 +152,14 @@ impl Stream {
     /// Copies the values of a fixed-width column's own rows to the start of `to`, as [`Self::download`] does, and gives
     /// the number of bytes. What a null row holds is unspecified.
     pub fn download_values(&self, column: &Column, to: &HostBuffer) -> Result<u64> {
-        let (Some(values), Some(width)) = (column.values(), column.data_type.byte_width()) else {
+        let Some(values) = column.own_values() else {
             return Err(error!(InvalidArgument, "a {} column's values have no fixed width in bytes", column.data_type));
         };
-        let (start, len) = (column.offset * width, column.len * width);
+        let len = values.len();
         if len > to.len() {
             return Err(error!(InvalidArgument, "the values take {len} bytes, and there is room for {}", to.len()));
         }
-        self.download(&values.slice(start..start + len)?, &to.slice(0..len)?).map(|()| len)
+        self.download(&values, &to.slice(0..len)?).map(|()| len)
     }
 }
 

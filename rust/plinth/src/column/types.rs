@@ -146,6 +146,23 @@ impl DataType {
             _ => &[],
         }
     }
+
+    /// Whether it is a plain integer, and not a date, a time or a decimal.
+    pub(crate) fn is_integer(&self) -> bool {
+        self.is_unsigned() || matches!(self, Self::Int8 | Self::Int16 | Self::Int32 | Self::Int64)
+    }
+
+    pub(crate) fn is_unsigned(&self) -> bool {
+        matches!(self, Self::UInt8 | Self::UInt16 | Self::UInt32 | Self::UInt64)
+    }
+
+    pub(crate) fn is_float(&self) -> bool {
+        matches!(self, Self::Float16 | Self::Float32 | Self::Float64)
+    }
+
+    pub(crate) fn has_offsets(&self) -> bool {
+        matches!(self, Self::Binary | Self::String | Self::List(_) | Self::Map(_))
+    }
 }
 
 impl Display for TimeUnit {

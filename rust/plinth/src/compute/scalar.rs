@@ -5,6 +5,8 @@ use std::fmt::{self, Display};
 
 use arrow_buffer::i256;
 
+use crate::column::numbers::decimal_range;
+
 /// The result of a reduction. The column's type says what it means: a date is an `Integer` of days, for one.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -29,13 +31,8 @@ pub enum Scalar {
 impl Scalar {
     /// A decimal if it has no more digits than `precision`. `None` stands for one that overflowed 256 bits.
     pub(super) fn decimal(unscaled: Option<i256>, precision: u8, scale: i8) -> Self {
-        let limit = i256::from_i128(10).wrapping_pow(precision.into());
-        match unscaled {
-            Some(unscaled) if limit.wrapping_neg() < unscaled && unscaled < limit => {
-                Self::Decimal(Decimal { unscaled, scale })
-            }
-            _ => Self::Overflow,
-        }
+        let fitting = unscaled.filter(|unscaled| decimal_range(precision).contains(unscaled));
+        fitting.map_or(Self::Overflow, |unscaled| Self::Decimal(Decimal { unscaled, scale }))
     }
 }
 

@@ -12,10 +12,16 @@ use crate::error::error;
 /// A pool grows by steps of tens of megabytes anyway.
 const LEAST_GROWTH: u64 = 64 << 20;
 
+/// A vector of zeros. Where `vec!` would end the process for want of memory, this is an error.
+pub(crate) fn zeroed_vec<T: bytemuck::Zeroable>(count: u64) -> Result<Vec<T>> {
+    let bytes = count.saturating_mul(size_of::<T>() as u64);
+    bytemuck::try_zeroed_vec(count as usize)
+        .map_err(|()| error!(OutOfMemory, "could not allocate {bytes} bytes of host memory"))
+}
+
 /// Zeroed pageable memory, aligned for any value, and its owner.
 pub(super) fn allocate_pageable(len: u64) -> Result<(u64, impl Send + Sync + 'static)> {
-    let mut words = bytemuck::allocation::try_zeroed_slice_box::<u128>(len.div_ceil(16) as usize)
-        .map_err(|()| error!(OutOfMemory, "could not allocate host memory"))?;
+    let mut words = zeroed_vec::<u128>(len.div_ceil(16))?;
     Ok((words.as_mut_ptr() as u64, words))
 }
 

@@ -83,6 +83,15 @@ impl Stream {
         Ok(Buffer { region, device: self.device.clone() })
     }
 
+    /// Device memory that is all zeros.
+    pub(crate) fn zeroed(&self, len: u64) -> Result<Buffer> {
+        match self.device.is_gpu() {
+            true => Ok(self.submit(|work| work.zeroed::<u8>(len))?.0),
+            // The CPU's memory starts so.
+            false => self.allocate(len),
+        }
+    }
+
     /// Uses device memory that the caller already has; on the CPU that is host memory. Plinth's uses of it come after
     /// the work queued here so far. `owner` is dropped when Plinth is done with it, or if this fails.
     ///

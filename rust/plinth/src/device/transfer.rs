@@ -10,7 +10,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use super::allocation::{Access, Region};
 use super::driver::Route;
 use super::pinned::Traffic;
-use super::{Buffer, HostBuffer, Stream};
+use super::{Buffer, HostBuffer, Stream, zeroed_vec};
 use crate::Result;
 use crate::error::error;
 
@@ -67,8 +67,7 @@ impl Stream {
 
     /// Waits for a device buffer's bytes, and gives a copy of them.
     pub fn to_vec(&self, buffer: &Buffer) -> Result<Vec<u8>> {
-        let mut bytes = bytemuck::allocation::try_zeroed_vec(buffer.len() as usize)
-            .map_err(|()| error!(OutOfMemory, "could not allocate {} bytes of host memory", buffer.len()))?;
+        let mut bytes = zeroed_vec(buffer.len())?;
         self.download_bytes(buffer, &mut bytes).map(|()| bytes)
     }
 

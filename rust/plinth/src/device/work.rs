@@ -69,6 +69,11 @@ impl<'a> Work<'a> {
         self.name(buffer, Access::Read).map(|()| Input::over(&buffer.region))
     }
 
+    /// The same for one that may be missing, whose span is then empty.
+    pub fn optional_input<T>(&mut self, buffer: Option<&Buffer>) -> Result<Input<T>> {
+        buffer.map_or(Ok(Input::EMPTY), |buffer| self.input(buffer))
+    }
+
     /// Names a buffer that kernels write, and may read.
     pub fn output<T>(&mut self, buffer: &Buffer) -> Result<Output<T>> {
         self.name(buffer, Access::Write).map(|()| Output::over(&buffer.region))

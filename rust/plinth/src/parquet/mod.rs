@@ -1,4 +1,5 @@
-//! Reading Parquet. A [`Scan`] is a pure plan made from footers; a [`BatchReader`] drives it on a device.
+//! Reading and writing Parquet. A [`Scan`] is a pure plan made from footers, and a [`BatchReader`] drives it on a
+//! device. The writer is all in `write`.
 
 mod abi;
 mod bodies;
@@ -21,6 +22,7 @@ mod session;
 mod source;
 mod survey;
 mod thrift;
+mod varint;
 mod write;
 
 pub use file::ParquetFile;

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use crate::device::zeroed_vec;
 use crate::error::error;
 use crate::{Buffer, Error, HostBuffer, Result};
 
@@ -132,8 +133,7 @@ impl Source {
         if range.start > range.end || range.end > self.len {
             return Err(error!(CorruptInput, "bytes {range:?} are not inside a file of {}", self.len));
         }
-        bytemuck::allocation::try_zeroed_vec((range.end - range.start) as usize)
-            .map_err(|()| error!(OutOfMemory, "could not allocate host memory for bytes {range:?}"))
+        zeroed_vec(range.end - range.start)
     }
 
     /// Fills `to` with the bytes from `start` on, on any thread.

@@ -125,6 +125,15 @@ fn a_device_array_shares_its_memory_and_carries_its_writers_event() {
     assert_eq!(live_bytes(&writer), 0);
 }
 
+#[test]
+fn the_deepest_column_of_a_file_comes_back_from_arrow() {
+    let fields = (1..100).fold("repeated int32 leaf;".to_owned(), |inner, _| format!("repeated group g {{ {inner} }}"));
+    let (file, cpu) = (crate::nested::file_of(&fields, 1, &[&[(0, 0)]]), cpu());
+    let batch = cpu.read(&crate::support::whole(&file)).next_batch().unwrap().unwrap();
+    let (schema, mut array) = cpu.export_device(&batch, &ExportOptions::default()).unwrap();
+    assert_eq!(import_device(&cpu, &schema, &mut array).unwrap().schema(), batch.schema());
+}
+
 /// Lists of nulls, which pass 2^31 elements in no memory.
 fn long_lists(stream: &Stream, lengths: &[usize]) -> Batch {
     let (offsets, nulls) = (OffsetBuffer::from_lengths(lengths.iter().copied()), NullArray::new(lengths.iter().sum()));

@@ -262,6 +262,8 @@ fn mistakes_are_named() {
         ("cast(b as int)", "in cast(b as int32): date cannot be cast to int32"),
         ("a >", "at character 4 of the expression: expected a value, found the end"),
         ("a = 1 1", "at character 7 of the expression: expected an operator, found 1"),
+        ("time '10:30:00.+5'", "at character 6 of the expression: expected a valid time, found '10:30:00.+5'"),
+        ("x'+f'", "at character 2 of the expression: expected a valid x, found '+f'"),
         ("a = 'x", "at character 5 of the expression: the quote is never closed"),
         ("b = date '2001-02-29'", "at character 10 of the expression: expected a valid date, found '2001-02-29'"),
     ] {

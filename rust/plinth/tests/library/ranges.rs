@@ -3,7 +3,10 @@
 use arrow_buffer::bit_util::get_bit;
 use plinth::Reduction::*;
 use plinth::Scalar::{Boolean, Bytes, Float, Integer, Null};
-use plinth::{Column, DataType, Decimal, Device, ErrorKind, Offsets, Reduction, Result, Scalar, Stream};
+use plinth::{
+    Batch, Column, DataType, Decimal, Device, ErrorKind, Literal, Offsets, Reduction, Result, Scalar, Schema, Stream,
+    lit,
+};
 use rand::prelude::*;
 
 use crate::files::{every_type, snappy, write};
@@ -185,5 +188,17 @@ fn every_reduction_of_every_type_agrees_with_the_cpu() {
             });
             assert_close(&found, &wanted, &format!("{reduction:?} of {}", field.data_type()));
         }
+    }
+}
+
+#[test]
+fn results_for_vast_columns_that_take_no_memory_are_out_of_memory() {
+    for stream in streams() {
+        let batch = Batch::new(Schema::new([]), 1 << 62, Vec::new()).unwrap();
+        let nulls = stream.evaluate(&batch, &lit(Literal::NULL)).unwrap();
+        let records = Column::structs(1 << 62, Vec::<(&str, _)>::new(), None).unwrap();
+        assert_eq!(kind_of(stream.inclusive_scan(&nulls, Count)), ErrorKind::OutOfMemory);
+        assert_eq!(kind_of(stream.inclusive_scan(&records, Count)), ErrorKind::OutOfMemory);
+        assert_eq!(kind_of(stream.evaluate(&batch, &lit(1i64))), ErrorKind::OutOfMemory);
     }
 }

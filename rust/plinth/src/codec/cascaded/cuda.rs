@@ -51,10 +51,8 @@ fn blocks_for_headers(jobs: &Jobs<'_>) -> u64 {
 /// A grid with a block for each section of each chunk, and its number of blocks.
 fn share_blocks(work: &mut Work<'_>, plain_sizes: &[u64]) -> Result<(CascadedGrid, u64)> {
     let sections = |size: &u64| size.min(&Codec::MAX_CHUNK_BYTES).div_ceil(CASCADED_SECTION_BYTES.into()) as u32;
-    let (most, total) = plain_sizes
-        .iter()
-        .map(sections)
-        .fold((0, 0), |(most, total), count| (count.max(most), total + u64::from(count)));
+    let most = plain_sizes.iter().map(sections).max().unwrap_or(0);
+    let total: u64 = plain_sizes.iter().map(sections).map(u64::from).sum();
 
     // While the chunks are much alike, a few idle blocks cost less than uploading a table.
     let even_blocks = u64::from(most) * plain_sizes.len() as u64;

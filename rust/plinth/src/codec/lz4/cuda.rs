@@ -22,11 +22,7 @@ const RULES: MatchRules =
     MatchRules { farthest: 65535, longest: 65535, literal_tail: 8, history: 16 << 10, coding: Coding::Bytes };
 
 pub(crate) fn compress(work: &mut Work<'_>, jobs: &Jobs<'_>) -> Result<()> {
-    matches::for_each_round(work, jobs, RULES, |work, round| {
-        work.launch(&MEASURE, round.len(), round.args)?;
-        round.place(work)?;
-        work.launch(&WRITE, round.len(), round.args)
-    })
+    matches::measure_and_write(work, jobs, RULES, &MEASURE, &WRITE)
 }
 
 pub(crate) fn decompress(work: &mut Work<'_>, jobs: &Jobs<'_>) -> Result<()> {

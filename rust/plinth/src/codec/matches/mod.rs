@@ -16,7 +16,7 @@ use self::abi::{MatchArgs, ROOM_ALIGNMENT, SHORTEST_MATCH};
 use self::cut::Cut;
 use crate::Result;
 use crate::codec::Jobs;
-use crate::device::{Work, kernels};
+use crate::device::{Kernel, Work, kernels};
 
 kernels! {
     FINDER = "codec/lz_match" {
@@ -56,6 +56,21 @@ pub(crate) fn for_each_round(
     Ok(())
 }
 
+/// All three steps, for a format that has a kernel to `measure` each segment and one to `write` it in its place.
+pub(crate) fn measure_and_write(
+    work: &mut Work<'_>,
+    jobs: &Jobs<'_>,
+    rules: MatchRules,
+    measure: &Kernel<SegmentArgs>,
+    write: &Kernel<SegmentArgs>,
+) -> Result<()> {
+    for_each_round(work, jobs, rules, |work, round| {
+        work.launch(measure, round.len(), round.args)?;
+        round.place(work)?;
+        work.launch(write, round.len(), round.args)
+    })
+}
+
 impl Round {
     fn find(work: &mut Work<'_>, jobs: &Jobs<'_>, cut: &Cut, rules: MatchRules) -> Result<Self> {
         let count = cut.segments.len() as u64;
@@ -85,7 +100,7 @@ impl Round {
     }
 
     /// Turns the segments' sizes into their offsets, and sets each chunk's result.
-    pub fn place(&self, work: &mut Work<'_>) -> Result<()> {
+    fn place(&self, work: &mut Work<'_>) -> Result<()> {
         work.launch_warps(&PLACE, self.len(), self.args)
     }
 

@@ -7,7 +7,7 @@ use arrow_data::ArrayData;
 use arrow_schema::{DataType as ArrowType, FieldRef};
 
 use super::types::arrow_field;
-use super::{ArrowArray, ArrowSchema, ExportOptions, own_rows, zeroed};
+use super::{ArrowArray, ArrowSchema, ExportOptions, zeroed};
 use crate::error::error;
 use crate::{Batch, Buffer, Column, DataType, Field, Offsets, Result, Stream};
 
@@ -40,16 +40,17 @@ impl Exporter<'_> {
     pub fn batch(&self, batch: &Batch) -> Result<ArrayData> {
         self.stream.device().check_alive()?;
         let fields = batch.schema().fields();
-        let columns = fields.iter().zip(batch.columns()).map(|(field, column)| {
-            self.column(column).map_err(|error| error.at(format_args!("column {:?}", field.name())))
-        });
+        let columns = fields
+            .iter()
+            .zip(batch.columns())
+            .map(|(field, column)| self.column(column).map_err(|error| error.in_column(field.name())));
         let body = Body { children: columns.collect::<Result<_>>()?, ..Body::default() };
         let data_type = ArrowType::Struct(body.fields(fields)?.into());
         Ok(body.array(data_type, batch.rows(), None))
     }
 
     fn column(&self, column: &Column) -> Result<ArrayData> {
-        let rows = own_rows(column);
+        let rows = column.own_rows();
         let nulls = column.validity().map(|bits| self.bits(bits, &rows).map(NullBuffer::new)).transpose()?;
         let body = match (column.offsets(), column.values()) {
             (Some(offsets), _) => self.sequences(column, offsets, &rows)?,

@@ -79,9 +79,9 @@ fn span<T: ArrowNativeType>(offsets: &[T]) -> Range<usize> {
 
 fn join_offsets<T: ArrowNativeType>(cpu: &Device, pieces: Vec<&[T]>) -> Result<Offsets> {
     let total = pieces.iter().map(|piece| span(piece).len()).sum::<usize>();
-    Ok(match i32::try_from(total) {
-        Ok(_) => Offsets::Narrow(Buffer::adopt(cpu, running_offsets::<T, i32>(&pieces)?)?),
-        Err(_) => Offsets::Wide(Buffer::adopt(cpu, running_offsets::<T, i64>(&pieces)?)?),
+    Ok(match Offsets::must_be_wide(total as u64) {
+        false => Offsets::Narrow(Buffer::adopt(cpu, running_offsets::<T, i32>(&pieces)?)?),
+        true => Offsets::Wide(Buffer::adopt(cpu, running_offsets::<T, i64>(&pieces)?)?),
     })
 }
 

@@ -10,20 +10,13 @@ mod stream;
 mod tests;
 mod types;
 
-use std::ops::Range;
-
 use arrow_buffer::MutableBuffer;
 
 pub use self::ffi::{ArrowArray, ArrowDeviceArray, ArrowSchema};
 pub use self::stream::{ArrowArrayStream, ArrowDeviceArrayStream};
 pub use self::types::ExportOptions;
-use crate::error::error;
+use crate::device::zeroed_vec;
 use crate::{Column, Offsets, Result};
-
-/// Where a column's rows lie in its buffers.
-fn own_rows(column: &Column) -> Range<u64> {
-    column.offset()..column.offset() + column.len()
-}
 
 /// Whether a column, or any inside it, has 64-bit offsets.
 fn has_wide_offsets(column: &Column) -> bool {
@@ -32,9 +25,7 @@ fn has_wide_offsets(column: &Column) -> bool {
 
 /// Host memory that is aligned for any value. Arrow's own constructors abort where this returns an error.
 fn zeroed(len: usize) -> Result<MutableBuffer> {
-    let words = bytemuck::try_zeroed_vec::<u128>(len.div_ceil(size_of::<u128>()))
-        .map_err(|()| error!(OutOfMemory, "could not allocate {len} bytes of host memory"))?;
-    let mut buffer = MutableBuffer::from(words);
+    let mut buffer = MutableBuffer::from(zeroed_vec::<u128>(len.div_ceil(size_of::<u128>()) as u64)?);
     buffer.truncate(len);
     Ok(buffer)
 }

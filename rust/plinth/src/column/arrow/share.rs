@@ -7,7 +7,7 @@ use std::ptr;
 use arrow_schema::{DataType as ArrowType, FieldRef};
 
 use super::types::arrow_field;
-use super::{ArrowArray, ArrowDeviceArray, ArrowSchema, ExportOptions, has_wide_offsets, own_rows};
+use super::{ArrowArray, ArrowDeviceArray, ArrowSchema, ExportOptions, has_wide_offsets};
 use crate::column::resize::Decimals;
 use crate::device::SyncEvent;
 use crate::{Batch, Buffer, Column, DataType, Field, Offsets, Result, Stream};
@@ -50,8 +50,7 @@ impl Sharer<'_> {
     pub fn batch(&self, batch: &Batch) -> Result<(ArrowType, ArrowDeviceArray)> {
         let mut root = Node { len: batch.rows(), buffers: vec![None], ..Node::default() };
         for (field, column) in batch.schema().fields().iter().zip(batch.columns()) {
-            self.add_child(&mut root, field, column, 0)
-                .map_err(|error| error.at(format_args!("column {:?}", field.name())))?;
+            self.add_child(&mut root, field, column, 0).map_err(|error| error.in_column(field.name()))?;
         }
         let event = self.stream.event_after(&root.all_buffers())?.map(Box::new);
         let sync_event = event.as_deref().map_or(0, SyncEvent::address);
@@ -76,7 +75,7 @@ impl Sharer<'_> {
         // entries have no offset, which some consumers would ignore.
         let has_bits = column.validity().is_some() || *column.data_type() == DataType::Boolean;
         let offset = if has_bits { column.offset() % 8 } else { 0 };
-        let rows = column.offset() - offset..own_rows(column).end;
+        let rows = column.offset() - offset..column.own_rows().end;
         let bits = |bitmap: &Buffer| bitmap.slice(rows.start / 8..rows.end.div_ceil(8));
         let validity = column.validity().map(bits).transpose()?;
         let null_count = if validity.is_some() { UNKNOWN } else { 0 };
@@ -105,7 +104,7 @@ impl Sharer<'_> {
     /// Strings or lists. Their offsets are copied only if they, or some inside them, must change width.
     fn sequences(&self, node: &mut Node, column: &Column, mut offsets: Offsets, padding: u64) -> Result<()> {
         let data_type = column.data_type();
-        let mut contents = 0..column.values().map_or_else(|| column.children()[0].len(), Buffer::len);
+        let mut contents = 0..column.contents_len();
         let may_stay = self.keeps_wide_offsets && !matches!(data_type, DataType::Map(_));
         node.wide_offsets = self.options.has_wide_offsets(data_type, 0)? || (may_stay && offsets.is_wide());
         let narrows = !node.wide_offsets && !may_stay && has_wide_offsets(column);

@@ -9,9 +9,9 @@ use std::ptr;
 use super::export::Exporter;
 use super::ffi::device_code;
 use super::share::Sharer;
-use super::{ArrowArray, ArrowDeviceArray, ArrowSchema, ExportOptions, has_wide_offsets, own_rows};
+use super::{ArrowArray, ArrowDeviceArray, ArrowSchema, ExportOptions, has_wide_offsets};
 use crate::error::error;
-use crate::{Batch, Column, ErrorKind, Result, Schema, Stream};
+use crate::{Batch, Column, ErrorKind, Offsets, Result, Schema, Stream};
 
 /// Laid out as C's `struct ArrowArrayStream`, and handed over or dropped in the same way as an [`ArrowSchema`].
 #[derive(Debug)]
@@ -100,11 +100,11 @@ impl Producer {
         if !has_wide_offsets(column) {
             return Ok(true);
         }
-        let mut inner = own_rows(column);
+        let mut inner = column.own_rows();
         if let Some(offsets) = column.offsets() {
             inner = offsets.span(&self.stream, &inner)?;
             let is_wide = self.options.has_wide_offsets(column.data_type(), 0)?;
-            if !is_wide && i32::try_from(inner.end - inner.start).is_err() {
+            if !is_wide && Offsets::must_be_wide(inner.end - inner.start) {
                 return Ok(false);
             }
         }
@@ -132,17 +132,12 @@ impl Producer {
 }
 
 fn errno(kind: ErrorKind) -> c_int {
-    const EIO: c_int = 5;
-    const ENOMEM: c_int = 12;
-    const EINVAL: c_int = 22;
-    const ENOSYS: c_int = 38;
-    const ECANCELED: c_int = 125;
     match kind {
-        ErrorKind::InvalidArgument | ErrorKind::CorruptInput => EINVAL,
-        ErrorKind::Unsupported => ENOSYS,
-        ErrorKind::OutOfMemory => ENOMEM,
-        ErrorKind::Cancelled => ECANCELED,
-        ErrorKind::Io | ErrorKind::NoDevice | ErrorKind::DeviceLost | ErrorKind::Internal => EIO,
+        ErrorKind::InvalidArgument | ErrorKind::CorruptInput => libc::EINVAL,
+        ErrorKind::Unsupported => libc::ENOSYS,
+        ErrorKind::OutOfMemory => libc::ENOMEM,
+        ErrorKind::Cancelled => libc::ECANCELED,
+        ErrorKind::Io | ErrorKind::NoDevice | ErrorKind::DeviceLost | ErrorKind::Internal => libc::EIO,
     }
 }
 

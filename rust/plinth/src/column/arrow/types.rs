@@ -9,7 +9,7 @@ use arrow_schema::{DataType as ArrowType, FieldRef, Fields, TimeUnit as ArrowUni
 use super::ArrowSchema;
 use crate::column::types::check_level;
 use crate::error::error;
-use crate::{DataType, Field, Result, Schema, TimeUnit};
+use crate::{DataType, Field, Offsets, Result, Schema, TimeUnit};
 
 /// Where Arrow's Parquet readers and writers keep a field's id.
 const FIELD_ID_KEY: &str = "PARQUET:field_id";
@@ -36,7 +36,7 @@ impl ExportOptions {
 
     /// Whether a column whose offsets span `total` bytes or elements gets 64-bit ones.
     pub(super) fn has_wide_offsets(&self, data_type: &DataType, total: u64) -> Result<bool> {
-        let needed = i32::try_from(total).is_err();
+        let needed = Offsets::must_be_wide(total);
         match data_type {
             DataType::Map(_) if needed => Err(error!(Unsupported, "Arrow's maps cannot hold {total} entries")),
             DataType::Map(_) => Ok(false),

@@ -3,11 +3,12 @@
 use arrow_buffer::bit_util::get_bit;
 use arrow_buffer::i256;
 use bytemuck::pod_read_unaligned as read;
-use half::f16;
+
 use rayon::prelude::*;
 
 use super::abi::{JULIAN_DAY_OF_EPOCH, NANOSECONDS_PER_DAY, Numbers};
 use super::{Conversion, Job};
+use crate::column::numbers;
 use crate::{Buffer, Result, Stream};
 
 /// The converted values or offsets, and the first row that did not fit.
@@ -16,17 +17,16 @@ pub(super) fn convert(stream: &Stream, job: &Job<'_>) -> Result<(Buffer, Option<
     let converted = stream.allocate(count.saturating_mul(width))?;
     let (values, validity) = (job.values().cpu_bytes()?, job.validity.map(Buffer::cpu_bytes).transpose()?);
     let (values, validity) = (&*values, validity.as_deref());
-    let (numbers, stored_width) = (Numbers::of(job.column.data_type()), job.stored_width() as usize);
+    let (kind, stored_width) = (Numbers::of(job.column.data_type()), job.stored_width() as usize);
     let stored = |row: usize| &values[row * stored_width..][..stored_width];
     let bits_of = |row: usize| match &job.conversion {
         Conversion::Offsets => Some(i256::from((row * stored_width) as i64)),
         _ if validity.is_some_and(|validity| !get_bit(validity, row)) => Some(i256::ZERO),
-        Conversion::Float if width == 4 => Some(i64::from((float(stored(row), numbers) as f32).to_bits()).into()),
-        Conversion::Float => Some(float(stored(row), numbers).to_bits().cast_signed().into()),
+        Conversion::Float => Some(numbers::float_bits(float(stored(row), kind), width as usize).cast_signed().into()),
         Conversion::Int96 => nanoseconds(stored(row)).map(i256::from),
-        Conversion::Relabel => Some(integer(stored(row), numbers)),
+        Conversion::Relabel => Some(integer(stored(row), kind)),
         Conversion::Scale(scale) => {
-            let value = integer(stored(row), numbers);
+            let value = integer(stored(row), kind);
             scale.fitting.contains(&value).then(|| value.wrapping_mul(scale.factor))
         }
     };
@@ -39,19 +39,12 @@ pub(super) fn convert(stream: &Stream, job: &Job<'_>) -> Result<(Buffer, Option<
     Ok((converted, overflow))
 }
 
-fn integer(stored: &[u8], numbers: Numbers) -> i256 {
-    let is_negative = numbers == Numbers::Signed && stored[stored.len() - 1] >= 0x80;
-    let mut extended = [if is_negative { 0xff } else { 0 }; 32];
-    extended[..stored.len()].copy_from_slice(stored);
-    i256::from_le_bytes(extended)
+fn integer(stored: &[u8], kind: Numbers) -> i256 {
+    numbers::integer(stored, kind == Numbers::Signed)
 }
 
-fn float(stored: &[u8], numbers: Numbers) -> f64 {
-    match (numbers, stored.len()) {
-        (Numbers::Float, 2) => f16::from_bits(read(stored)).into(),
-        (Numbers::Float, _) => read::<f32>(stored).into(),
-        _ => integer(stored, numbers).as_i128() as f64,
-    }
+fn float(stored: &[u8], kind: Numbers) -> f64 {
+    if kind == Numbers::Float { numbers::float(stored) } else { integer(stored, kind).as_i128() as f64 }
 }
 
 fn nanoseconds(int96: &[u8]) -> Option<i64> {

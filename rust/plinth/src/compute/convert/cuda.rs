@@ -1,10 +1,9 @@
 //! Converts by the kernels of `kernels/compute/convert.cu`.
 
-use arrow_buffer::i256;
-
-use super::abi::{CONVERT_ROW_BITS, CONVERT_THREADS, CONVERT_WORDS, ConvertArgs, Numbers};
+use super::abi::{CONVERT_ROW_BITS, CONVERT_THREADS, ConvertArgs, Numbers};
 use super::{Conversion, Job, Overflow};
-use crate::device::{Input, Kernel, Output, kernels};
+use crate::column::numbers::words;
+use crate::device::{Kernel, Output, kernels};
 use crate::{Buffer, DataType, Result, Stream};
 
 kernels! {
@@ -32,7 +31,7 @@ pub(super) fn convert(stream: &Stream, job: &Job<'_>, noted: &mut Option<Buffer>
         let (converted, to) = work.array(count.saturating_mul(width))?;
         let args = ConvertArgs {
             from: work.input(job.values())?,
-            validity: job.validity.map_or(Ok(Input::EMPTY), |validity| work.input(validity))?,
+            validity: work.optional_input(job.validity)?,
             to,
             rows: job.column.len(),
             numbers: Numbers::of(job.column.data_type()),
@@ -68,8 +67,4 @@ fn kernel(job: &Job<'_>) -> &'static Kernel<ConvertArgs> {
         (_, 16) => &SCALE_128,
         _ => &SCALE_256,
     }
-}
-
-fn words(value: i256) -> [u64; CONVERT_WORDS] {
-    bytemuck::cast(value.to_le_bytes())
 }

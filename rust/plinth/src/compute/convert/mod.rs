@@ -1,9 +1,9 @@
-//! Exact conversions of flat columns to other types, and columns of nulls. Readers use them to meet a wanted schema.
+//! Exact conversions of flat columns to other types. Readers use them to meet a wanted schema.
 
 mod abi;
 mod cpu;
 mod cuda;
-mod nulls;
+
 mod rule;
 
 pub(crate) use self::rule::Conversion;
@@ -52,7 +52,7 @@ impl Job<'_> {
         let rows = self.column.len();
         match self.to.byte_width() {
             Some(width) => (rows, width),
-            None => (rows + 1, if i32::try_from(rows * self.stored_width()).is_ok() { 4 } else { 8 }),
+            None => (rows + 1, if Offsets::must_be_wide(rows * self.stored_width()) { 8 } else { 4 }),
         }
     }
 }
@@ -74,8 +74,7 @@ impl<'a> Converter<'a> {
         };
         match job.conversion {
             Conversion::Relabel => {}
-            Conversion::Offsets if job.output().1 == 4 => parts.offsets = Some(Offsets::Narrow(self.run(job)?)),
-            Conversion::Offsets => parts.offsets = Some(Offsets::Wide(self.run(job)?)),
+            Conversion::Offsets => parts.offsets = Some(Offsets::of_width(self.run(job)?, job.output().1 == 8)),
             _ => parts.values = Some(self.run(job)?),
         }
         Column::from_parts(job.to.clone(), column.len(), parts)

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use arrow_buffer::i256;
 
 use super::abi::{NANOSECONDS_PER_DAY, Numbers};
+use crate::column::numbers;
 use crate::{DataType, TimeUnit};
 
 /// How the values of one type become those of another.
@@ -67,14 +68,14 @@ fn factor(from: &DataType, to: &DataType) -> Option<i256> {
     let ratio = |from: i64, to: i64| (from >= to).then(|| i256::from(from / to));
     match (from, to) {
         (Decimal { scale: from, .. }, Decimal { scale: to, .. }) => power_of_ten(i32::from(*to) - i32::from(*from)),
-        (_, Decimal { scale, .. }) if is_integer(from) => power_of_ten((*scale).into()),
+        (_, Decimal { scale, .. }) if from.is_integer() => power_of_ten((*scale).into()),
         (Time(from), Time(to)) | (Timestamp { unit: from, .. }, Timestamp { unit: to, .. }) => {
             ratio(nanoseconds(*from), nanoseconds(*to))
         }
         (Date, Timestamp { unit, utc: false }) => ratio(NANOSECONDS_PER_DAY, nanoseconds(*unit)),
         (Int32, Date) => Some(i256::ONE),
-        (Date | Time(_) | Timestamp { .. }, _) if is_integer(to) => Some(i256::ONE),
-        _ => (is_integer(from) && is_integer(to)).then_some(i256::ONE),
+        (Date | Time(_) | Timestamp { .. }, _) if to.is_integer() => Some(i256::ONE),
+        _ => (from.is_integer() && to.is_integer()).then_some(i256::ONE),
     }
 }
 
@@ -86,16 +87,11 @@ fn nanoseconds(unit: TimeUnit) -> i64 {
     }
 }
 
-fn is_integer(data_type: &DataType) -> bool {
-    use DataType::*;
-    matches!(data_type, Int8 | Int16 | Int32 | Int64 | UInt8 | UInt16 | UInt32 | UInt64)
-}
-
 impl Numbers {
     pub(super) fn of(data_type: &DataType) -> Self {
         match data_type {
-            DataType::UInt8 | DataType::UInt16 | DataType::UInt32 | DataType::UInt64 => Self::Unsigned,
-            DataType::Float16 | DataType::Float32 | DataType::Float64 => Self::Float,
+            _ if data_type.is_unsigned() => Self::Unsigned,
+            _ if data_type.is_float() => Self::Float,
             _ => Self::Signed,
         }
     }
@@ -103,16 +99,13 @@ impl Numbers {
 
 /// What the bits of an exact type can hold.
 fn stored_range(data_type: &DataType) -> RangeInclusive<i256> {
-    let spare_bits = (256 - 8 * data_type.byte_width().expect("exact types have a width")) as u8;
-    match Numbers::of(data_type) {
-        Numbers::Unsigned => i256::ZERO..=i256::MAX >> (spare_bits - 1),
-        _ => i256::MIN >> spare_bits..=i256::MAX >> spare_bits,
-    }
+    numbers::stored_range(data_type).expect("only exact types are scaled")
 }
 
 /// The same, or for a decimal what its precision allows.
 fn declared_range(data_type: &DataType) -> RangeInclusive<i256> {
-    let DataType::Decimal { precision, .. } = data_type else { return stored_range(data_type) };
-    let greatest = i256::from(10).wrapping_pow((*precision).into()) - i256::ONE;
-    -greatest..=greatest
+    match data_type {
+        DataType::Decimal { precision, .. } => numbers::decimal_range(*precision),
+        _ => stored_range(data_type),
+    }
 }

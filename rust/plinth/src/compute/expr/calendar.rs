@@ -91,6 +91,10 @@ pub(super) fn parse_date(text: &str) -> Option<i64> {
 
 /// Ticks and their scale, which is microseconds unless the fraction has exactly 3 digits, or more than 6.
 pub(super) fn parse_time(text: &str) -> Option<(i128, u32)> {
+    // Rust's parsers of numbers would take a sign.
+    if text.contains('+') {
+        return None;
+    }
     let (clock, fraction) = text.split_once('.').unwrap_or((text, "0"));
     let parts = clock.split(':').map(|part| part.parse::<u8>().ok().map(i128::from)).collect::<Option<Vec<_>>>()?;
     let [hour @ ..24, minute @ ..60, second @ ..60] = parts[..] else { return None };

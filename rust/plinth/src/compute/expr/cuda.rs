@@ -4,9 +4,10 @@ use super::abi::{EXPR_STEP_BITS, EXPR_THREADS, EXPR_TILE_ROWS, ExprArgs, ExprCol
 use super::compile::compile;
 use super::program::{Program, Source};
 use super::typed::Typed;
+use crate::column::Inputs;
 use crate::device::{Input, Output, Work, kernels};
 use crate::error::error;
-use crate::{Batch, Buffer, Column, Offsets, Result, Stream};
+use crate::{Batch, Buffer, Column, Result, Stream};
 
 kernels! {
     EXPR = "compute/expr" {
@@ -91,16 +92,12 @@ fn describe_sources(work: &mut Work<'_>, batch: &Batch, sources: &[Source<'_>]) 
 }
 
 fn describe(work: &mut Work<'_>, column: &Column, storage: ExprStorage) -> Result<ExprColumn> {
-    let (narrow_offsets, wide_offsets) = match column.offsets() {
-        Some(Offsets::Narrow(offsets)) => (work.input(offsets)?, Input::EMPTY),
-        Some(Offsets::Wide(offsets)) => (Input::EMPTY, work.input(offsets)?),
-        None => (Input::EMPTY, Input::EMPTY),
-    };
+    let Inputs { values, validity, narrow_offsets, wide_offsets } = column.inputs(work)?;
     Ok(ExprColumn {
         storage,
         first_row: column.offset(),
-        values: column.values().map_or(Ok(Input::EMPTY), |values| work.input(values))?,
-        validity: column.validity().map_or(Ok(Input::EMPTY), |validity| work.input(validity))?,
+        values,
+        validity,
         narrow_offsets,
         wide_offsets,
         width: column.data_type().byte_width().unwrap_or(0),

@@ -8,7 +8,7 @@ use super::calendar::ticks_in_day;
 use super::number::{Scaling, Value};
 use super::tree::{Arithmetic, Comparison, Part, Pattern};
 use super::typed::Typed;
-use super::types::{Class, exact_range, is_unsigned};
+use super::types::{Class, exact_range};
 use crate::DataType;
 
 #[derive(Default)]
@@ -54,7 +54,7 @@ impl ExprStorage {
             Class::Boolean => Self::Bits,
             Class::Bytes => Self::Strings,
             Class::Float => by_width(&[Self::Unread, Self::F16, Self::F32, Self::F64]),
-            _ if is_unsigned(data_type) => by_width(&[Self::U8, Self::U16, Self::U32, Self::U64]),
+            _ if data_type.is_unsigned() => by_width(&[Self::U8, Self::U16, Self::U32, Self::U64]),
             _ => by_width(&[Self::I8, Self::I16, Self::I32, Self::I64, Self::I128]),
         }
     }

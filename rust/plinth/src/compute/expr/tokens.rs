@@ -150,7 +150,7 @@ pub(super) fn typed(name: &str, text: &str) -> Option<Literal> {
             Literal::new(DataType::Timestamp { unit: unit(scale), utc: text.ends_with('Z') }, Scalar::Integer(ticks))
                 .ok()
         }
-        "x" => {
+        "x" if text.bytes().all(|digit| digit.is_ascii_hexdigit()) => {
             let bytes = (0..text.len()).step_by(2).map(|at| u8::from_str_radix(text.get(at..at + 2)?, 16).ok());
             Some(bytes.collect::<Option<Vec<_>>>()?.as_slice().into())
         }

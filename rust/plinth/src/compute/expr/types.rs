@@ -46,10 +46,6 @@ impl Class {
     }
 }
 
-pub(super) fn is_unsigned(data_type: &DataType) -> bool {
-    matches!(data_type, DataType::UInt8 | DataType::UInt16 | DataType::UInt32 | DataType::UInt64)
-}
-
 /// The unscaled values of a boolean, integer, decimal or time.
 pub(super) fn exact_range(data_type: &DataType) -> RangeInclusive<i128> {
     let bits = 8 * data_type.byte_width().unwrap_or(0).min(8);
@@ -59,7 +55,7 @@ pub(super) fn exact_range(data_type: &DataType) -> RangeInclusive<i128> {
             -greatest..=greatest
         }
         _ if bits == 0 => 0..=1,
-        _ if is_unsigned(data_type) => 0..=(1 << bits) - 1,
+        _ if data_type.is_unsigned() => 0..=(1 << bits) - 1,
         _ => -(1 << (bits - 1))..=(1 << (bits - 1)) - 1,
     }
 }

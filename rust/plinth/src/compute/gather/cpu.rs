@@ -7,7 +7,8 @@ use arrow_buffer::bit_util::get_bit;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 
-use super::{IndexType, Pick, needs_wide_offsets, out_of_range};
+use super::{Pick, out_of_range};
+use crate::column::View;
 use crate::{Buffer, Column, Offsets, Result, Stream};
 
 const NULL_PICK: u64 = u64::MAX;
@@ -22,14 +23,14 @@ pub(super) struct Picks {
 
 impl Pick for Picks {
     fn of_indices(stream: &Stream, indices: &Column, rows: u64) -> Result<Self> {
-        let (index_type, values) = IndexType::with_values(indices)?;
-        let (values, is_valid) = (values.cpu_bytes()?, bit_reader(indices, indices.validity())?);
+        let held = indices.hold()?;
+        let view = held.view();
         Self::new(stream, indices.len(), |picks| {
-            for ((position, pick), stored) in (0..).zip(picks).zip(values.chunks(index_type.width as usize)) {
-                *pick = match index_type.read(stored) {
-                    _ if !is_valid(position) => NULL_PICK,
+            for (position, pick) in picks.iter_mut().enumerate() {
+                *pick = match view.integer(position).as_i128() {
+                    _ if !view.is_valid(position) => NULL_PICK,
                     index if (0..rows.into()).contains(&index) => index as u64,
-                    index => return Err(out_of_range(index, position, rows)),
+                    index => return Err(out_of_range(index, position as u64, rows)),
                 };
             }
             Ok(())
@@ -66,12 +67,12 @@ impl Pick for Picks {
         })
     }
 
-    fn strings(&self, column: &Column, offsets: &Offsets, bytes: &Buffer) -> Result<(Offsets, Buffer)> {
-        let (picks, extent) = (self.rows.cpu_bytes()?, extent_reader(column, offsets, bytes.len())?);
-        let extents = words(&picks).iter().copied().map(&extent);
-        let ((offsets, total), from) = (self.offsets(extents.clone())?, bytes.cpu_bytes()?);
+    fn strings(&self, column: &Column) -> Result<(Offsets, Buffer)> {
+        let (picks, held) = (self.rows.cpu_bytes()?, column.hold()?);
+        let (picks, view) = (words(&picks), held.view());
+        let (offsets, total) = self.offsets(extents(picks, view))?;
         let joined = filled(&self.stream, total, |mut rest: &mut [u8]| {
-            for string in extents.map(|extent| &from[extent.start as usize..extent.end as usize]) {
+            for string in picks.iter().filter(|&&row| has_value(view, row)).map(|&row| view.bytes(row as usize)) {
                 rest.split_off_mut(..string.len()).expect("the strings were measured").copy_from_slice(string);
             }
             Ok(())
@@ -79,9 +80,9 @@ impl Pick for Picks {
         Ok((offsets, joined))
     }
 
-    fn lists(&self, column: &Column, offsets: &Offsets, elements: u64) -> Result<(Offsets, Self)> {
-        let (picks, extent) = (self.rows.cpu_bytes()?, extent_reader(column, offsets, elements)?);
-        let extents = words(&picks).iter().copied().map(&extent);
+    fn lists(&self, column: &Column) -> Result<(Offsets, Self)> {
+        let (picks, held) = (self.rows.cpu_bytes()?, column.hold()?);
+        let extents = extents(words(&picks), held.view());
         let (offsets, total) = self.offsets(extents.clone())?;
         Ok((offsets, Self::new(&self.stream, total, |picks| fill(picks, extents.flatten()))?))
     }
@@ -99,7 +100,7 @@ impl Picks {
             Some(*end)
         });
         let (total, count) = (ends.clone().last().unwrap_or(0), self.len() + 1);
-        let offsets = match needs_wide_offsets(total) {
+        let offsets = match Offsets::must_be_wide(total) {
             true => Offsets::Wide(filled(&self.stream, count, |to| fill(&mut to[1..], ends))?),
             false => Offsets::Narrow(filled(&self.stream, count, |to| fill(&mut to[1..], ends.map(|end| end as u32)))?),
         };
@@ -113,22 +114,15 @@ fn bit_reader(column: &Column, bitmap: Option<&Buffer>) -> Result<impl Fn(u64) -
     Ok(move |row| bits.as_ref().is_none_or(|bits| get_bit(bits, (first + row) as usize)))
 }
 
-/// Reads what a picked row spans, clamped to `limit`.
-fn extent_reader(column: &Column, offsets: &Offsets, limit: u64) -> Result<impl Fn(u64) -> Range<u64>> {
-    let (stored, is_valid) = (offsets.buffer().cpu_bytes()?, bit_reader(column, column.validity())?);
-    let offset = move |row: u64| {
-        let at = ((column.offset() + row) * offsets.byte_width()) as usize;
-        match offsets {
-            Offsets::Narrow(_) => words::<u32>(&stored[at..at + 4])[0].into(),
-            Offsets::Wide(_) => words::<u64>(&stored[at..at + 8])[0],
-        }
-    };
-    Ok(move |row| {
-        if row == NULL_PICK || !is_valid(row) {
-            return 0..0;
-        }
-        let end = offset(row + 1).min(limit);
-        offset(row).min(end)..end
+fn has_value(view: View<'_>, pick: u64) -> bool {
+    pick != NULL_PICK && view.is_valid(pick as usize)
+}
+
+/// The bytes or elements of each picked row.
+fn extents(picks: &[u64], view: View<'_>) -> impl Iterator<Item = Range<u64>> + Clone {
+    picks.iter().map(move |&row| {
+        let extent = if has_value(view, row) { view.extent(row as usize) } else { 0..0 };
+        extent.start as u64..extent.end as u64
     })
 }
 
@@ -139,11 +133,9 @@ fn words<T: Pod>(bytes: &[u8]) -> &[T] {
 
 /// A new buffer of `count` values, which are zero unless `write` sets them.
 fn filled<T: Pod>(stream: &Stream, count: u64, write: impl FnOnce(&mut [T]) -> Result<()>) -> Result<Buffer> {
-    let buffer = stream.allocate(count.saturating_mul(size_of::<T>() as u64))?;
+    let buffer = stream.zeroed(count.saturating_mul(size_of::<T>() as u64))?;
     if count > 0 {
-        let mut bytes = buffer.cpu_bytes_mut()?;
-        bytes.fill(0);
-        write(cast_slice_mut(&mut bytes))?;
+        write(cast_slice_mut(&mut buffer.cpu_bytes_mut()?))?;
     }
     Ok(buffer)
 }

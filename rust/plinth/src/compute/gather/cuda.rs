@@ -4,7 +4,8 @@ use super::abi::{
     GATHER_THREADS, ITEMS_PER_THREAD, IndexArgs, MASK_TILE_ROWS, MaskArgs, NewPositions, PLACE_THREADS, PlaceTilesArgs,
     Positions, RowBits, SEQUENCE_SLICE, SEQUENCE_TILE_ROWS, SequenceArgs, TakeBitsArgs, TakeValuesArgs,
 };
-use super::{IndexType, Pick, needs_wide_offsets, out_of_range};
+use super::{Pick, out_of_range};
+use crate::column::numbers;
 use crate::device::{Input, Kernel, Output, Work, kernels};
 use crate::{Buffer, Column, Offsets, Result, Stream};
 
@@ -37,7 +38,8 @@ pub(super) struct Picks {
 
 impl Pick for Picks {
     fn of_indices(stream: &Stream, indices: &Column, rows: u64) -> Result<Self> {
-        let (index_type @ IndexType { width, is_signed }, values) = IndexType::with_values(indices)?;
+        let (values, width) = indices.own_values().zip(indices.data_type().byte_width()).expect("indices are integers");
+        let is_signed = !indices.data_type().is_unsigned();
         let (this, fault_buffer) = stream.submit(|work| {
             let ((this, picks), (fault_buffer, fault)) =
                 (Self::new(stream, work, indices.len(), rows)?, work.zeroed(1)?);
@@ -48,7 +50,7 @@ impl Pick for Picks {
         let position = indices.len() - last_word(stream, &fault_buffer)?;
         if position < indices.len() {
             let stored = stream.to_vec(&values.slice(position * width..(position + 1) * width)?)?;
-            return Err(out_of_range(index_type.read(&stored), position, rows));
+            return Err(out_of_range(numbers::integer(&stored, is_signed).as_i128(), position, rows));
         }
         Ok(this)
     }
@@ -77,7 +79,8 @@ impl Pick for Picks {
     fn bits(&self, column: &Column, bitmap: Option<&Buffer>) -> Result<Buffer> {
         self.stream.submit(|work| {
             let (bits, to) = work.array(self.len().div_ceil(32))?;
-            let args = TakeBitsArgs { picks: positions(work, &self.rows)?, from: row_bits(work, column, bitmap)?, to };
+            let args =
+                TakeBitsArgs { picks: positions(work, Some(&self.rows))?, from: row_bits(work, column, bitmap)?, to };
             work.launch(&TAKE_BITS, blocks_for(self.len()), args).map(|()| bits)
         })
     }
@@ -88,25 +91,25 @@ impl Pick for Picks {
         let kernel = [&TAKE_1, &TAKE_2, &TAKE_4, &TAKE_8, &TAKE_16][shift as usize];
         self.stream.submit(|work| {
             let (taken, to) = work.array(self.len().saturating_mul(width))?;
-            let (picks, from) = (positions(work, &self.rows)?, work.input(values)?);
+            let (picks, from) = (positions(work, Some(&self.rows))?, work.input(values)?);
             let args = TakeValuesArgs { picks, pieces_per_value: width >> shift, from, to };
             work.launch(kernel, blocks_for(to.len() >> shift), args).map(|()| taken)
         })
     }
 
-    fn strings(&self, column: &Column, offsets: &Offsets, bytes: &Buffer) -> Result<(Offsets, Buffer)> {
-        self.sequences(column, offsets, bytes.len(), |work, args, total| {
+    fn strings(&self, column: &Column) -> Result<(Offsets, Buffer)> {
+        self.sequences(column, |work, args, total| {
             let (joined, new_bytes) = work.array(total)?;
-            (args.bytes, args.new_bytes) = (work.input(bytes)?, new_bytes);
-            let is_wide = needs_wide_offsets(total.max(bytes.len()));
+            (args.bytes, args.new_bytes) = (work.optional_input(column.values())?, new_bytes);
+            let is_wide = Offsets::must_be_wide(total.max(args.limit));
             Ok((if is_wide { &TAKE_WIDE_STRINGS } else { &TAKE_NARROW_STRINGS }, joined))
         })
     }
 
-    fn lists(&self, column: &Column, offsets: &Offsets, elements: u64) -> Result<(Offsets, Self)> {
-        self.sequences(column, offsets, elements, |work, args, total| {
+    fn lists(&self, column: &Column) -> Result<(Offsets, Self)> {
+        self.sequences(column, |work, args, total| {
             let picks;
-            (picks, args.elements) = Self::new(&self.stream, work, total, elements)?;
+            (picks, args.elements) = Self::new(&self.stream, work, total, args.limit)?;
             Ok((&TAKE_LISTS, picks))
         })
     }
@@ -123,18 +126,16 @@ impl Picks {
     fn sequences<T>(
         &self,
         column: &Column,
-        offsets: &Offsets,
-        limit: u64,
         prepare: impl FnOnce(&mut Work<'_>, &mut SequenceArgs, u64) -> Result<(&'static Kernel<SequenceArgs>, T)>,
     ) -> Result<(Offsets, T)> {
         // Even no rows have an offset, which a tile must write.
         let count = self.len().div_ceil(SEQUENCE_TILE_ROWS.into()).max(1);
         let args = |work: &mut Work<'_>, tiles, new_offsets| -> Result<SequenceArgs> {
             Ok(SequenceArgs {
-                picks: positions(work, &self.rows)?,
+                picks: positions(work, Some(&self.rows))?,
                 validity: row_bits(work, column, column.validity())?,
-                offsets: positions(work, offsets)?,
-                limit,
+                offsets: positions(work, column.offsets())?,
+                limit: column.contents_len(),
                 tiles,
                 new_offsets,
                 bytes: Input::EMPTY,
@@ -147,7 +148,7 @@ impl Picks {
             work.launch_warps(&MEASURE_SEQUENCES, count, args)
         })?;
         self.stream.submit(|work| {
-            let (taken, new_offsets) = new_positions(work, self.len() + 1, needs_wide_offsets(total))?;
+            let (taken, new_offsets) = new_positions(work, self.len() + 1, Offsets::must_be_wide(total))?;
             let tiles = work.output(&tiles)?;
             let mut args = args(work, tiles, new_offsets)?;
             let (kernel, contents) = prepare(work, &mut args, total)?;
@@ -179,15 +180,12 @@ fn blocks_for(items: u64) -> u64 {
 }
 
 fn row_bits(work: &mut Work<'_>, column: &Column, bitmap: Option<&Buffer>) -> Result<RowBits> {
-    let bytes = bitmap.map_or(Ok(Input::EMPTY), |bitmap| work.input(bitmap))?;
+    let bytes = work.optional_input(bitmap)?;
     Ok(RowBits { bytes, first_row: column.offset(), rows: column.len() })
 }
 
-fn positions(work: &mut Work<'_>, stored: &Offsets) -> Result<Positions> {
-    Ok(match stored {
-        Offsets::Narrow(buffer) => Positions { narrow: work.input(buffer)?, wide: Input::EMPTY },
-        Offsets::Wide(buffer) => Positions { narrow: Input::EMPTY, wide: work.input(buffer)? },
-    })
+fn positions(work: &mut Work<'_>, stored: Option<&Offsets>) -> Result<Positions> {
+    Offsets::inputs(stored, work).map(|(narrow, wide)| Positions { narrow, wide })
 }
 
 fn new_positions(work: &mut Work<'_>, len: u64, is_wide: bool) -> Result<(Offsets, NewPositions)> {

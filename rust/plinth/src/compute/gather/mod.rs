@@ -67,7 +67,7 @@ enum Selection<'a> {
 impl Selection<'_> {
     fn check(self, rows: u64) -> Result<()> {
         match self {
-            Self::Indices(indices) if IndexType::of(indices).is_none() => {
+            Self::Indices(indices) if !indices.data_type().is_integer() => {
                 Err(error!(InvalidArgument, "indices must be integers, not {}", indices.data_type()))
             }
             Self::Mask(mask) if *mask.data_type() != DataType::Boolean => {
@@ -101,29 +101,27 @@ trait Pick: Sized {
     fn bits(&self, column: &Column, bitmap: Option<&Buffer>) -> Result<Buffer>;
     /// `values` holds just the column's own rows, of `width` bytes each.
     fn values(&self, values: &Buffer, width: u64) -> Result<Buffer>;
-    fn strings(&self, column: &Column, offsets: &Offsets, bytes: &Buffer) -> Result<(Offsets, Buffer)>;
-    /// The offsets of the picked lists, and which of the child's `elements` rows fill them.
-    fn lists(&self, column: &Column, offsets: &Offsets, elements: u64) -> Result<(Offsets, Self)>;
+    fn strings(&self, column: &Column) -> Result<(Offsets, Buffer)>;
+    /// The offsets of the picked lists, and which of the child's rows fill them.
+    fn lists(&self, column: &Column) -> Result<(Offsets, Self)>;
 }
 
 fn take(picks: &impl Pick, column: &Column, adds_nulls: bool) -> Result<Column> {
-    let (data_type, rows) = (column.data_type(), column.offset()..column.offset() + column.len());
-    let mut parts = Parts::default();
-    match (column.offsets(), column.values(), data_type.byte_width()) {
-        (Some(offsets), Some(bytes), _) => {
-            (parts.offsets, parts.values) = Some(picks.strings(column, offsets, bytes)?).unzip();
+    let (data_type, mut parts) = (column.data_type(), Parts::default());
+    match (data_type, column.own_values().zip(data_type.byte_width())) {
+        (_, Some((values, width))) => parts.values = Some(picks.values(&values, width)?),
+        (DataType::Boolean, _) => parts.values = Some(picks.bits(column, column.values())?),
+        (DataType::Binary | DataType::String, _) => {
+            let (offsets, bytes) = picks.strings(column)?;
+            (parts.offsets, parts.values) = (Some(offsets), Some(bytes));
         }
-        (Some(offsets), None, _) => {
-            let child = &column.children()[0];
-            let (offsets, elements) = picks.lists(column, offsets, child.len())?;
-            (parts.offsets, parts.children) = (Some(offsets), vec![take(&elements, child, false)?]);
+        (DataType::List(_) | DataType::Map(_), _) => {
+            let (offsets, elements) = picks.lists(column)?;
+            (parts.offsets, parts.children) = (Some(offsets), vec![take(&elements, &column.children()[0], false)?]);
         }
-        (None, Some(values), Some(width)) => {
-            parts.values = Some(picks.values(&values.slice(rows.start * width..rows.end * width)?, width)?);
-        }
-        (None, Some(bits), None) => parts.values = Some(picks.bits(column, Some(bits))?),
-        (None, None, _) => {
-            let fields = column.children().iter().map(|field| take(picks, &field.slice(rows.clone())?, adds_nulls));
+        _ => {
+            let fields =
+                column.children().iter().map(|field| take(picks, &field.slice(column.own_rows())?, adds_nulls));
             parts.children = fields.collect::<Result<_>>()?;
         }
     }
@@ -131,40 +129,6 @@ fn take(picks: &impl Pick, column: &Column, adds_nulls: bool) -> Result<Column> 
         parts.validity = Some(picks.bits(column, column.validity())?);
     }
     Column::from_parts(data_type.clone(), picks.len(), parts)
-}
-
-/// Whether offsets that reach `total` need 64 bits.
-fn needs_wide_offsets(total: u64) -> bool {
-    i32::try_from(total).is_err()
-}
-
-#[derive(Clone, Copy)]
-struct IndexType {
-    width: u64,
-    is_signed: bool,
-}
-
-impl IndexType {
-    fn of(indices: &Column) -> Option<Self> {
-        let is_signed = match indices.data_type() {
-            DataType::Int8 | DataType::Int16 | DataType::Int32 | DataType::Int64 => true,
-            DataType::UInt8 | DataType::UInt16 | DataType::UInt32 | DataType::UInt64 => false,
-            _ => return None,
-        };
-        Some(Self { width: indices.data_type().byte_width()?, is_signed })
-    }
-
-    /// The type of checked indices, and the bytes of just their own rows.
-    fn with_values(indices: &Column) -> Result<(Self, Buffer)> {
-        let (this, values) = Self::of(indices).zip(indices.values()).expect("the indices were checked");
-        Ok((this, values.slice(indices.offset() * this.width..(indices.offset() + indices.len()) * this.width)?))
-    }
-
-    fn read(self, stored: &[u8]) -> i128 {
-        let mut extended = [if self.is_signed && stored[stored.len() - 1] >= 0x80 { 0xff } else { 0 }; 16];
-        extended[..stored.len()].copy_from_slice(stored);
-        i128::from_le_bytes(extended)
-    }
 }
 
 fn out_of_range(index: i128, position: u64, rows: u64) -> Error {

@@ -1,7 +1,5 @@
 //! Checks a query, gives its results their types, and lets aggregates share their work.
 
-use arrow_buffer::i256;
-
 use super::abi::GroupStorage;
 use super::{GroupBy, Typed};
 use crate::compute::reduce::result_type;
@@ -92,9 +90,7 @@ impl Plan {
         };
         let accumulator = Accumulator { values: expr.map(|expr| self.share(expr, schema)).transpose()?, operation };
         let input = self.input_type(accumulator);
-        if !reduction.applies_to(input) {
-            return Err(error!(InvalidArgument, "{reduction:?} does not apply to a {input} column"));
-        }
+        reduction.check(input)?;
         let field = Field::new(name, result_type(reduction, input), reduction != Reduction::Count);
         let accumulator = self.accumulators.iter().position(|known| *known == accumulator).unwrap_or_else(|| {
             self.accumulators.push(accumulator);
@@ -115,18 +111,6 @@ impl Plan {
 }
 
 impl Aggregate {
-    /// The least and the greatest value of an exact result's type, unscaled.
-    pub fn bounds(&self) -> [i256; 2] {
-        match self.field.data_type() {
-            DataType::Decimal { precision, .. } => {
-                let nines = i256::from_i128(10).wrapping_pow((*precision).into()) - i256::ONE;
-                [-nines, nines]
-            }
-            DataType::UInt64 => [0, u64::MAX.into()].map(i256::from_i128),
-            _ => [i64::MIN, i64::MAX].map(i256::from),
-        }
-    }
-
     pub fn overflow(&self) -> Error {
         let (name, reduction, data_type) = (self.field.name(), self.reduction, self.field.data_type());
         error!(InvalidArgument, "aggregate {name:?}: the {reduction:?} of a group overflows {data_type}")
@@ -160,8 +144,8 @@ pub(super) fn storage_of(data_type: &DataType) -> GroupStorage {
     match data_type {
         DataType::Null => GroupStorage::Null,
         DataType::Boolean => GroupStorage::Bits,
-        DataType::UInt8 | DataType::UInt16 | DataType::UInt32 | DataType::UInt64 => GroupStorage::Unsigned,
-        DataType::Float16 | DataType::Float32 | DataType::Float64 => GroupStorage::Float,
+        _ if data_type.is_unsigned() => GroupStorage::Unsigned,
+        _ if data_type.is_float() => GroupStorage::Float,
         DataType::FixedBinary(_) | DataType::Binary | DataType::String => GroupStorage::Strings,
         _ if data_type.byte_width() > Some(8) => GroupStorage::Wide,
         _ => GroupStorage::Signed,

@@ -5,6 +5,7 @@ use arrow_buffer::i256;
 use super::Bins;
 use super::bins::Layout;
 use super::exact::{self, mul_div};
+use crate::column::numbers::stored_range;
 use crate::error::error;
 use crate::{DataType, Decimal, Result, Scalar};
 
@@ -35,7 +36,7 @@ impl Axis {
             });
         }
         match data_type {
-            DataType::Float16 | DataType::Float32 | DataType::Float64 => Scale::of_floats(bins).map(Self::Floats),
+            _ if data_type.is_float() => Scale::of_floats(bins).map(Self::Floats),
             _ => Scale::of_integers(data_type, bins).map(Self::Integers),
         }
     }
@@ -69,7 +70,8 @@ impl<T: Copy + PartialOrd> Scale<T> {
 impl Scale<i256> {
     fn of_integers(data_type: &DataType, bins: &Bins) -> Result<Self> {
         let (type_least, type_greatest) = stored_range(data_type)
-            .ok_or_else(|| error!(InvalidArgument, "a histogram does not apply to a {data_type} column"))?;
+            .ok_or_else(|| error!(InvalidArgument, "a histogram does not apply to a {data_type} column"))?
+            .into_inner();
         let scale = if let DataType::Decimal { scale, .. } = data_type { *scale } else { 0 };
         let layout = convert(&bins.layout, |bound| {
             exact::steps(bound, scale).map_err(|misfit| format!("{misfit} for a column of {data_type}"))
@@ -173,19 +175,6 @@ fn nearest_double(bound: &Scalar) -> Option<f64> {
         Scalar::Float(bound) => Some(*bound),
         Scalar::Integer(bound) => Some(*bound as f64),
         Scalar::Decimal(bound) => bound.to_string().parse().ok(),
-        _ => None,
-    }
-}
-
-/// The least and the greatest integer that a type's bytes can hold, if they hold integers.
-fn stored_range(data_type: &DataType) -> Option<(i256, i256)> {
-    use DataType::{Date, Decimal, Int8, Int16, Int32, Int64, Time, Timestamp, UInt8, UInt16, UInt32, UInt64};
-    let greatest_signed = || Some(i256::MAX >> (256 - 8 * data_type.byte_width()?) as u8);
-    match data_type {
-        UInt8 | UInt16 | UInt32 | UInt64 => greatest_signed().map(|half| (i256::ZERO, half + half + i256::ONE)),
-        Int8 | Int16 | Int32 | Int64 | Decimal { .. } | Date | Time(_) | Timestamp { .. } => {
-            greatest_signed().map(|greatest| (i256::MINUS_ONE - greatest, greatest))
-        }
         _ => None,
     }
 }

@@ -3,7 +3,7 @@
 use super::abi::{COUNTER_WORDS, Counting, HISTOGRAM_THREADS, HistogramArgs};
 use super::axis::Axis;
 use super::rule::Rule;
-use crate::device::{Input, Kernel, kernels};
+use crate::device::{Kernel, kernels};
 use crate::{Buffer, Column, Result, Stream};
 
 kernels! {
@@ -53,9 +53,9 @@ impl Plan {
                 .max(column.len().div_ceil(MOST_ROWS_PER_SHARE));
             let args = HistogramArgs {
                 values: work.input(values)?,
-                validity: column.validity().map_or(Ok(Input::EMPTY), |validity| work.input(validity))?,
+                validity: work.optional_input(column.validity())?,
                 first_validity_bit: column.offset(),
-                edges: self.edges.as_ref().map_or(Ok(Input::EMPTY), |edges| work.input(edges))?,
+                edges: work.optional_input(self.edges.as_ref())?,
                 counts,
                 integers: self.rule.integers,
                 floats: self.rule.floats,

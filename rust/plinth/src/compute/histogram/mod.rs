@@ -12,6 +12,7 @@ use std::fmt::{self, Debug};
 
 use self::axis::Axis;
 pub use self::bins::Bins;
+use crate::device::zeroed_vec;
 use crate::error::error;
 use crate::{Buffer, Column, DataType, Result, Scalar, Stream};
 
@@ -40,14 +41,8 @@ impl Histogram {
     /// Empty bins on the stream's device, for columns of one type of number, date, time or timestamp.
     pub fn new(stream: &Stream, data_type: &DataType, bins: &Bins) -> Result<Self> {
         let axis = Axis::new(data_type, bins)?;
-        let count = bins.layout.count();
-        let (plan, counts) = if stream.device().is_gpu() {
-            (cuda::Plan::new(stream, &axis)?, stream.submit(|work| work.zeroed::<u64>(count))?.0)
-        } else {
-            let counts = stream.allocate(count.saturating_mul(size_of::<u64>() as u64))?;
-            counts.cpu_bytes_mut()?.fill(0);
-            (None, counts)
-        };
+        let plan = if stream.device().is_gpu() { cuda::Plan::new(stream, &axis)? } else { None };
+        let counts = stream.zeroed(bins.layout.count().saturating_mul(size_of::<u64>() as u64))?;
         Ok(Self { data_type: data_type.clone(), axis, plan, counts })
     }
 
@@ -59,12 +54,11 @@ impl Histogram {
             return Err(error!(InvalidArgument, "a histogram of {wanted} cannot count a column of {given}"));
         }
         self.counts.check_on(Some(stream.device()))?;
-        let (Some(values), Some(width)) = (column.values(), self.data_type.byte_width()) else { return Ok(()) };
+        let values = column.own_values().expect("an axis is only for types of a fixed width");
         values.check_on(Some(stream.device()))?;
-        let values = values.slice(column.offset() * width..(column.offset() + column.len()) * width)?;
         match &self.plan {
             _ if column.is_empty() => Ok(()),
-            _ if !stream.device().is_gpu() => cpu::add(&self.axis, column, &values, &self.counts),
+            _ if !stream.device().is_gpu() => cpu::add(&self.axis, column, &self.counts),
             Some(plan) => plan.add(stream, column, &values, &self.counts),
             None => Ok(()),
         }
@@ -90,8 +84,7 @@ impl Histogram {
 
     /// Waits for the counts so far, and brings them to the host.
     pub fn counts(&self, stream: &Stream) -> Result<Vec<u64>> {
-        let mut counts = bytemuck::allocation::try_zeroed_vec(self.bins() as usize)
-            .map_err(|()| error!(OutOfMemory, "could not allocate {} bytes of host memory", self.counts.len()))?;
+        let mut counts = zeroed_vec(self.bins())?;
         stream.download_bytes(&self.counts, bytemuck::cast_slice_mut(&mut counts)).map(|()| counts)
     }
 }

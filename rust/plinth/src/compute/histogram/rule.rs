@@ -11,6 +11,7 @@ use super::abi::{Binning, FRACTION_WORDS, FixedPoint, FloatRange, IntegerRange, 
 use super::axis::{Axis, Scale};
 use super::bins::Layout;
 use super::exact::mul_div;
+use crate::column::numbers::words;
 
 pub(super) struct Rule {
     pub binning: Binning,
@@ -90,10 +91,6 @@ fn rounded_up(part: i256, bins: u64, width: i256, fraction_words: usize) -> Fixe
         (*word, carry) = word.overflowing_add(carry.into());
     }
     FixedPoint { whole, fraction }
-}
-
-fn words(value: i256) -> [u64; VALUE_WORDS] {
-    bytemuck::cast(value.to_le_bytes())
 }
 
 fn bits(value: i256) -> u32 {

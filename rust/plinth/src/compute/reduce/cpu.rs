@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use arrow_buffer::bit_util::get_bit;
 use arrow_buffer::i256;
-use bytemuck::{Pod, pod_read_unaligned};
+use bytemuck::Pod;
 use half::f16;
 use rayon::prelude::*;
 
 use super::tally::{Summary, Tally, Wanted};
 use super::types::Storage;
 use super::value::Value;
-use crate::{Buffer, Column, DataType, Offsets, Result};
+use crate::column::View;
+use crate::{Column, DataType, Result};
 
 /// Rows are cut into tasks of a fixed size, so that a sum of floats is the same on any number of cores.
 const ROWS_PER_TASK: usize = 1 << 16;
@@ -68,14 +68,12 @@ impl<V: Value, F: Fn(usize) -> Option<V> + Sync> Rows<F> {
 }
 
 pub(super) fn run<J: Job>(column: &Column, wanted: Wanted, job: J) -> Result<J::Output> {
-    let validity = column.validity().map(Buffer::cpu_bytes).transpose()?;
-    let offsets = column.offsets().map(|offsets| offsets.buffer().cpu_bytes()).transpose()?;
-    let values = column.values().map(Buffer::cpu_bytes).transpose()?;
-    let (offsets, values) = (offsets.as_deref().unwrap_or_default(), values.as_deref().unwrap_or_default());
-    let ready = Ready { job, wanted, first: column.offset() as usize, validity: validity.as_deref(), values };
+    let held = column.hold()?;
+    let view = held.view();
+    let ready = Ready { job, wanted, view };
     Ok(match Storage::of(column.data_type()) {
         _ if wanted.flags == 0 => ready.run(|_| 0i128),
-        Storage::Bits => ready.run(|row| i128::from(get_bit(values, row))),
+        Storage::Bits => ready.run(|row| i128::from(view.boolean(row))),
         Storage::Signed { bytes: 1 } => ready.numbers::<i8, _>(i128::from),
         Storage::Signed { bytes: 2 } => ready.numbers::<i16, _>(i128::from),
         Storage::Signed { bytes: 4 } => ready.numbers::<i32, _>(i128::from),
@@ -91,44 +89,26 @@ pub(super) fn run<J: Job>(column: &Column, wanted: Wanted, job: J) -> Result<J::
         Storage::Decimal { bytes: 8, .. } => ready.numbers::<i64, _>(i256::from),
         Storage::Decimal { bytes: 16, .. } => ready.numbers(i256::from_i128),
         Storage::Decimal { .. } => ready.numbers(i256::from_le_bytes),
-        Storage::ByteStrings => {
-            let start = |row| start_of(column, offsets, row).min(values.len());
-            ready.run(|row| values.get(start(row)..start(row + 1)).unwrap_or_default())
-        }
+        Storage::ByteStrings => ready.run(|row| view.bytes(row)),
     })
-}
-
-/// Where a string starts in its bytes, or a list in its elements. `row` counts from the start of the buffers.
-pub(super) fn start_of(column: &Column, offsets: &[u8], row: usize) -> usize {
-    match column.offsets() {
-        Some(Offsets::Narrow(_)) => element::<u32>(offsets, row) as usize,
-        Some(Offsets::Wide(_)) => element::<u64>(offsets, row) as usize,
-        None => row * column.data_type().byte_width().unwrap_or(0) as usize,
-    }
-}
-
-fn element<T: Pod>(bytes: &[u8], index: usize) -> T {
-    pod_read_unaligned(&bytes[index * size_of::<T>()..][..size_of::<T>()])
 }
 
 /// A job that lacks only the way to read a value.
 struct Ready<'a, J> {
     job: J,
     wanted: Wanted,
-    first: usize,
-    validity: Option<&'a [u8]>,
-    values: &'a [u8],
+    view: View<'a>,
 }
 
 impl<J: Job> Ready<'_, J> {
     fn numbers<T: Pod, V: Value>(self, widen: impl Fn(T) -> V + Sync) -> J::Output {
-        let values = self.values;
-        self.run(|row| widen(element(values, row)))
+        let view = self.view;
+        self.run(|row| widen(view.value(row)))
     }
 
     fn run<V: Value>(self, read: impl Fn(usize) -> V + Sync) -> J::Output {
-        let Self { job, wanted, first, validity, .. } = self;
-        let value_at = |row| validity.is_none_or(|bits| get_bit(bits, first + row)).then(|| read(first + row));
+        let Self { job, wanted, view } = self;
+        let value_at = |row| view.is_valid(row).then(|| read(row));
         job.run(Rows { value_at, wanted })
     }
 }

@@ -2,15 +2,15 @@
 
 use arrow_buffer::i256;
 use bytemuck::Zeroable;
-use half::f16;
 
 use super::abi::{DetailArgs, FOLD_THREADS, FoldRows, ReduceDetails};
+use super::sum::{SplitSum, Sum};
 use super::tally::{Extreme, Powers, Spread, Summary, Wanted};
 use super::types::{Storage, unit_of};
-use super::value::{SplitSum, Sum};
+use crate::column::{Inputs, numbers};
 use crate::compute::abi::{REDUCE_THREADS, ReduceArgs, Totals, WANT_MAX, WANT_MIN, WANT_NONZERO, WANT_SUM};
 use crate::device::{Input, Kernel, Work, kernels};
-use crate::{Buffer, Column, Decimal, Offsets, Pending, Result, Scalar, Stream};
+use crate::{Buffer, Column, Decimal, Pending, Result, Scalar, Stream};
 
 kernels! {
     REDUCE = "compute/reduce" {
@@ -84,21 +84,17 @@ pub(super) fn folding_kernel<Args>(storage: Storage, kernels: [&Kernel<Args>; 5]
 }
 
 pub(super) fn rows_of(work: &mut Work<'_>, column: &Column) -> Result<FoldRows> {
-    let (narrow_offsets, wide_offsets) = match column.offsets() {
-        Some(Offsets::Narrow(offsets)) => (work.input(offsets)?, Input::EMPTY),
-        Some(Offsets::Wide(offsets)) => (Input::EMPTY, work.input(offsets)?),
-        None => (Input::EMPTY, Input::EMPTY),
-    };
+    let Inputs { values, validity, narrow_offsets, wide_offsets } = column.inputs(work)?;
     Ok(FoldRows {
-        values: column.values().map_or(Ok(Input::EMPTY), |values| work.input(values))?,
-        validity: column.validity().map_or(Ok(Input::EMPTY), |validity| work.input(validity))?,
+        values,
+        validity,
         narrow_offsets,
         wide_offsets,
         first: column.offset(),
         count: column.len(),
         width: column.data_type().byte_width().unwrap_or(0),
         unit: unit_of(column.data_type()),
-        is_signed: !matches!(Storage::of(column.data_type()), Storage::Unsigned { .. }),
+        is_signed: !column.data_type().is_unsigned(),
     })
 }
 
@@ -147,11 +143,7 @@ fn widened(mut totals: Totals, storage: Storage) -> ReduceDetails {
 fn float(key: u64, bytes: u64) -> f64 {
     let sign = 1 << (8 * bytes - 1);
     let bits = if key & sign == 0 { key } else { key ^ (sign - 1) };
-    match bytes {
-        2 => f16::from_bits(bits as u16).into(),
-        4 => f32::from_bits(bits as u32).into(),
-        _ => f64::from_bits(bits),
-    }
+    numbers::float(&bits.to_le_bytes()[..bytes as usize])
 }
 
 fn read_details(stream: &Stream, column: &Column, details: &ReduceDetails) -> Result<Summary> {
@@ -197,8 +189,5 @@ fn read_sum(words: [u64; 5], storage: Storage) -> Sum {
 
 /// The signed integer in the first `bytes` of `words`.
 fn signed(words: &[u64], bytes: u64) -> i256 {
-    let stored = &bytemuck::cast_slice::<u64, u8>(words)[..bytes as usize];
-    let mut extended = [if stored[stored.len() - 1] >= 0x80 { 0xff } else { 0 }; 32];
-    extended[..stored.len()].copy_from_slice(stored);
-    i256::from_le_bytes(extended)
+    numbers::integer(&bytemuck::cast_slice(words)[..bytes as usize], true)
 }

@@ -4,14 +4,16 @@ mod abi;
 mod cpu;
 mod cuda;
 mod ranges;
+mod sum;
 mod tally;
 mod totals;
 mod types;
 mod value;
 
+pub(super) use self::sum::SplitSum;
 use self::tally::{Summary, Wanted};
 pub use self::totals::Totals;
-pub(super) use self::types::result_type;
+pub(super) use self::types::{result_range, result_type};
 use super::Scalar;
 use crate::error::error;
 use crate::{Column, DataType, Pending, Result, Stream};
@@ -66,7 +68,7 @@ impl Reduction {
         }
     }
 
-    fn check(self, data_type: &DataType) -> Result<()> {
+    pub(super) fn check(self, data_type: &DataType) -> Result<()> {
         match self.applies_to(data_type) {
             true => Ok(()),
             false => Err(error!(InvalidArgument, "{self:?} does not apply to a {data_type} column")),
@@ -100,7 +102,7 @@ impl Stream {
     /// Counts rows without reading their values, from the validity bits.
     fn count(&self, column: &Column) -> Result<Pending<Summary>> {
         let Some(validity) = column.validity() else { return Ok(Pending::ready(Summary::counted(column.len()))) };
-        let rows = column.offset()..column.offset() + column.len();
+        let rows = column.own_rows();
         let bits = Column::new(DataType::Boolean, rows.end, validity.clone(), None)?.slice(rows)?;
         Ok(self.summarise(&bits, &[Reduction::Any])?.map(|bits| Summary::counted(bits.nonzero)))
     }

@@ -8,8 +8,9 @@ use arrow_buffer::i256;
 use super::abi::{
     SaturatedInteger, WANT_EXACT_PRODUCT, WANT_EXACT_SQUARES, WANT_PRODUCT, WANT_ROWS, WANT_SPREAD, WANT_SQUARES,
 };
+use super::sum::Sum;
 use super::types::{MeanOfDecimals, Storage, unit_of};
-use super::value::{Sum, Value};
+use super::value::Value;
 use crate::compute::abi::{WANT_MAX, WANT_MIN, WANT_NONZERO, WANT_SUM};
 use crate::{DataType, Reduction, Scalar};
 

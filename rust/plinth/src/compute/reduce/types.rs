@@ -1,5 +1,10 @@
 //! What reductions need to know of a column's type, and the types of their results.
 
+use std::ops::RangeInclusive;
+
+use arrow_buffer::i256;
+
+use crate::column::numbers::decimal_range;
 use crate::{DataType, Reduction};
 
 /// Spark's decimals have no more digits than this, and results keep to it unless the values have more.
@@ -25,8 +30,8 @@ impl Storage {
         let bytes = data_type.byte_width().unwrap_or(0);
         match data_type {
             DataType::Boolean => Self::Bits,
-            DataType::UInt8 | DataType::UInt16 | DataType::UInt32 | DataType::UInt64 => Self::Unsigned { bytes },
-            DataType::Float16 | DataType::Float32 | DataType::Float64 => Self::Float { bytes },
+            _ if data_type.is_unsigned() => Self::Unsigned { bytes },
+            _ if data_type.is_float() => Self::Float { bytes },
             DataType::Decimal { scale, .. } => Self::Decimal { bytes, scale: *scale },
             DataType::FixedBinary(_) | DataType::Binary | DataType::String => Self::ByteStrings,
             _ => Self::Signed { bytes },
@@ -79,6 +84,15 @@ pub(crate) fn result_type(reduction: Reduction, values: &DataType) -> DataType {
             _ => DataType::Float64,
         },
         (SampleVariance | PopulationVariance | SampleStdDev | PopulationStdDev, _) => DataType::Float64,
+    }
+}
+
+/// The exact results that fit a column of this [`result_type`].
+pub(crate) fn result_range(results: &DataType) -> RangeInclusive<i256> {
+    match results {
+        DataType::Decimal { precision, .. } => decimal_range(*precision),
+        DataType::UInt64 => i256::ZERO..=i256::from_i128(u64::MAX.into()),
+        _ => i64::MIN.into()..=i64::MAX.into(),
     }
 }
 

@@ -8,8 +8,7 @@ use rayon::prelude::*;
 use super::abi::{BODY_THREADS, CrcArgs};
 use super::{Packing, cpu};
 use crate::codec::{self, ChunkResult, CodecArgs, Jobs};
-use crate::device::{Bytes, Input, Output, Work, kernels};
-use crate::error::error;
+use crate::device::{Bytes, Input, Output, Work, kernels, zeroed_vec};
 use crate::parquet::abi::{Fault, PageHeader};
 use crate::{Buffer, ChunkStatus, Codec, Result, Stream};
 
@@ -124,8 +123,7 @@ fn on_device(
 fn on_host(stream: &Stream, job: &Job, chunk: &Buffer, plain: &Buffer) -> Result<ChunkResult> {
     let (packed, to) =
         (stream.download_table::<u8>(&chunk.slice(job.input.clone())?)?, plain.slice(job.output.clone())?);
-    let mut bytes = bytemuck::try_zeroed_vec(to.len() as usize)
-        .map_err(|()| error!(OutOfMemory, "could not allocate {} bytes of host memory", to.len()))?;
+    let mut bytes = zeroed_vec(to.len())?;
     Ok(match cpu::expand(job.packing, &packed, &mut bytes) {
         Ok(size) => {
             stream.copy(&stream.upload_table(&bytes)?, &to)?;

@@ -56,7 +56,10 @@ impl Conditions {
 }
 
 fn and(earlier: Option<Expr>, condition: Expr) -> Expr {
-    earlier.into_iter().fold(condition, |condition, earlier| earlier.and(condition))
+    match earlier {
+        Some(earlier) => earlier.and(condition),
+        None => condition,
+    }
 }
 
 /// A scan's checked conditions.

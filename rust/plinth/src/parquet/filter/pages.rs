@@ -12,7 +12,7 @@ use crate::parquet::directory::Directory;
 use crate::parquet::plan::ChunkPlace;
 use crate::parquet::rows::RowRanges;
 use crate::parquet::session::Session;
-use crate::{DataType, Result, Scalar};
+use crate::{Result, Scalar};
 
 /// Fewer than this are judged sooner than another thread wakes.
 const LEAST_CANDIDATES_A_THREAD: usize = 4;
@@ -63,8 +63,7 @@ fn wanted(pruner: &Pruner, at: usize, candidate: &Candidate) -> Vec<Wanted> {
 fn may_pass_as_nan(candidate: &Candidate, term: &Term) -> bool {
     let &[column] = term.columns.as_slice() else { return false };
     let Extent { data_type, has_nans, has_nulls, .. } = &candidate.extents[column];
-    let is_float = matches!(data_type, DataType::Float16 | DataType::Float32 | DataType::Float64);
-    is_float && *has_nans && !has_nulls && term.passes_at(&Scalar::Float(f64::NAN), &candidate.extents)
+    data_type.is_float() && *has_nans && !has_nulls && term.passes_at(&Scalar::Float(f64::NAN), &candidate.extents)
 }
 
 fn page_starts(candidate: &Candidate, wanted: &Wanted, index: &[u8], directory: &Directory) -> Option<Vec<PageStart>> {

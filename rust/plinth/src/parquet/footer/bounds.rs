@@ -53,15 +53,11 @@ impl Footer {
 
 impl Ordered<'_> {
     pub fn is_float(&self) -> bool {
-        matches!(self.data_type, DataType::Float16 | DataType::Float32 | DataType::Float64)
+        self.data_type.is_float()
     }
 
     pub fn is_bytes(&self) -> bool {
         matches!(self.physical, Physical::BYTE_ARRAY | Physical::FIXED_LEN_BYTE_ARRAY)
-    }
-
-    fn is_unsigned(&self) -> bool {
-        matches!(self.data_type, DataType::UInt8 | DataType::UInt16 | DataType::UInt32 | DataType::UInt64)
     }
 
     /// The bounds as values, unless there is any reason to doubt them.
@@ -86,7 +82,7 @@ impl Ordered<'_> {
     }
 
     fn is_rightly_sorted(&self, fields: Fields) -> bool {
-        let is_signed = !self.is_bytes() && !self.is_unsigned();
+        let is_signed = !self.is_bytes() && !self.data_type.is_unsigned();
         let is_misordered = self.writer.knows_only_signed_order()
             || matches!(self.data_type, DataType::Decimal { .. }) && self.writer.misorders_byte_decimals();
         match (fields, self.declared) {
@@ -105,8 +101,8 @@ impl Ordered<'_> {
             (Physical::FLOAT, _) => return Some(Scalar::Float(f32::from_le_bytes(bytes.try_into().ok()?).into())),
             (Physical::DOUBLE, _) => return Some(Scalar::Float(f64::from_le_bytes(bytes.try_into().ok()?))),
             (_, DataType::Float16) => return Some(Scalar::Float(f16::from_le_bytes(bytes.try_into().ok()?).into())),
-            (Physical::INT32, _) if self.is_unsigned() => u32::from_le_bytes(bytes.try_into().ok()?).into(),
-            (Physical::INT64, _) if self.is_unsigned() => u64::from_le_bytes(bytes.try_into().ok()?).into(),
+            (Physical::INT32, _) if self.data_type.is_unsigned() => u32::from_le_bytes(bytes.try_into().ok()?).into(),
+            (Physical::INT64, _) if self.data_type.is_unsigned() => u64::from_le_bytes(bytes.try_into().ok()?).into(),
             (Physical::INT32, _) => i32::from_le_bytes(bytes.try_into().ok()?).into(),
             (Physical::INT64, _) => i64::from_le_bytes(bytes.try_into().ok()?).into(),
             (_, DataType::Decimal { scale, .. }) => return self.big_endian(bytes, *scale),

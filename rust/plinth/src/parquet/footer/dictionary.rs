@@ -10,6 +10,7 @@ use super::{Footer, MAGIC_BYTES, StoredFile};
 use crate::Result;
 use crate::error::error;
 use crate::parquet::thrift::Thrift;
+use crate::parquet::varint;
 
 const DATA_PAGE: i64 = 0;
 const DICTIONARY_PAGE: i64 = 2;
@@ -74,11 +75,6 @@ fn append_integers(out: &mut Vec<u8>, values: &[Option<i64>]) {
     for (id, value) in (1..).zip(values) {
         let Some(value) = value else { continue };
         out.extend([I32, id << 1]);
-        let mut rest = (value << 1 ^ value >> 63).cast_unsigned();
-        while rest >= 0x80 {
-            out.push(rest as u8 | 0x80);
-            rest >>= 7;
-        }
-        out.push(rest as u8);
+        varint::append(out, (value << 1 ^ value >> 63).cast_unsigned());
     }
 }

@@ -1,7 +1,7 @@
 //! From decoded columns to wanted ones: their order, their names, their types, and nulls for what is missing.
 
 use super::matching::Origins;
-use crate::column::Parts;
+use crate::column::{Parts, numbers};
 use crate::compute::{Conversion, ConversionJob, Converter};
 use crate::error::error;
 use crate::parquet::plan::BatchPlan;
@@ -43,10 +43,11 @@ impl BatchPlan {
 
 /// Which list holds an element.
 fn list_of(stream: &Stream, offsets: &Offsets, element: u64) -> Result<u64> {
-    let start = |bytes: &[u8]| bytes.iter().rfold(0, |start, &byte| start << 8 | u64::from(byte));
     let starts = stream.to_vec(offsets.buffer())?;
-    let started =
-        starts.chunks_exact(offsets.byte_width() as usize).take_while(|bytes| start(bytes) <= element).count();
+    let started = starts
+        .chunks_exact(offsets.byte_width() as usize)
+        .take_while(|bytes| numbers::unsigned(bytes) <= element)
+        .count();
     Ok(started as u64 - 1)
 }
 
@@ -78,7 +79,7 @@ impl<'a> Conformer<'a> {
         let mut columns = Vec::with_capacity(wanted.len());
         for (wanted, origin) in wanted.iter().zip(origins) {
             let Some(origin) = origin else {
-                columns.push(Column::nulls(self.stream, wanted, rows)?);
+                columns.push(Column::nulls(self.stream, wanted.data_type(), rows)?);
                 continue;
             };
             let step = Step { wanted, decoded: &decoded[origin.index] };

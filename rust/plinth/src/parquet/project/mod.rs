@@ -43,7 +43,7 @@ impl<'a> Table<'a> {
             return Ok(Self { schema: first.schema().clone(), rule: Rule::SameSchema, files });
         };
         for field in schema.fields() {
-            field.data_type().validate().map_err(|error| error.at(format_args!("column {:?}", field.name())))?;
+            field.data_type().validate().map_err(|error| error.in_column(field.name()))?;
         }
         Ok(Self { schema: schema.clone(), rule: Rule::Wanted(*matching), files })
     }

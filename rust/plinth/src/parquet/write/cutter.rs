@@ -98,10 +98,9 @@ fn copy(stream: &Stream, slice: &Batch) -> Result<Batch> {
 
 /// The bytes that a column's own rows take in memory, counting a bit for the validity whether it has one or not.
 fn column_bytes(stream: &Stream, column: &Column) -> Result<u64> {
-    let rows = column.offset()..column.offset() + column.len();
     let (width, inner) = match column.offsets() {
-        Some(offsets) => (offsets.byte_width(), span(stream, column, offsets, rows)?),
-        None => (column.data_type().byte_width().unwrap_or(0), rows),
+        Some(offsets) => (offsets.byte_width(), span(stream, column, offsets)?),
+        None => (column.data_type().byte_width().unwrap_or(0), column.own_rows()),
     };
     let inside = match (column.offsets(), column.values()) {
         (Some(_), Some(_)) => inner.end - inner.start,
@@ -115,16 +114,9 @@ fn column_bytes(stream: &Stream, column: &Column) -> Result<u64> {
     Ok(column.len().div_ceil(8) + column.len() * width + inside)
 }
 
-/// The bytes or elements that some rows of strings or lists span.
-fn span(stream: &Stream, column: &Column, offsets: &Offsets, rows: Range<u64>) -> Result<Range<u64>> {
-    let (width, all) =
-        (offsets.byte_width(), column.values().map_or_else(|| column.children()[0].len(), |bytes| bytes.len()));
-    let read = |row: u64| -> Result<u64> {
-        let mut offset = [0; 8];
-        stream
-            .download_bytes(&offsets.buffer().slice(row * width..(row + 1) * width)?, &mut offset[..width as usize])?;
-        Ok(u64::from_le_bytes(offset).min(all))
-    };
-    let end = read(rows.end)?;
-    Ok(read(rows.start)?.min(end)..end)
+/// The bytes or elements that the rows of strings or lists span, clamped as the encoders clamp them.
+fn span(stream: &Stream, column: &Column, offsets: &Offsets) -> Result<Range<u64>> {
+    let rows = column.own_rows();
+    let end = offsets.fetch(stream, rows.end)?.min(column.contents_len());
+    Ok(offsets.fetch(stream, rows.start)?.min(end)..end)
 }

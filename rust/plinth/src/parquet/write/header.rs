@@ -10,6 +10,7 @@ use parquet::basic::{Encoding as Stored, PageType};
 use super::Encoding;
 use super::encoded::PageSize;
 use crate::error::error;
+use crate::parquet::varint;
 use crate::{Result, limits};
 
 const TRUE: u8 = 1;
@@ -90,12 +91,7 @@ fn integers(out: &mut Vec<u8>, values: &[u64]) -> Result<()> {
             return Err(error!(Unsupported, "a page cannot hold {value} values, and a row cannot span pages"));
         }
         out.push(1 << 4 | I32);
-        let mut rest = value << 1;
-        while rest >= 0x80 {
-            out.push(rest as u8 | 0x80);
-            rest >>= 7;
-        }
-        out.push(rest as u8);
+        varint::append(out, value << 1);
     }
     Ok(())
 }

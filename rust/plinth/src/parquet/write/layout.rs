@@ -119,6 +119,14 @@ impl Leaf {
         self.steps.iter().filter(|step| matches!(step, Step::List { .. })).count() as u8
     }
 
+    /// Whether the column that is `depth` steps down may be null.
+    pub fn is_nullable_at(&self, depth: usize) -> bool {
+        match self.steps.get(depth) {
+            Some(&(Step::Struct { nullable, .. } | Step::List { nullable })) => nullable,
+            None => self.nullable,
+        }
+    }
+
     pub fn order(&self) -> Order {
         use DataType::*;
         match self.data_type {
@@ -164,7 +172,7 @@ impl Walk<'_> {
         place.encoding = setting(&self.options.column_encodings, &name).or(place.encoding);
         place.prefix = format!("{name}.");
         self.names.push(name.clone());
-        let here = |error: crate::Error| error.at(format_args!("column {name:?}"));
+        let here = |error: crate::Error| error.in_column(&name);
         if place.steps.len() + place.steps.iter().filter(|step| matches!(step, Step::List { .. })).count()
             >= STORED_LEVELS
         {

@@ -75,10 +75,12 @@ pub(super) fn of_pages(leaf: &Leaf, pages: &[DataPage]) -> Result<Option<ColumnI
         let steps = |a: &Bound, b: &Bound| compare(leaf, &a.bytes, &b.bytes) == step;
         all.is_sorted_by(|a, b| !steps(&a.lower, &b.lower) && !steps(&a.upper, &b.upper))
     };
-    index.set_boundary_order(match () {
-        () if never(Ordering::Greater) => BoundaryOrder::ASCENDING,
-        () if never(Ordering::Less) => BoundaryOrder::DESCENDING,
-        () => BoundaryOrder::UNORDERED,
+    index.set_boundary_order(if never(Ordering::Greater) {
+        BoundaryOrder::ASCENDING
+    } else if never(Ordering::Less) {
+        BoundaryOrder::DESCENDING
+    } else {
+        BoundaryOrder::UNORDERED
     });
     index.build().map(Some)
 }

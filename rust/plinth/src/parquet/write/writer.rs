@@ -123,8 +123,7 @@ fn check_batch(stream: &Stream, schema: &Schema, batch: &Batch) -> Result<()> {
         ));
     }
     fields.iter().zip(columns).try_for_each(|(field, column)| {
-        check_column(stream, field.data_type(), column)
-            .map_err(|error: Error| error.at(format_args!("column {:?}", field.name())))
+        check_column(stream, field.data_type(), column).map_err(|error: Error| error.in_column(field.name()))
     })
 }
 

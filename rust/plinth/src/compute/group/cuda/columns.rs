@@ -1,6 +1,6 @@
 //! Columns as the kernels read and write them.
 
-use crate::column::Parts;
+use crate::column::{Inputs, Parts};
 use crate::compute::group::abi::{
     GROUP_THREADS, GroupColumn, GroupContestArgs, GroupOutput, GroupPickArgs, GroupSources, GroupStorage,
     RUNNING_SUM_TILE, RunningSumArgs,
@@ -42,14 +42,10 @@ pub fn blocks_for(jobs: u64) -> u64 {
 
 pub fn view(work: &mut Work<'_>, column: Option<&Column>) -> Result<GroupColumn> {
     let Some(column) = column else { return Ok(ABSENT) };
-    let (narrow_offsets, wide_offsets) = match column.offsets() {
-        Some(Offsets::Narrow(offsets)) => (work.input(offsets)?, Input::EMPTY),
-        Some(Offsets::Wide(offsets)) => (Input::EMPTY, work.input(offsets)?),
-        None => (Input::EMPTY, Input::EMPTY),
-    };
+    let Inputs { values, validity, narrow_offsets, wide_offsets } = column.inputs(work)?;
     Ok(GroupColumn {
-        values: column.values().map_or(Ok(Input::EMPTY), |values| work.input(values))?,
-        validity: column.validity().map_or(Ok(Input::EMPTY), |validity| work.input(validity))?,
+        values,
+        validity,
         narrow_offsets,
         wide_offsets,
         first_row: column.offset(),
@@ -85,23 +81,11 @@ impl Shape<'_> {
     }
 }
 
-/// A column of nothing but nulls.
-pub fn nulls(stream: &Stream, data_type: &DataType, rows: u32) -> Result<Column> {
-    let rows = u64::from(rows);
-    if *data_type == DataType::Null {
-        return Column::from_parts(DataType::Null, rows, Parts::default());
-    }
-    let (zeros, _) = stream.submit(|work| work.zeroed::<u8>((rows + 1) * u64::from(width_of(data_type).max(4))))?;
-    let offsets = has_offsets(data_type).then(|| Offsets::Narrow(zeros.clone()));
-    let parts = Parts { validity: (rows > 0).then(|| zeros.clone()), offsets, values: Some(zeros), children: vec![] };
-    Column::from_parts(data_type.clone(), rows, parts)
-}
-
 /// A column of `rows` values. The last are those that `references` name, and the others are the first of `known`.
 pub fn pick(stream: &Stream, known: &Column, batch: &Column, references: &Buffer, rows: u32) -> Result<Column> {
     let data_type = known.data_type();
     if *data_type == DataType::Null {
-        return nulls(stream, data_type, rows);
+        return Column::from_parts(DataType::Null, rows.into(), Parts::default());
     }
     stream.submit(|work| {
         let rows = u64::from(rows);
@@ -113,7 +97,7 @@ pub fn pick(stream: &Stream, known: &Column, batch: &Column, references: &Buffer
             narrow_offsets: Output::EMPTY,
             known_groups: known.len() as u32,
         };
-        let strings = has_offsets(data_type).then(|| measure(stream, work, &mut args)).transpose()?;
+        let strings = data_type.has_offsets().then(|| measure(stream, work, &mut args)).transpose()?;
         let has_nulls = known.validity().is_some() || batch.validity().is_some();
         let (column, output) = Shape { data_type, rows, has_nulls, strings }.allocate(work)?;
         work.launch(&PICK, blocks_for(rows + 1), GroupPickArgs { output, ..args }).map(|()| column)
@@ -128,7 +112,7 @@ fn measure(stream: &Stream, work: &mut Work<'_>, args: &mut GroupPickArgs) -> Re
     work.launch(&MEASURE, blocks_for(rows + 1), *args)?;
     running_sums(work, args.offsets)?;
     let bytes = stream.download_table::<u64>(&wide.slice(8 * rows..wide.len())?)?[0];
-    if bytes > i32::MAX as u64 {
+    if Offsets::must_be_wide(bytes) {
         return Ok((Offsets::Wide(wide), bytes));
     }
     let narrow;
@@ -162,8 +146,4 @@ pub fn running_sums(work: &mut Work<'_>, numbers: Output<u64>) -> Result<()> {
 
 fn width_of(data_type: &DataType) -> u32 {
     data_type.byte_width().unwrap_or(0) as u32
-}
-
-fn has_offsets(data_type: &DataType) -> bool {
-    matches!(data_type, DataType::String | DataType::Binary)
 }

@@ -9,7 +9,7 @@ mod totals;
 
 use std::borrow::Cow;
 
-use self::columns::{nulls, pick};
+use self::columns::pick;
 use self::table::Table;
 use self::totals::{Grouped, Totals};
 use super::Rows;
@@ -37,7 +37,7 @@ struct Known {
 impl State {
     pub fn new(stream: &Stream, plan: &Plan) -> Result<Self> {
         let groups = u32::from(plan.keys.is_empty());
-        let keys = plan.keys.iter().map(|key| nulls(stream, &key.data_type, 0)).collect::<Result<_>>()?;
+        let keys = plan.keys.iter().map(|key| Column::nulls(stream, &key.data_type, 0)).collect::<Result<_>>()?;
         let totals = plan.accumulators.iter().map(|&each| Totals::new(stream, each, plan.input_type(each), groups));
         Ok(Self { known: Known { groups, keys, totals: totals.collect::<Result<_>>()? }, table: None })
     }

@@ -1,12 +1,14 @@
 //! What the groups keep of their values, and the results that are made of it.
 
-use super::columns::{Shape, blocks_for, contest, nulls, view};
+use super::columns::{Shape, blocks_for, contest, view};
+use crate::column::numbers::ends_as_words;
 use crate::compute::group::Rows;
 use crate::compute::group::abi::{
     ACCUMULATE_THREADS, AccumulateArgs, GROUP_THREADS, GroupFinish, GroupFinishArgs, GroupStorage,
 };
 use crate::compute::group::plan::{Accumulator, Aggregate, Operation, Plan, storage_of};
-use crate::device::{Input, Kernel, Output, Work, kernels};
+use crate::compute::reduce::result_range;
+use crate::device::{Kernel, Output, Work, kernels};
 use crate::{Buffer, Column, DataType, Reduction, Result, Stream};
 
 kernels! {
@@ -47,7 +49,7 @@ impl Totals {
     pub fn new(stream: &Stream, accumulator: Accumulator, input: &DataType, groups: u32) -> Result<Self> {
         let method = Method::of(accumulator.operation, input);
         match std::ptr::eq(method.kernel, &ROW_OF_EXTREME) {
-            true => nulls(stream, input, groups).map(Self::Extremes),
+            true => Column::nulls(stream, input, groups.into()).map(Self::Extremes),
             false => method.zeroed(stream, groups).map(Self::Words),
         }
     }
@@ -96,7 +98,7 @@ impl Method {
     }
 
     fn zeroed(&self, stream: &Stream, groups: u32) -> Result<Buffer> {
-        stream.submit(|work| Ok(work.zeroed::<u64>(u64::from(groups) * u64::from(self.words))?.0))
+        stream.zeroed(u64::from(groups) * u64::from(self.words) * size_of::<u64>() as u64)
     }
 
     fn accumulate(
@@ -108,7 +110,7 @@ impl Method {
     ) -> Result<()> {
         let args = AccumulateArgs {
             column: view(work, column)?,
-            groups: grouped.groups.map_or(Ok(Input::EMPTY), |groups| work.input(groups))?,
+            groups: work.optional_input(grouped.groups)?,
             selection: view(work, grouped.rows.selection.as_ref())?,
             rows: grouped.rows.count,
             totals: work.output(totals)?,
@@ -148,7 +150,7 @@ fn finish_one(
     let (input, field) = (plan.input_type(accumulator), &aggregate.field);
     let shape = Shape { data_type: field.data_type(), rows, has_nulls: field.is_nullable(), strings: None };
     let (column, output) = shape.allocate(work)?;
-    let [least, greatest] = aggregate.bounds().map(|bound| bytemuck::cast(bound.to_le_bytes()));
+    let [least, greatest] = ends_as_words(&result_range(field.data_type()));
     let args = GroupFinishArgs {
         totals: work.input(totals)?,
         output,
@@ -163,7 +165,7 @@ fn finish_one(
 }
 
 fn finish_for(reduction: Reduction, input: &DataType) -> GroupFinish {
-    let is_float = storage_of(input) == GroupStorage::Float;
+    let is_float = input.is_float();
     match reduction {
         Reduction::Min => GroupFinish::Least,
         Reduction::Max => GroupFinish::Greatest,

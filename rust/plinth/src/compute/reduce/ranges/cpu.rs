@@ -1,38 +1,36 @@
 //! Ranges reduced on the host, one after another.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
-use arrow_buffer::bit_util::{get_bit, set_bit};
-use arrow_buffer::{MutableBuffer, i256};
-use half::f16;
+use arrow_buffer::bit_util::set_bit;
+use arrow_buffer::i256;
 
-use super::super::cpu::{self, Rows, start_of};
+use super::super::cpu::{self, Rows};
 use super::super::tally::Tally;
+use super::super::types::result_range;
 use super::super::value::Value;
 use super::{Job, Ranges};
-use crate::column::Parts;
-use crate::{Buffer, Column, Reduction, Result, Scalar, Stream};
+use crate::column::{Parts, numbers};
+use crate::{Column, Reduction, Result, Scalar, Stream};
 
 pub(super) fn reduce(stream: &Stream, job: &Job<'_>) -> Result<Parts> {
-    let (len, width) = (job.len() as usize, job.data_type.byte_width().unwrap_or(0) as usize);
-    let mut results = Results {
-        job,
-        bounds: job.bounds(),
-        width,
-        values: MutableBuffer::from_len_zeroed(if width == 0 { len.div_ceil(8) } else { len * width }),
-        validity: MutableBuffer::from_len_zeroed(len.div_ceil(8)),
-    };
-    cpu::run(job.values, job.wanted, &mut results)??;
-    let adopt = |bytes| Buffer::adopt(stream.device(), bytes).map(Some);
-    Ok(Parts { values: adopt(results.values)?, validity: adopt(results.validity)?, ..Parts::default() })
+    let (len, width) = (job.len(), job.data_type.byte_width());
+    let values = stream.zeroed(width.map_or(len.div_ceil(8), |width| len.saturating_mul(width)))?;
+    let validity = stream.zeroed(len.div_ceil(8))?;
+    {
+        let (values, validity) = (&mut *values.cpu_bytes_mut()?, &mut *validity.cpu_bytes_mut()?);
+        let (fitting, width) = (result_range(&job.data_type), width.unwrap_or(0) as usize);
+        cpu::run(job.values, job.wanted, &mut Results { job, fitting, width, values, validity })??;
+    }
+    Ok(Parts { values: Some(values), validity: Some(validity), ..Parts::default() })
 }
 
 struct Results<'a> {
     job: &'a Job<'a>,
-    bounds: [i256; 2],
+    fitting: RangeInclusive<i256>,
     width: usize,
-    values: MutableBuffer,
-    validity: MutableBuffer,
+    values: &'a mut [u8],
+    validity: &'a mut [u8],
 }
 
 impl cpu::Job for &mut Results<'_> {
@@ -58,16 +56,14 @@ impl cpu::Job for &mut Results<'_> {
 
 /// Visits each list that is not null. Its elements are kept between the first offset and the last, as on a GPU.
 fn each_list(lists: &Column, elements: usize, mut visit: impl FnMut(usize, Range<usize>) -> Result<()>) -> Result<()> {
-    let validity = lists.validity().map(Buffer::cpu_bytes).transpose()?;
-    let offsets = lists.offsets().map(|offsets| offsets.buffer().cpu_bytes()).transpose()?;
-    let (first, len) = (lists.offset() as usize, lists.len() as usize);
+    let (held, len) = (lists.hold()?, lists.len() as usize);
+    let view = held.view();
     let within = |from: usize, to: usize, outer: &Range<usize>| {
-        let offset = |list| start_of(lists, offsets.as_deref().unwrap_or_default(), first + list);
-        let start = offset(from).clamp(outer.start, outer.end);
-        start..offset(to).clamp(start, outer.end)
+        let start = view.offset(from).clamp(outer.start, outer.end);
+        start..view.offset(to).clamp(start, outer.end)
     };
     let used = within(0, len, &(0..elements));
-    let mut valid = (0..len).filter(|list| validity.as_deref().is_none_or(|bits| get_bit(bits, first + list)));
+    let mut valid = (0..len).filter(|&list| view.is_valid(list));
     valid.try_for_each(|list| visit(list, within(list, list + 1, &used)))
 }
 
@@ -86,23 +82,21 @@ impl Results<'_> {
 
     fn store_scalar(&mut self, row: usize, result: &Scalar) -> Result<()> {
         let is_a_copy = matches!(self.job.reduction, Reduction::Min | Reduction::Max);
-        let fitting = |exact: i256| (is_a_copy || (self.bounds[0]..=self.bounds[1]).contains(&exact)).then_some(exact);
-        let bits = match (result, self.width) {
-            (Scalar::Null, _) => return Ok(()),
-            (Scalar::Boolean(value), _) => Some(i256::from_i128((*value).into())),
-            (Scalar::Float(value), 2) => Some(i256::from_i128(f16::from_f64(*value).to_bits().into())),
-            (Scalar::Float(value), 4) => Some(i256::from_i128((*value as f32).to_bits().into())),
-            (Scalar::Float(value), _) => Some(i256::from_i128(value.to_bits().into())),
-            (Scalar::Integer(value), _) => fitting(i256::from_i128(*value)),
-            (Scalar::Decimal(value), _) => fitting(value.unscaled),
-            (Scalar::Bytes(_) | Scalar::Overflow, _) => None,
+        let fitting = |exact: i256| (is_a_copy || self.fitting.contains(&exact)).then_some(exact);
+        let bits = match result {
+            Scalar::Null => return Ok(()),
+            Scalar::Boolean(value) => Some(i256::from_i128((*value).into())),
+            Scalar::Float(value) => Some(i256::from_i128(numbers::float_bits(*value, self.width).into())),
+            Scalar::Integer(value) => fitting(i256::from_i128(*value)),
+            Scalar::Decimal(value) => fitting(value.unscaled),
+            Scalar::Bytes(_) | Scalar::Overflow => None,
         };
         let bits = bits.ok_or_else(|| self.job.overflow(row as u64))?;
-        set_bit(&mut self.validity, row);
+        set_bit(self.validity, row);
         if self.width > 0 {
             self.values[row * self.width..][..self.width].copy_from_slice(&bits.to_le_bytes()[..self.width]);
         } else if bits != i256::ZERO {
-            set_bit(&mut self.values, row);
+            set_bit(self.values, row);
         }
         Ok(())
     }

@@ -6,9 +6,10 @@ use super::super::abi::{
     FOLD_FAN, FOLD_THREADS, FoldNode, FoldOperation, FoldPass, FoldResults, FoldRows, RangeArgs, SCAN_ROWS,
 };
 use super::super::cuda::{folding_kernel, rows_of};
-use super::super::types::{MeanOfDecimals, Storage};
+use super::super::types::{MeanOfDecimals, Storage, result_range};
 use super::{Job, Ranges};
 use crate::column::Parts;
+use crate::column::numbers::ends_as_words;
 use crate::device::{Work, kernels};
 use crate::{Buffer, Reduction, Result, Stream};
 
@@ -40,7 +41,7 @@ fn allocate_results(work: &mut Work<'_>, job: &Job<'_>) -> Result<(FoldResults, 
     let (values_buffer, values) = work.array(if width == 0 { 4 * words } else { count.saturating_mul(width) })?;
     let (validity_buffer, validity) = work.array(words)?;
     let (overflow_buffer, overflow) = work.zeroed(1)?;
-    let [least, greatest] = job.bounds().map(|bound| bytemuck::cast(bound.to_le_bytes()));
+    let [least, greatest] = ends_as_words(&result_range(&job.data_type));
     let mean = MeanOfDecimals::of(job.values.data_type());
     let operation = match job.reduction {
         Reduction::Count => FoldOperation::Count,

@@ -3,8 +3,6 @@
 mod cpu;
 mod cuda;
 
-use arrow_buffer::i256;
-
 use super::tally::Wanted;
 use super::types::{Storage, result_type};
 use crate::column::Parts;
@@ -54,9 +52,9 @@ impl Stream {
 
     /// The column, or where its values play no part, booleans that have its nulls.
     fn foldable(&self, column: &Column, reduction: Reduction) -> Result<Column> {
-        let rows = column.offset()..column.offset() + column.len();
+        let rows = column.own_rows();
         let validity = match column.data_type() {
-            DataType::Null => Some(self.buffer_from(&vec![0; rows.end.div_ceil(8) as usize])?),
+            DataType::Null => Some(self.zeroed(rows.end.div_ceil(8))?),
             _ if reduction == Reduction::Count => column.validity().cloned(),
             _ => return Ok(column.clone()),
         };
@@ -88,18 +86,6 @@ impl Job<'_> {
         match self.ranges {
             Ranges::Lists(lists) => lists.len(),
             Ranges::Prefixes { .. } => self.values.len(),
-        }
-    }
-
-    /// The least and the greatest exact result that fits.
-    fn bounds(&self) -> [i256; 2] {
-        match self.data_type {
-            DataType::Decimal { precision, .. } => {
-                let nines = i256::from_i128(10).wrapping_pow(precision.into()) - i256::ONE;
-                [-nines, nines]
-            }
-            DataType::UInt64 => [0, u64::MAX.into()].map(i256::from_i128),
-            _ => [i64::MIN, i64::MAX].map(i256::from),
         }
     }
 

@@ -29,7 +29,7 @@ pub(super) fn encode(stream: &Stream, layout: &Layout, slices: &[Batch]) -> Resu
             let (bytes, chunk) = encode_chunk(layout, index, slices)?;
             Ok((Buffer::adopt(stream.device(), bytes.into())?, chunk))
         };
-        encode().map_err(|error| error.at(format_args!("column {:?}", leaf.name)))
+        encode().map_err(|error| error.in_column(&leaf.name))
     });
     let (bytes, chunks) = threads()?.install(|| chunks.collect::<Result<Vec<_>>>())?.into_iter().unzip();
     Ok(EncodedGroup { bytes, chunks })

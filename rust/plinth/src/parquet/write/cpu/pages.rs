@@ -9,6 +9,7 @@ use parquet::basic::Encoding as Stored;
 use parquet::column::page::{CompressedPage, Page, PageWriteSpec, PageWriter};
 use parquet::file::statistics::Statistics;
 
+use crate::device::zeroed_vec;
 use crate::error::error;
 use crate::parquet::write::encoded::{BOUND_BYTES, DataPage, EncodedChunk, Extremes, PageSize};
 use crate::parquet::write::header::PageHeader;
@@ -89,7 +90,7 @@ fn append(out: &mut Vec<u8>, header: PageHeader, kept: &[u8], plain: &[u8], code
 }
 
 fn compress(codec: Codec, plain: &[u8]) -> Result<Vec<u8>> {
-    let mut packed = vec![0; codec.compress_bound(plain.len() as u64)? as usize];
+    let mut packed = zeroed_vec(codec.compress_bound(plain.len() as u64)?)?;
     let len = codec::cpu::compress(codec, plain, &mut packed);
     packed.truncate(len.map_err(|status| error!(Internal, "{codec} could not compress a page: {status:?}"))?);
     Ok(packed)

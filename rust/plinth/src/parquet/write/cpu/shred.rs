@@ -1,14 +1,13 @@
 //! From rows to one leaf's levels and PLAIN values.
 
 use std::mem;
-use std::ops::Range;
 
-use arrow_buffer::bit_util::get_bit;
 use parquet::basic::Type as Physical;
 
+use crate::column::{Held, View};
 use crate::error::error;
 use crate::parquet::write::layout::{Leaf, Step};
-use crate::{Batch, Buffer, Column, DataType, Offsets, Result};
+use crate::{Batch, Column, DataType, Result};
 
 /// Some whole rows of a leaf.
 #[derive(Default)]
@@ -30,20 +29,9 @@ pub(super) fn shred(
 ) -> Result<()> {
     let (mut entries, mut rows) = (Entries::default(), 0);
     for slice in slices {
-        let columns = leaf.columns(slice);
-        let borrow = |buffer: Option<_>| buffer.map(Buffer::cpu_bytes).transpose();
-        let borrowed = columns.iter().map(|column| {
-            Ok([borrow(column.validity())?, borrow(column.offsets().map(Offsets::buffer))?, borrow(column.values())?])
-        });
-        let borrowed = borrowed.collect::<Result<Vec<_>>>()?;
-        let views = columns.iter().zip(&borrowed).map(|(column, [validity, offsets, values])| View {
-            column,
-            validity: validity.as_deref(),
-            offsets: offsets.as_deref().unwrap_or_default(),
-            values: values.as_deref().unwrap_or_default(),
-        });
-        let views: Vec<_> = views.collect();
-        for row in 0..slice.rows() {
+        let held = leaf.columns(slice).into_iter().map(Column::hold).collect::<Result<Vec<_>>>()?;
+        let views: Vec<_> = held.iter().map(Held::view).collect();
+        for row in 0..slice.rows() as usize {
             entries.add(leaf, &views, row, Levels::default())?;
             rows += 1;
             if rows % step == 0 {
@@ -52,30 +40,6 @@ pub(super) fn shred(
         }
     }
     if rows % step == 0 { Ok(()) } else { take(entries) }
-}
-
-/// A column and the bytes of its buffers.
-struct View<'a> {
-    column: &'a Column,
-    validity: Option<&'a [u8]>,
-    offsets: &'a [u8],
-    values: &'a [u8],
-}
-
-impl View<'_> {
-    fn is_null(&self, at: u64) -> bool {
-        *self.column.data_type() == DataType::Null || self.validity.is_some_and(|bits| !get_bit(bits, at as usize))
-    }
-
-    /// A string's bytes or a list's elements, of which there are `all`.
-    fn span(&self, at: u64, all: u64) -> Range<u64> {
-        let offset = |at: u64| match self.column.offsets() {
-            Some(Offsets::Wide(_)) => bytemuck::pod_read_unaligned(&self.offsets[at as usize * 8..][..8]),
-            _ => u64::from(bytemuck::pod_read_unaligned::<u32>(&self.offsets[at as usize * 4..][..4])),
-        };
-        let end = offset(at + 1).min(all);
-        offset(at).min(end)..end
-    }
 }
 
 /// How far down a leaf's steps a row has come.
@@ -88,12 +52,9 @@ struct Levels {
 }
 
 impl Entries {
-    fn add(&mut self, leaf: &Leaf, views: &[View<'_>], row: u64, levels: Levels) -> Result<()> {
-        let (view, step) = (&views[levels.depth], leaf.steps.get(levels.depth));
-        let at = view.column.offset() + row;
-        let nullable =
-            step.map_or(leaf.nullable, |(Step::Struct { nullable, .. } | Step::List { nullable })| *nullable);
-        if view.is_null(at) {
+    fn add(&mut self, leaf: &Leaf, views: &[View<'_>], row: usize, levels: Levels) -> Result<()> {
+        let (view, nullable) = (&views[levels.depth], leaf.is_nullable_at(levels.depth));
+        if !view.is_valid(row) {
             self.add_levels(levels);
             return if nullable {
                 Ok(())
@@ -103,10 +64,10 @@ impl Entries {
         }
         let mut inner =
             Levels { depth: levels.depth + 1, definition: levels.definition + i16::from(nullable), ..levels };
-        match step {
-            Some(Step::Struct { .. }) => self.add(leaf, views, at, inner)?,
+        match leaf.steps.get(levels.depth) {
+            Some(Step::Struct { .. }) => self.add(leaf, views, view.column.offset() as usize + row, inner)?,
             Some(Step::List { .. }) => {
-                let elements = view.span(at, views[inner.depth].column.len());
+                let elements = view.extent(row);
                 if elements.is_empty() {
                     self.add_levels(inner);
                 }
@@ -118,7 +79,7 @@ impl Entries {
             }
             None => {
                 self.add_levels(inner);
-                self.add_value(leaf, view, at);
+                self.add_value(leaf, view, row);
             }
         }
         Ok(())
@@ -129,19 +90,16 @@ impl Entries {
         self.repetitions.push(levels.repetition);
     }
 
-    fn add_value(&mut self, leaf: &Leaf, view: &View<'_>, at: u64) {
-        let width = leaf.data_type.byte_width().unwrap_or(0) as usize;
-        let value = &view.values[at as usize * width..][..width];
+    fn add_value(&mut self, leaf: &Leaf, view: &View<'_>, row: usize) {
+        let value = view.bytes(row);
         match (&leaf.data_type, leaf.physical) {
-            (DataType::Boolean, _) => self.plain.push(get_bit(view.values, at as usize).into()),
-            (DataType::Binary | DataType::String, _) => {
-                let bytes = view.span(at, view.values.len() as u64);
-                self.plain.extend_from_slice(&view.values[bytes.start as usize..bytes.end as usize]);
-            }
+            (DataType::Boolean, _) => self.plain.push(view.boolean(row).into()),
+            (DataType::Binary | DataType::String, _) => self.plain.extend_from_slice(value),
             (DataType::Decimal { .. }, Physical::FIXED_LEN_BYTE_ARRAY) => {
                 self.plain.extend(value.iter().rev());
             }
             (data_type, _) => {
+                let width = value.len();
                 let is_negative = matches!(data_type, DataType::Int8 | DataType::Int16) && value[width - 1] >= 0x80;
                 self.plain.extend_from_slice(value);
                 self.plain.resize(self.plain.len() + leaf.width as usize - width, if is_negative { 0xff } else { 0 });

@@ -2,8 +2,6 @@
 //!
 //! An *entry* is one pair of levels: a value, a null or an empty list. A *piece* is one leaf of one slice of rows.
 
-#![allow(dead_code, reason = "some items are used or made only by kernels")]
-
 use bytemuck::{NoUninit, Pod, Zeroable};
 
 use crate::device::{Bytes, Input, Output};

@@ -7,6 +7,7 @@ use super::abi::{
 use super::assembly::Part;
 use super::launch::{Answers, Grid, arrays, tiles};
 use crate::device::{Work, kernels};
+use crate::parquet::varint;
 use crate::{Result, Stream};
 
 kernels! {
@@ -81,11 +82,8 @@ pub(super) fn encode(stream: &Stream, work: &mut Work<'_>, codings: &[Coding]) -
 
 /// One run of a level, which needs no kernel.
 pub(super) fn constant_run(level: u8, count: u64) -> Part {
-    let (mut bytes, mut header) = (Vec::new(), count << 1);
-    while header >= 0x80 {
-        bytes.push(header as u8 | 0x80);
-        header >>= 7;
-    }
-    bytes.extend([header as u8, level]);
+    let mut bytes = Vec::new();
+    varint::append(&mut bytes, count << 1);
+    bytes.push(level);
     Part::Literal(bytes)
 }

@@ -62,10 +62,7 @@ impl<'a> Piece<'a> {
     fn pass_structs(&mut self, work: &mut Work<'_>, masks: &mut Vec<ShredMask>) -> Result<()> {
         loop {
             let (column, step) = (self.column(), self.leaf.steps.get(self.depth));
-            let nullable = match step {
-                Some(&(Step::Struct { nullable, .. } | Step::List { nullable })) => nullable,
-                None => self.leaf.nullable,
-            };
+            let nullable = self.leaf.is_nullable_at(self.depth);
             let all_null = (*column.data_type() == DataType::Null).then_some(Input::EMPTY);
             if let Some(bits) = column.validity().map(|bits| work.input(bits)).transpose()?.or(all_null) {
                 let is_required = u32::from(!nullable);
@@ -79,22 +76,19 @@ impl<'a> Piece<'a> {
     }
 
     fn descent(&self, work: &mut Work<'_>, masks: Input<ShredMask>, fault: Output<u64>) -> Result<Descent> {
+        /// The offsets from position 0 on, if there are any.
         fn from<T>(offsets: Input<T>, first: u64) -> Input<T> {
-            offsets.slice(first..offsets.len())
+            offsets.slice(first.min(offsets.len())..offsets.len())
         }
         let column = self.column();
-        let (narrow_offsets, wide_offsets) = match column.offsets() {
-            Some(Offsets::Narrow(offsets)) => (from(work.input(offsets)?, self.first), Input::EMPTY),
-            Some(Offsets::Wide(offsets)) => (Input::EMPTY, from(work.input(offsets)?, self.first)),
-            None => (Input::EMPTY, Input::EMPTY),
-        };
+        let (narrow, wide) = Offsets::inputs(column.offsets(), work)?;
         let bytes = column.values().map_or(0, |bytes| bytes.len());
         Ok(Descent {
             entries: self.entries,
             count: self.count,
             masks,
-            narrow_offsets,
-            wide_offsets,
+            narrow_offsets: from(narrow, self.first),
+            wide_offsets: from(wide, self.first),
             most_offset: column.children().first().map_or(bytes, Column::len),
             definition: self.definition,
             repetition: self.repetition + 1,

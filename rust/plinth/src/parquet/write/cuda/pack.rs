@@ -22,7 +22,7 @@ pub(super) fn pack(
     for (page, &stored) in pages.iter().zip(stored) {
         let (mut header, (levels, _)) = (Vec::new(), page.split());
         let size = page.header.append_to(&mut header, levels.len() + stored.len(), page.bytes.len());
-        sizes.push(size.map_err(|error| error.at(format_args!("column {:?}", layout.leaves[page.leaf].name)))?);
+        sizes.push(size.map_err(|error| error.in_column(&layout.leaves[page.leaf].name))?);
         parts.extend([Part::Literal(header), Part::Copied(levels), Part::Copied(stored)]);
     }
     let ((buffer, to), mut assembly) = (work.array(len_of(&parts))?, Assembly::default());

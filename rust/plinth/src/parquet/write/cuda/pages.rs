@@ -9,6 +9,7 @@ use super::abi::{
     TiledJobs, WRITE_THREADS,
 };
 use super::launch::{Answers, Grid, arrays, tiles, zeroed_arrays};
+use crate::column::numbers;
 use crate::device::{Work, kernels};
 use crate::error::error;
 use crate::parquet::write::encoded::{BOUND_BYTES, Extremes};
@@ -128,7 +129,7 @@ impl PendingExtremes {
             let [min, max] = [&found[0], &found[1]].map(|value| value.bytes[..value.size as usize].to_vec());
             match layout.leaves[cut.leaf].order() {
                 _ if cut.size().values == 0 => Extremes::NoValues,
-                Order::Float if is_nan(&min) || is_nan(&max) => Extremes::HasNan,
+                Order::Float if numbers::float(&min).is_nan() || numbers::float(&max).is_nan() => Extremes::HasNan,
                 _ => Extremes::Between { min, max },
             }
         };
@@ -143,14 +144,5 @@ fn order_of(leaf: &Leaf) -> DenseOrder {
         Order::Unsigned => DenseOrder::Unsigned,
         Order::Float => DenseOrder::Float,
         Order::Bytes => DenseOrder::Bytes,
-    }
-}
-
-fn is_nan(float: &[u8]) -> bool {
-    const HALF_INFINITY: u16 = 0x7c00;
-    match *float {
-        [low, high] => u16::from_le_bytes([low, high & 0x7f]) > HALF_INFINITY,
-        [a, b, c, d] => f32::from_le_bytes([a, b, c, d]).is_nan(),
-        _ => float.try_into().is_ok_and(|bytes| f64::from_le_bytes(bytes).is_nan()),
     }
 }

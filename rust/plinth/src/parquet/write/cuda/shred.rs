@@ -11,7 +11,7 @@ use super::abi::{
 use super::assembly::Assembly;
 use super::descent::{self, Piece};
 use super::launch::{Answers, Grid, arrays, running_sums};
-use crate::device::{Bytes, Input, Output, Work, kernels};
+use crate::device::{Bytes, Output, Work, kernels};
 use crate::parquet::write::layout::Leaf;
 use crate::{Batch, DataType, Result, Stream};
 
@@ -76,7 +76,7 @@ fn count(stream: &Stream, work: &mut Work<'_>, pieces: &mut [Piece<'_>]) -> Resu
 fn describe(work: &mut Work<'_>, piece: &Piece<'_>, descent: Descent, counts: &[Output<u64>]) -> Result<ShredPiece> {
     Ok(ShredPiece {
         descent,
-        source: piece.column().values().map_or(Ok(Input::EMPTY), |values| work.input(values))?,
+        source: work.optional_input(piece.column().values())?,
         first: piece.first,
         form: form_of(piece.leaf),
         source_width: piece.leaf.data_type.byte_width().unwrap_or(0) as u32,

@@ -1,8 +1,5 @@
-//! Deflate on the GPU, raw or inside GZIP.
+//! Decoding Deflate on the GPU, raw or inside GZIP.
 
-mod compress;
-
-pub(crate) use self::compress::{compress, compress_gzip};
 use crate::Result;
 use crate::codec::Jobs;
 use crate::codec::abi::{CodecArgs, LZ_THREADS};
