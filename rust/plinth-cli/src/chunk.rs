@@ -10,7 +10,7 @@ use plinth::{
     Stream,
 };
 
-use crate::failure::parse_name;
+use crate::failure::{invalid, parse_name};
 use crate::files;
 
 #[derive(Args)]
@@ -82,7 +82,7 @@ impl Compress {
                 options.layers = self.layers.as_deref().map(join);
                 Ok(Codec::Cascaded(options))
             }
-            codec => Err(Error::new(ErrorKind::InvalidArgument, format_args!("{codec} takes no --type or --layers"))),
+            codec => Err(invalid(format_args!("{codec} takes no --type or --layers"))),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! How the command fails: one message on standard error that starts with the error's kind, and status 1.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 use std::str::FromStr;
@@ -57,8 +58,13 @@ impl From<clap::Error> for Failure {
         let text = mistake.render().to_string();
         let lines = text.trim_start_matches("error: ").lines().take_while(|line| !line.is_empty());
         let cause = lines.map(str::trim).collect::<Vec<_>>().join(" ");
-        Error::new(ErrorKind::InvalidArgument, format_args!("{cause}; see plinth --help")).into()
+        invalid(format_args!("{cause}; see plinth --help")).into()
     }
+}
+
+/// A mistake of the user's.
+pub fn invalid(cause: impl Display) -> Error {
+    Error::new(ErrorKind::InvalidArgument, cause)
 }
 
 /// Parses one of the library's enums for clap, which adds the kind and the flag to a message itself.

@@ -21,9 +21,18 @@ impl Input {
     /// A scan of the wanted rows, or of enough to give the first `limit` of them.
     pub fn scan(&self, limit: Option<u64>) -> Result<ScanBuilder> {
         let filter = self.filter.as_deref().map(str::parse).transpose()?;
-        let split = limit.filter(|_| filter.is_none()).map_or(Split::All, |rows| Split::Rows(0..rows));
-        let scan = Scan::builder().add(&ParquetFile::open(Source::path(&self.file)?)?, split);
-        Ok(filter.into_iter().fold(self.columns.iter().fold(scan, ScanBuilder::columns), ScanBuilder::filter))
+        let split = match (limit, &filter) {
+            (Some(rows), None) => Split::Rows(0..rows),
+            _ => Split::All,
+        };
+        let mut scan = Scan::builder().add(&ParquetFile::open(Source::path(&self.file)?)?, split);
+        if let Some(columns) = &self.columns {
+            scan = scan.columns(columns);
+        }
+        if let Some(filter) = filter {
+            scan = scan.filter(filter);
+        }
+        Ok(scan)
     }
 
     /// The same `scan`, with these columns too.

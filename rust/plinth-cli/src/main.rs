@@ -6,8 +6,8 @@ mod cell;
 mod chunk;
 mod devices;
 mod failure;
+mod figure;
 mod files;
-mod grouped_stats;
 mod histogram;
 mod host;
 mod input;
@@ -25,7 +25,7 @@ use plinth::{Device, DeviceChoice};
 
 use crate::failure::Result;
 
-/// Reads Parquet files on the GPU.
+/// Reads, writes and summarises Parquet files on the GPU.
 #[derive(Parser)]
 #[command(name = "plinth", version, arg_required_else_help = false)]
 struct Arguments {

@@ -4,12 +4,12 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::slice::Iter;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use plinth::{DataType, Field, Leaf, ParquetFile, Source};
 use serde_json::{Value, json};
 
 use crate::failure::Result;
-use crate::stats::{figure, text_of};
+use crate::figure::{Format, figure, text_of};
 use crate::table;
 
 /// Writers keep whole schemas in their metadata, and a table shows only this many characters of a value.
@@ -25,14 +25,6 @@ pub struct SchemaCommand {
     /// What to print
     #[arg(long, value_enum, default_value_t = Format::Table)]
     format: Format,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    /// Tables for people
-    Table,
-    /// One object
-    Json,
 }
 
 impl SchemaCommand {

@@ -236,6 +236,20 @@ fn stats_are_given_for_each_group_in_the_order_of_the_keys() {
 }
 
 #[test]
+fn groups_are_in_the_order_of_values_and_not_of_their_text() {
+    let keys = |keys: ArrayRef| {
+        let groups: Vec<Value> =
+            serde_json::from_str(&printed("stats --group-by k --format json", &table([("k", keys)]))).unwrap();
+        groups.iter().map(|group| group["key"]["k"].clone()).collect::<Value>()
+    };
+    let floats = vec![f64::NAN, 1.0, f64::INFINITY, f64::NEG_INFINITY];
+    assert_eq!(keys(Arc::new(Float64Array::from(floats))), json!(["-inf", 1.0, "inf", "NaN"]));
+    assert_eq!(keys(Arc::new(Int64Array::from(vec![i64::MIN + 1, i64::MIN]))), json!([i64::MIN, i64::MIN + 1]));
+    assert_eq!(keys(Arc::new(NullArray::new(2))), json!([null]));
+    assert!(printed("stats --group-by id --format json --filter id<0", &sales()).starts_with("[]"));
+}
+
+#[test]
 fn a_sum_past_76_digits_is_an_overflow() {
     let nines = "9".repeat(76).parse().unwrap();
     let decimals = Decimal256Array::from_value(nines, 2).with_precision_and_scale(76, 0).unwrap();

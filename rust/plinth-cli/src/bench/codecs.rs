@@ -3,13 +3,11 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use plinth::{
-    Buffer, CascadedOptions, CascadedType, ChunkResults, Chunks, Codec, Device, DeviceChoice, Error, ErrorKind,
-    HostBuffer, Stream,
-};
+use plinth::{Buffer, CascadedOptions, CascadedType, ChunkResults, Chunks, Codec, ErrorKind, HostBuffer, Stream};
 
 use super::Session;
-use crate::failure::{Failure, Result};
+use super::common::cpu_stream;
+use crate::failure::{Failure, Result, invalid};
 use crate::files;
 
 const STANDARD_CODECS: [&str; 4] = ["snappy", "lz4", "deflate", "zstd"];
@@ -26,7 +24,7 @@ const INPUTS: [(&str, &[&str]); 5] = [
 pub(super) fn run(session: &mut Session<'_>) -> Result<()> {
     let (cases, mut rows) = (&session.options.cases, Row::all());
     if let Some(case) = cases.iter().find(|case| !rows.iter().any(|row| row.name().starts_with(*case))) {
-        return Err(Error::new(ErrorKind::InvalidArgument, format_args!("no row starts with {case:?}")).into());
+        return Err(invalid(format_args!("no row starts with {case:?}")).into());
     }
     rows.retain(|row| session.options.wants(&row.name()));
     for rows in rows.chunk_by(|a, b| a.input == b.input) {
@@ -95,10 +93,7 @@ impl Input {
         let (stream, folder) = (session.stream.clone(), session.options.data.join("chunks"));
         let expected = files::read(&folder.join(format!("{name}.raw")))?;
         if expected.is_empty() || CHUNK_SIZES.iter().any(|&size| !(expected.len() as u64).is_multiple_of(size)) {
-            return Err(Error::new(
-                ErrorKind::InvalidArgument,
-                format_args!("{name}.raw is not a whole number of MiB"),
-            ));
+            return Err(invalid(format_args!("{name}.raw is not a whole number of MiB")));
         }
         let (plain, restored) = (stream.buffer_from(&expected)?, vec![0; expected.len()].into());
         Ok(Self { stream, folder, expected, plain, restored })
@@ -155,7 +150,7 @@ impl Input {
 
     /// Whether the CPU back end reads the plain bytes from `packed`, which lie in `room`.
     fn cpu_restores(&self, row: &Row, room: &Buffer, packed: &Chunks) -> plinth::Result<bool> {
-        let cpu = Device::builder().choice(DeviceChoice::Cpu).open()?.new_stream()?;
+        let cpu = cpu_stream()?;
         // SAFETY: the clone keeps the bytes valid, and nothing else uses them while the CPU's stream does.
         let on_cpu = |host: &HostBuffer| unsafe { cpu.wrap(host.address(), host.len(), host.clone()) };
         let place = |chunk: &Buffer| chunk.address() - room.address()..chunk.address() - room.address() + chunk.len();

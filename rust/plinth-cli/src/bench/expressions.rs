@@ -1,9 +1,10 @@
 //! Expressions over columns like those of TPC-H's lineitem at scale 10. A row's rate counts the columns that the
 //! expression names, and its result.
 
-use plinth::{Batch, Buffer, Column, DataType, Device, DeviceChoice, Expr, Field, Schema, Stream};
+use plinth::{Batch, Buffer, Column, DataType, Expr, Field, Schema, Stream};
 
 use super::Session;
+use super::common::{GOLDEN_RATIO, cpu_stream, repeated};
 use crate::failure::Result;
 
 /// The batch is copies of a block of this many rows.
@@ -62,23 +63,19 @@ fn lineitem(stream: &Stream, copies: u64) -> plinth::Result<Batch> {
         let width = data_type.byte_width().unwrap_or(1) as usize;
         let values = (0..BLOCK_ROWS).map(|row| least + mixed(seed * BLOCK_ROWS + row) % count * step);
         let block: Vec<u8> = values.flat_map(|value| value.to_le_bytes().into_iter().take(width)).collect();
-        let (block, all) = (stream.buffer_from(&block)?, stream.allocate(copies * block.len() as u64)?);
-        for start in (0..copies).map(|copy| copy * block.len()) {
-            stream.copy(&block, &all.slice(start..start + block.len())?)?;
-        }
-        Column::new(data_type, copies * BLOCK_ROWS, all, None)
+        Column::new(data_type, copies * BLOCK_ROWS, repeated(stream, &block, copies * block.len() as u64)?, None)
     });
     Batch::new(schema, copies * BLOCK_ROWS, columns.collect::<plinth::Result<_>>()?)
 }
 
 fn mixed(index: u64) -> u64 {
-    let once = index.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let once = index.wrapping_mul(GOLDEN_RATIO);
     (once ^ once >> 32).wrapping_mul(0x5851_f42d_4c95_7f2d) >> 32
 }
 
 /// Whether the last block of the result is what the CPU gives.
 fn ends_as_on_cpu(stream: &Stream, result: &Column, expr: &Expr) -> plinth::Result<bool> {
-    let cpu = Device::builder().choice(DeviceChoice::Cpu).open()?.new_stream()?;
+    let cpu = cpu_stream()?;
     let expected = cpu.evaluate(&lineitem(&cpu, 1)?, expr)?;
     let (Some(found), Some(expected)) = (result.values(), expected.values()) else { return Ok(false) };
     Ok(stream.to_vec(&found.slice(found.len() - expected.len()..found.len())?)? == cpu.to_vec(expected)?)

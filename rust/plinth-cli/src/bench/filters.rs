@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use plinth::{Expr, ParquetFile, ReadMetrics, Reduction, Scalar, Scan, ScanBuilder, Source, Split, Stream, Totals};
+use plinth::{Expr, ReadMetrics, Reduction, Scalar, ScanBuilder, Source, Stream, Totals};
 
 use super::Session;
-use super::parquet::timed;
+use super::common::{timed, whole_file};
+
 use crate::failure::Result;
 
 /// From a condition that most rows pass to one that none does.
@@ -41,7 +42,7 @@ pub(super) fn run(session: &mut Session<'_>) -> Result<()> {
 }
 
 fn scan_of(path: &Path) -> plinth::Result<ScanBuilder> {
-    Ok(Scan::builder().add(&ParquetFile::open(Source::path(path)?)?, Split::All))
+    whole_file(Source::path(path)?)
 }
 
 /// The count and the sum of the keys of the scan's rows that pass `condition`.

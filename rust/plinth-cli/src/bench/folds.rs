@@ -3,7 +3,8 @@
 use plinth::{Column, DataType, Offsets, Reduction, Scalar, Stream};
 
 use super::Session;
-use super::reductions::repeat;
+use super::common::repeated;
+
 use crate::failure::Result;
 
 /// `column` holds whole numbers, so that every sum is exact.
@@ -37,7 +38,7 @@ pub(super) fn run(session: &mut Session<'_>, name: &str, column: &Column) -> Res
 /// As many lists of one length as there are elements for.
 fn lists_of(stream: &Stream, elements: &Column, length: u64) -> plinth::Result<Column> {
     let count = elements.len() / length;
-    let lengths = repeat(stream, &length.to_le_bytes(), (count + 1).next_power_of_two())?;
+    let lengths = repeated(stream, &length.to_le_bytes(), 8 * (count + 1))?;
     let starts = stream.exclusive_scan(&Column::new(DataType::Int64, count + 1, lengths, None)?, Reduction::Sum)?;
     let offsets = starts.values().expect("sums have values").clone();
     Column::lists(count, Offsets::Wide(offsets), elements.clone(), None)

@@ -1,8 +1,9 @@
 //! Gather and filter of one column, timed on the device. A row's bytes are those of the whole source column.
 
-use plinth::{Buffer, Column, DataType, Device, DeviceChoice, Offsets, Stream};
+use plinth::{Buffer, Column, DataType, Offsets, Stream};
 
 use super::Session;
+use super::common::{GOLDEN_RATIO, cpu_stream};
 use crate::failure::Result;
 
 const ROWS: u64 = 1 << 24;
@@ -20,7 +21,7 @@ pub(super) fn run(session: &mut Session<'_>) -> Result<()> {
         let job = Job::new(&stream, name)?;
         let (found, time) = session.median(|| stream.time(|| job.run()))?;
         session.report(name, time, buffers(&job.source).map(Buffer::len).sum(), || {
-            let cpu = Device::builder().choice(DeviceChoice::Cpu).open()?.new_stream()?;
+            let cpu = cpu_stream()?;
             Ok(contents(&stream, &found)? == contents(&cpu, &Job::new(&cpu, name)?.run()?)?)
         })?;
     }
@@ -65,8 +66,8 @@ impl<'a> Job<'a> {
 }
 
 fn scattered(index: u64) -> u32 {
-    let mixed = index.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    ((mixed ^ mixed >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
+    let mixed = index.wrapping_mul(GOLDEN_RATIO);
+    ((mixed ^ mixed >> 29).wrapping_mul(GOLDEN_RATIO) >> 32) as u32
 }
 
 /// The bytes of `count` random words, of which only the bits in `mask` may be set.

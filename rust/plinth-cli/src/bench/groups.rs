@@ -4,11 +4,12 @@ use std::time::{Duration, Instant};
 
 use plinth::Reduction::{Max, Mean, Min, Sum};
 use plinth::{
-    Batch, Column, DataType, Device, DeviceChoice, Expr, Field, GroupBy, ParquetFile, Result, Scalar, Scan, Schema,
-    Source, Split, Stream, col,
+    Batch, Column, DataType, Expr, Field, GroupBy, ParquetFile, Result, Scalar, Scan, Schema, Source, Split, Stream,
+    col,
 };
 
 use super::Session;
+use super::common::{GOLDEN_RATIO, batches_of, cpu_stream, repeated};
 use crate::{cell, failure, host};
 
 const ROWS: u64 = 60_000_000;
@@ -55,7 +56,7 @@ pub(super) fn run(session: &mut Session<'_>) -> failure::Result<()> {
     for (name, groups) in GROUP_COUNTS.into_iter().filter(|(name, _)| options.wants(name)) {
         let batch = [keys_in(&stream, groups)?];
         let query = GroupBy::new().key("key", col("key")).aggregate("sum", Sum, col("key")).count_rows("rows");
-        let (result, time) = session.median(|| timed(&stream, &query, &batch))?;
+        let (result, time) = session.median(|| time_query(&stream, &query, &batch))?;
         let is_right = || {
             let totals = [total(&stream, &result, "rows")?, total(&stream, &result, "sum")?];
             Ok(result.rows() == groups && totals == [Scalar::Integer(ROWS.into()), total(&stream, &batch[0], "key")?])
@@ -66,18 +67,17 @@ pub(super) fn run(session: &mut Session<'_>) -> failure::Result<()> {
     let queries: Vec<_> = QUERIES.into_iter().filter(|(name, _)| options.wants(name)).collect();
     let lineitem = |stream: &Stream, split| -> Result<Vec<Batch>> {
         let file = ParquetFile::open(Source::path(options.data.join("snappy.parquet"))?)?;
-        let mut reader = stream.read(&Scan::builder().add(&file, split).columns(LINEITEM_COLUMNS).build()?);
-        std::iter::from_fn(|| reader.next_batch().transpose()).collect()
+        batches_of(&mut stream.read(&Scan::builder().add(&file, split).columns(LINEITEM_COLUMNS).build()?)).collect()
     };
     let batches = if queries.is_empty() { Vec::new() } else { lineitem(&stream, Split::All)? };
     for (name, query) in queries {
         let query = query()?;
-        let (_, time) = session.median(|| timed(&stream, &query, &batches))?;
+        let (_, time) = session.median(|| time_query(&stream, &query, &batches))?;
         let answer = |stream: &Stream| {
-            lines(stream, &timed(stream, &query, &lineitem(stream, Split::Rows(0..COMPARED_ROWS))?)?.0)
+            lines(stream, &time_query(stream, &query, &lineitem(stream, Split::Rows(0..COMPARED_ROWS))?)?.0)
         };
-        let cpu = || Device::builder().choice(DeviceChoice::Cpu).open()?.new_stream();
-        session.report(name, time, 0, || Ok(answer(&stream)? == answer(&cpu()?)?))?;
+
+        session.report(name, time, 0, || Ok(answer(&stream)? == answer(&cpu_stream()?)?))?;
     }
     Ok(())
 }
@@ -103,7 +103,7 @@ fn q6(filter: &str, values: &str) -> Result<GroupBy> {
     Ok(GroupBy::new().filter(in_1994.and(filter.parse()?)).aggregate("revenue", Sum, values.parse()?))
 }
 
-fn timed(stream: &Stream, query: &GroupBy, batches: &[Batch]) -> Result<(Batch, Duration)> {
+fn time_query(stream: &Stream, query: &GroupBy, batches: &[Batch]) -> Result<(Batch, Duration)> {
     stream.synchronize()?;
     let start = Instant::now();
     let mut groups = stream.group_by(query, batches[0].schema())?;
@@ -113,18 +113,13 @@ fn timed(stream: &Stream, query: &GroupBy, batches: &[Batch]) -> Result<(Batch, 
 
 /// Scattered keys of 36 bits, so that their sum fits.
 fn keys_in(stream: &Stream, groups: u64) -> Result<Batch> {
-    let scatter = |number: u64| number.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let scatter = |number: u64| number.wrapping_mul(GOLDEN_RATIO);
     let mut period = vec![0; 8 * groups.max(LEAST_PERIOD) as usize];
     for (row, key) in (0..).zip(period.as_chunks_mut().0) {
         let group = if row < groups { row } else { (scatter(scatter(row) >> 32) >> 32) % groups };
         *key = (scatter(group) % (1 << 36)).to_le_bytes();
     }
-    let (period, keys) = (stream.buffer_from(&period)?, stream.allocate(8 * ROWS)?);
-    for start in (0..keys.len()).step_by(period.len() as usize) {
-        let len = period.len().min(keys.len() - start);
-        stream.copy(&period.slice(0..len)?, &keys.slice(start..start + len)?)?;
-    }
-    let column = Column::new(DataType::Int64, ROWS, keys, None)?;
+    let column = Column::new(DataType::Int64, ROWS, repeated(stream, &period, 8 * ROWS)?, None)?;
     Batch::new(Schema::new([Field::new("key", DataType::Int64, false)]), ROWS, vec![column])
 }
 

@@ -2,9 +2,10 @@
 
 use std::thread;
 
-use plinth::{Bins, Column, DataType, Histogram, Stream};
+use plinth::{Bins, Column, DataType, Histogram};
 
 use super::Session;
+use super::common::{GOLDEN_RATIO, repeated};
 use crate::failure::Result;
 
 /// A long column is copies of a block of this many rows, which is larger than any card's cache.
@@ -40,7 +41,8 @@ pub(super) fn run(session: &mut Session<'_>) -> Result<()> {
     let (stream, options) = (session.stream.clone(), session.options);
     for case in cases().filter(|case| options.wants(&case.name())) {
         let block = case.block();
-        let column = repeated(&stream, block.as_flattened(), case.rows)?;
+        let values = repeated(&stream, block.as_flattened(), 4 * case.rows)?;
+        let column = Column::new(DataType::Int32, case.rows, values, None)?;
         let bins = Bins::even(case.bins.into(), 0, case.bins);
         let count = || {
             let mut histogram = Histogram::new(&stream, &DataType::Int32, &bins)?;
@@ -64,7 +66,7 @@ impl Case {
 
     /// The value that CUB's benchmark has in this row.
     fn value(&self, row: u64) -> u32 {
-        let mixed = (row + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mixed = (row + 1).wrapping_mul(GOLDEN_RATIO);
         let mixed = (mixed ^ mixed >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
         let (unit, bins) = ((mixed >> 11) as f64 / (1u64 << 53) as f64, f64::from(self.bins));
@@ -91,12 +93,4 @@ impl Case {
         block.iter().for_each(|value| counts[u32::from_le_bytes(*value) as usize] += copies);
         counts
     }
-}
-
-fn repeated(stream: &Stream, block: &[u8], rows: u64) -> plinth::Result<Column> {
-    let (block, values) = (stream.buffer_from(block)?, stream.allocate(4 * rows)?);
-    for start in (0..values.len()).step_by(block.len() as usize) {
-        stream.copy(&block, &values.slice(start..start + block.len())?)?;
-    }
-    Column::new(DataType::Int32, rows, values, None)
 }

@@ -1,6 +1,7 @@
 //! `plinth bench`: timings in the rows that the benchmarks of cuDF, nvCOMP and CUB print.
 
 mod codecs;
+mod common;
 mod expressions;
 mod filters;
 mod folds;
@@ -18,7 +19,7 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use plinth::{Device, Error, ErrorKind, Stream};
 
-use crate::failure::Result;
+use crate::failure::{Result, invalid};
 
 #[derive(Args)]
 pub struct Bench {
@@ -69,7 +70,7 @@ impl Bench {
 fn run_primitives(session: &mut Session<'_>) -> Result<()> {
     let known = [reductions::has_case, expressions::has_case, gather::has_case, groups::has_case, histograms::has_case];
     if let Some(case) = session.options.cases.iter().find(|case| !known.iter().any(|has_case| has_case(case))) {
-        return Err(Error::new(ErrorKind::InvalidArgument, format_args!("there is no case {case:?}")).into());
+        return Err(invalid(format_args!("there is no case {case:?}")).into());
     }
     [reductions::run, expressions::run, gather::run, groups::run, histograms::run]
         .iter()

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 use std::thread;
-use std::time::{Duration, Instant};
 
-use plinth::{Batch, BatchReader, Device, DeviceChoice, Error, ErrorKind, ParquetFile, Scan, Source, Split, Stream};
+use plinth::{Batch, Device, Scan, Source, Stream};
 
 use super::Session;
-use crate::failure::Result;
+use super::common::{batches_of, cpu_stream, timed, whole_file};
+use crate::failure::{Result, invalid};
 use crate::{files, host};
 
 /// The columns of TPC-H's sixth query.
@@ -19,7 +19,7 @@ const COMPARING_THREADS: usize = 16;
 
 pub(super) fn run(session: &mut Session<'_>) -> Result<()> {
     if session.options.cases.is_empty() {
-        return Err(Error::new(ErrorKind::InvalidArgument, "name at least one case").into());
+        return Err(invalid("name at least one case").into());
     }
     session.options.cases.iter().try_for_each(|case| match case.as_str() {
         "q6" => time_both_ways(session, case, Input::new(session, "snappy", Some(&Q6_COLUMNS))),
@@ -43,8 +43,11 @@ impl Input {
     }
 
     fn scan_of(&self, source: Source) -> plinth::Result<Scan> {
-        let scan = Scan::builder().add(&ParquetFile::open(source)?, Split::All);
-        self.columns.map_or_else(|| scan.build(), |columns| scan.clone().columns(columns.iter().copied()).build())
+        let scan = whole_file(source)?;
+        match self.columns {
+            Some(columns) => scan.columns(columns.iter().copied()).build(),
+            None => scan.build(),
+        }
     }
 
     fn scan(&self) -> plinth::Result<Scan> {
@@ -92,21 +95,6 @@ fn time_cpu(session: &mut Session<'_>, input: &Input) -> Result<()> {
 
 fn count_bytes(stream: &Stream, input: &Input) -> plinth::Result<u64> {
     batches_of(&mut stream.read(&input.scan()?)).map(|batch| Ok(batch?.bytes())).sum()
-}
-
-pub(super) fn batches_of(reader: &mut BatchReader) -> impl Iterator<Item = plinth::Result<Batch>> {
-    std::iter::from_fn(|| reader.next_batch().transpose())
-}
-
-pub(super) fn timed<T>(stream: &Stream, work: impl FnOnce() -> plinth::Result<T>) -> plinth::Result<(T, Duration)> {
-    let start = Instant::now();
-    let result = work()?;
-    stream.synchronize()?;
-    Ok((result, start.elapsed()))
-}
-
-fn cpu_stream() -> plinth::Result<Stream> {
-    Device::builder().choice(DeviceChoice::Cpu).open()?.new_stream()
 }
 
 /// Whether our batches hold every row that the CPU back end reads, value for value.

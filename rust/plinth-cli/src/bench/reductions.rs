@@ -1,8 +1,9 @@
 //! Reductions, timed on the device, with inputs and results there.
 
-use plinth::{Buffer, Column, DataType, Device, DeviceChoice, Reduction, Scalar, Stream};
+use plinth::{Column, DataType, Reduction, Scalar, Stream};
 
 use super::Session;
+use super::common::{GOLDEN_RATIO, cpu_stream, repeated};
 use crate::failure::Result;
 
 const COLUMN_BYTES: u64 = 1 << 30;
@@ -67,7 +68,7 @@ fn validity_of(data_type: &DataType) -> Vec<u8> {
 }
 
 fn scattered(index: u64) -> u64 {
-    index.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32
+    index.wrapping_mul(GOLDEN_RATIO) >> 32
 }
 
 struct Block<'a> {
@@ -79,28 +80,17 @@ struct Block<'a> {
 impl Block<'_> {
     fn repeated(&self, stream: &Stream, copies: u64) -> plinth::Result<Column> {
         let rows = copies * BLOCK_BYTES / self.data_type.byte_width().unwrap_or(1);
-        let validity = self.validity.map(|bits| repeat(stream, bits, copies)).transpose()?;
-        Column::new(self.data_type.clone(), rows, repeat(stream, self.values, copies)?, validity)
+        let repeat = |block: &[u8]| repeated(stream, block, copies * block.len() as u64);
+        Column::new(self.data_type.clone(), rows, repeat(self.values)?, self.validity.map(repeat).transpose()?)
     }
 
     /// The CPU's result for one block, carried over to all its copies.
     fn expected(&self, reduction: Reduction) -> plinth::Result<Scalar> {
-        let cpu = Device::builder().choice(DeviceChoice::Cpu).open()?.new_stream()?;
+        let cpu = cpu_stream()?;
         Ok(match (reduction, cpu.reduce(&self.repeated(&cpu, 1)?, &[reduction])?.wait()?.remove(0)) {
             (Reduction::Sum, Scalar::Integer(sum)) => Scalar::Integer(sum * i128::from(COPIES)),
             (Reduction::Sum, Scalar::Float(sum)) => Scalar::Float(sum * COPIES as f64),
             (_, same) => same,
         })
     }
-}
-
-/// A power of two of copies, made by doubling.
-pub(super) fn repeat(stream: &Stream, bytes: &[u8], copies: u64) -> plinth::Result<Buffer> {
-    let len = bytes.len() as u64;
-    let whole = stream.allocate(len * copies)?;
-    stream.copy(&stream.buffer_from(bytes)?, &whole.slice(0..len)?)?;
-    for filled in (0..copies.ilog2()).map(|doublings| len << doublings) {
-        stream.copy(&whole.slice(0..filled)?, &whole.slice(filled..2 * filled)?)?;
-    }
-    Ok(whole)
 }

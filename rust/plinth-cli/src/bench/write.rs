@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, process};
 
-use plinth::{Batch, Codec, ParquetFile, Scan, Sink, Source, Split, Stream, WriteOptions};
+use plinth::{Batch, Codec, Scan, Sink, Source, Stream, WriteOptions};
 
 use super::Session;
-use super::parquet::{batches_of, equal_cpu_read, timed};
+use super::common::{batches_of, timed, whole_file};
+use super::parquet::equal_cpu_read;
 use crate::failure::Result;
 use crate::files;
 
@@ -69,7 +70,7 @@ impl Table {
 }
 
 fn scan(source: Source) -> plinth::Result<Scan> {
-    Scan::builder().add(&ParquetFile::open(source)?, Split::All).build()
+    whole_file(source)?.build()
 }
 
 fn read(stream: &Stream, scan: &Scan) -> plinth::Result<Vec<Batch>> {

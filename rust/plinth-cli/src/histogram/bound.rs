@@ -5,9 +5,9 @@ use arrow_array::types::{Decimal256Type, Int64Type};
 use arrow_array::{ArrowPrimitiveType, StringArray};
 use arrow_cast::cast;
 use arrow_schema::DataType as ArrowType;
-use plinth::{DataType, Decimal, Error, ErrorKind, Scalar};
+use plinth::{DataType, Decimal, Scalar};
 
-use crate::failure::Result;
+use crate::failure::{Result, invalid};
 use crate::host;
 
 type Unscaled = <Decimal256Type as ArrowPrimitiveType>::Native;
@@ -16,7 +16,7 @@ type Unscaled = <Decimal256Type as ArrowPrimitiveType>::Native;
 pub fn parse(text: &str, data_type: &DataType) -> Result<Scalar> {
     let bound = decimal(text).or_else(|| text.parse().ok().map(Scalar::Float)).or_else(|| time(text, data_type));
     let cause = || format!("{text:?} is not a bound for a column of {data_type}");
-    Ok(bound.ok_or_else(|| Error::new(ErrorKind::InvalidArgument, cause()))?)
+    Ok(bound.ok_or_else(|| invalid(cause()))?)
 }
 
 pub fn is_float(data_type: &DataType) -> bool {

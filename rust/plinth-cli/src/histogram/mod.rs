@@ -6,12 +6,12 @@ mod range;
 use std::io::Write;
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
-use plinth::{Bins, DataType, Device, Histogram, ParquetFile, Scalar, Scan, Source, Split, Stream};
+use clap::Args;
+use plinth::{Bins, DataType, Device, Histogram, ParquetFile, Scan, Source, Split, Stream};
 
 use crate::failure::Result;
+use crate::figure::{Format, figure, text_of};
 use crate::progress::Reading;
-use crate::stats::figure;
 
 /// The characters in the longest bar.
 const BAR_WIDTH: u128 = 50;
@@ -39,14 +39,6 @@ pub struct HistogramCommand {
     /// What to print
     #[arg(long, value_enum, default_value_t = Format::Table)]
     format: Format,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    /// Bars for people
-    Table,
-    /// A list of the counts
-    Json,
 }
 
 impl HistogramCommand {
@@ -85,11 +77,7 @@ impl HistogramCommand {
 }
 
 fn labels(histogram: &Histogram, data_type: &DataType) -> Result<Vec<String>> {
-    let label = |edge: Scalar| {
-        let figure = figure(&edge, data_type)?;
-        Ok(figure.as_str().map_or_else(|| figure.to_string(), str::to_owned))
-    };
-    (0..).map_while(|index| histogram.edge(index)).map(label).collect()
+    (0..).map_while(|index| histogram.edge(index)).map(|edge| figure(&edge, data_type).map(text_of)).collect()
 }
 
 fn print_bars(edges: &[String], includes_upper: bool, counts: &[u64], out: &mut impl Write) -> Result<()> {

@@ -1,22 +1,22 @@
 //! `plinth stats`.
 
+mod grouped;
+
 use std::io::{self, Write};
 
-use arrow_array::{Array, Int64Array, LargeBinaryArray};
-use arrow_cast::cast;
-use arrow_schema::DataType as ArrowType;
-use clap::{Args, ValueEnum};
-use plinth::{DataType, Device, Error, ErrorKind, Field, Reduction, Scalar, Stream, Totals};
-use serde_json::{Map, Number, Value};
+use clap::Args;
+use plinth::{DataType, Device, Field, Reduction, Scalar, Stream, Totals};
+use serde_json::{Map, Value};
 
-use crate::failure::Result;
-use crate::grouped_stats::GroupedStats;
+use self::grouped::GroupedStats;
+use crate::failure::{Result, invalid};
+use crate::figure::{Format, figure, text_of};
 use crate::input::Input;
 use crate::progress::Reading;
-use crate::{cell, host, table};
+use crate::table;
 
-pub const REDUCTIONS: [Reduction; 4] = [Reduction::Count, Reduction::Min, Reduction::Max, Reduction::Sum];
-pub const HEADINGS: [&str; 5] = ["count", "null_count", "min", "max", "sum"];
+const REDUCTIONS: [Reduction; 4] = [Reduction::Count, Reduction::Min, Reduction::Max, Reduction::Sum];
+const HEADINGS: [&str; 5] = ["count", "null_count", "min", "max", "sum"];
 
 #[derive(Args)]
 pub struct Stats {
@@ -28,14 +28,6 @@ pub struct Stats {
     /// Give the figures for each value of these columns
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     group_by: Vec<String>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    /// A table for people
-    Table,
-    /// An object with a member for each column
-    Json,
 }
 
 impl Stats {
@@ -85,38 +77,6 @@ fn figures(totals: &Totals, rows: u64, data_type: &DataType) -> Result<[Value; 5
     Ok([count.into(), (rows - count).into(), min?, max?, sum?])
 }
 
-/// A number keeps every digit. What JSON has no number for is a string, written as `cat` writes it.
-pub fn figure(scalar: &Scalar, data_type: &DataType) -> Result<Value> {
-    let as_cell = |one: &dyn Array| Ok(cell::formatter(one)?.value(0).to_string().into());
-    let is_time = matches!(data_type, DataType::Date | DataType::Time(_) | DataType::Timestamp { .. });
-    Ok(match scalar {
-        Scalar::Null => Value::Null,
-        Scalar::Boolean(value) => (*value).into(),
-        Scalar::Integer(time) if is_time => return as_cell(&time_array(*time as i64, data_type)?),
-        Scalar::Bytes(bytes) if *data_type != DataType::String => {
-            return as_cell(&LargeBinaryArray::from_iter_values([bytes]));
-        }
-        Scalar::Float(value) if value.is_finite() => (*value).into(),
-        Scalar::Integer(_) | Scalar::Decimal(_) => exact_number(&scalar.to_string())?.into(),
-        _ => scalar.to_string().into(),
-    })
-}
-
-fn time_array(time: i64, data_type: &DataType) -> Result<impl Array> {
-    let data_type = host::data_type(data_type)?;
-    let integer = if data_type.primitive_width() == Some(4) { ArrowType::Int32 } else { ArrowType::Int64 };
-    let stored = cast(&Int64Array::from(vec![time]), &integer)?.into_data();
-    Ok(arrow_array::make_array(stored.into_builder().data_type(data_type).build()?))
-}
-
-fn exact_number(digits: &str) -> plinth::Result<Number> {
-    digits.parse().map_err(|cause| Error::new(ErrorKind::Internal, cause))
-}
-
-pub fn text_of(figure: Value) -> String {
-    figure.as_str().map_or_else(|| figure.to_string(), str::to_owned)
-}
-
 fn print_table<'a>(columns: impl Iterator<Item = (&'a Field, [Value; 5])>, out: &mut impl Write) -> io::Result<()> {
     let rows = columns.map(|(field, figures)| {
         [field.name().to_owned(), field.data_type().to_string()].into_iter().chain(figures.map(text_of))
@@ -128,12 +88,12 @@ fn print_json<'a>(columns: impl Iterator<Item = (&'a Field, [Value; 5])>, out: &
     Ok(writeln!(out, "{:#}", as_object(columns)?)?)
 }
 
-pub fn as_object<'a>(columns: impl Iterator<Item = (&'a Field, [Value; 5])>) -> Result<Value> {
+fn as_object<'a>(columns: impl Iterator<Item = (&'a Field, [Value; 5])>) -> Result<Value> {
     let mut object = Map::new();
     for (field, figures) in columns {
         if object.insert(field.name().to_owned(), HEADINGS.into_iter().zip(figures).collect()).is_some() {
             let cause = format!("two columns are named {:?}, and JSON can hold only one; use --columns", field.name());
-            return Err(Error::new(ErrorKind::InvalidArgument, cause).into());
+            return Err(invalid(cause).into());
         }
     }
     Ok(Value::Object(object))

@@ -1,24 +1,25 @@
 //! `plinth stats --group-by`.
 
-use std::cmp::Ordering;
 use std::io::Write;
 
 use arrow_array::ArrayRef;
 use arrow_cast::cast;
+use arrow_ord::sort::{SortColumn, lexsort_to_indices};
 use arrow_schema::DataType as ArrowType;
 use plinth::{DataType, Field, GroupBy, Reduction, Scan, Stream, col};
 use serde_json::{Map, Value, json};
 
+use super::{HEADINGS, REDUCTIONS, as_object};
 use crate::failure::Result;
+use crate::figure::text_of;
 use crate::progress::Reading;
-use crate::stats::{HEADINGS, REDUCTIONS, as_object, text_of};
 use crate::{cell, host, table};
 
 /// The figures of some columns for each value of some keys.
 pub struct GroupedStats {
     keys: Vec<String>,
     fields: Vec<Field>,
-    /// In the order of their keys.
+    /// In the order of their keys, with nulls first.
     groups: Vec<Group>,
 }
 
@@ -40,12 +41,14 @@ impl GroupedStats {
             groups.add(&batch)?;
         }
         let result = host::copy(stream, &groups.result()?)?;
+        let by_keys =
+            result.columns()[..keys.len()].iter().map(|key| SortColumn { values: key.clone(), options: None });
+        let order = lexsort_to_indices(&by_keys.collect::<Vec<_>>(), None)?;
         let columns = result.columns().iter().map(values).collect::<Result<Vec<_>>>()?;
-        let mut columns: Vec<_> = columns.into_iter().map(Vec::into_iter).collect();
-        let group = |_| Group::from_row(columns.iter_mut().filter_map(Iterator::next), keys.len(), &fields);
-        let mut groups: Vec<_> = (0..result.num_rows()).map(group).collect();
-        groups
-            .sort_by(|a, b| a.key.iter().zip(&b.key).fold(Ordering::Equal, |so_far, (a, b)| so_far.then(order(a, b))));
+        let group = |&row: &u32| {
+            Group::from_row(columns.iter().map(|column| column[row as usize].clone()), keys.len(), &fields)
+        };
+        let groups = order.values().iter().map(group).collect();
         Ok(Self { keys: keys.to_vec(), fields, groups })
     }
 
@@ -120,11 +123,4 @@ fn values(column: &ArrayRef) -> Result<Vec<Value>> {
         is_literal.then(|| text.parse().ok()).flatten().unwrap_or(Value::String(text))
     };
     Ok((0..column.len()).map(value).collect())
-}
-
-/// Nulls, then numbers by size, then the rest as text.
-fn order(a: &Value, b: &Value) -> Ordering {
-    let size = |value: &Value| value.as_f64().unwrap_or(f64::INFINITY);
-    let text = |value: &Value| text_of(value.clone());
-    b.is_null().cmp(&a.is_null()).then(size(a).total_cmp(&size(b))).then_with(|| text(a).cmp(&text(b)))
 }
