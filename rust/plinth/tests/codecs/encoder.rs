@@ -61,12 +61,19 @@ pub fn huge_chunk(stream: &Stream, format: &Format) {
 }
 
 /// Compresses into an output of exactly the bound.
-pub fn job(format: &Format, sample: &Sample) -> Job {
+fn job(format: &Format, sample: &Sample) -> Job {
     Job::new(sample.plain.clone(), format.codec.compress_bound(sample.plain.len() as u64).unwrap() as usize)
 }
 
+/// Compresses the samples, and checks that the library restores them.
+pub fn pack(stream: &Stream, format: &Format, samples: &[Sample]) -> Vec<Vec<u8>> {
+    let outcomes = compress(stream, format.codec, samples.iter().map(|sample| job(format, sample)));
+    outcomes.iter().zip(samples).for_each(|(outcome, sample)| assert_restores(format, outcome, sample));
+    outcomes.into_iter().map(Result::unwrap).collect()
+}
+
 #[track_caller]
-pub fn assert_restores(format: &Format, outcome: &Outcome, Sample { name, plain }: &Sample) {
+fn assert_restores(format: &Format, outcome: &Outcome, Sample { name, plain }: &Sample) {
     let packed = outcome.as_ref().unwrap_or_else(|status| panic!("{name}: {status:?}"));
     let restored = (format.read)(packed, plain.len()).unwrap_or_else(|| panic!("{name}: the library refuses it"));
     assert_bytes(&Ok(restored), plain, name);

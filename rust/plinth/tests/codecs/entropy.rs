@@ -5,18 +5,16 @@ use std::iter::{repeat_n, repeat_with};
 use rand::Rng;
 use rand::seq::SliceRandom;
 
-use crate::batch::{compress, cuda};
+use crate::batch::cuda;
 use crate::data::{self, Sample};
-use crate::encoder::{assert_restores, job};
-use crate::{Format, deflate, gzip, zstd};
+
+use crate::{Format, deflate, encoder, gzip, zstd};
 
 /// What the GPU writes for each input, once the library has read it back. Without a GPU there is nothing.
 fn pack(format: &Format, inputs: impl IntoIterator<Item = Vec<u8>>) -> Option<Vec<Vec<u8>>> {
     let sample = |(index, plain)| Sample { name: format!("{} input {index}", format.codec), plain };
     let samples: Vec<_> = inputs.into_iter().enumerate().map(sample).collect();
-    let outcomes = compress(&cuda()?, format.codec, samples.iter().map(|sample| job(format, sample)));
-    outcomes.iter().zip(&samples).for_each(|(outcome, sample)| assert_restores(format, outcome, sample));
-    Some(outcomes.into_iter().map(Result::unwrap).collect())
+    Some(encoder::pack(&cuda()?, format, &samples))
 }
 
 fn noise(len: usize) -> Vec<u8> {

@@ -1,23 +1,14 @@
 //! The GPU's match finder, seen through the encoders that share it. It cuts chunks into segments of 64 KiB.
 
-use plinth::Stream;
-
-use crate::batch::{compress, cuda};
+use crate::batch::cuda;
 use crate::data::{self, Sample};
-use crate::encoder::{assert_restores, job};
+use crate::encoder::pack;
 use crate::{Format, deflate, lz4, snappy, zstd};
 
 const SEGMENT: usize = 65_536;
 
 fn formats() -> [Format; 4] {
     [snappy::format(), lz4::format(), deflate::format(), zstd::format()]
-}
-
-/// Compresses the samples, and checks that the library restores them.
-fn pack(stream: &Stream, format: &Format, samples: &[Sample]) -> Vec<Vec<u8>> {
-    let outcomes = compress(stream, format.codec, samples.iter().map(|sample| job(format, sample)));
-    outcomes.iter().zip(samples).for_each(|(outcome, sample)| assert_restores(format, outcome, sample));
-    outcomes.into_iter().map(Result::unwrap).collect()
 }
 
 fn joined(parts: &[(&str, usize)]) -> Sample {

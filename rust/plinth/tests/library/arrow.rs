@@ -6,26 +6,17 @@ use std::sync::Arc;
 
 use arrow_array::builder::{Decimal128Builder, LargeStringBuilder, ListBuilder};
 use arrow_array::cast::AsArray;
-use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi, to_ffi};
+use arrow_array::ffi::FFI_ArrowArray;
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
-use arrow_array::{Array, ArrayRef, BooleanArray, LargeListArray, NullArray, StructArray, make_array};
+use arrow_array::{Array, ArrayRef, BooleanArray, LargeListArray, NullArray, StructArray};
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{DataType as ArrowType, Field as ArrowField};
 use plinth::{
-    ArrowArray, ArrowArrayStream, ArrowDeviceArray, ArrowDeviceArrayStream, ArrowSchema, Batch, Column, DataType,
-    ErrorKind, ExportOptions, Result, Stream,
+    ArrowArrayStream, ArrowDeviceArray, ArrowDeviceArrayStream, ArrowSchema, Batch, Column, DataType, ErrorKind,
+    ExportOptions, Result, Stream,
 };
 
-use crate::support::{cpu, gpu, kind_of, live_bytes, streams};
-
-pub fn import(stream: &Stream, array: &dyn Array) -> Column {
-    let (array, schema) = to_ffi(&array.to_data()).unwrap();
-    // SAFETY: each pair of types is one C struct, and the schema describes the array.
-    unsafe {
-        let mut array = transmute::<FFI_ArrowArray, ArrowArray>(array);
-        stream.import(&transmute::<FFI_ArrowSchema, ArrowSchema>(schema), &mut array).unwrap()
-    }
-}
+use crate::support::*;
 
 fn import_device(stream: &Stream, schema: &ArrowSchema, array: &mut ArrowDeviceArray) -> Result<Batch> {
     // SAFETY: Plinth made both, for one batch.
@@ -34,12 +25,7 @@ fn import_device(stream: &Stream, schema: &ArrowSchema, array: &mut ArrowDeviceA
 
 /// The only column of a batch, in its widest form.
 fn on_host(stream: &Stream, batch: &Batch) -> ArrayRef {
-    let (schema, array) = stream.export(batch, &wide()).unwrap();
-    // SAFETY: each pair of types is one C struct, and the schema describes the array.
-    let data = unsafe {
-        from_ffi(transmute::<ArrowArray, FFI_ArrowArray>(array), &transmute::<ArrowSchema, FFI_ArrowSchema>(schema))
-    };
-    make_array(data.unwrap()).as_struct().column(0).clone()
+    export(stream, batch, &wide()).unwrap().column(0).clone()
 }
 
 fn wide() -> ExportOptions {
@@ -129,7 +115,7 @@ fn a_device_array_shares_its_memory_and_carries_its_writers_event() {
 fn the_deepest_column_of_a_file_comes_back_from_arrow() {
     let fields = (1..100).fold("repeated int32 leaf;".to_owned(), |inner, _| format!("repeated group g {{ {inner} }}"));
     let (file, cpu) = (crate::nested::file_of(&fields, 1, &[&[(0, 0)]]), cpu());
-    let batch = cpu.read(&crate::support::whole(&file)).next_batch().unwrap().unwrap();
+    let batch = first_batch(&cpu, &whole(&file));
     let (schema, mut array) = cpu.export_device(&batch, &ExportOptions::default()).unwrap();
     assert_eq!(import_device(&cpu, &schema, &mut array).unwrap().schema(), batch.schema());
 }

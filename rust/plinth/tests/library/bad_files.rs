@@ -87,7 +87,7 @@ fn a_read_that_runs_out_of_memory_at_any_point_leaks_nothing_and_can_be_tried_ag
         let (failures, batch) =
             (0..LIMIT).step_by(400).map(attempt).enumerate().find(|(_, batch)| batch.is_some()).unwrap();
         assert!(failures > if stream.device().is_gpu() { 10 } else { 0 });
-        let rest = std::iter::from_fn(|| reader.next_batch().unwrap());
+        let rest = batches_of(&mut reader);
         assert_eq!(batch.flatten().into_iter().chain(rest).map(|batch| batch.rows()).sum::<u64>(), 600);
     }
 }

@@ -21,7 +21,7 @@ fn paged(has_index: bool) -> WriterPropertiesBuilder {
 /// The sizes of a scan's batches, and the bytes read for them.
 fn sizes(stream: &Stream, scan: &Scan) -> (Vec<u64>, u64) {
     let mut reader = stream.read(scan);
-    let sizes = std::iter::from_fn(|| reader.next_batch().unwrap()).map(|batch| batch.bytes()).collect();
+    let sizes = batches_of(&mut reader).map(|batch| batch.bytes()).collect();
     (sizes, reader.metrics().bytes_read)
 }
 

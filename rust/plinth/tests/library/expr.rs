@@ -6,10 +6,8 @@ use plinth::{
 use rand::prelude::*;
 
 use crate::files::{every_type, snappy, write};
-use crate::gather::repeated;
-use crate::support::{
-    buffer_at, cpu, gpu, host_file, kind_of, large_gpu, live_bytes, streams, streams_with, thinned, whole,
-};
+
+use crate::support::*;
 
 /// A column's type, and the bytes of each row. All NaNs are made one.
 type Cells = (DataType, Vec<Option<Vec<u8>>>);
@@ -406,7 +404,7 @@ fn random_expressions_agree_with_the_cpu() {
     for seed in thinned(0..12) {
         let mut author = Author(StdRng::seed_from_u64(seed));
         let file = host_file(&write(&every_type(&mut author.0, 600), snappy())).unwrap();
-        let sides = [cpu(), gpu.clone()].map(|on| (on.clone(), on.read(&whole(&file)).next_batch().unwrap().unwrap()));
+        let sides = [cpu(), gpu.clone()].map(|on| (on.clone(), first_batch(&on, &whole(&file))));
         for _ in 0..60 {
             let text = if author.0.random() { author.test(4) } else { author.number(3) };
             assert_eq!(text.parse::<Expr>().unwrap().to_string().parse::<Expr>().err().map(|error| error.kind()), None);

@@ -9,12 +9,10 @@ use parking_lot::Mutex;
 use parquet::basic::Compression;
 use parquet::data_type::{FixedLenByteArray, FixedLenByteArrayType};
 use parquet::file::properties::{EnabledStatistics, WriterPropertiesBuilder};
-use plinth::{
-    Decimal, ErrorKind, Expr, ParquetFile, RangeRequest, ReadMetrics, Scalar, Scan, ScanBuilder, Source, Split, Stream,
-};
+use plinth::{Decimal, ErrorKind, Expr, ParquetFile, ReadMetrics, Scalar, Scan, ScanBuilder, Split, Stream};
 
 use crate::files::{one_column, snappy, text, write, write_physical};
-use crate::support::{assert_same, cpu, host_file, kind_of, live_bytes, read, streams, to_host};
+use crate::support::*;
 
 const ROWS: i64 = 4000;
 
@@ -56,7 +54,7 @@ fn scan_of(file: &ParquetFile) -> ScanBuilder {
 /// The batches of a scan, and what it took to read them.
 fn run(stream: &Stream, scan: ScanBuilder) -> (Vec<RecordBatch>, ReadMetrics) {
     let mut reader = stream.read(&scan.build().unwrap());
-    let batches = std::iter::from_fn(|| reader.next_batch().unwrap().map(|batch| to_host(stream, &batch).unwrap()));
+    let batches = batches_of(&mut reader).map(|batch| to_host(stream, &batch).unwrap());
     (batches.collect(), reader.metrics())
 }
 
@@ -72,16 +70,12 @@ fn skipped(metrics: ReadMetrics) -> [u64; 4] {
 
 /// A file, and the count of the calls to its source since it was opened.
 fn watched(bytes: Vec<u8>) -> (ParquetFile, Arc<Mutex<u32>>) {
-    let (calls, len) = (Arc::new(Mutex::new(0)), bytes.len() as u64);
+    let calls = Arc::new(Mutex::new(0));
     let counted = calls.clone();
-    let fill = move |requests: &[RangeRequest]| {
+    let file = custom_file(bytes, move |_| {
         *counted.lock() += 1;
-        requests.iter().try_for_each(|request| {
-            let from = &bytes[request.offset() as usize..][..request.buffer().len() as usize];
-            request.buffer().bytes_mut().map(|mut to| to.copy_from_slice(from))
-        })
-    };
-    let file = ParquetFile::open(Source::custom("watched.parquet", len, fill)).unwrap();
+        Ok(())
+    });
     *calls.lock() = 0;
     (file, calls)
 }

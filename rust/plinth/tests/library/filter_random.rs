@@ -11,7 +11,7 @@ use plinth::{
 use rand::prelude::*;
 
 use crate::files::{random_options, write};
-use crate::support::{assert_same, cpu, gpu, host_file, thinned, to_host};
+use crate::support::*;
 
 const ROWS: usize = 1200;
 const NUMBERS: &[&str] = &["i8", "i32", "i64", "u32", "u64", "f32", "f64", "d9", "d30", "missing"];
@@ -243,7 +243,7 @@ fn check(stream: &Stream, seed: u64, conditions: usize) -> Vec<ReadMetrics> {
 }
 
 fn scale() -> u64 {
-    if std::env::var_os("PLINTH_TEST_FULL").is_some() { 10 } else { 1 }
+    if is_full_run() { 10 } else { 1 }
 }
 
 #[test]

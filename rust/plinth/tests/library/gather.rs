@@ -1,16 +1,10 @@
 //! Gather and filter, and the columns that users make for them, on every device against plain vectors.
 
-use bytemuck::NoUninit;
-use plinth::{Batch, Buffer, Column, DataType, Device, ErrorKind, Field, Offsets, Result, Schema, Stream};
+use plinth::{Batch, Column, DataType, Device, ErrorKind, Field, Offsets, Schema, Stream};
 use rand::prelude::*;
 
 use crate::rows::{Maker, Row, narrow, rows_of, wide};
 use crate::support::*;
-
-fn column<T: NoUninit>(stream: &Stream, data_type: DataType, values: &[T], validity: Option<&[u8]>) -> Column {
-    let buffer = stream.buffer_from(bytemuck::cast_slice(values)).unwrap();
-    Column::new(data_type, values.len() as u64, buffer, validity.map(|bits| buffer_at(stream, 1, bits))).unwrap()
-}
 
 fn mask(stream: &Stream, len: u64, bits: &[u8], validity: Option<&[u8]>) -> Column {
     let validity = validity.map(|bits| buffer_at(stream, 3, bits));
@@ -25,12 +19,6 @@ fn animals(stream: &Stream) -> Column {
 
 fn text(text: &str) -> Row {
     Row::Bytes(text.into())
-}
-
-fn refusal<T>(result: Result<T>) -> String {
-    let error = result.err().expect("the call should fail");
-    assert_eq!(error.kind(), ErrorKind::InvalidArgument, "{error}");
-    error.message().to_owned()
 }
 
 #[test]
@@ -198,18 +186,6 @@ fn a_result_too_large_for_memory_leaks_nothing() {
             assert_eq!(live_bytes(&stream), before);
         }
     }
-}
-
-/// `len` bytes that repeat `pattern`, made on the device.
-pub fn repeated(stream: &Stream, pattern: &[u8], len: u64) -> Buffer {
-    let (buffer, mut done) = (stream.allocate(len).unwrap(), pattern.len() as u64);
-    stream.copy(&stream.buffer_from(pattern).unwrap(), &buffer.slice(0..done).unwrap()).unwrap();
-    while done < len {
-        let more = done.min(len - done);
-        stream.copy(&buffer.slice(0..more).unwrap(), &buffer.slice(done..done + more).unwrap()).unwrap();
-        done += more;
-    }
-    buffer
 }
 
 #[test]

@@ -1,38 +1,22 @@
 //! Grouped aggregation: known answers on every device, and a GPU against the CPU.
 
-use std::mem::transmute;
-
 use arrow_array::cast::AsArray;
-use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
 use arrow_array::*;
 use arrow_buffer::i256;
 use plinth::Reduction::{Any, Count, Max, Mean, Min, Sum};
-use plinth::{
-    ArrowArray, ArrowSchema, Batch, DataType, Device, ErrorKind, ExportOptions, GroupBy, Groups, Reduction, Result,
-    Stream, col, lit,
-};
+use plinth::{Batch, DataType, Device, ErrorKind, GroupBy, Groups, Reduction, Result, Stream, col, lit};
 use rand::prelude::*;
 
-use crate::files::{every_type, snappy, text, write};
+use crate::files::{every_type, text};
 use crate::support::*;
 
 fn table<const COLUMNS: usize>(columns: [(&str, &dyn Array); COLUMNS]) -> RecordBatch {
     RecordBatch::try_from_iter(columns.map(|(name, column)| (name, column.slice(0, column.len())))).unwrap()
 }
 
-fn upload(stream: &Stream, table: &RecordBatch) -> Batch {
-    stream.read(&whole(&host_file(&write(table, snappy())).unwrap())).next_batch().unwrap().unwrap()
-}
-
 fn on_host(stream: &Stream, batch: &Batch) -> RecordBatch {
-    let (schema, array) = stream.export(batch, &ExportOptions::default().wide_decimals(true)).unwrap();
-    // SAFETY: each pair of types is one C struct, and the schema describes the array.
-    let rows = unsafe {
-        from_ffi(transmute::<ArrowArray, FFI_ArrowArray>(array), &transmute::<ArrowSchema, FFI_ArrowSchema>(schema))
-    };
-    StructArray::from(rows.unwrap()).into()
+    to_host(stream, batch).unwrap()
 }
-
 fn decimals<const ROWS: usize>(precision: u8, scale: i8, unscaled: [i128; ROWS]) -> Decimal128Array {
     Decimal128Array::from(unscaled.to_vec()).with_precision_and_scale(precision, scale).unwrap()
 }
@@ -73,7 +57,7 @@ fn lines(stream: &Stream, groups: &Groups) -> Vec<String> {
 }
 
 fn answer(stream: &Stream, query: &GroupBy, table: &RecordBatch) -> Vec<String> {
-    lines(stream, &grouped(stream, query, &[upload(stream, table)]).unwrap())
+    lines(stream, &grouped(stream, query, &[on_device(stream, table)]).unwrap())
 }
 
 #[test]
@@ -121,7 +105,7 @@ fn decimals_have_sparks_types_and_halves_round_away_from_zero() {
     let value = decimals::<96>(15, 2, std::array::from_fn(|row| if row % 32 == 0 { [1, -1, 3][row / 32] } else { 0 }));
     let (rows, query) = (table([("key", &key), ("value", &value)]), of(by("key"), "value", &[Sum, Mean]));
     for stream in streams() {
-        let groups = grouped(&stream, &query, &[upload(&stream, &rows)]).unwrap();
+        let groups = grouped(&stream, &query, &[on_device(&stream, &rows)]).unwrap();
         let types: Vec<_> = groups.schema().fields().iter().map(|field| field.data_type().to_string()).collect();
         assert_eq!(types, ["int8", "decimal(25, 2)", "decimal(19, 6)"]);
         assert_eq!(lines(&stream, &groups), ["0 1 313", "1 -1 -313", "2 3 938"]);
@@ -135,7 +119,7 @@ fn only_a_final_value_that_does_not_fit_is_an_overflow() {
     let longs = Int64Array::from(vec![i64::MIN, -1, 1]);
     for values in [&longs as &dyn Array, &decimals(38, 0, [nines, 1, -1]), &wide] {
         for stream in streams() {
-            let batch = upload(&stream, &table([("value", values)]));
+            let batch = on_device(&stream, &table([("value", values)]));
             let query = of(GroupBy::new(), "value", &[Sum]);
             let mut groups = grouped(&stream, &query, &[batch.slice(0..2).unwrap()]).unwrap();
             let error = groups.result().unwrap_err();
@@ -151,7 +135,7 @@ fn rows_that_the_filter_drops_cannot_overflow() {
     let rows = table([("value", &Int64Array::from(vec![Some(i64::MAX), Some(4), None]))]);
     let query = GroupBy::new().aggregate("sum", Sum, col("value") + col("value"));
     for stream in streams() {
-        assert_eq!(kind_of(grouped(&stream, &query, &[upload(&stream, &rows)])), ErrorKind::InvalidArgument);
+        assert_eq!(kind_of(grouped(&stream, &query, &[on_device(&stream, &rows)])), ErrorKind::InvalidArgument);
         assert_eq!(answer(&stream, &query.clone().filter(col("value").lt(lit(9))).count_rows("rows"), &rows), ["8 1"]);
     }
 }
@@ -160,7 +144,7 @@ fn rows_that_the_filter_drops_cannot_overflow() {
 fn a_wrong_query_or_batch_says_what_is_wrong() {
     let rows = table([("name", &StringArray::from(vec!["a"]))]);
     for stream in streams() {
-        let batches = [upload(&stream, &rows), upload(&stream, &table([("name", &Int8Array::from(vec![1]))]))];
+        let batches = [on_device(&stream, &rows), on_device(&stream, &table([("name", &Int8Array::from(vec![1]))]))];
         for (query, wanted) in [
             (GroupBy::new(), "needs a key or an aggregate"),
             (by("nome"), "key \"nome\": "),
@@ -182,7 +166,7 @@ fn a_batch_that_runs_out_of_memory_leaves_the_groups_as_they_were() {
     let names: StringArray = (0..600).map(|row| Some(text(row / 2, 5))).collect();
     let rows = table([("name", &names), ("value", &Int64Array::from_iter_values(0..600))]);
     let query = of(of(by("name"), "value", &[Sum, Min]), "name", &[Max]);
-    let batch = upload(&stream, &rows);
+    let batch = on_device(&stream, &rows);
     let mut groups = grouped(&stream, &query, &[batch.slice(0..101).unwrap()]).unwrap();
     let (before, live) = (lines(&stream, &groups), live_bytes(&stream));
     let failures = (0..).take_while(|step| {
@@ -206,7 +190,7 @@ fn many_groups_outgrow_the_table_and_the_cells() {
     let query = of(by("key").count_rows("rows"), "value", &[Sum, Max]);
     let wanted = answer(&cpu(), &query, &rows);
     let Some(stream) = gpu() else { return };
-    let batch = upload(&stream, &rows);
+    let batch = on_device(&stream, &rows);
     let parts = [0..100, 100..40_001, 40_001..50_000].map(|rows| batch.slice(rows).unwrap());
     assert!(wanted.len() > 20_000 && lines(&stream, &grouped(&stream, &query, &parts).unwrap()) == wanted);
 }
@@ -241,7 +225,7 @@ fn a_gpu_agrees_with_the_cpu_on_every_type() {
         let table = every_type(&mut rng, rows as usize);
         let (start, middle) = (rng.random_range(0..20), rng.random_range(20..rows));
         let batches = |stream| {
-            let batch = upload(stream, &table);
+            let batch = on_device(stream, &table);
             [start..middle, middle..middle, middle..rows].map(|rows| batch.slice(rows).unwrap())
         };
         let (on_cpu, on_gpu) = (batches(&cpu), batches(&gpu));

@@ -9,11 +9,9 @@ use rand::prelude::*;
 
 use crate::support::*;
 
-fn column<T: NoUninit>(stream: &Stream, data_type: DataType, values: &[T]) -> Column {
-    Column::new(data_type, values.len() as u64, stream.buffer_from(bytemuck::cast_slice(values)).unwrap(), None)
-        .unwrap()
+fn without_nulls<T: NoUninit>(stream: &Stream, data_type: DataType, values: &[T]) -> Column {
+    column(stream, data_type, values, None)
 }
-
 fn count(stream: &Stream, column: &Column, bins: &Bins) -> Vec<u64> {
     let mut histogram = Histogram::new(stream, column.data_type(), bins).unwrap();
     histogram.add(stream, column).unwrap();
@@ -23,7 +21,7 @@ fn count(stream: &Stream, column: &Column, bins: &Bins) -> Vec<u64> {
 #[track_caller]
 fn check<T: NoUninit>(data_type: DataType, values: &[T], bins: &Bins, expected: &[u64]) {
     for stream in streams() {
-        let found = count(&stream, &column(&stream, data_type.clone(), values), bins);
+        let found = count(&stream, &without_nulls(&stream, data_type.clone(), values), bins);
         assert!(found == expected, "{stream:?} gave {:?}", &found[..found.len().min(20)]);
     }
 }
@@ -57,7 +55,8 @@ fn range_wider_than_type() {
 fn ten_million_bins() {
     let values: Vec<i32> = (0..10_000_000).collect();
     for stream in streams() {
-        let counts = count(&stream, &column(&stream, DataType::Int32, &values), &even(10_000_000, 0, 10_000_000));
+        let counts =
+            count(&stream, &without_nulls(&stream, DataType::Int32, &values), &even(10_000_000, 0, 10_000_000));
         assert!(counts.len() == values.len() && counts.iter().all(|count| *count == 1));
         let (input, output) = (4 * values.len() as u64, 8 * counts.len() as u64);
         assert!(stream.device().memory_use().peak_bytes <= input + output + (1 << 20));
@@ -109,7 +108,8 @@ fn bounds_take_the_scale_of_a_decimal_column() {
 #[test]
 fn counts_accumulate_over_batches_and_streams() {
     for stream in streams() {
-        let (other, values) = (stream.device().new_stream().unwrap(), column(&stream, DataType::UInt8, &[0u8, 1, 1]));
+        let (other, values) =
+            (stream.device().new_stream().unwrap(), without_nulls(&stream, DataType::UInt8, &[0u8, 1, 1]));
         let mut histogram = Histogram::new(&stream, &DataType::UInt8, &even(2, 0, 2)).unwrap();
         histogram.add(&other, &values).unwrap();
         let before = histogram.to_column(&stream).unwrap();
@@ -142,7 +142,10 @@ fn mistakes_say_which() {
             assert!(error.kind() == ErrorKind::InvalidArgument && error.message().contains(message), "{error}");
         }
         let mut histogram = Histogram::new(&stream, &DataType::Int32, &even(1, 0, 1)).unwrap();
-        assert_eq!(kind_of(histogram.add(&stream, &column(&stream, DataType::Date, &[0]))), ErrorKind::InvalidArgument);
+        assert_eq!(
+            kind_of(histogram.add(&stream, &without_nulls(&stream, DataType::Date, &[0]))),
+            ErrorKind::InvalidArgument
+        );
         assert_eq!(histogram.counts(&stream).unwrap(), [0]);
     }
 }

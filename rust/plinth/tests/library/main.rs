@@ -1,6 +1,15 @@
 //! The library through its public API. Each test runs on the CPU and, where `PLINTH_TEST_CUDA` is set, on a GPU or the
 //! simulator. `PLINTH_TEST_CHECKING` opens the GPU in checking mode, for sanitizers.
 
+// What the tests share.
+mod files;
+mod handmade;
+mod levels;
+mod rows;
+mod shapes;
+mod support;
+
+// The tests.
 mod api;
 mod arrow;
 mod bad_files;
@@ -11,16 +20,13 @@ mod cases;
 mod convert;
 mod encodings;
 mod expr;
-mod files;
 mod filter;
 mod filter_random;
 mod fuzzed;
 mod gather;
 mod group;
-mod handmade;
 mod histogram;
 mod large;
-mod levels;
 mod limits;
 mod memory;
 mod moments;
@@ -29,9 +35,6 @@ mod property;
 mod ranges;
 mod read;
 mod reduce;
-mod rows;
 mod sanitized;
-mod shapes;
-mod support;
 mod wanted;
 mod write;

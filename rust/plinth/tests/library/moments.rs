@@ -7,7 +7,7 @@ use plinth::{Column, DataType, Decimal, ErrorKind, Reduction, Scalar, Stream, To
 use rand::prelude::*;
 
 use crate::files::{every_type, snappy, write};
-use crate::reduce::{assert_identical, column, reduce};
+use crate::reduce::{assert_identical, reduce};
 use crate::support::*;
 
 pub const EVERY: [Reduction; 15] = [
@@ -181,9 +181,9 @@ fn totals_of_slices_on_any_device_are_the_reductions_of_the_whole() {
     for (seed, rows) in (0..).zip([2, 9, 70, 9000]) {
         let rng = &mut StdRng::seed_from_u64(seed);
         let scan = whole(&host_file(&write(&every_type(rng, rows as usize), snappy())).unwrap());
-        let reference = cpu().read(&scan).next_batch().unwrap().unwrap();
+        let reference = first_batch(&cpu(), &scan);
         for stream in streams() {
-            let batch = stream.read(&scan).next_batch().unwrap().unwrap();
+            let batch = first_batch(&stream, &scan);
             for (column, reference) in batch.columns().iter().zip(reference.columns()) {
                 let data_type = column.data_type();
                 let suits = |each: &Reduction| each.applies_to(data_type) && !is_ill_conditioned(*each, data_type);

@@ -285,7 +285,7 @@ fn lists_of_more_than_two_billion_elements_take_wide_offsets() {
     };
     let fields = schema("required group x (LIST) { repeated group list { optional boolean element; } }");
     let file = host_file(&file(&fields, 3, |_, _| (0..3).map(row).collect())).unwrap();
-    let batch = stream.read(&whole(&file)).next_batch().unwrap().unwrap();
+    let batch = first_batch(&stream, &whole(&file));
     let Some(Offsets::Wide(offsets)) = batch.columns()[0].offsets() else { panic!("the offsets are narrow") };
     let wanted: Vec<_> = (0..4).flat_map(|row| (row * LENGTH as u64).to_le_bytes()).collect();
     assert_eq!(stream.to_vec(offsets).unwrap(), wanted);

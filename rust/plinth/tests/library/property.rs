@@ -176,7 +176,7 @@ impl Case {
 /// `PLINTH_TEST_SEEDS=A..B` tries other seeds.
 fn cases() -> impl Iterator<Item = Case> {
     let given = std::env::var("PLINTH_TEST_SEEDS").ok();
-    let usual = 0..if std::env::var_os("PLINTH_TEST_FULL").is_some() { 500 } else { 40 };
+    let usual = 0..if is_full_run() { 500 } else { 40 };
     let ends = given.as_ref().and_then(|text| text.split_once(".."));
     thinned(ends.map_or(usual, |(a, b)| a.parse().unwrap()..b.parse().unwrap())).into_iter().map(Case::new)
 }

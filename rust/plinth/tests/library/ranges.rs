@@ -4,20 +4,19 @@ use arrow_buffer::bit_util::get_bit;
 use plinth::Reduction::*;
 use plinth::Scalar::{Boolean, Bytes, Float, Integer, Null};
 use plinth::{
-    Batch, Column, DataType, Decimal, Device, ErrorKind, Literal, Offsets, Reduction, Result, Scalar, Schema, Stream,
-    lit,
+    Batch, Column, DataType, Decimal, Device, ErrorKind, Literal, Reduction, Result, Scalar, Schema, Stream, lit,
 };
 use rand::prelude::*;
 
 use crate::files::{every_type, snappy, write};
 use crate::moments::{EVERY, assert_close, is_ill_conditioned};
-use crate::reduce::{column, reduce};
+use crate::reduce::reduce;
+use crate::rows::narrow;
 use crate::support::*;
 
 fn lists(stream: &Stream, offsets: &[i32], elements: Column, validity: Option<&[u8]>) -> Column {
-    let buffer = stream.buffer_from(bytemuck::cast_slice(offsets)).unwrap();
     let validity = validity.map(|bits| buffer_at(stream, 1, bits));
-    Column::lists(offsets.len() as u64 - 1, Offsets::Narrow(buffer), elements, validity).unwrap()
+    Column::lists(offsets.len() as u64 - 1, narrow(stream, offsets), elements, validity).unwrap()
 }
 
 /// Each row of a column of results, as the reduction of a whole column would give it.
@@ -168,7 +167,7 @@ fn every_reduction_of_every_type_agrees_with_the_cpu() {
     let (cpu, Some(gpu)) = (cpu(), gpu()) else { return };
     let rng = &mut StdRng::seed_from_u64(4);
     let scan = whole(&host_file(&write(&every_type(rng, 600), snappy())).unwrap());
-    let batches = [&cpu, &gpu].map(|stream| (stream, stream.read(&scan).next_batch().unwrap().unwrap()));
+    let batches = [&cpu, &gpu].map(|stream| (stream, first_batch(stream, &scan)));
     for (place, field) in batches[0].1.schema().fields().iter().enumerate() {
         let suits =
             |each: &Reduction| each.applies_to(field.data_type()) && !is_ill_conditioned(*each, field.data_type());

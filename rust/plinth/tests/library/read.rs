@@ -171,7 +171,7 @@ fn a_column_of_a_wide_table_outlives_its_batch() {
     let scan = whole(&host_file(&write(&table, snappy())).unwrap());
     for stream in streams() {
         assert_same(&read(&stream, &scan).unwrap(), &table, "all");
-        let kept = stream.read(&scan).next_batch().unwrap().unwrap().columns()[41].clone();
+        let kept = first_batch(&stream, &scan).columns()[41].clone();
         let kept = to_host(&stream, &plinth::Batch::from_columns([("c41", kept)]).unwrap()).unwrap();
         assert_same(&kept, &table.project(&[41]).unwrap(), "one");
         assert_eq!(live_bytes(&stream), 0);

@@ -1,7 +1,6 @@
 //! Reductions: known answers on every device, and a GPU against the CPU.
 
 use arrow_buffer::i256;
-use bytemuck::NoUninit;
 use half::f16;
 use plinth::Reduction::{All, Any, Count, Max, Min, Sum};
 use plinth::Scalar::{Boolean, Bytes, Float, Integer, Null, Overflow};
@@ -12,11 +11,6 @@ use crate::files::{every_type, snappy, write};
 use crate::support::*;
 
 const BASIC: [Reduction; 6] = [Count, Min, Max, Sum, Any, All];
-
-pub fn column<T: NoUninit>(stream: &Stream, data_type: DataType, values: &[T], validity: Option<&[u8]>) -> Column {
-    let buffer = stream.buffer_from(bytemuck::cast_slice(values)).unwrap();
-    Column::new(data_type, values.len() as u64, buffer, validity.map(|bits| buffer_at(stream, 1, bits))).unwrap()
-}
 
 pub fn reduce(stream: &Stream, column: &Column, reductions: &[Reduction]) -> Vec<Scalar> {
     stream.reduce(column, reductions).unwrap().wait().unwrap()
@@ -133,7 +127,7 @@ fn a_gpu_agrees_with_the_cpu_on_any_slice_of_any_type() {
     for (seed, rows) in (0..).zip([1, 5, 40, 300, 300, 3000, 40_000]) {
         let rng = &mut StdRng::seed_from_u64(seed);
         let scan = whole(&host_file(&write(&every_type(rng, rows as usize), snappy())).unwrap());
-        let [on_cpu, on_gpu] = [&cpu, &gpu].map(|stream| stream.read(&scan).next_batch().unwrap().unwrap());
+        let [on_cpu, on_gpu] = [&cpu, &gpu].map(|stream| first_batch(stream, &scan));
         for (on_cpu, on_gpu) in on_cpu.columns().iter().zip(on_gpu.columns()) {
             let start = rng.random_range(0..rows.min(70));
             let slice = start..rows - rng.random_range(0..(rows - start).min(70));

@@ -3,12 +3,15 @@
 use std::mem::transmute;
 use std::ops::Range;
 
-use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
-use arrow_array::{RecordBatch, StructArray};
+use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi, to_ffi};
+use arrow_array::{Array, RecordBatch, StructArray};
+use bytemuck::NoUninit;
 use plinth::{
-    ArrowArray, ArrowSchema, Batch, Buffer, Device, DeviceBuilder, DeviceChoice, ErrorKind, ExportOptions, ParquetFile,
-    RangeRequest, Result, Scan, Source, Split, Stream,
+    ArrowArray, ArrowSchema, Batch, BatchReader, Buffer, Column, DataType, Device, DeviceBuilder, DeviceChoice,
+    ErrorKind, ExportOptions, ParquetFile, RangeRequest, Result, Scan, Source, Split, Stream,
 };
+
+use crate::files;
 
 pub fn cpu() -> Stream {
     open(Device::builder().choice(DeviceChoice::Cpu))
@@ -62,6 +65,11 @@ pub fn thinned<T>(sweep: impl IntoIterator<Item = T>) -> Vec<T> {
     sweep.into_iter().step_by(step).collect()
 }
 
+/// Whether `PLINTH_TEST_FULL` asks for the longest sweeps.
+pub fn is_full_run() -> bool {
+    std::env::var_os("PLINTH_TEST_FULL").is_some()
+}
+
 pub fn live_bytes(stream: &Stream) -> u64 {
     stream.device().memory_use().live_bytes
 }
@@ -72,8 +80,32 @@ pub fn buffer_at(stream: &Stream, offset: usize, bytes: &[u8]) -> Buffer {
     whole.slice(offset as u64..whole.len()).unwrap()
 }
 
+/// The validity lies at an odd address.
+pub fn column<T: NoUninit>(stream: &Stream, data_type: DataType, values: &[T], validity: Option<&[u8]>) -> Column {
+    let buffer = stream.buffer_from(bytemuck::cast_slice(values)).unwrap();
+    Column::new(data_type, values.len() as u64, buffer, validity.map(|bits| buffer_at(stream, 1, bits))).unwrap()
+}
+
+/// `len` bytes that repeat `pattern`, made on the device.
+pub fn repeated(stream: &Stream, pattern: &[u8], len: u64) -> Buffer {
+    let (buffer, mut done) = (stream.allocate(len).unwrap(), pattern.len() as u64);
+    stream.copy(&stream.buffer_from(pattern).unwrap(), &buffer.slice(0..done).unwrap()).unwrap();
+    while done < len {
+        let more = done.min(len - done);
+        stream.copy(&buffer.slice(0..more).unwrap(), &buffer.slice(done..done + more).unwrap()).unwrap();
+        done += more;
+    }
+    buffer
+}
+
 pub fn kind_of<T>(result: Result<T>) -> ErrorKind {
     result.err().expect("the call should fail").kind()
+}
+
+pub fn refusal<T>(result: Result<T>) -> String {
+    let error = result.err().expect("the call should fail");
+    assert_eq!(error.kind(), ErrorKind::InvalidArgument, "{error}");
+    error.message().to_owned()
 }
 
 pub fn host_file(bytes: &[u8]) -> Result<ParquetFile> {
@@ -100,8 +132,39 @@ pub fn whole(file: &ParquetFile) -> Scan {
     Scan::builder().add(file, Split::All).build().unwrap()
 }
 
+pub fn first_batch(stream: &Stream, scan: &Scan) -> Batch {
+    stream.read(scan).next_batch().unwrap().unwrap()
+}
+
+pub fn batches_of(reader: &mut BatchReader) -> impl Iterator<Item = Batch> {
+    std::iter::from_fn(|| reader.next_batch().unwrap())
+}
+
+/// A file's rows, of which it has some, as one batch.
+pub fn load(stream: &Stream, file: &[u8]) -> Batch {
+    first_batch(stream, &whole(&host_file(file).unwrap()))
+}
+
+/// The same for a table, by way of a file.
+pub fn on_device(stream: &Stream, table: &RecordBatch) -> Batch {
+    load(stream, &files::write(table, files::snappy()))
+}
+
+pub fn import(stream: &Stream, array: &dyn Array) -> Column {
+    let (array, schema) = to_ffi(&array.to_data()).unwrap();
+    // SAFETY: each pair of types is one C struct, and the schema describes the array.
+    unsafe {
+        let mut array = transmute::<FFI_ArrowArray, ArrowArray>(array);
+        stream.import(&transmute::<FFI_ArrowSchema, ArrowSchema>(schema), &mut array).unwrap()
+    }
+}
+
 pub fn to_host(stream: &Stream, batch: &Batch) -> Result<RecordBatch> {
-    let (schema, array) = stream.export(batch, &ExportOptions::default().wide_decimals(true))?;
+    export(stream, batch, &ExportOptions::default().wide_decimals(true))
+}
+
+pub fn export(stream: &Stream, batch: &Batch, options: &ExportOptions) -> Result<RecordBatch> {
+    let (schema, array) = stream.export(batch, options)?;
     // SAFETY: each pair of types is one C struct, and the schema describes the array.
     let rows = unsafe {
         from_ffi(transmute::<ArrowArray, FFI_ArrowArray>(array), &transmute::<ArrowSchema, FFI_ArrowSchema>(schema))

@@ -53,23 +53,13 @@ fn written(stream: &Stream, batches: &[Batch], options: &WriteOptions) -> Vec<u8
     memory.bytes()
 }
 
-/// A file's rows, of which it has some, as one batch.
-fn load(stream: &Stream, file: &[u8]) -> Batch {
-    stream.read(&whole(&host_file(file).unwrap())).next_batch().unwrap().unwrap()
-}
-
-fn on_device(stream: &Stream, table: &RecordBatch) -> Batch {
-    load(stream, &files::write(table, files::snappy()))
-}
-
 fn one_column(stream: &Stream, values: ArrayRef) -> Batch {
     on_device(stream, &RecordBatch::try_from_iter_with_nullable([("x", values, true)]).unwrap())
 }
 
 fn int64s(stream: &Stream, values: impl IntoIterator<Item = i64>) -> Batch {
     let values: Vec<_> = values.into_iter().collect();
-    let buffer = stream.buffer_from(bytemuck::cast_slice(&values)).unwrap();
-    Batch::from_columns([("x", Column::new(DataType::Int64, values.len() as u64, buffer, None).unwrap())]).unwrap()
+    Batch::from_columns([("x", column(stream, DataType::Int64, &values, None))]).unwrap()
 }
 
 fn contents(stream: &Stream, batch: &Batch) -> Vec<Vec<Row>> {
@@ -84,6 +74,10 @@ fn file_contents(file: &[u8]) -> Vec<Vec<Row>> {
 fn metadata(file: &[u8]) -> ParquetMetaData {
     let reader = ParquetMetaDataReader::new().with_page_index_policy(PageIndexPolicy::Optional);
     reader.parse_and_finish(&Bytes::copy_from_slice(file)).unwrap()
+}
+
+fn is_storable(data_type: &DataType) -> bool {
+    *data_type != DataType::FixedBinary(0) && data_type.children().iter().all(|child| is_storable(child.data_type()))
 }
 
 fn group_rows(file: &[u8]) -> Vec<u64> {

@@ -61,10 +61,6 @@ fn every_flat_type_in_every_encoding() {
     }
 }
 
-fn is_storable(data_type: &DataType) -> bool {
-    *data_type != DataType::FixedBinary(0) && data_type.children().iter().all(|child| is_storable(child.data_type()))
-}
-
 #[test]
 fn random_columns_of_any_shape() {
     for (stream, seed) in seeded_streams(0..40) {
@@ -170,7 +166,7 @@ fn a_slice_of_an_imported_arrow_array() {
     for (stream, table) in
         streams().flat_map(|stream| [&table, &flat].map(|table| (stream.clone(), table.slice(13, 250))))
     {
-        let batch = Batch::from_struct(&crate::arrow::import(&stream, &StructArray::from(table.clone()))).unwrap();
+        let batch = Batch::from_struct(&import(&stream, &StructArray::from(table.clone()))).unwrap();
         let file = written(&stream, &[batch], &WriteOptions::default().row_group_rows(200));
         assert!(file_contents(&file) == file_contents(&files::write(&table, files::snappy())), "{stream:?}");
     }

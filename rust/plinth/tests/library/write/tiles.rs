@@ -18,7 +18,7 @@ const ENCODINGS: [Encoding; 5] = [
 ];
 
 fn seeds() -> std::ops::Range<u64> {
-    0..if std::env::var_os("PLINTH_TEST_FULL").is_some() { 60 } else { 5 }
+    0..if is_full_run() { 60 } else { 5 }
 }
 
 fn uncompressed() -> WriteOptions {
@@ -71,10 +71,6 @@ fn every_flat_type_is_as_on_the_cpu() {
         let table = files::every_type(&mut StdRng::seed_from_u64(seed), 4500);
         compare(&gpu, seed, |stream| on_device(stream, &table));
     }
-}
-
-fn is_storable(data_type: &DataType) -> bool {
-    *data_type != DataType::FixedBinary(0) && data_type.children().iter().all(|child| is_storable(child.data_type()))
 }
 
 #[test]
