@@ -74,6 +74,9 @@ fn histogram_counts_in_the_bins_given() {
     assert_eq!(counts("price --edges -0.05,0,1e28,1e29"), "[1, 0, 1]\n");
     assert_eq!(counts("day --bins 2 --lower 1970-01-01 --upper 1970-03-02"), "[1, 1]\n");
     assert_eq!(counts("at --edges 0,1970-01-01T00:00:01Z,2000"), "[2, 1]\n");
+    let spaced = ["--edges", "-0.05, 0, 1e28\r"];
+    let file = parquet(&sales());
+    assert_eq!(succeeds(plinth("histogram --format json --column price").args(spaced).arg(file.path())), b"[1, 0]\n");
     let mistake = |words| failure(plinth(&format!("histogram --column {words}")).arg(parquet(&sales()).path()));
     assert_eq!(mistake("id --bins 0"), "invalid argument: a histogram cannot have zero bins\n");
     assert_eq!(mistake("name"), "invalid argument: a histogram does not apply to a string column\n");

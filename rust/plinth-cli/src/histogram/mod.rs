@@ -65,7 +65,7 @@ impl HistogramCommand {
     fn bins(&self, stream: &Stream, scan: &Scan, data_type: &DataType) -> Result<(Bins, bool)> {
         // Refuses a wrong type before its values are read, or its bounds are blamed.
         Histogram::new(stream, data_type, &Bins::even(self.bins.min(1), 0, bound::step(data_type)))?;
-        let parse = |text: &String| bound::parse(text, data_type);
+        let parse = |text: &String| bound::parse(text.trim(), data_type);
         if let Some(edges) = &self.edges {
             return Ok((Bins::edges(edges.iter().map(parse).collect::<Result<Vec<_>>>()?), false));
         }

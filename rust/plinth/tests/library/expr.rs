@@ -262,6 +262,8 @@ fn mistakes_are_named() {
         ("a = 1 1", "at character 7 of the expression: expected an operator, found 1"),
         ("time '10:30:00.+5'", "at character 6 of the expression: expected a valid time, found '10:30:00.+5'"),
         ("x'+f'", "at character 2 of the expression: expected a valid x, found '+f'"),
+        ("a > −1", "at character 5 of the expression: there is no operator '−'"),
+        ("a = ‘x’", "at character 5 of the expression: strings take 'single quotes', and names take `backquotes`"),
         ("a = 'x", "at character 5 of the expression: the quote is never closed"),
         ("b = date '2001-02-29'", "at character 10 of the expression: expected a valid date, found '2001-02-29'"),
     ] {

@@ -42,7 +42,7 @@ impl<'a> Tokens<'a> {
     pub fn advance(&mut self) -> Result<()> {
         let rest = self.text[self.end..].trim_start();
         self.start = self.text.len() - rest.len();
-        let (token, len) = first_token(rest).map_err(|problem| self.error(problem))?;
+        let (token, len) = first_token(rest).map_err(|problem| self.error(&problem))?;
         (self.next, self.end) = (token, self.start + len);
         Ok(())
     }
@@ -73,7 +73,7 @@ impl<'a> Tokens<'a> {
 }
 
 /// The token that `text` starts with, and its length.
-fn first_token(text: &str) -> std::result::Result<(Token<'_>, usize), &'static str> {
+fn first_token(text: &str) -> std::result::Result<(Token<'_>, usize), String> {
     let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     Ok(match text.chars().next() {
         None => (Token::End, 0),
@@ -91,9 +91,12 @@ fn first_token(text: &str) -> std::result::Result<(Token<'_>, usize), &'static s
             let len = text.find(|letter| !is_in_word(letter)).unwrap_or(text.len());
             (Token::Word(&text[..len]), len)
         }
-        Some('"') => return Err("strings take 'single quotes', and names take `backquotes`"),
-        Some(_) => {
-            let symbol = SYMBOLS.iter().find(|symbol| text.starts_with(*symbol)).ok_or("there is no such operator")?;
+        Some('"' | '“' | '‘' | '’') => {
+            return Err("strings take 'single quotes', and names take `backquotes`".into());
+        }
+        Some(first) => {
+            let symbol = SYMBOLS.iter().find(|symbol| text.starts_with(*symbol));
+            let symbol = symbol.ok_or_else(|| format!("there is no operator {first:?}"))?;
             (Token::Symbol(symbol), symbol.len())
         }
     })
