@@ -46,8 +46,8 @@ fn scan() -> ScanBuilder {
     scan_of(&host_file(&file_bytes()).unwrap())
 }
 
-fn load(stream: &Stream, scan: ScanBuilder) -> Batch {
-    stream.read(&scan.build().unwrap()).next_batch().unwrap().unwrap()
+fn load_columns(stream: &Stream, columns: &[&str]) -> Batch {
+    first_batch(stream, &scan().columns(columns.iter().copied()).build().unwrap())
 }
 
 /// The job of reading a scan, which takes at least this many batches.
@@ -100,7 +100,7 @@ fn a_read_of_some_rows_from_the_device() {
 
 /// The job of writing these columns in two calls, of which the first is only gathered.
 fn writing(stream: &Stream, columns: &[&str], options: WriteOptions, to_path: bool) -> impl Fn(&Trial) + use<> {
-    let batch = load(stream, scan().columns(columns.iter().copied()));
+    let batch = load_columns(stream, columns);
     let wanted = to_host(stream, &batch).unwrap();
     move |trial| {
         let file = tempfile::NamedTempFile::new().unwrap();
@@ -182,7 +182,7 @@ fn in_order(stream: &Stream, groups: &Batch) -> RecordBatch {
 
 /// The job of grouping two batches, of which the second has both known keys and new ones.
 fn grouping(stream: &Stream) -> impl Fn(&Trial) + use<> {
-    let ids_and_names = |stream| load(stream, scan().columns(["id", "name"]));
+    let ids_and_names = |stream| load_columns(stream, &["id", "name"]);
     let (cpu, batch) = (&cpu(), ids_and_names(stream));
     let mut oracle = cpu.group_by(&query(), batch.schema()).unwrap();
     oracle.add(&ids_and_names(cpu)).unwrap();

@@ -53,7 +53,7 @@ fn every_call_says_that_the_device_is_lost() {
         return;
     }
     let (stream, file) = (gpu().unwrap(), host_file(&file_bytes()).unwrap());
-    let batch = stream.read(&whole(&file)).next_batch().unwrap().unwrap();
+    let batch = first_batch(&stream, &whole(&file));
     // With no rows, most calls have nothing to ask of the driver.
     let batches = [batch.slice(0..0).unwrap(), batch];
     let mut calls = vec![opening(&stream), reading(&stream, &file)];

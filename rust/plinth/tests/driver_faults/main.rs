@@ -17,5 +17,5 @@ mod support;
 
 /// The step between the points of failure that a test tries. The full run tries every one.
 fn stride(usual: usize) -> usize {
-    if std::env::var_os("PLINTH_TEST_FULL").is_some() { 1 } else { usual }
+    if support::is_full_run() { 1 } else { usual }
 }

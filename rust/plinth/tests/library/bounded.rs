@@ -5,6 +5,7 @@ use std::thread;
 
 use arrow_array::types::Int64Type;
 use arrow_array::{ArrayRef, ListArray, RecordBatch, StringArray};
+use arrow_select::concat::concat_batches;
 use parquet::file::properties::{EnabledStatistics, WriterPropertiesBuilder};
 use plinth::{Device, Error, ErrorKind, Scan, Split, Stream};
 
@@ -103,19 +104,33 @@ fn bytes_that_are_read_ahead_are_read_once_and_freed_with_the_reader() {
     assert_eq!(live_bytes(&stream), 0);
 }
 
+/// The limit is too small for four whole reads at once, and there is one pinned block for all.
 #[test]
 fn sixteen_readers_under_one_tight_limit_all_finish() {
-    let scan = whole(&host_file(&write(&small_table(4000), paged(true))).unwrap());
-    for stream in streams_with(Device::builder().memory_limit(600_000)) {
+    const LIMIT: u64 = 300_000;
+    let file = host_file(&write(&small_table(4000), paged(true))).unwrap();
+    let all = || Scan::builder().add(&file, Split::All);
+    let scans = [all(), all().filter("number > 9".parse().unwrap())].map(|scan| scan.build().unwrap());
+    let tables = scans.each_ref().map(|scan| read(&cpu(), scan).unwrap());
+    for stream in streams_with(Device::builder().memory_limit(LIMIT).pinned_limit(64 << 10)) {
         let start = Barrier::new(16);
-        let read_all = || {
-            let mut reader = stream.device().new_stream().unwrap().read(&scan);
+        let read_all = |scan: &Scan, wanted: &RecordBatch| {
+            let own = stream.device().new_stream().unwrap();
+            let mut reader = own.read(scan);
             start.wait();
-            while reader.next_batch().unwrap().is_some() {}
-            assert_eq!(reader.metrics().rows, 4000);
+            let found: Vec<_> = batches_of(&mut reader).map(|batch| to_host(&own, &batch).unwrap()).collect();
+            assert_same(&concat_batches(&wanted.schema(), &found).unwrap(), wanted, "a reader");
         };
-        thread::scope(|scope| (0..16).for_each(|_| drop(scope.spawn(read_all))));
+        thread::scope(|threads| {
+            for (scan, wanted) in scans.iter().zip(&tables).cycle().take(16) {
+                threads.spawn(|| read_all(scan, wanted));
+            }
+        });
         assert_eq!(live_bytes(&stream), 0);
+    }
+    for stream in streams() {
+        read(&stream, &scans[0]).unwrap();
+        assert!(4 * stream.device().memory_use().peak_bytes > LIMIT);
     }
 }
 

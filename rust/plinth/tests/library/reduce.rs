@@ -22,7 +22,7 @@ pub fn assert_identical(found: &[Scalar], wanted: &[Scalar], context: &str) {
 }
 
 #[test]
-fn narrow_values_reduce_one_after_another_and_in_slices() {
+fn narrow_reductions_follow_each_other_and_work_on_slices() {
     for stream in streams() {
         let whole = column(&stream, DataType::Int16, &[9i16, -4, 7], None);
         for column in [whole.slice(1..3).unwrap(), whole] {
@@ -33,7 +33,7 @@ fn narrow_values_reduce_one_after_another_and_in_slices() {
 }
 
 #[test]
-fn no_values_reduce_to_null_and_infinities_to_themselves() {
+fn infinite_extremes_stay_infinite_and_no_values_give_null() {
     for stream in streams() {
         for empty in [
             column::<f32>(&stream, DataType::Float32, &[], None),
@@ -41,9 +41,9 @@ fn no_values_reduce_to_null_and_infinities_to_themselves() {
         ] {
             assert_eq!(reduce(&stream, &empty, &BASIC), [Integer(0), Null, Null, Null, Null, Null]);
         }
-        for infinity in [f32::INFINITY, f32::NEG_INFINITY] {
-            let floats = column(&stream, DataType::Float32, &[infinity; 3], None);
-            let halves = column(&stream, DataType::Float16, &[f16::from_f32(infinity).to_bits(); 3], None);
+        for (infinity, rows) in [(f32::INFINITY, 3), (f32::NEG_INFINITY, 2)] {
+            let floats = column(&stream, DataType::Float32, &vec![infinity; rows], None);
+            let halves = column(&stream, DataType::Float16, &vec![f16::from_f32(infinity).to_bits(); rows], None);
             for column in [floats, halves] {
                 assert_eq!(reduce(&stream, &column, &[Min, Max, Sum]), vec![Float(infinity.into()); 3]);
             }
@@ -52,7 +52,7 @@ fn no_values_reduce_to_null_and_infinities_to_themselves() {
 }
 
 #[test]
-fn nan_is_greatest_and_negative_zero_is_less_than_zero() {
+fn nan_order_puts_nan_last_and_negative_zero_before_zero() {
     for stream in streams() {
         let extremes = |values: &[f64]| reduce(&stream, &column(&stream, DataType::Float64, values, None), &[Min, Max]);
         for nan in [f64::NAN, -f64::NAN] {

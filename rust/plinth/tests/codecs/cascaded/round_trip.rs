@@ -34,7 +34,7 @@ fn a_few_uint64() {
 }
 
 #[test]
-fn chunks_at_offsets_1_to_15() {
+fn cascaded_alignment() {
     let (codec, plain) = (automatic(Int64), to_bytes(Int64, (0..1000).map(|index| 3 * index)));
     for stream in streams() {
         let packed = compress(&stream, codec, [job(codec, &plain)]).remove(0).unwrap();
@@ -46,7 +46,7 @@ fn chunks_at_offsets_1_to_15() {
 }
 
 #[test]
-fn noise_fills_the_bound_exactly() {
+fn incompressible_bytes_fill_the_bound_of_all_layers() {
     for value_type in TYPES {
         let codec = chosen(value_type, "rdb");
         let sizes = round_trip(codec, &[data::sample("noise", 4096).plain]);

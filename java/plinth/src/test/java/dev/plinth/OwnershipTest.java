@@ -87,6 +87,7 @@ class OwnershipTest {
   void anyThreadMayUseAndCloseAColumn(Rig rig) throws Exception {
     boolean hasTwo = rig.device.isGpu() && Device.list().stream().anyMatch(each -> each.choice().equals("cuda:1"));
     Rig chosen = rig.keep(new Rig(hasTwo ? Device.builder().choice("cuda:1") : rig.settings()));
+    assertEquals(hasTwo ? "cuda:1" : rig.device.choice(), chosen.device.choice());
     DeviceBuffer values = chosen.upload(OffHeap.ints(1, 2, 3));
     Column column = Column.of(DataType.of(DataType.Kind.INT32), 3, values);
     values.close();
