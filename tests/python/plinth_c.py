@@ -10,7 +10,7 @@ from typing import Any
 
 ROOT = Path(__file__).parents[2]
 LIBRARY_PATH = ROOT / "target/release/libplinth.so"
-LIBRARY = ctypes.CDLL(LIBRARY_PATH)
+LIBRARY = ctypes.CDLL(str(LIBRARY_PATH))
 LIBRARY.plinth_last_error.restype = c_char_p
 
 

@@ -13,8 +13,8 @@ INVALID_ARGUMENT = 1
 
 
 class CopiesTest(unittest.TestCase):
-    def copy(self) -> Path:
-        return Path(shutil.copy(LIBRARY_PATH, self.enterContext(TemporaryDirectory())))
+    def copy(self) -> str:
+        return str(shutil.copy(LIBRARY_PATH, self.enterContext(TemporaryDirectory())))
 
     def test_a_copy_refuses_the_handles_of_another(self) -> None:
         first, second = ctypes.CDLL(self.copy()), ctypes.CDLL(self.copy())
@@ -29,4 +29,4 @@ class CopiesTest(unittest.TestCase):
     def test_a_copy_is_never_unloaded(self) -> None:
         path = self.copy()
         self.assertEqual(ctypes.CDLL(None).dlclose(c_void_p(ctypes.CDLL(path)._handle)), 0)
-        self.assertIn(str(path), Path("/proc/self/maps").read_text())
+        self.assertIn(path, Path("/proc/self/maps").read_text())

@@ -1,4 +1,4 @@
-"""Holds the public surface to the baselines in api/. Each line there is a promise, which can be added but never taken."""
+"""Holds the public surface to the baselines in api/. Each line there is a promise, which is never taken back."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1379,7 +1379,7 @@ PlinthStatus plinth_type_describe(PlinthType type, PlinthTypeInfo *info);
 // Gives the name and the id of a child, and whether it may be null.
 PlinthStatus plinth_type_field(PlinthType type, size_t index, PlinthFieldInfo *info);
 
-// Gives the position of a struct type's first field with exactly this name. It is an invalid argument if there is none.
+// Gives the position of a struct type's first field with exactly this name. Having none is an invalid argument.
 PlinthStatus plinth_type_index_of(PlinthType type, PlinthBytes name, size_t *index);
 
 // Gives the type of a child.

@@ -121,7 +121,7 @@ pub unsafe extern "C" fn plinth_type_field(
     })
 }
 
-/// Gives the position of a struct type's first field with exactly this name. It is an invalid argument if there is none.
+/// Gives the position of a struct type's first field with exactly this name. Having none is an invalid argument.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plinth_type_index_of(
     r#type: PlinthType,

@@ -90,7 +90,8 @@ final class SourceCall {
 
     Loan(long offset, HostBuffer memory) {
       this.memory = memory;
-      request = new Source.Request(offset, memory.isPinned() ? mappedView() : ByteBuffer.allocate((int) memory.length()));
+      ByteBuffer room = memory.isPinned() ? mappedView() : ByteBuffer.allocate((int) memory.length());
+      request = new Source.Request(offset, room);
     }
 
     private ByteBuffer mappedView() {

@@ -1,5 +1,5 @@
 /**
- * Reads Parquet into GPU memory, computes on its columns there, and writes them back. Start at {@link dev.plinth.Device}.
+ * Reads Parquet into GPU memory, computes on it there, and writes it back. Start at {@link dev.plinth.Device}.
  *
  * <p><b>Ownership.</b> Close every {@link java.lang.AutoCloseable} that a method returns, in any order, unless the
  * method says that it is <em>borrowed</em>. A borrowed object is valid until its lender is closed, closing it does

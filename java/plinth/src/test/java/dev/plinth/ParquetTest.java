@@ -35,6 +35,17 @@ class ParquetTest {
   }
 
   @Test
+  void aLeafHasAPathAndTwoTypes() {
+    try (ParquetFile file = ParquetFile.open(Source.of(Fixtures.path("nested")))) {
+      assertEquals(Fixtures.path("nested").toAbsolutePath().toString(), file.name());
+      Leaf at = file.leaves().get(2);
+      assertEquals(List.of("place", "at"), at.path());
+      assertEquals(Leaf.PhysicalType.INT64, at.physicalType());
+      assertTrue(at.type().isUtc());
+    }
+  }
+
+  @Test
   void statisticsHaveTheirColumnsTypes() {
     try (ParquetFile file = ParquetFile.open(Source.of(Fixtures.path("orders")))) {
       ColumnChunk price = file.columnChunk(0, 1);

@@ -37,7 +37,8 @@ final class ColumnarScanRule {
     SQLConf conf = scan.relation().sparkSession().sessionState().conf();
     Optional<Boolean> setting = Settings.scans(conf);
     if (!setting.orElseGet(() -> isLarge(scan))) {
-      throw new Declined(Settings.SCANS + (setting.isPresent() ? " is false" : " is not set, and the files are not large"));
+      String state = setting.isPresent() ? " is false" : " is not set, and the files are not large";
+      throw new Declined(Settings.SCANS + state);
     }
     ReadSpec.check(scan);
     // Its other reader converts other types.

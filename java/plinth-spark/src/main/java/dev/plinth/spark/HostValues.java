@@ -5,8 +5,6 @@ import dev.plinth.DataType;
 import dev.plinth.DataType.Kind;
 import dev.plinth.DeviceBuffer;
 import dev.plinth.HostBuffer;
-import java.math.BigDecimal;
-import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -97,8 +95,6 @@ final class HostValues {
       long unscaled = width == Long.BYTES ? values.getLong(at) : values.getInt(at);
       return Decimal.createUnsafe(unscaled, type.precision(), type.scale());
     }
-    long high = values.getLong(at + Long.BYTES);
-    byte[] bigEndian = ByteBuffer.allocate(width).putLong(high).putLong(values.getLong(at)).array();
-    return Decimal.apply(new BigDecimal(new BigInteger(bigEndian), type.scale()), type.precision(), type.scale());
+    return Decimals.wide(values.getLong(at), values.getLong(at + Long.BYTES), type.precision(), type.scale());
   }
 }

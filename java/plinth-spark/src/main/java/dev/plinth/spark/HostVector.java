@@ -1,8 +1,5 @@
 package dev.plinth.spark;
 
-import java.math.BigDecimal;
-import java.math.BigInteger;
-import java.nio.ByteBuffer;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Decimal;
@@ -20,8 +17,6 @@ import org.apache.spark.unsafe.types.UTF8String;
 final class HostVector extends ColumnVector {
   /** Addresses, with 0 for a buffer that the column lacks. Offsets have 32 bits. */
   record Buffers(long validity, long offsets, long values) {}
-
-  private static final int WIDE_DECIMAL_BYTES = 16;
 
   private final long validity;
   private final long offsets;
@@ -113,16 +108,9 @@ final class HostVector extends ColumnVector {
     } else if (precision <= Decimal.MAX_LONG_DIGITS()) {
       return Decimal.createUnsafe(getLong(row), precision, scale);
     }
-    return Decimal.apply(wideDecimal(value(row, WIDE_DECIMAL_BYTES), scale), precision, scale);
-  }
-
-  private static BigDecimal wideDecimal(long address, int scale) {
+    long address = value(row, Decimals.WIDE_BYTES);
     long low = Platform.getLong(null, address);
-    long high = Platform.getLong(null, address + Long.BYTES);
-    if (high == low >> (Long.SIZE - 1)) {
-      return BigDecimal.valueOf(low, scale);
-    }
-    return new BigDecimal(new BigInteger(ByteBuffer.allocate(WIDE_DECIMAL_BYTES).putLong(high).putLong(low).array()), scale);
+    return Decimals.wide(low, Platform.getLong(null, address + Long.BYTES), precision, scale);
   }
 
   @Override

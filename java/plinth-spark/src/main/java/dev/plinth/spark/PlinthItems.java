@@ -37,7 +37,8 @@ final class PlinthItems implements SplitItems {
     toRow = output.isColumnar() ? null : UnsafeProjection.create(output.schema());
     given = start.rows();
     try {
-      reader = SplitReader.openFiltered(lane.device(), job.spec(), split, job.filter().forPlinth(), Downloads.BATCH_BYTES);
+      var filter = job.filter().forPlinth();
+      reader = SplitReader.openFiltered(lane.device(), job.spec(), split, filter, Downloads.BATCH_BYTES);
     } catch (PlinthException failure) {
       throw lane.device().declined(failure);
     }

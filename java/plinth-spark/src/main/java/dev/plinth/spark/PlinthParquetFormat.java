@@ -44,8 +44,8 @@ final class PlinthParquetFormat extends ParquetFileFormat {
       Seq<Filter> filters,
       Map<String, String> options,
       Configuration hadoop) {
-    var bySpark =
-        super.buildReaderWithPartitionValues(session, dataSchema, partitionSchema, requiredSchema, filters, options, hadoop);
+    var bySpark = super.buildReaderWithPartitionValues(
+        session, dataSchema, partitionSchema, requiredSchema, filters, options, hadoop);
     var unfiltered = !prefersPlinth || filters.isEmpty()
         ? bySpark
         : super.buildReaderWithPartitionValues(

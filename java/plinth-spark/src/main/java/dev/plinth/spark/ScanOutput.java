@@ -16,7 +16,8 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 /** What Spark expects of a split's reader: the files' columns and then the partition values, in batches or as rows. */
 record ScanOutput(StructType stored, StructType partitions, boolean isColumnar, int batchRows) implements Serializable {
   StructType schema() {
-    return new StructType(Stream.concat(Stream.of(stored.fields()), Stream.of(partitions.fields())).toArray(StructField[]::new));
+    Stream<StructField> fields = Stream.concat(Stream.of(stored.fields()), Stream.of(partitions.fields()));
+    return new StructType(fields.toArray(StructField[]::new));
   }
 
   ColumnarBatch batch(ColumnVector[] storedVectors, InternalRow partitionValues, int rows) {

@@ -84,7 +84,8 @@ final class Shims {
   static SparkPlan withFormat(FileSourceScanExec scan, FileFormat format) {
     HadoopFsRelation old = scan.relation();
     HadoopFsRelation relation = new HadoopFsRelation(
-        old.location(), old.partitionSchema(), old.dataSchema(), old.bucketSpec(), format, old.options(), old.sparkSession());
+        old.location(), old.partitionSchema(), old.dataSchema(), old.bucketSpec(), format, old.options(),
+        old.sparkSession());
     IntFunction<Object> argument = index -> scan.productElement(index) == old ? relation : scan.productElement(index);
     return scan.makeCopy(IntStream.range(0, scan.productArity()).mapToObj(argument).toArray());
   }
