@@ -65,8 +65,8 @@ pub unsafe extern "C" fn plinth_scan_new(
     options: *const PlinthScanOptions,
     scan: Option<&mut MaybeUninit<PlinthScan>>,
 ) -> PlinthStatus {
-    // SAFETY: the header's rules.
     boundary(|| {
+        // SAFETY: the header's rules.
         open(scan, "scan", || unsafe { new_scan(&sized::read_or_default(options, "options")?) }.map(Mutex::new))
     })
 }
