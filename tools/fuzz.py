@@ -46,5 +46,9 @@ def explore(target: str, seconds: int) -> None:
 
 
 def environment(target: str) -> dict[str, str]:
-    """With one worker thread, an input takes much the same branches each time."""
-    return {"PLINTH_FUZZ_TARGET": target, "LD_LIBRARY_PATH": str(build.SIMULATOR / "traced"), "RAYON_NUM_THREADS": "1"}
+    return {
+        "PLINTH_FUZZ_TARGET": target,
+        "LD_LIBRARY_PATH": str(build.SIMULATOR / "traced"),
+        "PLINTH_SIM_STRICT": "1",
+        "RAYON_NUM_THREADS": "1",  # so that an input takes much the same branches each time
+    }

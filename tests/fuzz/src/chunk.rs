@@ -4,17 +4,22 @@
 //! input := leaf  window  rows (3 bytes)  codec  values (3 bytes)  chunk
 //! ```
 
+use std::io::Write;
+
 use bytes::Bytes;
+use lz4_flex::frame::{FrameEncoder, FrameInfo};
 use parquet::basic::Compression;
 use parquet::file::metadata::{
     ColumnChunkMetaData, FileMetaData, ParquetMetaData, ParquetMetaDataWriter, RowGroupMetaData,
 };
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::SchemaDescPtr;
+use plinth::{Codec, Stream};
 
+use crate::codec::compress;
 use crate::devices::Devices;
 use crate::reading::{self, Window};
-use crate::samples::{self, LEAVES};
+use crate::samples::{self, LEAVES, varint};
 
 /// What a footer says of a chunk, and which of its rows to read.
 pub struct Frame {
@@ -76,7 +81,7 @@ pub fn run(devices: &Devices, mut input: &[u8]) -> Option<()> {
     Some(())
 }
 
-pub fn seeds() -> Vec<Vec<u8>> {
+pub fn seeds(cpu: &Stream) -> Vec<Vec<u8>> {
     const ROWS: usize = 100;
     let seed = |variant: usize| {
         // The parquet crate writes every codec but the last.
@@ -92,5 +97,36 @@ pub fn seeds() -> Vec<Vec<u8>> {
         let chunk = &file[start as usize..][..len as usize];
         [&frame[..], &[codec as u8], &count_bytes(column.num_values() as usize), chunk].concat()
     };
-    (0..2 * LEAVES.len()).map(seed).collect()
+    (0..2 * LEAVES.len()).map(seed).chain(rarer_seeds(cpu)).collect()
+}
+
+/// What the parquet crate does not write: CRCs, LZ4's own frames, Cascaded, and more pages than a warp has lanes.
+fn rarer_seeds(cpu: &Stream) -> [Vec<u8>; 3] {
+    let plain: Vec<u8> = (0..60_u32).flat_map(|row| (row / 7).to_le_bytes()).collect();
+    let checked = FrameInfo::new().block_checksums(true).content_checksum(true).content_size(Some(plain.len() as u64));
+    let mut frame = FrameEncoder::with_frame_info(checked, Vec::new());
+    // The first block is too short to shrink, and is stored as it is.
+    frame.write_all(&plain[..4]).and_then(|()| frame.flush()).and_then(|()| frame.write_all(&plain[4..])).unwrap();
+    let cascaded = compress(cpu, Codec::Cascaded(Default::default()), &plain);
+    [
+        integer_pages(Compression::LZ4, &frame.finish().unwrap(), plain.len(), 1),
+        integer_pages(Compression::LZO, &cascaded, plain.len(), 1),
+        integer_pages(Compression::UNCOMPRESSED, &plain[..4], 4, 34),
+    ]
+}
+
+/// An input with `count` equal pages of the first leaf, whose CRCs are checked.
+fn integer_pages(codec: Compression, body: &[u8], plain_bytes: usize, count: usize) -> Vec<u8> {
+    const NEXT_I32: u8 = 0x15;
+    const NEXT_STRUCT: u8 = 0x1c;
+    let fields = |values: [usize; 4]| {
+        let zigzag = |value: i32| (value << 1 ^ value >> 31).cast_unsigned() as usize;
+        values.map(|value| [vec![NEXT_I32], varint(zigzag(value as i32))].concat()).concat()
+    };
+    let mut crc = flate2::Crc::new();
+    crc.update(body);
+    let (sizes, values) = (fields([0, plain_bytes, body.len(), crc.sum() as usize]), plain_bytes / 4);
+    let page = [&sizes[..], &[NEXT_STRUCT], &fields([values, 0, 3, 3]), &[0, 0], body].concat();
+    let codec = codecs().iter().position(|&known| known == codec).unwrap() as u8;
+    [&Frame::seed(0, 64, 0)[..], &[codec], &count_bytes(count * values), &page.repeat(count)].concat()
 }

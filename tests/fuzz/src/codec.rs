@@ -13,6 +13,7 @@ use rand::prelude::*;
 use crate::chunk::{count_bytes, take_count};
 use crate::devices::Devices;
 use crate::reading::accepted;
+use crate::samples::varint;
 
 const GUARD: u8 = 0xe7;
 
@@ -63,21 +64,33 @@ pub fn seeds(cpu: &Stream, codec: Codec) -> Vec<Vec<u8>> {
         let chunks = variants(codec).into_iter().map(|codec| compress(cpu, codec, &plain));
         seeds.extend(chunks.chain(rarer_forms(codec, &plain)).map(|chunk| [&header[..], &chunk].concat()));
     }
+    seeds.extend((codec == Codec::Snappy).then(endless_snappy_window));
     seeds
 }
 
-/// Nothing, noise, skewed bytes, words, rising integers, and a pattern that is long enough for several blocks.
-fn plain_texts() -> [Vec<u8>; 6] {
+/// Nothing, noise, long noise that then repeats, skewed bytes of two kinds, words, rising integers, and a pattern that
+/// is long enough for several blocks.
+fn plain_texts() -> [Vec<u8>; 8] {
     const WORDS: [&str; 6] = ["a ", "of ", "page ", "plinth ", "columnar ", "decompressed "];
     let rng = &mut StdRng::seed_from_u64(0);
     [
         Vec::new(),
         (0..90).map(|_| rng.random()).collect(),
+        (0..2500).map(|_| rng.random()).chain([0; 400]).collect(),
+        (0..200).map(|_| rng.random_range(0..12) / rng.random_range(1..3)).collect(),
         (0..1500).map(|_| rng.random::<u32>().trailing_zeros() as u8 * 9).collect(),
         (0..400).flat_map(|_| WORDS.choose(rng).unwrap().bytes()).collect(),
         (0..1100_u64).flat_map(|row| (row / 5 * 3).to_le_bytes()).collect(),
         (0..135_000).map(|at| (at % 8 + at / 20_000) as u8).collect(),
     ]
+}
+
+/// Its matches reach back over the places at which the GPU cuts a long chunk, so it must fall back to one block.
+fn endless_snappy_window() -> Vec<u8> {
+    const MATCHES: usize = 2100;
+    let size = 64 + 64 * MATCHES;
+    let (literal, match_of_64) = ([&[60 << 2, 63][..], &[7; 64]].concat(), [63 << 2 | 2, 64, 0]);
+    [&[0][..], &count_bytes(size), &varint(size), &literal, &match_of_64.repeat(MATCHES)].concat()
 }
 
 fn variants(codec: Codec) -> Vec<Codec> {
@@ -92,7 +105,7 @@ fn variants(codec: Codec) -> Vec<Codec> {
     options.map(Codec::Cascaded).into()
 }
 
-fn compress(cpu: &Stream, codec: Codec, plain: &[u8]) -> Vec<u8> {
+pub fn compress(cpu: &Stream, codec: Codec, plain: &[u8]) -> Vec<u8> {
     let room = cpu.allocate_chunks([codec.compress_bound(plain.len() as u64).unwrap()]).unwrap();
     let results = cpu.compress(codec, &Guarded::new(cpu, 0, plain).chunks, &room).unwrap().wait().unwrap();
     cpu.to_vec(&room.buffers()[0]).unwrap()[..results.sizes()[0] as usize].to_vec()
@@ -114,7 +127,8 @@ fn rarer_forms(codec: Codec, plain: &[u8]) -> Option<Vec<u8>> {
         Codec::Zstd => |plain| {
             let mut encoder = zstd::Encoder::new(Vec::new(), 7).unwrap();
             encoder.include_checksum(plain.len() < 100).unwrap();
-            in_pieces(encoder, plain).finish().unwrap()
+            let skippable_frame = vec![0x50, 0x2a, 0x4d, 0x18, 1, 0, 0, 0, 9];
+            [in_pieces(encoder, plain).finish().unwrap(), skippable_frame].concat()
         },
         _ => return None,
     };

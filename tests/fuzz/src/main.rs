@@ -48,7 +48,7 @@ impl Target {
     fn seeds(self) -> Vec<Vec<u8>> {
         match self {
             Self::File => file::seeds(),
-            Self::Chunk => chunk::seeds(),
+            Self::Chunk => chunk::seeds(&DEVICES.cpu),
             Self::Pages => pages::seeds(),
             Self::Codec(codec) => codec::seeds(&DEVICES.cpu, codec),
         }

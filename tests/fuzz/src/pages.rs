@@ -15,7 +15,7 @@ use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 
 use crate::chunk::{Frame, count_bytes, take_count};
 use crate::devices::Devices;
-use crate::samples::{self, LEAVES};
+use crate::samples::{self, LEAVES, varint};
 
 const MARKER: &[u8] = b"PAGE";
 
@@ -80,8 +80,12 @@ fn page_bytes(page: &Page) -> Vec<u8> {
             (V2, [repetition as u8, definition as u8])
         }
     };
-    let encoding = Encoding::VARIANTS.iter().position(|&known| known == page.encoding()).unwrap();
-    [MARKER, &[kind, encoding as u8], &count_bytes(page.num_values() as usize), &levels, page.buffer()].concat()
+    [&page_start(kind, page.encoding(), page.num_values() as usize, levels)[..], page.buffer()].concat()
+}
+
+fn page_start(kind: u8, encoding: Encoding, values: usize, level_bytes: [u8; 2]) -> Vec<u8> {
+    let encoding = Encoding::VARIANTS.iter().position(|&known| known == encoding).unwrap();
+    [MARKER, &[kind, encoding as u8], &count_bytes(values), &level_bytes].concat()
 }
 
 fn seed(leaf: usize, window: u8, rows: usize, file: Vec<u8>) -> Vec<u8> {
@@ -90,19 +94,35 @@ fn seed(leaf: usize, window: u8, rows: usize, file: Vec<u8>) -> Vec<u8> {
     Frame::seed(leaf, window, rows).into_iter().chain(pages.flat_map(|page| page_bytes(&page.unwrap()))).collect()
 }
 
-/// Short pages in each encoding of each leaf, and for some a page so long that several warps share its runs.
 pub fn seeds() -> Vec<Vec<u8>> {
-    const SHORT: usize = 70;
-    const LONG: usize = 140_000;
-    let mut seeds = Vec::new();
+    const ROWS: usize = 70;
+    let mut seeds = long_seeds().to_vec();
     for (leaf, fields) in LEAVES.iter().enumerate() {
         for (options, window) in samples::encodings(fields, leaf).into_iter().zip([0, 19, 0, 32]) {
-            seeds.push(seed(leaf, window, SHORT, samples::file(fields, SHORT, options)));
+            seeds.push(seed(leaf, window, ROWS, samples::file(fields, ROWS, options)));
         }
     }
-    for (leaf, rows) in [(0, LONG), (5, LONG), (9, LONG), (15, LONG / 3)] {
-        let options = samples::options(1).set_data_page_row_count_limit(rows).set_write_batch_size(rows);
-        seeds.push(seed(leaf, 31, rows, samples::file(LEAVES[leaf], rows, options)));
-    }
     seeds
+}
+
+/// Pages with so many runs that several warps share them: of indices, of definition levels and of repetition levels.
+fn long_seeds() -> [Vec<u8>; 3] {
+    const PAIRS: usize = 1050;
+    const VALUES: usize = 128 * PAIRS;
+    // A group of 8 packed bits, and a run of 120 zeros.
+    let mixed = [&[3, 0x5a][..], &varint(120 << 1), &[0]].concat().repeat(PAIRS);
+    let ones = [varint(VALUES << 1), vec![1]].concat();
+    let dictionary = [page_start(DICTIONARY, Encoding::PLAIN, 2, [0; 2]), vec![1, 0, 0, 0, b'a', 0, 0, 0, 0]].concat();
+    let seed = |leaf, levels: &[&[u8]], indices: &[u8]| {
+        let leaf = LEAVES.iter().position(|&known| known == leaf).unwrap();
+        let levels = levels.iter().flat_map(|runs| [&(runs.len() as u32).to_le_bytes(), *runs].concat());
+        let start = page_start(V1, Encoding::RLE_DICTIONARY, VALUES, [0; 2]);
+        [Frame::seed(leaf, 31, VALUES / 2), dictionary.clone(), start, levels.collect(), vec![1], indices.into()]
+            .concat()
+    };
+    [
+        seed("required int32 x;", &[], &mixed),
+        seed("optional binary x;", &[&mixed], &ones),
+        seed("repeated int32 x;", &[&mixed, &ones], &ones),
+    ]
 }

@@ -34,6 +34,10 @@ pub const LEAVES: [&str; 20] = [
     "repeated group a { optional group b { repeated int64 x; } }",
 ];
 
+pub fn varint(value: usize) -> Vec<u8> {
+    if value < 0x80 { vec![value as u8] } else { [vec![value as u8 | 0x80], varint(value >> 7)].concat() }
+}
+
 pub fn schema(fields: &str) -> SchemaDescriptor {
     SchemaDescriptor::new(parse_message_type(&format!("message m {{ {fields} }}")).unwrap().into())
 }
