@@ -12,6 +12,7 @@ mod filter;
 mod footer;
 mod leaf;
 mod metrics;
+mod numbers;
 mod plan;
 mod project;
 mod reader;

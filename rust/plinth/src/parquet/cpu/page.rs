@@ -7,12 +7,9 @@ use parquet::column::page::Page;
 use crate::error::error;
 use crate::parquet::bodies::Packing;
 use crate::parquet::bodies::cpu::{check_crc, decompress};
+use crate::parquet::numbers::{DATA_PAGE, DATA_PAGE_V2, DICTIONARY_PAGE};
 use crate::parquet::thrift::Thrift;
 use crate::{Result, limits};
-
-const DATA_V1: i64 = 0;
-const DICTIONARY: i64 = 2;
-const DATA_V2: i64 = 3;
 
 /// The format's `PageHeader`, flattened, and the page's bytes.
 #[derive(Default)]
@@ -93,12 +90,12 @@ impl StoredPage {
     }
 
     pub fn is_dictionary(&self) -> bool {
-        self.kind == Some(DICTIONARY)
+        self.kind == Some(DICTIONARY_PAGE)
     }
 
     /// How many of the chunk's values it holds, nulls included. Only data pages hold any.
     pub fn data_values(&self) -> u32 {
-        if matches!(self.kind, Some(DATA_V1 | DATA_V2)) { self.values } else { 0 }
+        if matches!(self.kind, Some(DATA_PAGE | DATA_PAGE_V2)) { self.values } else { 0 }
     }
 
     /// A dictionary or data page, decompressed, in the form that the parquet crate decodes. `allow` may refuse the
@@ -107,8 +104,8 @@ impl StoredPage {
         limits::PAGE.check(u64::from(self.plain_bytes).max(self.body.len() as u64))?;
         let (buf, num_values, encoding) = (self.plain(codec, allow)?, self.values, known_encoding(self.encoding)?);
         Ok(match self.kind {
-            Some(DICTIONARY) => Page::DictionaryPage { buf, num_values, encoding, is_sorted: false },
-            Some(DATA_V2) => Page::DataPageV2 {
+            Some(DICTIONARY_PAGE) => Page::DictionaryPage { buf, num_values, encoding, is_sorted: false },
+            Some(DATA_PAGE_V2) => Page::DataPageV2 {
                 buf,
                 num_values,
                 encoding,
@@ -133,7 +130,8 @@ impl StoredPage {
     fn plain(&self, codec: Compression, allow: impl FnOnce(u64) -> Result<()>) -> Result<Bytes> {
         let Some(packing) = Packing::of(codec).filter(|_| !self.stored_plain) else { return Ok(self.body.clone()) };
         // Version 2 keeps its levels in front of what is compressed.
-        let levels = if self.kind == Some(DATA_V2) { self.definition as usize + self.repetition as usize } else { 0 };
+        let levels =
+            if self.kind == Some(DATA_PAGE_V2) { self.definition as usize + self.repetition as usize } else { 0 };
         let len = self.plain_bytes as usize;
         if levels > len.min(self.body.len()) {
             return Err(error!(CorruptInput, "its levels should take {levels} bytes, which is more than it has"));

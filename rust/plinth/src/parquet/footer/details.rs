@@ -7,11 +7,12 @@ use std::ops::Range;
 use super::row_group::{optional_range, unsigned};
 use super::{Footer, MAGIC_BYTES};
 use crate::Result;
+use crate::parquet::numbers::{BIT_PACKED, DATA_PAGE, DATA_PAGE_V2, PLAIN_DICTIONARY, RLE, RLE_DICTIONARY};
 use crate::parquet::thrift::Thrift;
 
-const DATA_PAGES: [i64; 2] = [0, 3];
-const DICTIONARY_ENCODINGS: [i64; 2] = [2, 8];
-const LEVEL_ENCODINGS: [i64; 2] = [3, 4];
+const DATA_PAGES: [i64; 2] = [DATA_PAGE, DATA_PAGE_V2];
+const DICTIONARY_ENCODINGS: [i64; 2] = [PLAIN_DICTIONARY, RLE_DICTIONARY];
+const LEVEL_ENCODINGS: [i64; 2] = [RLE, BIT_PACKED];
 
 /// The format's `Statistics`.
 #[derive(Default)]

@@ -9,14 +9,10 @@ use super::row_group::StoredGroup;
 use super::{Footer, MAGIC_BYTES, StoredFile};
 use crate::Result;
 use crate::error::error;
+use crate::parquet::numbers::{DATA_PAGE, DICTIONARY_PAGE, PLAIN, PLAIN_DICTIONARY, RLE};
 use crate::parquet::thrift::Thrift;
 use crate::parquet::varint;
 
-const DATA_PAGE: i64 = 0;
-const DICTIONARY_PAGE: i64 = 2;
-const PLAIN: i64 = 0;
-const PLAIN_DICTIONARY: i64 = 2;
-const RLE: i64 = 3;
 /// Older writers do not say where the dictionary ends. This much is read in the hope that it is a small one.
 const GUESSED_BYTES: u64 = 16 << 10;
 

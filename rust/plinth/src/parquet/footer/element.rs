@@ -214,17 +214,12 @@ fn time_type(thrift: &mut Thrift) -> Result<Option<(TimeUnit, bool)>> {
 }
 
 fn time_unit(thrift: &mut Thrift) -> Result<Option<TimeUnit>> {
-    let mut unit = None;
-    thrift.fields(|_, id| {
-        unit = match id {
-            1 => Some(TimeUnit::Millisecond),
-            2 => Some(TimeUnit::Microsecond),
-            3 => Some(TimeUnit::Nanosecond),
-            _ => None,
-        };
-        Ok(())
-    })?;
-    Ok(unit)
+    Ok(match thrift.member()? {
+        Some(1) => Some(TimeUnit::Millisecond),
+        Some(2) => Some(TimeUnit::Microsecond),
+        Some(3) => Some(TimeUnit::Nanosecond),
+        _ => None,
+    })
 }
 
 fn int_type(thrift: &mut Thrift) -> Result<Option<DataType>> {
