@@ -81,9 +81,8 @@ fn walk_all(session: &Session, places: &[ChunkPlace<'_>]) -> Result<Vec<Walk>> {
     let mut walks = places.iter().map(|place| Ok(Walk::new(place.chunk()?, step))).collect::<Result<Vec<_>>>()?;
     while walks.iter().any(|walk| !walk.window.is_empty()) {
         let windows: Vec<_> = walks.iter().map(|walk| walk.window.clone()).collect();
-        for (walk, bytes) in walks.iter_mut().zip(session.read_ranges(file, &windows)?) {
-            walk.advance(&bytes, step);
-        }
+        let read = walks.iter_mut().zip(session.read_ranges(file, &windows)?);
+        read.filter(|(walk, _)| !walk.window.is_empty()).for_each(|(walk, bytes)| walk.advance(&bytes, step));
     }
     Ok(walks)
 }

@@ -4,6 +4,7 @@ use bytes::Bytes;
 use parquet::basic::{Compression, Encoding};
 use parquet::column::page::Page;
 
+use crate::device::zeroed_vec;
 use crate::error::error;
 use crate::parquet::bodies::Packing;
 use crate::parquet::bodies::cpu::{check_crc, decompress};
@@ -139,7 +140,7 @@ impl StoredPage {
         packing.check_size((self.body.len() - levels) as u64, (len - levels) as u64)?;
         allow(len as u64)?;
         // Zeroed memory is mapped lazily, so a false size costs no more than the page really expands to.
-        let mut plain = bytemuck::try_zeroed_vec(len).map_err(|()| error!(OutOfMemory, "{len} bytes for a page"))?;
+        let mut plain = zeroed_vec(len as u64)?;
         plain[..levels].copy_from_slice(&self.body[..levels]);
         if len > levels {
             decompress(packing, &self.body[levels..], &mut plain[levels..])?;
