@@ -54,6 +54,8 @@ def test_rust(full: bool) -> None:
         large = {"PLINTH_TEST_FULL": "1", "PLINTH_TEST_LARGE": "cpu"} | CASES
         run(*test, "--test=library", "--", "--test-threads=1", "large::", "2_gib", "property::", env=large)
         run(*test, "--test=driver_faults", env=build.simulator_environment() | {"PLINTH_TEST_FULL": "1"})
+        strict = {"PLINTH_SIM_STRICT": "1", "PLINTH_TEST_CHECKING": "1"}
+        run(*test, "--test=codecs", "--test=library", env=build.simulator_environment() | strict)
 
 
 def test_c_host(full: bool) -> None:

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "runtime/fault.h"
+#include "runtime/written.h"
 
 namespace plinth::sim {
 namespace {
@@ -61,6 +62,7 @@ void end_life(Allocation& allocation, const Clock& now) {
   }
   if (!now.includes(allocation.uses)) misuse(allocation, "freed without a wait for a stream that uses it");
   release_pages(allocation);
+  forget_written(allocation);
   allocation.state = Allocation::State::kFreed;
   allocation.allocated = allocation.uses = Clock();
 }

@@ -1,5 +1,7 @@
 #include "runtime/written.h"
 
+#include <sys/mman.h>
+
 #include <cstring>
 
 #include "runtime/fault.h"
@@ -8,13 +10,18 @@
 namespace plinth::sim {
 namespace {
 
-// A flag for each byte of the arena. No address is used twice, so none is ever cleared.
+// A flag for each byte of the arena. No address is used twice, and no two allocations share a page.
 std::byte* const is_written = is_strict ? reserve(kArenaBytes) : nullptr;
 
 }  // namespace
 
 void mark_written(uintptr_t address, size_t bytes) {
   if (is_strict) std::memset(is_written + (address - arena), true, bytes);
+}
+
+void forget_written(const Allocation& allocation) {
+  const size_t offset = allocation.begin - arena, lead = offset % kPageBytes;
+  if (is_strict) madvise(is_written + offset - lead, lead + allocation.bytes, MADV_DONTNEED);
 }
 
 void check_written(const Allocation& allocation, uintptr_t address, size_t bytes, const char* access) {
