@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tools import api, build, fuzz, gpu_check, gpu_kit, headers, style, tests, toolchain
+from tools.release import check, package
 from tools.shell import ROOT, TARGET, Failure, run
 
 EXAMPLE = ROOT / "java/examples/build/install/examples/bin/examples"
@@ -47,6 +48,10 @@ def parser() -> argparse.ArgumentParser:
     fuzzer.add_argument("--seconds", type=int, default=60, help="for each target")
     fuzzer.add_argument("--replay", type=Path, metavar="INPUT", help="only run the target on a finding's input")
     add("build", build.everything, "build the command, the shared library, the simulator and the jars")
+    shipping = add("release", release, "put everything that ships in dist/, and check it")
+    shipping.add_argument("--no-check", dest="is_checked", action="store_false", help="only fill dist/")
+    checking = add("release-check", check.run_steps, "check dist/ again, as its users would")
+    checking.add_argument("--only", nargs="+", choices=check.STEPS, help="run only these steps")
     add("simulator", build.simulator, "build only the simulator")
     add("format", style.reformat, "format the Rust, C, C++, CUDA and Python sources")
     add("headers", headers.write, "regenerate the headers that cbindgen writes")
@@ -70,6 +75,12 @@ def generated_file() -> Path:
     path = TARGET / "sample.parquet"
     run(toolchain.python(), "-m", "tools.sample", path)
     return path
+
+
+def release(is_checked: bool) -> None:
+    package.everything()
+    if is_checked:
+        check.run_steps()
 
 
 def simulate(program: str, words: list[str]) -> None:

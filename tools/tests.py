@@ -1,11 +1,9 @@
 """The steps of `./dev test`, quickest first. The first to fail ends the run."""
 
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 from tools import api, build, fuzz, headers, style, toolchain
-from tools.shell import ROOT, TARGET, Failure, output, run
+from tools.shell import ROOT, TARGET, Failure, output, run, step
 
 OUTSIDE_CHECKS = ROOT.parent / "shared/check"
 OUTSIDE_CASES = ROOT.parent / "shared/cases"
@@ -32,13 +30,6 @@ def run_all(full: bool) -> None:
         step("fuzzing", lambda: fuzz.fuzz(target=None, seconds=10))
     if OUTSIDE_CHECKS.exists():
         step("outside checks", lambda: run_outside_checks(full))
-
-
-def step(name: str, action: Callable[[], None]) -> None:
-    print(f"== {name}", flush=True)
-    start = time.monotonic()
-    action()
-    print(f"== {name}: ok in {time.monotonic() - start:.0f} s", flush=True)
 
 
 def test_simulator() -> None:

@@ -8,13 +8,17 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from tools.shell import ROOT, Failure, run
+from tools.shell import ROOT, Failure, output, run
 
 NVCC_VERSION = "12.9.86"
 SECOND_NVCC_VERSION = "13.0.88"
 GRADLE_VERSION = "9.3.1"
 CBINDGEN_VERSION = "0.29.4"
 PYSPARK_VERSION = "4.3.0"
+ZIGBUILD_VERSION = "0.24.1"
+ZIG_VERSION = "0.15.2"
+MAVEN_VERSION = "3.9.16"
+OLDEST_JDK_VERSION = "11.0.30"
 # Each further architecture makes the kernels slower to build.
 DAILY_ARCHITECTURES = "sm_90,compute_90"
 REQUIREMENTS = ROOT / "tools/requirements.txt"
@@ -34,13 +38,8 @@ def activate() -> None:
 
 def python() -> Path:
     """The interpreter of a virtual environment that holds `requirements.txt`."""
-
-    def install(prefix: Path) -> None:
-        run(sys.executable, "-m", "venv", prefix)
-        run(prefix / "bin/pip", "install", "--quiet", "--disable-pip-version-check", "--requirement", REQUIREMENTS)
-
     pins = hashlib.sha256(sys.version.encode() + REQUIREMENTS.read_bytes()).hexdigest()[:12]
-    return installed(f"python-{pins}", install) / "bin/python"
+    return virtual_environment(f"python-{pins}", "--requirement", str(REQUIREMENTS)) / "bin/python"
 
 
 def nvcc() -> Path:
@@ -67,12 +66,35 @@ def cbindgen() -> Path:
 
 def pyspark() -> Path:
     """The interpreter of a virtual environment with PySpark, which is too large for `requirements.txt`."""
+    return virtual_environment(f"pyspark-{PYSPARK_VERSION}", f"pyspark=={PYSPARK_VERSION}") / "bin/python"
 
-    def install(prefix: Path) -> None:
-        run(sys.executable, "-m", "venv", prefix)
-        run(prefix / "bin/pip", "install", "--quiet", "--disable-pip-version-check", f"pyspark=={PYSPARK_VERSION}")
 
-    return installed(f"pyspark-{PYSPARK_VERSION}", install) / "bin/python"
+def zigbuild() -> Path:
+    """cargo-zigbuild, which links against an older glibc than the machine's. It finds Zig by the Python beside it."""
+    pins = [f"cargo-zigbuild=={ZIGBUILD_VERSION}", f"ziglang=={ZIG_VERSION}"]
+    return virtual_environment(f"zigbuild-{ZIGBUILD_VERSION}-{ZIG_VERSION}", *pins) / "bin/cargo-zigbuild"
+
+
+def zig_sources() -> Path:
+    return next(zigbuild().parent.parent.glob("lib/*/site-packages/ziglang"))
+
+
+def maven() -> Path:
+    return conda_package("maven", MAVEN_VERSION, "--alone") / "bin/mvn"
+
+
+def oldest_jdk() -> Path:
+    """A prefix with the oldest Java that Plinth supports. Unlike a system's own, it runs on an old glibc."""
+    return conda_package("openjdk", OLDEST_JDK_VERSION)
+
+
+def glibc(version: str) -> Path:
+    """The folder of its libraries and its loader."""
+    return conda_package("sysroot_linux-64", version, "--alone") / "x86_64-conda-linux-gnu/sysroot/lib64"
+
+
+def rust_sysroot() -> Path:
+    return Path(output("rustc", "--print=sysroot").strip())
 
 
 def system_jdk() -> Path:
@@ -80,6 +102,14 @@ def system_jdk() -> Path:
     if javac is None:
         raise Failure("no JDK found: install JDK 17 or later, or set JAVA_HOME")
     return Path(javac).resolve().parent.parent
+
+
+def virtual_environment(name: str, *requirements: str) -> Path:
+    def install(prefix: Path) -> None:
+        run(sys.executable, "-m", "venv", prefix)
+        run(prefix / "bin/pip", "install", "--quiet", "--disable-pip-version-check", *requirements)
+
+    return installed(name, install)
 
 
 def conda_package(name: str, version: str, *options: str) -> Path:
