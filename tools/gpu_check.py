@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Checks this machine's GPU with the test executables in the folders beside this file.
 
-It needs only Python, the NVIDIA driver and compute-sanitizer, so the folder can be copied to any machine.
+It needs only Python, cc, the NVIDIA driver and compute-sanitizer, so the folder can be copied to another machine.
 """
 
 import argparse
@@ -17,7 +17,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 KIT = Path(__file__).resolve().parent
-SUITES = ["library", "codecs"]
+KERNEL_SUITES = ("library", "codecs")
+FAULT_SUITE = "driver_faults"
 # Plinth checks each driver call itself, and some tests make one fail.
 SANITIZERS = {
     "memcheck": ["--padding=32", "--track-stream-ordered-races=all", "--report-api-errors=no"],
@@ -26,7 +27,7 @@ SANITIZERS = {
     "racecheck": [],
 }
 # Tests of the host's code, which launch no kernel that others do not.
-HOST_TESTS = re.compile(r"::cpu::|^(memory|bounded|write::paths|write::failures)::|out_of_memory|rayon")
+HOST_TESTS = re.compile(r"::cpu::|^(memory|bounded|limits|write::paths|write::failures)::|out_of_memory|rayon")
 # A sanitizer runs one kernel at a time, and takes seconds to start.
 TESTS_A_PROCESS = 12
 
@@ -39,6 +40,7 @@ class Step:
     build: str
     sanitizer: str | None = None
     env: dict[str, str] = field(default_factory=dict)
+    suites: tuple[str, ...] = KERNEL_SUITES
 
 
 @dataclass
@@ -82,6 +84,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def steps(thinning: int) -> Iterator[Step]:
     yield Step("optimised", "optimised")
+    yield Step("faults", "optimised", suites=(FAULT_SUITE,))
     yield Step("second-nvcc", "second-nvcc")
     yield Step("ptx", "optimised", env={"CUDA_FORCE_PTX_JIT": "1"})
     yield Step("oldest-ptx", "oldest-ptx")
@@ -92,7 +95,7 @@ def steps(thinning: int) -> Iterator[Step]:
 
 
 def processes(step: Step, logs: Path) -> Iterator[Process]:
-    for suite in SUITES:
+    for suite in step.suites:
         executable = KIT / step.build / suite
         listing = subprocess.run([executable, "--list"], check=True, capture_output=True, text=True).stdout
         tests = re.findall(r"^(\S+): test$", listing, re.MULTILINE)

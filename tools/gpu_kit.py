@@ -33,8 +33,9 @@ def builds() -> dict[str, list[str]]:
 
 def build(folder: Path, settings: list[str]) -> None:
     folder.mkdir(parents=True)
-    targets = [f"--test={suite}" for suite in gpu_check.SUITES]
+    suites = {suite for step in gpu_check.steps(1) if step.build == folder.name for suite in step.suites}
+    targets = [f"--test={suite}" for suite in suites]
     cargo = ["cargo", "build", "--release", "--workspace", "--message-format=json-render-diagnostics", *targets]
     for message in map(json.loads, output("env", *settings, *cargo).splitlines()):
-        if message.get("executable") and message["target"]["name"] in gpu_check.SUITES:
+        if message.get("executable") and message["target"]["name"] in suites:
             run("strip", "-o", folder / message["target"]["name"], message["executable"])
