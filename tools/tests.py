@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tools import api, build, fuzz, headers, style, toolchain
-from tools.shell import ROOT, TARGET, Failure, output, run, step
+from tools.shell import ROOT, TARGET, run, step
 
 OUTSIDE_CHECKS = ROOT.parent / "shared/check"
 OUTSIDE_CASES = ROOT.parent / "shared/cases"
@@ -21,9 +21,9 @@ def run_all(full: bool) -> None:
     step("simulated kernels", build.simulator)
     step("Rust tests", lambda: test_rust(full))
     step("C host", lambda: test_c_host(full))
-    step("C example", test_c_example)
     step("Python tests", test_python)
     step("Java", lambda: test_java(full))
+    step("manual", test_manual)
     step("Spark", lambda: test_spark(full))
     step("DuckDB", test_duckdb)
     if full:
@@ -56,12 +56,6 @@ def test_c_host(full: bool) -> None:
     run(host, "cuda", "--lose-device", env=build.simulator_environment())
 
 
-def test_c_example() -> None:
-    printed = output(compile_c("c-example", "tests/c/example/sum.c"), "tests/data/orders.parquet")
-    if printed != "3712.50\n":
-        raise Failure(f"the C example printed {printed!r}")
-
-
 def test_python() -> None:
     run(
         "python",
@@ -85,6 +79,11 @@ def test_java(full: bool) -> None:
     large = {"PLINTH_TEST_LARGE": "cpu"} if full else {}
     tasks = ["check", ":plinth:javadoc", "--exclude-task=:plinth-spark:check"]
     run("gradle", "--console=plain", *tasks, env=build.simulator_environment() | CASES | large)
+
+
+def test_manual() -> None:
+    run("gradle", "--quiet", ":plinth:testKit")
+    run("python", "-m", "tools.manual")
 
 
 def test_spark(full: bool) -> None:

@@ -1,11 +1,11 @@
 """New projects that use the release as the manual says to."""
 
-import re
 import shlex
 import shutil
 from pathlib import Path
 
 from tools import build, toolchain
+from tools.manual import pages
 from tools.release import contents, layout
 from tools.shell import ROOT, output, require
 
@@ -30,7 +30,7 @@ def expect_sum(printed: str) -> None:
 
 
 def write_readme_example(folder: Path) -> Path:
-    statements = re.findall(r"^```java\n(.*?)^```", (ROOT / "README.md").read_text(), re.MULTILINE | re.DOTALL)[0]
+    statements = pages.first_block("README.md", "java").code
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "Example.java").write_text(EXAMPLE_CLASS % statements)
     return folder / "Example.java"
@@ -60,8 +60,8 @@ def check_maven(folder: Path) -> None:
 def check_c(folder: Path) -> None:
     libraries = contents.unpack(layout.C_ARCHIVE, folder) / "lib"
     flags = output("pkg-config", "--cflags", "--libs", "plinth", env={"PKG_CONFIG_PATH": str(libraries / "pkgconfig")})
-    source = shutil.copy(ROOT / "tests/c/example/sum.c", folder)
-    output("cc", source, *shlex.split(flags), f"-Wl,-rpath,{libraries}", "-o", "sum", cwd=folder)
+    (folder / "sum.c").write_text(pages.first_block("docs/c.md", "c").code)
+    output("cc", "sum.c", *shlex.split(flags), f"-Wl,-rpath,{libraries}", "-o", "sum", cwd=folder)
     expect_sum(output(folder / "sum", ORDERS, cwd=folder))
     expect_sum(output(folder / "sum", ORDERS, cwd=folder, env=build.simulator_environment()))
 
