@@ -121,7 +121,8 @@ fn copying<'a>(stream: &'a Stream, batch: &'a Batch) -> Calls<'a> {
 
 fn coding<'a>(stream: &'a Stream, batch: &'a Batch) -> Calls<'a> {
     let sizes = vec![100; batch.rows().min(1) as usize];
-    let [inputs, outputs] = [&sizes; 2].map(|sizes| stream.allocate_chunks(sizes.clone()).unwrap());
+    let zeros = || sizes.iter().map(|&size| stream.buffer_from(&vec![0; size as usize]).unwrap());
+    let [inputs, outputs] = [zeros(), zeros()].map(|buffers| stream.chunks(buffers).unwrap());
     let queued = (!sizes.is_empty()).then(|| stream.compress(Codec::Lz4, &inputs, &outputs).unwrap());
     Box::new(move || {
         is_lost(stream.chunks(inputs.buffers().to_vec()));

@@ -93,7 +93,7 @@ class DeviceLostTest {
       Column ids = batch.column("id");
       DeviceBuffer buffer = rig.keep(stream.allocate(8));
       HostBuffer host = rig.keep(rig.device.allocateHost(8));
-      Chunks plain = rig.keep(stream.allocateChunks(100));
+      Chunks plain = rig.keep(stream.chunks(List.of(rig.upload(OffHeap.allocate(100)))));
       Chunks room = rig.keep(stream.allocateChunks(200));
       Pending<ChunkResults> queued = rig.keep(stream.compress(Codec.lz4(), plain, room));
       Groups groups = rig.keep(stream.groupBy(GroupBy.builder().countRows("rows").build(), batch.schema()));
