@@ -12,7 +12,7 @@ use super::{ArrowArray, ArrowDeviceArray, ArrowSchema};
 use crate::column::Parts;
 use crate::column::resize::Decimals;
 use crate::error::error;
-use crate::{Buffer, Column, DataType, Offsets, Result, Stream};
+use crate::{Buffer, Column, DataType, Error, Offsets, Result, Stream};
 
 impl Stream {
     /// Copies an Arrow array from the host to this device, and releases it. After an error it is still the caller's.
@@ -108,16 +108,16 @@ impl Receiver<'_> {
         array: &ArrowArray,
         rows: &Range<u64>,
     ) -> Result<Vec<Column>> {
-        let fields = of.children().iter().zip(stored_children(stored)).enumerate();
-        let columns = fields.map(|(index, (field, stored))| {
+        // Collecting from an iterator would take much more stack for each level.
+        let mut columns = Vec::with_capacity(of.children().len());
+        for (index, (field, stored)) in of.children().iter().zip(stored_children(stored)).enumerate() {
+            let here = |error: Error| error.at(format_args!("field {:?}", field.name()));
             // SAFETY: the number of children was checked.
             let child = unsafe { array.children.add(index).read().as_ref() };
-            let child = child.ok_or_else(|| error!(InvalidArgument, "its array is null"));
-            let column =
-                child.and_then(|child| self.column(field.data_type(), stored.data_type(), child, rows.clone()));
-            column.map_err(|error| error.at(format_args!("field {:?}", field.name())))
-        });
-        columns.collect()
+            let child = child.ok_or_else(|| here(error!(InvalidArgument, "its array is null")))?;
+            columns.push(self.column(field.data_type(), stored.data_type(), child, rows.clone()).map_err(here)?);
+        }
+        Ok(columns)
     }
 
     fn values(

@@ -12,6 +12,7 @@ mod guard;
 mod levels;
 mod meaning;
 mod page;
+mod stack;
 mod streams;
 #[cfg(test)]
 mod tests;
@@ -88,7 +89,8 @@ fn read_pieces(
         Ok((leaf, ChunkPages::new(parts, &plan, stored.column(leaf), failure, allowance, session.check_crcs)?))
     };
     let leaves = leaves.into_iter().zip(chunks).map(pages).collect::<Result<_>>()?;
-    let pieces = guard::guarded(|| decode::decode(Arc::new(stored), leaves, rows))
+    let stored = Arc::new(stored);
+    let pieces = stack::with_room_for(&stored, || guard::guarded(|| decode::decode(stored.clone(), leaves, rows)))
         .map_err(|error| failure.get().cloned().unwrap_or_else(|| here(error)))?;
     pieces.into_iter().map(|piece| meaning::convert(&piece, field.data_type()).map_err(here)).collect()
 }

@@ -5,8 +5,8 @@ use std::thread;
 
 use arrow_schema::ffi::FFI_ArrowSchema;
 use plinth::{
-    ArrowSchema, Batch, ErrorKind, ExportOptions, Expr, ParquetFile, Scan, Sink, Source, Split, Stream, WriteOptions,
-    col, lit,
+    ArrowSchema, Batch, Column, DataType, ErrorKind, ExportOptions, Expr, ParquetFile, Scan, Sink, Source, Split,
+    Stream, WriteOptions, col, lit,
 };
 
 use super::alone;
@@ -60,6 +60,19 @@ fn the_deepest_schemas_are_read_exchanged_and_written() {
         writer.write(&structs).and_then(|()| writer.commit()).unwrap();
         let written = only_batch(stream, &ParquetFile::open(Source::path(&path).unwrap()).unwrap());
         assert_eq!((written.rows(), written.schema()), (2, structs.schema()));
+    });
+}
+
+#[test]
+fn the_deepest_column_is_gathered_and_exchanged() {
+    on_small_stack("limits::depth::the_deepest_column_is_gathered_and_exchanged", |stream| {
+        let indices = column(stream, DataType::Int32, &[1_i32, 0], None);
+        // Its batch is one more struct.
+        let deep = (0..199).try_fold(indices.clone(), |inner, _| Column::structs(2, [("inner", inner)], None)).unwrap();
+        let batch = Batch::from_columns([("deep", stream.gather(&deep, &indices).unwrap())]).unwrap();
+        let copy = exchanged(stream, &batch);
+        let innermost = (0..199).fold(&copy.columns()[0], |outer, _| &outer.children()[0]);
+        assert_eq!(stream.to_vec(innermost.values().unwrap()).unwrap(), [0, 0, 0, 0, 1, 0, 0, 0]);
     });
 }
 
