@@ -8,6 +8,14 @@
 #include "compute/reduce/results.cuh"
 #include "compute/reduce/tree.cuh"
 
+// With -G, inlined functions share no stack, and every pass of every fold in one frame would take 70 KB a thread. The
+// driver sets that much aside for each thread that the card can hold.
+#ifdef __CUDACC_DEBUG__
+#define PLINTH_PASS __device__ __noinline__
+#else
+#define PLINTH_PASS PLINTH_DEVICE
+#endif
+
 namespace plinth::fold {
 namespace {
 
@@ -31,7 +39,7 @@ PLINTH_DEVICE RowRange rows_in_use(const RangeArgs& args) {
 }
 
 template <class Fold>
-PLINTH_DEVICE void build_level(const RangeArgs& args, const Tree<Fold>& tree) {
+PLINTH_PASS void build_level(const RangeArgs& args, const Tree<Fold>& tree) {
   u64 rows_in_node = 1;
   for (u32 level = 0; level < args.level; ++level) rows_in_node *= FOLD_FAN;
   const RowRange used = rows_in_use(args);
@@ -40,7 +48,7 @@ PLINTH_DEVICE void build_level(const RangeArgs& args, const Tree<Fold>& tree) {
 }
 
 template <class Fold>
-PLINTH_DEVICE void reduce_lists(const RangeArgs& args, const Tree<Fold>& tree) {
+PLINTH_PASS void reduce_lists(const RangeArgs& args, const Tree<Fold>& tree) {
   const Layout lists = {args.lists};
   const u64 list = thread_in_grid();
   if (list - lane_id() >= args.lists.count) return;
@@ -64,7 +72,7 @@ PLINTH_DEVICE void reduce_lists(const RangeArgs& args, const Tree<Fold>& tree) {
 }
 
 template <class Fold>
-PLINTH_DEVICE void scan(const RangeArgs& args, const Tree<Fold>& tree) {
+PLINTH_PASS void scan(const RangeArgs& args, const Tree<Fold>& tree) {
   constexpr u32 ROWS_AHEAD = 4 * WARP_SIZE;
   const u64 begin = warp_in_grid() * SCAN_ROWS, end = lesser(begin + SCAN_ROWS, args.rows.count);
   if (begin >= end) return;
