@@ -27,7 +27,7 @@ SANITIZERS = {
     "racecheck": [],
 }
 # Tests of the host's code, which launch no kernel that others do not.
-HOST_TESTS = re.compile(r"::cpu::|^(memory|bounded|limits|write::paths|write::failures)::|out_of_memory|rayon")
+HOST_TESTS = re.compile(r"::cpu::|^(memory|bounded|limits|write::paths|write::failures)::|out_of_memory|rayon|skipping")
 # A sanitizer runs one kernel at a time, and takes seconds to start.
 TESTS_A_PROCESS = 12
 

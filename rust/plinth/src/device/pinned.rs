@@ -21,7 +21,7 @@ const BLOCKS_IN_FLIGHT: usize = 16;
 /// A table's block stays busy until its stream gets to it, which may take long, so many more of those are kept.
 const TABLES_IN_FLIGHT: usize = 256;
 
-/// What a block is used for. Blocks are not shared between the two, so that neither waits for the other.
+/// What a block is used for. Below the cap the two share no blocks, so that neither waits for the other.
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub(super) enum Traffic {
     Bulk,
@@ -109,7 +109,7 @@ impl PinnedPool {
     fn lend(self: &Arc<Self>, len: u64, class: Class, is_staging: bool) -> Result<Region> {
         assert!(len <= class.size);
         let loan = usize::from(is_staging);
-        let Block { memory, marks, .. } = self.take(class, loan)?;
+        let Block { memory, marks, class } = self.take(class, loan)?;
         let (pool, mapping) = (self.clone(), memory.clone());
         let release = move |marks| pool.settle(loan, |state| state.idle.push_back(Block { memory, class, marks }));
         // SAFETY: the block is out of the pool until `release` puts it back.
@@ -132,6 +132,12 @@ impl PinnedPool {
                 state.staging += loan;
                 drop(state);
                 return self.pin(class, loan);
+            }
+            // Unpinning waits for all the card's work and stops every other thread, so another class's block is better.
+            let serves = |block: &Block| block.class.size == size || (loan > 0 && block.class.size > size);
+            if let Some(block) = state.idle.iter().position(serves).and_then(|place| state.idle.remove(place)) {
+                state.staging += loan;
+                return Ok(block);
             }
             if size > self.limit || (state.idle.is_empty() && state.staging == 0) {
                 let (held, limit) = (state.held_bytes, self.limit);

@@ -93,6 +93,7 @@ fn pinned_memory_is_capped_and_reused_at_another_size() {
     assert_eq!(kind_of(stream.buffer_from(&[1])), ErrorKind::OutOfMemory);
     drop(held);
     assert_eq!(stream.to_vec(&stream.buffer_from(&[1]).unwrap()).unwrap(), [1]);
+    assert_eq!(stream.device().memory_use().pinned_bytes, 256 << 10, "the idle block serves, and is not unpinned");
 }
 
 #[test]
