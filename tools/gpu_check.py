@@ -30,6 +30,8 @@ SANITIZERS = {
 HOST_TESTS = re.compile(r"::cpu::|^(memory|bounded|limits|write::paths|write::failures)::|out_of_memory|rayon|skipping")
 # A sanitizer runs one kernel at a time, and takes seconds to start.
 TESTS_A_PROCESS = 12
+# A process that takes longer has hung.
+SECONDS_A_PROCESS = 1800
 
 
 @dataclass
@@ -41,6 +43,7 @@ class Step:
     sanitizer: str | None = None
     env: dict[str, str] = field(default_factory=dict)
     suites: tuple[str, ...] = KERNEL_SUITES
+    tests_host: bool = False
 
 
 @dataclass
@@ -57,6 +60,7 @@ class Process:
         if tool := self.step.sanitizer:
             sanitizer = ["compute-sanitizer", f"--tool={tool}", "--error-exitcode=1"]
             command = [*sanitizer, *SANITIZERS[tool], *command, "--test-threads=1"]
+        command = ["timeout", "--verbose", "--signal=KILL", str(SECONDS_A_PROCESS), *command]
         env = {**os.environ, "PLINTH_TEST_CUDA": "1", **self.step.env}
         with self.log.open("w") as log:
             status = subprocess.run(command, check=False, env=env, stdout=log, stderr=subprocess.STDOUT).returncode
@@ -77,14 +81,14 @@ def main() -> None:
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--only", default="", metavar="REGEX", help="run only the steps whose names match")
-    parser.add_argument("--jobs", type=int, default=16, metavar="N", help="processes at once (16)")
+    parser.add_argument("--jobs", type=int, default=8, metavar="N", help="processes at once, each of several GB (8)")
     thinning = "under a sanitizer, try every Nth case of the tests that sweep hundreds (7)"
     parser.add_argument("--thinning", type=int, default=7, metavar="N", help=thinning)
 
 
 def steps(thinning: int) -> Iterator[Step]:
-    yield Step("optimised", "optimised")
-    yield Step("faults", "optimised", suites=(FAULT_SUITE,))
+    yield Step("optimised", "optimised", tests_host=True)
+    yield Step("faults", "optimised", suites=(FAULT_SUITE,), tests_host=True)
     yield Step("second-nvcc", "second-nvcc")
     yield Step("ptx", "optimised", env={"CUDA_FORCE_PTX_JIT": "1"})
     yield Step("oldest-ptx", "oldest-ptx")
@@ -99,7 +103,7 @@ def processes(step: Step, logs: Path) -> Iterator[Process]:
         executable = KIT / step.build / suite
         listing = subprocess.run([executable, "--list"], check=True, capture_output=True, text=True).stdout
         tests = re.findall(r"^(\S+): test$", listing, re.MULTILINE)
-        if step.sanitizer:
+        if not step.tests_host:
             tests = [test for test in tests if not HOST_TESTS.search(test)]
         shares = -(-len(tests) // TESTS_A_PROCESS) if step.sanitizer else 1
         for share in range(shares):
