@@ -14,8 +14,8 @@ use crate::files::{small_table, snappy, write};
 use crate::nested::file_of;
 use crate::support::*;
 
-/// A JVM gives a thread 1 MiB, and its own frames come first.
-const STACK_BYTES: usize = 768 << 10;
+/// A JVM gives a thread 1 MiB, and its own frames come first. It never gets the far larger frames of a debug build.
+const STACK_BYTES: usize = if cfg!(debug_assertions) { 16 << 20 } else { 768 << 10 };
 
 fn on_small_stack(name: &str, body: impl Fn(&Stream) + Sync) {
     alone(name, || {
