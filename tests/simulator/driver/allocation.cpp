@@ -120,13 +120,17 @@ CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
   });
 }
 
-CUresult cuMemPoolDestroy(CUmemoryPool pool) {
-  return call([&] { pools.remove(pool); });
+CUresult cuMemPoolDestroy(CUmemoryPool) {
+  fault("a pool is destroyed, which can hang or crash the real driver while frees are queued");
 }
 
 // A simulated pool caches nothing, so there is nothing to tune or trim.
 
 CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute, void*) {
+  return call([&] { pools.find(pool); });
+}
+
+CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t) {
   return call([&] { pools.find(pool); });
 }
 

@@ -55,6 +55,9 @@ CUresult cuStreamSynchronize(CUstream stream) {
   return call([&] { wait_for(own_stream(stream).clock); });
 }
 
+// Tests share a process, so if this counted as a wait it would hide the waits that other tests' work lacks.
+CUresult cuCtxSynchronize() { return call(run_all_work); }
+
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
   return call([&] { own_stream(stream).clock.join(events.find(event).clock); });
 }

@@ -128,7 +128,7 @@ impl Stream {
     /// Another stream, whose work comes after the work queued here so far.
     pub(crate) fn fork(&self) -> Result<Self> {
         let Some(parent) = &self.queue else { return Ok(self.clone()) };
-        let child = Queue::spare(parent.context)?;
+        let child = Queue::brief(parent.context)?;
         child.wait_for(&parent.record()?)?;
         Ok(Self { queue: Some(Arc::new(child)), device: self.device.clone() })
     }

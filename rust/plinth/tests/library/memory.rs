@@ -163,3 +163,15 @@ fn a_gpu_that_is_not_there_is_no_device() {
     let auto = Device::builder().open().unwrap();
     assert_eq!(auto.fallback_reason().is_none(), auto.is_gpu());
 }
+
+#[test]
+fn devices_close_with_work_queued_while_other_threads_go_on() {
+    let come_and_go = |byte: u8| {
+        for stream in std::iter::repeat_with(gpu).take(20).flatten() {
+            let (first, other) = (stream.buffer_from(&[byte; 1000]).unwrap(), stream.device().new_stream().unwrap());
+            assert_eq!(stream.to_vec(&first).unwrap(), [byte; 1000]);
+            other.copy(&first, &other.allocate(1000).unwrap()).unwrap();
+        }
+    };
+    std::thread::scope(|threads| (0..8).for_each(|byte| drop(threads.spawn(move || come_and_go(byte)))));
+}

@@ -9,7 +9,7 @@ use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 
-use super::{Handle, check, loss};
+use super::{Handle, Spares, check, loss};
 use crate::error::error;
 use crate::{Error, ErrorKind, Result};
 
@@ -124,10 +124,11 @@ pub(in crate::device) struct Context {
     pub card: Card,
     handle: Handle<sys::CUctx_st>,
     loaded: Mutex<Loaded>,
-    /// Events that nothing refers to: the untimed ones, then the timed.
-    pub(super) spare_events: [Mutex<Vec<Handle<sys::CUevent_st>>>; 2],
-    /// Streams that the library's own work has finished with.
-    pub(super) spare_streams: Mutex<Vec<Handle<sys::CUstream_st>>>,
+    /// The untimed ones, then the timed.
+    pub(super) spare_events: [Spares<sys::CUevent_st>; 2],
+    /// The lasting ones, then the brief.
+    pub(super) spare_streams: [Spares<sys::CUstream_st>; 2],
+    pub(super) spare_pools: Spares<sys::CUmemPoolHandle_st>,
 }
 
 #[derive(Default)]
@@ -161,7 +162,8 @@ impl Context {
                     handle: Handle(handle),
                     loaded: Mutex::default(),
                     spare_events: Default::default(),
-                    spare_streams: Mutex::default(),
+                    spare_streams: Default::default(),
+                    spare_pools: Spares::default(),
                 };
                 Ok(place.insert(Box::leak(Box::new(context))))
             }

@@ -1,7 +1,6 @@
 //! CUDA events.
 
 use std::ops::Range;
-use std::ptr;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
@@ -23,8 +22,11 @@ pub(in crate::device) struct Event {
 impl Event {
     pub(super) fn record(queue: &Queue, is_timed: bool) -> Result<Self> {
         let (context, tick) = (queue.context, || queue.clock.fetch_add(1, Ordering::SeqCst));
-        let spare = context.spare_events[usize::from(is_timed)].lock().pop();
-        let handle = spare.map_or_else(|| create(context, is_timed), Ok)?;
+        let flags = if is_timed { CUevent_flags::CU_EVENT_DEFAULT } else { CUevent_flags::CU_EVENT_DISABLE_TIMING };
+        let handle = context.spare_events[usize::from(is_timed)].take_or_make(|handle| {
+            // SAFETY: the call writes only to `handle`.
+            context.call("create an event", || unsafe { sys::cuEventCreate(handle, flags as u32) })
+        })?;
         let mut event = Self { context, handle, is_timed, queue_id: queue.id, recorded: tick()..0 };
         // SAFETY: the event and the stream are alive.
         context.call("record an event", || unsafe { sys::cuEventRecord(handle.0, queue.handle.0) })?;
@@ -73,18 +75,9 @@ impl Event {
     }
 }
 
-fn create(context: &Context, is_timed: bool) -> Result<Handle<sys::CUevent_st>> {
-    let flags = if is_timed { CUevent_flags::CU_EVENT_DEFAULT } else { CUevent_flags::CU_EVENT_DISABLE_TIMING };
-    let mut handle = ptr::null_mut();
-    // SAFETY: the call writes only to `handle`.
-    context.call("create an event", || unsafe { sys::cuEventCreate(&mut handle, flags as u32) })?;
-    Ok(Handle(handle))
-}
-
-/// Making or destroying an event stops every other thread in the driver, so events are kept and recorded again. Waits
-/// that are already queued still wait for the old point.
+/// Waits that are already queued still wait for the old point when the event is recorded again.
 impl Drop for Event {
     fn drop(&mut self) {
-        self.context.spare_events[usize::from(self.is_timed)].lock().push(self.handle);
+        self.context.spare_events[usize::from(self.is_timed)].keep(self.handle);
     }
 }

@@ -28,16 +28,27 @@ impl Pool {
             win32SecurityAttributes: ptr::null_mut(),
             reserved: [0; 64],
         };
-        let mut handle = ptr::null_mut();
-        // SAFETY: the call writes only to `handle`.
-        context.call("create a memory pool", || unsafe { sys::cuMemPoolCreate(&mut handle, &properties) })?;
-        let pool = Self { context, handle: Handle(handle) };
+        let handle = context.spare_pools.take_or_make(|handle| {
+            // SAFETY: the call writes only to `handle`.
+            context.call("create a memory pool", || unsafe { sys::cuMemPoolCreate(handle, &properties) })
+        })?;
+        let pool = Self { context, handle };
         let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
         // SAFETY: this attribute is a 64-bit integer.
         context.call("set up a memory pool", || unsafe {
-            sys::cuMemPoolSetAttribute(handle, threshold, ptr::from_mut(&mut retained_bytes).cast())
+            sys::cuMemPoolSetAttribute(handle.0, threshold, ptr::from_mut(&mut retained_bytes).cast())
         })?;
         Ok(pool)
+    }
+
+    /// Gives all its memory back to the card. The driver does so only for frees that the host has seen finish, and
+    /// those may be on any stream.
+    fn empty(&self) -> Result<()> {
+        // SAFETY: the pool is alive.
+        unsafe {
+            self.context.call("finish the card's work", || sys::cuCtxSynchronize())?;
+            self.context.call("empty a memory pool", || sys::cuMemPoolTrimTo(self.handle.0, 0))
+        }
     }
 
     /// Memory that `queue` may use from this point in its work on.
@@ -61,8 +72,9 @@ impl Pool {
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        // SAFETY: nothing else holds the handle. The driver lets queued frees finish.
-        let _ = self.context.call("destroy a memory pool", || unsafe { sys::cuMemPoolDestroy(self.handle.0) });
+        // This fails only on a lost device, whose memory is gone anyway.
+        let _ = self.empty();
+        self.context.spare_pools.keep(self.handle);
     }
 }
 

@@ -5,6 +5,7 @@ mod event;
 mod loss;
 mod memory;
 mod queue;
+mod spares;
 
 use std::ffi::CStr;
 use std::ptr;
@@ -17,6 +18,7 @@ pub(super) use loss::check_not_lost;
 pub(super) use memory::{Pool, Route};
 pub(super) use queue::Queue;
 
+use self::spares::Spares;
 use crate::{Error, ErrorKind, Result};
 
 /// Turns the status of the driver call that tried to `action` into a result.

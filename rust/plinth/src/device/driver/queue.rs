@@ -18,26 +18,32 @@ pub(in crate::device) struct Queue {
     pub id: u64,
     /// Whether Plinth made the stream, and so knows that it lives as long as this value.
     pub is_owned: bool,
-    is_spare: bool,
+    is_brief: bool,
     pub(super) handle: Handle<sys::CUstream_st>,
     /// Ticks before and after each event is recorded.
     pub(super) clock: AtomicU64,
 }
 
 impl Queue {
+    /// A stream, on which an earlier owner's work may still be queued.
     pub fn new(context: &'static Context) -> Result<Self> {
-        let mut handle = ptr::null_mut();
-        let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
-        // SAFETY: the call writes only to `handle`.
-        context.call("create a stream", || unsafe { sys::cuStreamCreate(&mut handle, flags) })?;
-        Ok(Self::from_handle(context, handle, true))
+        Self::owned(context, false)
     }
 
-    /// A stream for a moment's work, which is kept for the next such use. Earlier work may still be queued on it.
-    pub fn spare(context: &'static Context) -> Result<Self> {
-        let kept = context.spare_streams.lock().pop();
-        let mut queue = kept.map_or_else(|| Self::new(context), |kept| Ok(Self::from_handle(context, kept.0, true)))?;
-        queue.is_spare = true;
+    /// The same, for a moment's work. Such streams take turns among themselves, so that one read after another meets
+    /// the same few, which the driver has spread over the card's queues.
+    pub fn brief(context: &'static Context) -> Result<Self> {
+        Self::owned(context, true)
+    }
+
+    fn owned(context: &'static Context, is_brief: bool) -> Result<Self> {
+        let flags = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        let handle = context.spare_streams[usize::from(is_brief)].take_or_make(|handle| {
+            // SAFETY: the call writes only to `handle`.
+            context.call("create a stream", || unsafe { sys::cuStreamCreate(handle, flags) })
+        })?;
+        let mut queue = Self::from_handle(context, handle.0, true);
+        queue.is_brief = is_brief;
         Ok(queue)
     }
 
@@ -50,7 +56,7 @@ impl Queue {
 
     fn from_handle(context: &'static Context, handle: sys::CUstream, is_owned: bool) -> Self {
         let id = QUEUES_MADE.fetch_add(1, Ordering::Relaxed);
-        Self { context, id, is_owned, is_spare: false, handle: Handle(handle), clock: AtomicU64::new(0) }
+        Self { context, id, is_owned, is_brief: false, handle: Handle(handle), clock: AtomicU64::new(0) }
     }
 
     pub fn raw_handle(&self) -> u64 {
@@ -116,11 +122,8 @@ impl Queue {
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        if self.is_spare {
-            self.context.spare_streams.lock().push(self.handle);
-        } else if self.is_owned {
-            // SAFETY: nothing else holds the handle. The driver lets queued work finish.
-            let _ = self.context.call("destroy a stream", || unsafe { sys::cuStreamDestroy_v2(self.handle.0) });
+        if self.is_owned {
+            self.context.spare_streams[usize::from(self.is_brief)].keep(self.handle);
         }
     }
 }

@@ -1,0 +1,35 @@
+//! Driver objects that wait to be used again. Plinth destroys no event, stream or pool.
+//!
+//! Making or destroying one stops every other thread in the driver. Worse, driver 580 can hang the whole context, or
+//! crash, when a pool and its streams are destroyed with frees still queued, though CUDA allows it.
+
+use std::ptr;
+
+use parking_lot::Mutex;
+
+use super::Handle;
+use crate::Result;
+
+/// It holds no more than were ever in use at once.
+pub(super) struct Spares<T>(Mutex<Vec<Handle<T>>>);
+
+impl<T> Default for Spares<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T> Spares<T> {
+    /// The one that came back last, or else the one that `make` stores.
+    pub fn take_or_make(&self, make: impl FnOnce(&mut *mut T) -> Result<()>) -> Result<Handle<T>> {
+        if let Some(spare) = self.0.lock().pop() {
+            return Ok(spare);
+        }
+        let mut made = ptr::null_mut();
+        make(&mut made).map(|()| Handle(made))
+    }
+
+    pub fn keep(&self, handle: Handle<T>) {
+        self.0.lock().push(handle);
+    }
+}
