@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
+#include <span>
 
 #include "runtime/fault.h"
 #include "runtime/written.h"
@@ -14,10 +16,23 @@ namespace {
 // Device memory gets the alignment that CUDA promises, and no more.
 constexpr size_t kDeviceAlignment = 256;
 
+// Each range with a protection of its own costs two of the 65,530 mappings that Linux allows a process.
+constexpr size_t kMostSealedRanges = 4096;
+
 size_t granules_used;
 
 [[noreturn]] void misuse(const Allocation& allocation, const char* what) {
   fault("a %s allocation of %zu bytes is %s", name_of(allocation.kind), allocation.bytes, what);
+}
+
+// Makes any access to some pages fault, until many more have been sealed.
+void seal(std::span<std::byte> pages) {
+  static auto& sealed = *new std::deque<std::span<std::byte>>;
+  mprotect(pages.data(), pages.size(), PROT_NONE);
+  sealed.push_back(pages);
+  if (sealed.size() <= kMostSealedRanges) return;
+  mprotect(sealed.front().data(), sealed.front().size(), PROT_READ | PROT_WRITE);
+  sealed.pop_front();
 }
 
 void release_pages(const Allocation& allocation) {
@@ -25,7 +40,7 @@ void release_pages(const Allocation& allocation) {
   const size_t bytes = allocation.begin + allocation.bytes - first_page;
   madvise(reinterpret_cast<void*>(first_page), bytes, MADV_DONTNEED);
   // The host's own accesses are not instrumented, so they are left to the hardware.
-  if (allocation.kind == MemoryKind::kPinned) mprotect(reinterpret_cast<void*>(first_page), bytes, PROT_NONE);
+  if (allocation.kind == MemoryKind::kPinned) seal({reinterpret_cast<std::byte*>(first_page), bytes});
 }
 
 }  // namespace
