@@ -69,6 +69,7 @@ def check_c(folder: Path) -> None:
 def check_cargo_install(folder: Path) -> None:
     """Installs the last commit, as cheaply as it can be: unoptimised, and with kernels only if nvcc is on the path."""
     install = ["cargo", "install", "--quiet", "--locked", f"--git={ROOT.as_uri()}", "plinth-cli", f"--root={folder}"]
-    cheaply = ["--debug", "--config=profile.dev.debug=false", f"--target-dir={layout.WORK / 'install'}"]
+    # A target folder that was kept would save minutes, but Cargo would take an earlier commit's build in it as fresh.
+    cheaply = ["--debug", "--config=profile.dev.debug=false"]
     output("env", "--unset=PLINTH_NVCC", *install, *cheaply, cwd=folder)
     expect_sum(output(folder / "bin/plinth", "stats", ORDERS, cwd=folder))
