@@ -23,6 +23,9 @@ final class NativeLibrary {
   private static final String PATH_PROPERTY = "plinth.library.path";
   private static final String DIRECTORY_PROPERTY = "plinth.tmpdir";
 
+  /** {@link InputStream#transferTo} moves 8 KiB at a time, which takes three times as long. */
+  private static final int PIECE_BYTES = 256 << 10;
+
   private NativeLibrary() {}
 
   /** Loads it, and then checks that what {@code loadedVersion} gives is the jar's version. */
@@ -92,7 +95,10 @@ final class NativeLibrary {
       copy.toFile().deleteOnExit();
       // Files.copy would replace the file, and with it those permissions.
       try (OutputStream out = Files.newOutputStream(copy, StandardOpenOption.WRITE)) {
-        library.transferTo(out);
+        byte[] piece = new byte[PIECE_BYTES];
+        for (int length; (length = library.read(piece)) >= 0; ) {
+          out.write(piece, 0, length);
+        }
       }
       System.load(copy.toString());
     } finally {
