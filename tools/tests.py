@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from tools import api, build, fuzz, headers, style, toolchain
+from tools.release.layout import SPARK_JAR
 from tools.shell import ROOT, TARGET, run, step
 
 OUTSIDE_CHECKS = ROOT.parent / "shared/check"
@@ -91,7 +92,7 @@ def test_spark(full: bool) -> None:
     run("gradle", "--console=plain", ":plinth-spark:check", env=build.simulator_environment() | slow)
     if full:
         plugin = ROOT / "java/plinth-spark"
-        jar = max(plugin.glob("build/libs/plinth-spark-*.jar"), key=lambda path: path.stat().st_mtime)
+        jar = plugin / "build/libs" / SPARK_JAR.name
         run(toolchain.pyspark(), plugin / "src/test/python/pyspark_job.py", jar, env={"SPARK_LOCAL_IP": "127.0.0.1"})
 
 
