@@ -55,7 +55,7 @@ def parser() -> argparse.ArgumentParser:
     add("simulator", build.simulator, "build only the simulator")
     add("format", style.reformat, "format the Rust, C, C++, CUDA and Python sources")
     add("headers", headers.write, "regenerate the headers that cbindgen writes")
-    add("api", api.update, "record additions to the public C, Java and Spark surface in api/")
+    add("api", api.update, "record additions to the public surface in api/")
     for command in (
         add("sim", simulate, "run a command with the simulator as its CUDA driver"),
         add("exec", execute, "run a command with the pinned tools"),

@@ -4,7 +4,7 @@ import unittest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tools.api import baseline, c, java
+from tools.api import baseline, c, command, java, rust
 from tools.shell import Failure, run
 
 HEADER = """
@@ -31,6 +31,29 @@ public class Shape {
 }
 """
 
+CRATE = """
+#[non_exhaustive] #[derive(PartialEq)] pub enum Kind { Round, Flat { sides: u8 } }
+pub enum Side { Left, Right }
+#[derive(Clone)] pub struct Shape { pub sides: u8, hidden: u8 }
+impl Shape { pub fn area(&self, scale: u32) -> u64 { 0 } }
+pub fn draw(shape: Shape) {}
+"""
+
+HELP = """
+Usage: plinth cat [OPTIONS] <FILE>
+
+Options:
+      --limit <N>        Print at most this many rows
+      --format <FORMAT>  What to print [default: table] [possible values: table, arrow]
+  -h, --help             Print help
+"""
+
+
+def changed(text: str, changes: dict[str, str]) -> str:
+    for old, new in changes.items():
+        text = text.replace(old, new)
+    return text
+
 
 class ApiTest(unittest.TestCase):
     def setUp(self) -> None:
@@ -45,11 +68,13 @@ class ApiTest(unittest.TestCase):
         return c.surface(self.write("plinth.h", HEADER.replace(old, new)))
 
     def of_java(self, changes: dict[str, str]) -> list[str]:
-        text = LIBRARY
-        for old, new in changes.items():
-            text = text.replace(old, new)
-        self.write("Shape.java", text)
+        self.write("Shape.java", changed(LIBRARY, changes))
         return java.surface(self.folder) + java.settings(self.folder)
+
+    def of_rust(self, changes: dict[str, str]) -> list[str]:
+        with TemporaryDirectory() as pages:
+            run("rustdoc", self.write("shapes.rs", changed(CRATE, changes)), "--out-dir", pages)
+            return rust.surface(Path(pages, "shapes"))
 
     def lost(self, lines: list[str]) -> str:
         """The message with which both the check and the update refuse a surface."""
@@ -134,3 +159,39 @@ class ApiTest(unittest.TestCase):
             "void run()": "void walk()",
         }
         self.expect_addition(self.of_java(additions), "Shape$Sink: public default void flush()")
+
+    def test_changes_to_rust_are_breaks_and_additions_are_not(self) -> None:
+        baseline.update(self.baseline, self.of_rust({}))
+        breaks = {
+            "{ sides: u8 }": "{ sides: u16 }",
+            "Left, Right": "Left, Right, Top",
+            "#[derive(Clone)]": "",
+            "hidden: u8": "hidden: std::cell::Cell<u8>",
+            "scale: u32": "scale: u64",
+            "pub fn draw": "pub unsafe fn draw",
+        }
+        self.assertEqual(
+            self.lost(self.of_rust(breaks)).splitlines()[1:],
+            [
+                "  - Kind: Flat sides: u8",
+                "  - Shape: impl Clone for Shape",
+                "  - Shape: impl Sync for Shape",
+                "  - Shape: pub fn area(&self, u32) -> u64",
+                "  - Side: has 2 variants and fields",
+                "  - draw: pub fn draw(Shape)",
+            ],
+        )
+        additions = {"Round,": "Round, Long,", "hidden": "pub corners: u8, hidden", "scale": "zoom"}
+        self.expect_addition(self.of_rust(additions), "+ Kind: Long\n  + Shape: corners: u8")
+
+    def test_changes_to_the_command_are_breaks_and_additions_are_not(self) -> None:
+        def of_help(changes: dict[str, str]) -> list[str]:
+            return [*command.facts(changed(HELP, changes))]
+
+        baseline.update(self.baseline, of_help({}))
+        breaks = {"] <FILE>": "] --size <N> <FILE>", "--limit <N>": "--limit", ", arrow": "", "-h,": "   "}
+        self.assertEqual(
+            self.lost(of_help(breaks)).splitlines()[1:],
+            ["  - --format arrow", "  - --limit _", "  - -h", "  - usage cat [OPTIONS] _"],
+        )
+        self.expect_addition(of_help({"arrow": "arrow, csv", "FILE": "IN", "Print": "Show"}), "+ --format csv")

@@ -1,11 +1,12 @@
 """Holds the public surface to the baselines in api/. Each line there is a promise, which is never taken back."""
 
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from tools import build, headers
-from tools.api import baseline, c, java
-from tools.shell import ROOT, Failure
+from tools.api import baseline, c, command, java, rust
+from tools.shell import ROOT, TARGET, Failure, run
 
 
 def check() -> None:
@@ -28,3 +29,14 @@ def surfaces() -> Iterator[tuple[Path, list[str]]]:
     yield ROOT / "api/c.txt", c.surface(header)
     yield ROOT / "api/java.txt", java.surface(library)
     yield ROOT / "api/settings.txt", java.settings(library) + java.settings(plugin)
+    yield ROOT / "api/command.txt", command.surface(build.RELEASE / "plinth")
+    yield ROOT / "api/rust.txt", rust.surface(document_crate())
+
+
+def document_crate() -> Path:
+    """In the debug profile, where having no nvcc does not outdate the release's kernels."""
+    pages = TARGET / "doc/plinth"
+    shutil.rmtree(pages, ignore_errors=True)  # Cargo leaves the page of an item that has gone
+    strict = {"RUSTDOCFLAGS": "--deny=warnings"}
+    run("env", "--unset=PLINTH_NVCC", "cargo", "doc", "--quiet", "--no-deps", "--package=plinth", env=strict)
+    return pages
