@@ -14,7 +14,7 @@ use parquet::schema::types::ColumnDescPtr;
 use super::allowance::Allowance;
 use super::expansion::Expansion;
 use super::page::StoredPage;
-use super::{counts, levels};
+use super::{counts, empty_runs, levels};
 use crate::error::error;
 use crate::parquet::plan::ChunkPlan;
 use crate::{Error, Result};
@@ -82,7 +82,7 @@ impl ChunkPages {
     fn open(&mut self, stored: &StoredPage) -> Result<Page> {
         let page = stored.open(self.codec, |bytes| self.expansion.hold(bytes))?;
         counts::check(&page, &self.leaf)?;
-        let page = levels::reorder(page, &self.leaf);
+        let page = empty_runs::replace(levels::reorder(page, &self.leaf), &self.leaf);
         self.expansion.admit(&page).map(|()| page)
     }
 

@@ -7,6 +7,7 @@ mod allowance;
 mod chunk;
 mod counts;
 mod decode;
+mod empty_runs;
 mod expansion;
 mod guard;
 mod levels;

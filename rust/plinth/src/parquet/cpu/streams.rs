@@ -13,36 +13,54 @@ use parquet::schema::types::ColumnDescriptor;
 
 /// The parts of a data page.
 pub(super) struct Streams<'a> {
-    repetitions: &'a [u8],
-    has_runs: bool,
-    repetition_width: u8,
+    repetitions: Levels<'a>,
+    definitions: Levels<'a>,
     pub values: &'a [u8],
+}
+
+struct Levels<'a> {
+    bytes: &'a [u8],
+    width: u8,
+    has_runs: bool,
 }
 
 impl<'a> Streams<'a> {
     pub fn of(page: &'a Page, leaf: &ColumnDescriptor) -> Option<Self> {
         let [repetition_width, definition_width] = [leaf.max_rep_level(), leaf.max_def_level()].map(level_width);
         let mut values = &page.buffer()[..];
-        let (repetitions, has_runs) = match *page {
-            Page::DataPage { num_values, rep_level_encoding, def_level_encoding, .. } => {
-                let repetitions = take_levels(&mut values, num_values, repetition_width, rep_level_encoding)?;
-                take_levels(&mut values, num_values, definition_width, def_level_encoding)?;
-                (repetitions, rep_level_encoding == Encoding::RLE)
-            }
-            Page::DataPageV2 { rep_levels_byte_len: repetition, def_levels_byte_len: definition, .. } => {
-                (&values.split_off(..repetition as usize + definition as usize)?[..repetition as usize], true)
-            }
+        let (repetitions, definitions) = match *page {
+            Page::DataPage { num_values, rep_level_encoding, def_level_encoding, .. } => (
+                take_levels(&mut values, num_values, repetition_width, rep_level_encoding)?,
+                take_levels(&mut values, num_values, definition_width, def_level_encoding)?,
+            ),
+            Page::DataPageV2 { rep_levels_byte_len: repetition, def_levels_byte_len: definition, .. } => (
+                Levels { bytes: values.split_off(..repetition as usize)?, width: repetition_width, has_runs: true },
+                Levels { bytes: values.split_off(..definition as usize)?, width: definition_width, has_runs: true },
+            ),
             Page::DictionaryPage { .. } => return None,
         };
-        Some(Self { repetitions, has_runs, repetition_width, values })
+        Some(Self { repetitions, definitions, values })
     }
 
     /// As for [`runs`], of a leaf that repeats. BIT_PACKED levels must be in the order of runs by now.
     pub fn repetitions(&self, most: u64, mut visit: impl FnMut(u32, u64)) -> u64 {
-        match self.has_runs {
-            true => runs(self.repetitions, self.repetition_width, most, visit),
-            false => unpack(self.repetitions, self.repetition_width, most, |level| visit(level, 1)),
+        let Levels { bytes, width, has_runs } = self.repetitions;
+        match has_runs {
+            true => runs(bytes, width, most, visit),
+            false => unpack(bytes, width, most, |level| visit(level, 1)),
         }
+    }
+
+    /// The bytes and the bit width of each part that is made of runs, where the values have this encoding.
+    pub fn in_runs(&self, encoding: Encoding) -> impl Iterator<Item = (&'a [u8], u8)> {
+        let mut rest = self.values;
+        let values = match encoding {
+            Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY => rest.split_off_first().map(|&width| (rest, width)),
+            Encoding::RLE => take_length(&mut rest).and_then(|len| Some((rest.get(..len)?, 1))),
+            _ => None,
+        };
+        let levels = [&self.repetitions, &self.definitions].into_iter().filter(|levels| levels.has_runs);
+        levels.map(|levels| (levels.bytes, levels.width)).chain(values)
     }
 }
 
@@ -51,13 +69,13 @@ pub(super) fn level_width(highest: i16) -> u8 {
 }
 
 /// Takes the levels of one kind off the front of a v1 page.
-fn take_levels<'a>(page: &mut &'a [u8], count: u32, width: u8, encoding: Encoding) -> Option<&'a [u8]> {
+fn take_levels<'a>(page: &mut &'a [u8], count: u32, width: u8, encoding: Encoding) -> Option<Levels<'a>> {
     let len = match encoding {
         _ if width == 0 => 0,
         Encoding::RLE => take_length(page)?,
         _ => (count as usize * usize::from(width)).div_ceil(8),
     };
-    page.split_off(..len)
+    Some(Levels { bytes: page.split_off(..len)?, width, has_runs: encoding == Encoding::RLE })
 }
 
 pub(super) fn take_length(bytes: &mut &[u8]) -> Option<usize> {
@@ -68,23 +86,26 @@ pub(super) fn take_length(bytes: &mut &[u8]) -> Option<usize> {
 pub(super) fn runs(mut bytes: &[u8], width: u8, most: u64, mut visit: impl FnMut(u32, u64)) -> u64 {
     let mut seen = 0;
     while seen < most
-        && let Some(header @ 1..) = varint(&mut bytes)
+        && let Some((header, body)) = take_run(&mut bytes, width)
     {
-        let count = header >> 1;
-        if header & 1 == 1 {
-            let groups;
-            (groups, bytes) = bytes.split_at(bytes.len().min(count.saturating_mul(width.into()) as usize));
-            seen += match (width, count.saturating_mul(8).min(most - seen)) {
-                (0, count) => repeat(0, count, &mut visit),
-                (_, count) => unpack(groups, width, count, |value| visit(value, 1)),
-            };
-        } else if let Some(value) = bytes.split_off(..usize::from(width.div_ceil(8))) {
-            seen += repeat(little_endian(value) as u32, count.min(most - seen), &mut visit);
-        } else {
-            break;
-        }
+        let (count, left) = (header >> 1, most - seen);
+        seen += match (header & 1, width) {
+            (0, _) => repeat(little_endian(body) as u32, count.min(left), &mut visit),
+            (_, 0) => repeat(0, count.saturating_mul(8).min(left), &mut visit),
+            _ => unpack(body, width, count.saturating_mul(8).min(left), |value| visit(value, 1)),
+        };
     }
     seen
+}
+
+/// Takes a run off the front of a stream, and gives its header and what follows that. Groups may be cut short.
+pub(super) fn take_run<'a>(bytes: &mut &'a [u8], width: u8) -> Option<(u64, &'a [u8])> {
+    let header = varint(bytes)?;
+    let len = match header & 1 {
+        0 => width.div_ceil(8).into(),
+        _ => bytes.len().min((header >> 1).saturating_mul(width.into()) as usize),
+    };
+    Some((header, bytes.split_off(..len)?))
 }
 
 fn repeat(value: u32, count: u64, visit: &mut impl FnMut(u32, u64)) -> u64 {
