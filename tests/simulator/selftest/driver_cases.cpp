@@ -2,6 +2,7 @@
 #include <thread>
 #include <vector>
 
+#include "driver/call.h"
 #include "runtime/memory.h"
 #include "selftest/gpu.h"
 
@@ -193,6 +194,12 @@ FAULT(memory_of_another_device, "used on another device") {
   ok(cuStreamSynchronize(first.stream));
   const Gpu second(1);
   second.download(data, 8, second.stream);
+}
+
+STRICT_FAULT(launches_at_once, "two threads launch kernels at once") {
+  const auto launch = [] { cuLaunchKernel(nullptr, 1, 1, 1, 32, 1, 1, 0, nullptr, nullptr, nullptr); };
+  const std::lock_guard keeps_the_first_in_its_call(plinth::sim::driver_lock);
+  const std::jthread first(launch), second(launch);
 }
 
 FAULT(default_stream, "a default stream is used") {

@@ -112,7 +112,7 @@ impl DeviceBuilder {
     fn open_gpu(&self, ordinal: u32, meter: &Arc<Meter>) -> Result<Gpu> {
         let context = Context::of(probe::usable(Card::describe(ordinal)?)?)?;
         let memory = GpuMemory::new(context, meter.clone(), self.checking)?;
-        Ok(Gpu { context, memory, pinned: PinnedPool::new(context, self.pinned_limit) })
+        Ok(Gpu { context, memory, pinned: PinnedPool::new(context, self.pinned_limit), checking: self.checking })
     }
 }
 
@@ -137,6 +137,7 @@ pub(super) struct Gpu {
     pub context: &'static Context,
     pub memory: Arc<GpuMemory>,
     pub pinned: Arc<PinnedPool>,
+    pub checking: bool,
 }
 
 impl Device {
