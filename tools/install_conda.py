@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import os
 from pathlib import Path
 
 from rattler import MatchSpec, VirtualPackage, install, solve
@@ -21,3 +22,6 @@ if __name__ == "__main__":
     parser.add_argument("--alone", action="store_true", help="leave out its dependencies")
     args = parser.parse_args()
     asyncio.run(install_package(args.spec, args.prefix, args.alone))
+    # The rattler thread that delivered the result may still be in Python, and crashes an interpreter that shuts down
+    # around it. There is no call to join that thread, and nothing is left to flush.
+    os._exit(0)
