@@ -568,7 +568,8 @@ typedef struct {
   size_t size;
   // "cpu", "cuda", "cuda:N", or "auto" or null for the first GPU that works, or else the CPU.
   const char *choice;
-  // Gives every GPU buffer its own allocation of exact size, so that sanitizers see overruns. This is slow.
+  // For runs under compute-sanitizer: gives every GPU buffer its own allocation of exact size, so that it sees
+  // overruns, and launches kernels from one thread at a time, so that it can follow them. This is slow.
   bool checking;
   // The most bytes that the device's buffers may hold at once, or 0 for no limit.
   uint64_t memory_limit;

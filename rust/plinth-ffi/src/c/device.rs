@@ -40,7 +40,8 @@ pub struct PlinthDeviceOptions {
     pub size: usize,
     /// "cpu", "cuda", "cuda:N", or "auto" or null for the first GPU that works, or else the CPU.
     pub choice: *const c_char,
-    /// Gives every GPU buffer its own allocation of exact size, so that sanitizers see overruns. This is slow.
+    /// For runs under compute-sanitizer: gives every GPU buffer its own allocation of exact size, so that it sees
+    /// overruns, and launches kernels from one thread at a time, so that it can follow them. This is slow.
     pub checking: bool,
     /// The most bytes that the device's buffers may hold at once, or 0 for no limit.
     pub memory_limit: u64,

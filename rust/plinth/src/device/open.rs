@@ -78,7 +78,8 @@ impl DeviceBuilder {
         Self { pinned_limit: bytes, ..self }
     }
 
-    /// Gives every GPU buffer its own allocation of exact size, so that sanitizers see overruns. This is slow.
+    /// For runs under compute-sanitizer: gives every GPU buffer its own allocation of exact size, so that it sees
+    /// overruns, and launches kernels from one thread at a time, so that it can follow them. This is slow.
     pub fn checking(self, checking: bool) -> Self {
         Self { checking, ..self }
     }

@@ -116,7 +116,10 @@ public final class Device implements AutoCloseable {
       return this;
     }
 
-    /** Gives every GPU buffer its own allocation of exact size, so that sanitizers see overruns. This is slow. */
+    /**
+     * For runs under compute-sanitizer: gives every GPU buffer its own allocation of exact size, so that it sees
+     * overruns, and launches kernels from one thread at a time, so that it can follow them. This is slow.
+     */
     public Builder checking(boolean checking) {
       this.checking = checking;
       return this;
