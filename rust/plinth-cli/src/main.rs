@@ -62,7 +62,7 @@ struct DeviceArguments {
     /// Where to work: auto, cpu, cuda or cuda:N
     #[arg(long = "device", value_name = "DEVICE", global = true, default_value = "auto", value_parser = device_choice)]
     choice: DeviceChoice,
-    /// For sanitizers: give every GPU buffer its own allocation, and launch from one thread at a time (slow)
+    /// For sanitizers: give every GPU buffer its own allocation, and have threads take turns (slow)
     #[arg(long, global = true)]
     checking: bool,
 }

@@ -569,7 +569,7 @@ typedef struct {
   // "cpu", "cuda", "cuda:N", or "auto" or null for the first GPU that works, or else the CPU.
   const char *choice;
   // For runs under compute-sanitizer: gives every GPU buffer its own allocation of exact size, so that it sees
-  // overruns, and launches kernels from one thread at a time, so that it can follow them. This is slow.
+  // overruns, and calls the driver from one thread at a time, so that it can follow. This is slow.
   bool checking;
   // The most bytes that the device's buffers may hold at once, or 0 for no limit.
   uint64_t memory_limit;

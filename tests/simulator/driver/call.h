@@ -6,10 +6,12 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <thread>
 #include <utility>
 
 #include "driver/api.h"
 #include "runtime/fault.h"
+#include "runtime/settings.h"
 #include "runtime/streams.h"
 
 namespace plinth::sim {
@@ -39,7 +41,17 @@ CUresult call_on_host(auto body) {
   }
 }
 
+// Until the result is dropped. The yield lets another thread that is about to call get here.
+inline std::unique_lock<std::mutex> expect_no_other_call() {
+  static std::mutex calling;
+  std::unique_lock turn(calling, std::try_to_lock);
+  if (!turn) fault("two threads call the driver at once, which racecheck may not follow");
+  std::this_thread::yield();
+  return turn;
+}
+
 CUresult call(auto body) {
+  const auto turn = is_strict ? expect_no_other_call() : std::unique_lock<std::mutex>();
   return call_on_host([&] {
     require(!is_device_lost, CUDA_ERROR_ILLEGAL_ADDRESS);
     body();

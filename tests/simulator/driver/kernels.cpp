@@ -1,7 +1,5 @@
 // Modules and launches. A module's image is ignored: its kernels were compiled into the simulator, under their names.
 #include <climits>
-#include <mutex>
-#include <thread>
 #include <vector>
 
 #include "driver/call.h"
@@ -34,15 +32,6 @@ void check_block_size(const Kernel& kernel, unsigned threads) {
   }
 }
 
-// Until the result is dropped. The yield lets another thread that is about to launch get here.
-std::unique_lock<std::mutex> expect_no_other_launch() {
-  static std::mutex launching;
-  std::unique_lock turn(launching, std::try_to_lock);
-  if (!turn) fault("two threads launch kernels at once, which racecheck may not follow");
-  std::this_thread::yield();
-  return turn;
-}
-
 }  // namespace
 
 CUresult cuModuleLoadData(CUmodule* module, const void*) {
@@ -67,7 +56,6 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction fun
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                         unsigned block_y, unsigned block_z, unsigned dynamic_shared_bytes, CUstream stream_handle,
                         void** parameters, void**) {
-  const auto turn = is_strict ? expect_no_other_launch() : std::unique_lock<std::mutex>();
   return call([&] {
     Stream& stream = own_stream(stream_handle);
     const Kernel& kernel = *functions.own(function).kernel;

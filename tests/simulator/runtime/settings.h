@@ -12,7 +12,7 @@ inline uint64_t setting(const char* name, uint64_t otherwise = 0) {
   return text ? std::strtoull(text, nullptr, 0) : otherwise;
 }
 
-// Whether races in shared memory, reads of unwritten device memory and overlapping launch calls are faults.
+// Whether races in shared memory, reads of unwritten device memory and overlapping calls are faults.
 inline const bool is_strict = setting("PLINTH_SIM_STRICT") != 0;
 
 inline const uint64_t seed = setting("PLINTH_SIM_SEED");

@@ -196,10 +196,10 @@ FAULT(memory_of_another_device, "used on another device") {
   second.download(data, 8, second.stream);
 }
 
-STRICT_FAULT(launches_at_once, "two threads launch kernels at once") {
+STRICT_FAULT(wait_during_a_launch, "two threads call the driver at once") {
   const auto launch = [] { cuLaunchKernel(nullptr, 1, 1, 1, 32, 1, 1, 0, nullptr, nullptr, nullptr); };
   const std::lock_guard keeps_the_first_in_its_call(plinth::sim::driver_lock);
-  const std::jthread first(launch), second(launch);
+  const std::jthread first(launch), second(cuCtxSynchronize);
 }
 
 FAULT(default_stream, "a default stream is used") {

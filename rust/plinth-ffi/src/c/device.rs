@@ -41,7 +41,7 @@ pub struct PlinthDeviceOptions {
     /// "cpu", "cuda", "cuda:N", or "auto" or null for the first GPU that works, or else the CPU.
     pub choice: *const c_char,
     /// For runs under compute-sanitizer: gives every GPU buffer its own allocation of exact size, so that it sees
-    /// overruns, and launches kernels from one thread at a time, so that it can follow them. This is slow.
+    /// overruns, and calls the driver from one thread at a time, so that it can follow. This is slow.
     pub checking: bool,
     /// The most bytes that the device's buffers may hold at once, or 0 for no limit.
     pub memory_limit: u64,

@@ -79,7 +79,7 @@ impl DeviceBuilder {
     }
 
     /// For runs under compute-sanitizer: gives every GPU buffer its own allocation of exact size, so that it sees
-    /// overruns, and launches kernels from one thread at a time, so that it can follow them. This is slow.
+    /// overruns, and calls the driver from one thread at a time, so that it can follow. This is slow.
     pub fn checking(self, checking: bool) -> Self {
         Self { checking, ..self }
     }
@@ -111,9 +111,9 @@ impl DeviceBuilder {
     }
 
     fn open_gpu(&self, ordinal: u32, meter: &Arc<Meter>) -> Result<Gpu> {
-        let context = Context::of(probe::usable(Card::describe(ordinal)?)?)?;
+        let context = Context::of(probe::usable(Card::describe(ordinal)?)?, self.checking)?;
         let memory = GpuMemory::new(context, meter.clone(), self.checking)?;
-        Ok(Gpu { context, memory, pinned: PinnedPool::new(context, self.pinned_limit), checking: self.checking })
+        Ok(Gpu { context, memory, pinned: PinnedPool::new(context, self.pinned_limit) })
     }
 }
 
@@ -138,7 +138,6 @@ pub(super) struct Gpu {
     pub context: &'static Context,
     pub memory: Arc<GpuMemory>,
     pub pinned: Arc<PinnedPool>,
-    pub checking: bool,
 }
 
 impl Device {

@@ -4,7 +4,6 @@ use std::mem;
 use std::sync::Arc;
 
 use bytemuck::NoUninit;
-use parking_lot::Mutex;
 
 use super::allocation::{Access, Mark, Region};
 use super::driver::{Queue, Route};
@@ -14,9 +13,6 @@ use crate::Result;
 use crate::error::error;
 
 const WARP_SIZE: u64 = 32;
-
-/// Held for each launch in checking mode: racecheck can lose track of kernels that several threads launch at once.
-static LAUNCH_TURN: Mutex<()> = Mutex::new(());
 
 /// Work that is being queued on a stream. See [`Stream::submit`].
 ///
@@ -90,7 +86,6 @@ impl<'a> Work<'a> {
         }
         let blocks =
             i32::try_from(blocks).map_err(|_| error!(Unsupported, "{blocks} blocks are too many to launch"))?;
-        let _turn = self.gpu.checking.then(|| LAUNCH_TURN.lock());
         // SAFETY: `Args` is the kernel's parameter, and its spans come from buffers that this work keeps alive.
         unsafe { self.queue.launch(kernel.load(self.gpu.context)?, blocks as u32, &args) }
     }

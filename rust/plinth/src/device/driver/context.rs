@@ -17,7 +17,9 @@ use crate::{Error, ErrorKind, Result};
 const OLDEST_DRIVER: CudaVersion = CudaVersion(12_000);
 
 static DRIVER: Lazy<Result<Driver>> = Lazy::new(|| Driver::start().map_err(as_no_device));
-static CONTEXTS: Lazy<Mutex<HashMap<u32, &'static Context>>> = Lazy::new(Mutex::default);
+/// By the card's ordinal, and whether calls take turns.
+static CONTEXTS: Lazy<Mutex<HashMap<(u32, bool), &'static Context>>> = Lazy::new(Mutex::default);
+static TURN: Mutex<()> = Mutex::new(());
 
 /// A release of CUDA in its own numbering, where 12.9 is 12,090.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -123,6 +125,9 @@ impl Card {
 pub(in crate::device) struct Context {
     pub card: Card,
     handle: Handle<sys::CUctx_st>,
+    /// Whether one thread at a time calls the driver. Racecheck loses track of launches when several use it at once,
+    /// even if their launches do not overlap.
+    takes_turns: bool,
     loaded: Mutex<Loaded>,
     /// The untimed ones, then the timed.
     pub(super) spare_events: [Spares<sys::CUevent_st>; 2],
@@ -149,8 +154,8 @@ pub(in crate::device) struct Function {
 }
 
 impl Context {
-    pub fn of(card: Card) -> Result<&'static Self> {
-        match CONTEXTS.lock().entry(card.ordinal) {
+    pub fn of(card: Card, takes_turns: bool) -> Result<&'static Self> {
+        match CONTEXTS.lock().entry((card.ordinal, takes_turns)) {
             Entry::Occupied(known) => Ok(known.get()),
             Entry::Vacant(place) => {
                 let mut handle = ptr::null_mut();
@@ -160,6 +165,7 @@ impl Context {
                 let context = Self {
                     card,
                     handle: Handle(handle),
+                    takes_turns,
                     loaded: Mutex::default(),
                     spare_events: Default::default(),
                     spare_streams: Default::default(),
@@ -172,6 +178,7 @@ impl Context {
 
     /// Makes a driver call in this context, from any thread, and leaves the thread's own context as it was.
     pub(super) fn call(&self, action: &str, call: impl FnOnce() -> CUresult) -> Result<()> {
+        let _turn = self.takes_turns.then(|| TURN.lock());
         // SAFETY: the context is never released.
         check(action, unsafe { sys::cuCtxPushCurrent_v2(self.handle.0) }).inspect_err(loss::note)?;
         let status = call();

@@ -118,7 +118,7 @@ public final class Device implements AutoCloseable {
 
     /**
      * For runs under compute-sanitizer: gives every GPU buffer its own allocation of exact size, so that it sees
-     * overruns, and launches kernels from one thread at a time, so that it can follow them. This is slow.
+     * overruns, and calls the driver from one thread at a time, so that it can follow. This is slow.
      */
     public Builder checking(boolean checking) {
       this.checking = checking;
