@@ -65,7 +65,7 @@ fn time_both_ways(session: &mut Session<'_>, case: &str, input: Input) -> Result
             timed(&stream, || {
                 let mut reader = stream.read(&open()?);
                 let batches = batches_of(&mut reader).collect::<plinth::Result<Vec<_>>>();
-                peak_bytes = reader.metrics().peak_bytes;
+                peak_bytes = reader.metrics().peak_bytes.max(peak_bytes);
                 batches
             })
         })?;
