@@ -160,7 +160,8 @@ fn many_threads_share_a_stream_and_a_small_pinned_pool() {
 #[test]
 fn a_gpu_that_is_not_there_is_no_device() {
     assert_eq!(kind_of(Device::builder().choice(DeviceChoice::Cuda(999)).open()), ErrorKind::NoDevice);
-    let auto = Device::builder().open().unwrap();
+    // In checking mode, so that it takes turns with the tests beside it when they do.
+    let auto = Device::builder().checking(true).open().unwrap();
     assert_eq!(auto.fallback_reason().is_none(), auto.is_gpu());
 }
 
