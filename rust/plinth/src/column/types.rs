@@ -1,7 +1,8 @@
 //! Types, fields and schemas.
 
-use std::fmt::{self, Display};
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::fmt::{self, Debug, Display};
+use std::sync::{Arc, OnceLock};
 
 use crate::Result;
 use crate::error::error;
@@ -260,22 +261,61 @@ impl Field {
 }
 
 /// The fields of a table, in order. Clones are cheap.
-#[derive(Clone, Debug, Eq, PartialEq)]
-pub struct Schema(Arc<[Field]>);
+#[derive(Clone)]
+pub struct Schema {
+    fields: Arc<[Field]>,
+    /// The places of the fields that have each name. Most schemas are never searched, so it is made on first use.
+    places: Arc<OnceLock<HashMap<String, Vec<usize>>>>,
+}
 
 impl Schema {
     /// A schema of the given fields.
     pub fn new(fields: impl IntoIterator<Item = Field>) -> Self {
-        Self(fields.into_iter().collect())
+        Self { fields: fields.into_iter().collect(), places: Arc::default() }
     }
 
     /// The top-level fields.
     pub fn fields(&self) -> &[Field] {
-        &self.0
+        &self.fields
     }
 
     /// The position of the first field with exactly this name.
     pub fn index_of(&self, name: &str) -> Option<usize> {
-        self.0.iter().position(|field| field.name == name)
+        self.places_of(name).first().copied()
+    }
+
+    /// The position of the one field with exactly this name. Having none, or several, is an invalid argument.
+    pub fn find(&self, name: &str) -> Result<usize> {
+        match *self.places_of(name) {
+            [index] => Ok(index),
+            [] => Err(error!(InvalidArgument, "there is no column {name:?}")),
+            ref all => Err(error!(InvalidArgument, "column {name:?} is ambiguous: {} have that name", all.len())),
+        }
+    }
+
+    /// The positions of all the fields with exactly this name.
+    pub(crate) fn places_of(&self, name: &str) -> &[usize] {
+        let places = self.places.get_or_init(|| {
+            let mut places = HashMap::<_, Vec<_>>::new();
+            for (index, field) in self.fields.iter().enumerate() {
+                places.entry(field.name.clone()).or_default().push(index);
+            }
+            places
+        });
+        places.get(name).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl PartialEq for Schema {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.fields, &other.fields) || self.fields == other.fields
+    }
+}
+
+impl Eq for Schema {}
+
+impl Debug for Schema {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_tuple("Schema").field(&self.fields).finish()
     }
 }
