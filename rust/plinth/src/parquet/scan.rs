@@ -47,8 +47,8 @@ impl Split {
                 None => Ok(indices.iter().copied().map(whole).collect()),
             },
             Self::Bytes(bytes) => {
-                let midpoint = |index: usize| groups[index].start.saturating_add(groups[index].compressed_bytes / 2);
-                Ok((0..groups.len()).filter(|&index| bytes.contains(&midpoint(index))).map(whole).collect())
+                let is_inside = |&index: &usize| groups[index].midpoint.is_some_and(|at| bytes.contains(&at));
+                Ok((0..groups.len()).filter(is_inside).map(whole).collect())
             }
         }
     }

@@ -116,6 +116,16 @@ impl<'a> Thrift<'a> {
         Ok(Some(value))
     }
 
+    /// Whether the value at the cursor is an `i64`. Generated readers skip an integer of another width than they expect.
+    pub fn is_long(&self) -> bool {
+        self.next == I64
+    }
+
+    /// An integer that is stored as an `i64`.
+    pub fn long(&mut self) -> Result<Option<i64>> {
+        if self.is_long() { self.int() } else { Ok(None) }
+    }
+
     /// The integers that are fields 1 to `N` of a struct.
     pub fn ints<const N: usize>(&mut self) -> Result<[Option<i64>; N]> {
         let mut ints = [None; N];

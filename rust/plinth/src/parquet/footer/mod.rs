@@ -209,10 +209,11 @@ impl StoredFile {
     }
 
     fn row_groups(&self, leaves: usize) -> Result<Vec<RowGroup>> {
-        let summary = |(index, group): (usize, &StoredGroup)| {
-            group.summary(leaves).map_err(|error| error.at(format_args!("row group {index}")))
+        let summary = |(index, (group, midpoint)): (usize, (&StoredGroup, i64))| {
+            group.summary(leaves, midpoint).map_err(|error| error.at(format_args!("row group {index}")))
         };
-        let groups = self.groups.iter().enumerate().map(summary).collect::<Result<Vec<_>>>()?;
+        let placed = self.groups.iter().zip(row_group::midpoints(&self.groups));
+        let groups = placed.enumerate().map(summary).collect::<Result<Vec<_>>>()?;
         match groups.iter().try_fold(0, |rows: i64, group| rows.checked_add_unsigned(group.rows)) {
             Some(_) => Ok(groups),
             None => Err(error!(CorruptInput, "the count of rows overflows")),

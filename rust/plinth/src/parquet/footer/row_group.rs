@@ -17,8 +17,10 @@ pub struct RowGroup {
     pub rows: u64,
     /// The offset in the file of its first column's first page.
     pub start: u64,
-    /// The bytes that its columns take in the file. It belongs to the split that holds `start + compressed_bytes / 2`.
+    /// The bytes that its columns take in the file.
     pub compressed_bytes: u64,
+    /// It belongs to the split that holds this offset. A false footer can put it before the file, where no split does.
+    pub(crate) midpoint: Option<u64>,
 }
 
 /// The pages of one leaf column in one row group.
@@ -42,6 +44,7 @@ pub(crate) struct Chunk {
 pub(super) struct StoredGroup {
     rows: Option<u64>,
     pub chunks: Vec<StoredChunk>,
+    claims: Claims,
 }
 
 impl StoredGroup {
@@ -51,6 +54,8 @@ impl StoredGroup {
             match id {
                 1 => group.chunks = value.list(StoredChunk::read)?,
                 3 => group.rows = unsigned(value)?,
+                5 => group.claims.offset = value.long()?,
+                6 => group.claims.bytes = value.long()?,
                 _ => {}
             }
             Ok(())
@@ -62,11 +67,11 @@ impl StoredGroup {
     pub fn of_one_page(like: &StoredChunk, rows: u64, bytes: u64) -> Self {
         let (values, compressed_bytes, data_offset) = (Some(rows), Some(bytes), Some(MAGIC_BYTES));
         let chunk = StoredChunk { codec: like.codec, values, compressed_bytes, data_offset, ..StoredChunk::default() };
-        Self { rows: values, chunks: vec![chunk] }
+        Self { rows: values, chunks: vec![chunk], ..Self::default() }
     }
 
     /// The public facts of a group, which must have a chunk for each of the schema's leaves.
-    pub fn summary(&self, leaves: usize) -> Result<RowGroup> {
+    pub fn summary(&self, leaves: usize, midpoint: i64) -> Result<RowGroup> {
         if self.chunks.len() != leaves {
             return Err(error!(CorruptInput, "it has {} columns, and the schema has {leaves}", self.chunks.len()));
         }
@@ -75,8 +80,37 @@ impl StoredGroup {
             rows: self.rows.ok_or_else(|| error!(CorruptInput, "it has no valid row count"))?,
             start: self.chunks.first().and_then(StoredChunk::start).unwrap_or(0),
             compressed_bytes: sizes.fold(0, u64::saturating_add).min(i64::MAX.cast_unsigned()),
+            midpoint: midpoint.try_into().ok(),
         })
     }
+}
+
+/// Where a footer says that a row group or a chunk lies, however unlikely that is.
+#[derive(Clone, Copy, Default)]
+struct Claims {
+    offset: Option<i64>,
+    bytes: Option<i64>,
+}
+
+/// The midpoint of each row group, as parquet-java's `ParquetMetadataConverter` computes it.
+///
+/// Its faults are kept: it believes a dictionary offset of 0, and its arithmetic wraps. Otherwise a task that Spark
+/// reads and one that Plinth reads could both take a row group, or both leave it.
+pub(super) fn midpoints(groups: &[StoredGroup]) -> impl Iterator<Item = i64> {
+    let first_page = |group: &StoredGroup| group.chunks.first()?.claims.offset;
+    let goes_by_pages = groups.first().and_then(first_page).is_some();
+    let mut end_of_last = None;
+    groups.iter().map(move |group| {
+        let of_chunks = || group.chunks.iter().filter_map(|chunk| chunk.claims.bytes).fold(0, i64::wrapping_add);
+        let bytes = group.claims.bytes.unwrap_or_else(of_chunks);
+        let start = match end_of_last {
+            _ if goes_by_pages => first_page(group).unwrap_or(0),
+            Some(end) => group.claims.offset.unwrap_or(0).max(end),
+            None => MAGIC_BYTES.cast_signed(),
+        };
+        end_of_last = Some(start.wrapping_add(bytes));
+        start.wrapping_add(bytes / 2)
+    })
 }
 
 /// The format's `ColumnChunk`. It is checked only when it is wanted, so that a bad one costs no other column.
@@ -93,6 +127,7 @@ pub(super) struct StoredChunk {
     string_bytes: Option<u64>,
     /// Its offset and its length.
     offset_index: [Option<u64>; 2],
+    claims: Claims,
 }
 
 impl StoredChunk {
@@ -112,9 +147,12 @@ impl StoredChunk {
             4 => self.codec = value.int()?.unwrap_or(0),
             5 => self.values = unsigned(value)?,
             6 => self.uncompressed_bytes = unsigned(value)?,
-            7 => self.compressed_bytes = unsigned(value)?,
-            9 => self.data_offset = unsigned(value)?,
-            11 => self.dictionary_offset = unsigned(value)?,
+            7 => {
+                self.claims.bytes = value.int()?;
+                self.compressed_bytes = self.claims.bytes.and_then(|bytes| bytes.try_into().ok());
+            }
+            9 => self.data_offset = self.read_page_offset(value)?,
+            11 => self.dictionary_offset = self.read_page_offset(value)?,
             16 => value.fields(|size, id| {
                 if id == 1 {
                     self.string_bytes = unsigned(size)?;
@@ -124,6 +162,12 @@ impl StoredChunk {
             _ => {}
         }
         Ok(())
+    }
+
+    fn read_page_offset(&mut self, value: &mut Thrift) -> Result<Option<u64>> {
+        let (is_long, offset) = (value.is_long(), value.int()?);
+        self.claims.offset = self.claims.offset.into_iter().chain(offset.filter(|_| is_long)).min();
+        Ok(offset.and_then(|offset| offset.try_into().ok()))
     }
 
     pub fn codec_name(&self) -> &'static str {

@@ -153,6 +153,30 @@ fn offsets_of_absent_pages_are_ignored() {
 }
 
 #[test]
+fn midpoints_are_those_of_parquet_java() {
+    let midpoints = |groups: Vec<Value>| -> Vec<_> {
+        parse(file(chunk()).with(4, List(groups))).unwrap().row_groups().iter().map(|group| group.midpoint).collect()
+    };
+    for (group, midpoint) in [
+        (row_group(chunk()), Some(125)),
+        (row_group(chunk().with(11, Long(90))), Some(115)),
+        (row_group(chunk().with(11, Long(120))), Some(125)),
+        (row_group(chunk().with(11, Long(0))), Some(25)),
+        (row_group(chunk().with(11, Long(-1))), Some(24)),
+        (row_group(chunk().with(11, Long(-26))), None),
+        (row_group(chunk().with(11, Int(0))), Some(125)),
+        (row_group(chunk()).with(5, Long(700)).with(6, Long(81)), Some(140)),
+        (row_group(chunk()).with(6, Long(-7)), Some(97)),
+        (row_group(chunk()).with(6, Int(81)), Some(125)),
+    ] {
+        assert_eq!(midpoints(vec![group]), [midpoint]);
+    }
+    // With no metadata in the first chunk, the groups' own offsets serve, where they do not overlap.
+    let bare = |offset| row_group(chunk()).with(1, List(vec![Struct(vec![])])).with(5, Long(offset)).with(6, Long(100));
+    assert_eq!(midpoints(vec![bare(9), bare(50), bare(300)]), [Some(54), Some(154), Some(350)]);
+}
+
+#[test]
 fn missing_fields_take_their_obvious_default() {
     assert_eq!(parse(file(chunk().without(4))).unwrap().chunk(0, 0).unwrap().codec, Compression::UNCOMPRESSED);
     let decimal = leaf(INT32).with(6, Int(5)).with(8, Int(7));
