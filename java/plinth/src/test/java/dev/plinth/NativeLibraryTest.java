@@ -60,6 +60,13 @@ class NativeLibraryTest {
   }
 
   @Test
+  void theSourcesJarMayComeFirst() throws Exception {
+    Stream<String> entries = Stream.of(ChildJvm.CLASS_PATH.split(File.pathSeparator));
+    String sources = entries.filter(entry -> entry.endsWith("-sources.jar")).findFirst().orElseThrow();
+    assertEquals("loaded", outcome(new Launch().classPath(sources + File.pathSeparator + ChildJvm.CLASS_PATH)));
+  }
+
+  @Test
   void aMissingPlatformJarIsNamed() throws Exception {
     Expect.contains(outcome(withoutPlatformJar()), ":linux-x86_64 is not on the class path");
   }
