@@ -43,7 +43,7 @@ struct Entry {
     object: Arc<dyn Any + Send + Sync>,
 }
 
-/// A guard from `HostBuffer::keep_mapped`.
+/// A guard from `HostBuffer::keep_mapped` or `HostBuffer::keep_contents`.
 pub struct Mapping {
     pub _guard: Box<dyn Send + Sync>,
 }

@@ -182,6 +182,21 @@ CUresult cuMemFreeHost(void* address) {
   return call([&] { free_from_host(MemoryKind::kPinned, reinterpret_cast<uintptr_t>(address)); });
 }
 
+CUresult cuMemHostRegister(void* address, size_t bytes, unsigned) {
+  return call([&] {
+    require(!shortage.refuses_next() && bytes <= kDeviceMemoryBytes, CUDA_ERROR_OUT_OF_MEMORY);
+    register_host_memory(reinterpret_cast<uintptr_t>(address), bytes, current_device(), host_clock());
+    pinned_bytes += bytes;
+  });
+}
+
+CUresult cuMemHostUnregister(void* address) {
+  return call([&] {
+    run_all_work();  // so that a use that is still queued is on record
+    pinned_bytes -= unregister_host_memory(reinterpret_cast<uintptr_t>(address), host_clock());
+  });
+}
+
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** values, CUdeviceptr address) {
   return call([&] {
     const Allocation* near = find_allocation(address);

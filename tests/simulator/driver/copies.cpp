@@ -21,6 +21,7 @@ Place on_host(const void* address) { return {MemoryKind::kPinned, reinterpret_ca
 
 Allocation& allocation_at(Place place, size_t bytes, const char* access) {
   Allocation* allocation = find_allocation(place.address);
+  if (!allocation) allocation = find_registered(place.address);
   if (!allocation || allocation->kind != place.kind) {
     fault("%s at %p, which is not %s memory", access, place.pointer(), name_of(place.kind));
   }
@@ -39,7 +40,7 @@ CUresult copy(Place to, Place from, size_t bytes, CUstream stream_handle) {
       check_use(source);
       check_use(destination);
       check_written(source, from.address, bytes, "copy");
-      mark_written(to.address, bytes);
+      if (to.kind == MemoryKind::kDevice) mark_written(to.address, bytes);
       std::memcpy(to.pointer(), from.pointer(), bytes);
     });
   });

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <deque>
+#include <map>
 #include <span>
 
 #include "runtime/fault.h"
@@ -20,6 +21,9 @@ constexpr size_t kDeviceAlignment = 256;
 constexpr size_t kMostSealedRanges = 4096;
 
 size_t granules_used;
+
+// By where each ends.
+auto& registered = *new std::map<uintptr_t, Allocation*>;
 
 [[noreturn]] void misuse(const Allocation& allocation, const char* what) {
   fault("a %s allocation of %zu bytes is %s", name_of(allocation.kind), allocation.bytes, what);
@@ -80,6 +84,32 @@ void end_life(Allocation& allocation, const Clock& now) {
   forget_written(allocation);
   allocation.state = Allocation::State::kFreed;
   allocation.allocated = allocation.uses = Clock();
+}
+
+void register_host_memory(uintptr_t address, size_t bytes, int device, const Clock& now) {
+  const auto next = registered.upper_bound(address);
+  if (next != registered.end() && next->second->begin < address + bytes) misuse(*next->second, "registered twice");
+  registered[address + bytes] = new Allocation{.begin = address,
+                                               .bytes = bytes,
+                                               .kind = MemoryKind::kPinned,
+                                               .device = device,
+                                               .state = Allocation::State::kLive,
+                                               .allocated = now};
+}
+
+size_t unregister_host_memory(uintptr_t address, const Clock& now) {
+  Allocation* allocation = find_registered(address);
+  if (!allocation || allocation->begin != address) fault("%#lx is unregistered, but was not registered", address);
+  if (!now.includes(allocation->uses)) misuse(*allocation, "unregistered without a wait for a stream that uses it");
+  const size_t bytes = allocation->bytes;
+  registered.erase(address + bytes);
+  delete allocation;
+  return bytes;
+}
+
+Allocation* find_registered(uintptr_t address) {
+  const auto next = registered.upper_bound(address);
+  return next != registered.end() && next->second->begin <= address ? next->second : nullptr;
 }
 
 void report_out_of_bounds(const Allocation& allocation, uintptr_t address, size_t bytes, const char* access) {

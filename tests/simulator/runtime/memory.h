@@ -57,6 +57,13 @@ inline Allocation* find_allocation(uintptr_t address) {
   return address - arena < kArenaBytes ? owners[(address - arena) / kGranuleBytes] : nullptr;
 }
 
+// Makes the host's own memory pinned. Copies can use it, but kernels cannot, since it lies outside the arena.
+void register_host_memory(uintptr_t address, size_t bytes, int device, const Clock& now);
+// Gives how many bytes were registered there. Faults unless every use of them comes before `now`.
+size_t unregister_host_memory(uintptr_t address, const Clock& now);
+// The registered memory that holds `address`, or null.
+Allocation* find_registered(uintptr_t address);
+
 [[noreturn]] void report_out_of_bounds(const Allocation& allocation, uintptr_t address, size_t bytes,
                                        const char* access);
 

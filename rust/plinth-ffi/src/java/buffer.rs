@@ -10,7 +10,7 @@ use plinth::{Buffer, Device, HostBuffer, Stream};
 use super::call::{boundary, signed_range, unsigned};
 use super::release::Release;
 use crate::arguments::host_memory;
-use crate::handles;
+use crate::handles::{self, Mapping};
 use crate::status::{internal, invalid};
 
 #[jni_mangle("dev.plinth.Native")]
@@ -94,9 +94,16 @@ pub fn host_view(env: EnvUnowned, this: JObject, buffer: JObject) -> jobject {
         }
         // An empty buffer may have the null address, which JNI refuses.
         let start = NonNull::new(buffer.address() as *mut u8).unwrap_or(NonNull::dangling());
-        // SAFETY: `HostBuffer.asByteBuffer` keeps the handle open for as long as the view is reachable.
+        // SAFETY: Java holds a guard of the memory for as long as the view is reachable.
         let view = unsafe { call.env.new_direct_byte_buffer(start.as_ptr(), buffer.len() as usize) };
         Ok(view.map_err(internal)?.into_raw())
+    })
+}
+
+#[jni_mangle("dev.plinth.Native")]
+pub fn host_keep_contents(env: EnvUnowned, this: JObject, buffer: JObject) -> u64 {
+    boundary(env, this, |call| {
+        Ok(handles::add(Mapping { _guard: Box::new(call.get::<HostBuffer>(&buffer)?.keep_contents()) }))
     })
 }
 

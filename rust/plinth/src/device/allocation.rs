@@ -8,7 +8,7 @@ use std::{mem, slice};
 use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use super::driver::{Event, Queue};
-use super::pinned::Mapping;
+use super::mapping::Mapping;
 use crate::Result;
 use crate::error::error;
 
@@ -67,9 +67,9 @@ impl Marks {
         self.0.iter().all(|mark| mark.event.is_done())
     }
 
-    /// The stream that came last, if it is one that Plinth made and still has.
+    /// The stream that came last, if it is still open.
     pub fn last_queue(&self) -> Option<Arc<Queue>> {
-        self.0.last()?.queue.upgrade().filter(|queue| queue.is_owned)
+        self.0.last()?.queue.upgrade()
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt::{self, Debug};
 use std::ops::{Deref, DerefMut, Range};
 
 use super::allocation::{Access, Region};
+use super::mapping::Mapping;
 use crate::Result;
 use crate::error::error;
 
@@ -80,6 +81,13 @@ impl HostBuffer {
     /// Unlike a clone, it lets the pool lend pinned memory again.
     pub fn keep_mapped(&self) -> impl Send + Sync + use<> {
         self.region.mapping().ok_or_else(|| self.clone())
+    }
+
+    /// The same, but no other owner ever gets the memory, so the bytes stay as they are. Unlike a clone, it takes
+    /// nothing from the pool: once the last buffer is gone, what [`Device::allocate_host`](crate::Device::allocate_host)
+    /// pinned becomes ordinary memory.
+    pub fn keep_contents(&self) -> impl Send + Sync + use<> {
+        self.region.mapping().map(Mapping::keep_contents).ok_or_else(|| self.clone())
     }
 
     /// Some of the bytes, not copied.

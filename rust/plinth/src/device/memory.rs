@@ -87,7 +87,7 @@ impl GpuMemory {
             return unsafe { self.free_queue.context.free_exact(address) };
         };
         // The stream that used the memory last can have it again at once.
-        let queue = marks.last_queue().unwrap_or_else(|| self.free_queue.clone());
+        let queue = marks.last_queue().filter(|queue| queue.is_owned).unwrap_or_else(|| self.free_queue.clone());
         marks.order(&queue, Access::Write)?;
         // SAFETY: the stream is now ordered after every use.
         unsafe { pool.free(&queue, address) }

@@ -12,6 +12,7 @@ mod coverage;
 mod driver;
 mod host_buffer;
 mod kernel;
+mod mapping;
 mod memory;
 mod meter;
 mod open;

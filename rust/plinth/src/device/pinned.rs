@@ -7,6 +7,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::allocation::{Access, Marks, Region};
 use super::driver::Context;
+use super::mapping::Mapping;
 use crate::Result;
 use crate::error::error;
 
@@ -33,6 +34,17 @@ pub(super) enum Traffic {
 struct Class {
     size: u64,
     traffic: Traffic,
+    /// Whether its blocks can be unpinned while views of them remain, as those that callers allocate must be.
+    is_registered: bool,
+}
+
+impl Class {
+    /// Whether a block of this class can serve where one of `wanted` is asked for. Staging may borrow a larger one.
+    fn serves(self, wanted: Self, is_staging: bool) -> bool {
+        // Kernels read tables straight from their blocks, which CUDA promises only for the driver's own memory.
+        let is_suited = if self.is_registered { wanted.traffic == Traffic::Bulk } else { !wanted.is_registered };
+        is_suited && (self.size == wanted.size || (is_staging && self.size > wanted.size))
+    }
 }
 
 pub(super) struct PinnedPool {
@@ -49,19 +61,6 @@ struct State {
     idle: VecDeque<Block>,
     /// Staging blocks that are out. Each comes back soon, so it is worth waiting for.
     staging: usize,
-}
-
-/// Pinned memory. It is unmapped when the pool and every guard from `HostBuffer::keep_mapped` have let it go.
-pub(super) struct Mapping {
-    context: &'static Context,
-    pub address: u64,
-}
-
-impl Drop for Mapping {
-    fn drop(&mut self) {
-        // SAFETY: no buffer owns the block, and its copies are over. This fails only on a lost device.
-        let _ = unsafe { self.context.free_pinned(self.address) };
-    }
 }
 
 struct Block {
@@ -89,7 +88,7 @@ impl PinnedPool {
         // Eight sizes to each doubling let blocks be reused, and waste at most an eighth.
         let step = (1 << len.max(1).ilog2() >> 3).max(SMALLEST_BLOCK);
         let size = len.max(1).checked_next_multiple_of(step).unwrap_or(u64::MAX);
-        self.lend(len, Class { size, traffic: Traffic::Bulk }, false)
+        self.lend(len, Class { size, traffic: Traffic::Bulk, is_registered: true }, false)
     }
 
     /// Memory for one piece of a transfer. A thread must drop one before it asks for the next.
@@ -103,7 +102,8 @@ impl PinnedPool {
     }
 
     fn piece_class(&self, len: u64, traffic: Traffic) -> Class {
-        Class { size: if len <= SMALLEST_BLOCK { SMALLEST_BLOCK } else { self.staging_bytes() }, traffic }
+        let size = if len <= SMALLEST_BLOCK { SMALLEST_BLOCK } else { self.staging_bytes() };
+        Class { size, traffic, is_registered: false }
     }
 
     fn lend(self: &Arc<Self>, len: u64, class: Class, is_staging: bool) -> Result<Region> {
@@ -111,11 +111,21 @@ impl PinnedPool {
         let loan = usize::from(is_staging);
         let Block { memory, marks, class } = self.take(class, loan)?;
         let (pool, mapping) = (self.clone(), memory.clone());
-        let release = move |marks| pool.settle(loan, |state| state.idle.push_back(Block { memory, class, marks }));
+        let release = move |marks| pool.take_back(Block { memory, class, marks }, loan);
         // SAFETY: the block is out of the pool until `release` puts it back.
         let region = unsafe { Region::pinned(mapping, len, release) };
         marks.wait(Access::Write)?;
         Ok(region)
+    }
+
+    /// A block whose contents are kept can never be lent again, so it leaves the pool and makes room for another.
+    fn take_back(&self, block: Block, loan: usize) {
+        if !block.memory.has_keepers() {
+            return self.settle(loan, |state| state.idle.push_back(block));
+        }
+        let size = block.class.size;
+        self.unpin(block);
+        self.settle(loan, |state| state.held_bytes -= size);
     }
 
     /// A block which copies may still be using.
@@ -134,7 +144,7 @@ impl PinnedPool {
                 return self.pin(class, loan);
             }
             // Unpinning waits for all the card's work and stops every other thread, so another class's block is better.
-            let serves = |block: &Block| block.class.size == size || (loan > 0 && block.class.size > size);
+            let serves = |block: &Block| block.class.serves(class, loan > 0);
             if let Some(block) = state.idle.iter().position(serves).and_then(|place| state.idle.remove(place)) {
                 state.staging += loan;
                 return Ok(block);
@@ -176,9 +186,10 @@ impl PinnedPool {
     }
 
     fn pin(&self, class: Class, loan: usize) -> Result<Block> {
-        let address = self.context.allocate_pinned(class.size);
-        let address = address.inspect_err(|_| self.settle(loan, |state| state.held_bytes -= class.size))?;
-        Ok(Block { memory: Arc::new(Mapping { context: self.context, address }), class, marks: Marks::default() })
+        let map = if class.is_registered { Mapping::registered } else { Mapping::from_driver };
+        let memory = map(self.context, class.size);
+        let memory = memory.inspect_err(|_| self.settle(loan, |state| state.held_bytes -= class.size))?;
+        Ok(Block { memory: Arc::new(memory), class, marks: Marks::default() })
     }
 
     /// Frees the oldest idle block, or else waits for a staging block to come back.
@@ -203,6 +214,8 @@ impl PinnedPool {
     fn unpin(&self, block: Block) {
         // Waiting fails only on a lost device, which copies nothing more.
         let _ = block.marks.wait(Access::Write);
+        // SAFETY: its copies are over, and no buffer has it or will.
+        unsafe { block.memory.unpin() };
     }
 }
 

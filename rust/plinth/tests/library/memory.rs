@@ -97,6 +97,26 @@ fn pinned_memory_is_capped_and_reused_at_another_size() {
 }
 
 #[test]
+fn kept_contents_stay_as_they_were_and_take_no_pinned_memory() {
+    const LEN: usize = 128 << 10;
+    for stream in streams_with(Device::builder().pinned_limit(256 << 10)) {
+        let keep = |round: u8| {
+            let from = stream.buffer_from(&[round; LEN]).unwrap();
+            let host = stream.device().allocate_host(LEN as u64).unwrap();
+            stream.download(&from, &host).unwrap();
+            (round, host.address(), host.slice(0..1).unwrap().keep_contents())
+        };
+        let kept = Vec::from_iter((0..10).map(keep));
+        drop(stream.device().allocate_host(256 << 10).unwrap());
+        drop(stream);
+        for (round, address, _guard) in kept {
+            // SAFETY: the guard keeps the bytes, and dropping their last buffer waited for the copy.
+            assert!(unsafe { std::slice::from_raw_parts(address as *const u8, LEN) } == [round; LEN]);
+        }
+    }
+}
+
+#[test]
 fn wrapped_memory_is_used_in_place_and_released_after_its_last_use() {
     for stream in streams() {
         let (theirs, copy, owner) =

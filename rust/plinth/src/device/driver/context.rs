@@ -187,6 +187,12 @@ impl Context {
         check(action, status).inspect_err(loss::note)
     }
 
+    /// Waits for the work of every stream, other libraries' too.
+    pub fn synchronize(&self) -> Result<()> {
+        // SAFETY: the call takes no arguments.
+        self.call("finish the card's work", || unsafe { sys::cuCtxSynchronize() })
+    }
+
     /// Finds a kernel that runs in blocks of `threads`, loading its module from `image` on first use.
     pub fn function(&self, image: &'static [u8], name: &'static str, threads: u32) -> Result<Function> {
         let mut loaded = self.loaded.lock();

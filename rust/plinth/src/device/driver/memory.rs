@@ -44,11 +44,9 @@ impl Pool {
     /// Gives all its memory back to the card. The driver does so only for frees that the host has seen finish, and
     /// those may be on any stream.
     fn empty(&self) -> Result<()> {
+        self.context.synchronize()?;
         // SAFETY: the pool is alive.
-        unsafe {
-            self.context.call("finish the card's work", || sys::cuCtxSynchronize())?;
-            self.context.call("empty a memory pool", || sys::cuMemPoolTrimTo(self.handle.0, 0))
-        }
+        self.context.call("empty a memory pool", || unsafe { sys::cuMemPoolTrimTo(self.handle.0, 0) })
     }
 
     /// Memory that `queue` may use from this point in its work on.
@@ -111,6 +109,26 @@ impl Context {
     pub unsafe fn free_pinned(&self, address: u64) -> Result<()> {
         // SAFETY: the caller vouches for it.
         self.call("free pinned memory", || unsafe { sys::cuMemFreeHost(address as *mut c_void) })
+    }
+
+    /// Pins memory that is already mapped. Unlike that of [`Self::allocate_pinned`], it can be unpinned and stay mapped.
+    ///
+    /// # Safety
+    ///
+    /// The bytes must be whole pages, which stay mapped until [`Self::unregister`].
+    pub unsafe fn register(&self, address: u64, len: u64) -> Result<()> {
+        // SAFETY: the caller vouches for it.
+        self.call("pin host memory", || unsafe {
+            sys::cuMemHostRegister_v2(address as *mut c_void, len as usize, sys::CU_MEMHOSTREGISTER_PORTABLE)
+        })
+    }
+
+    /// # Safety
+    ///
+    /// `address` must have been given to [`Self::register`], and every copy that uses it must be over.
+    pub unsafe fn unregister(&self, address: u64) -> Result<()> {
+        // SAFETY: the caller vouches for it.
+        self.call("unpin host memory", || unsafe { sys::cuMemHostUnregister(address as *mut c_void) })
     }
 
     /// The allocation on this card that holds `address`, if there is one.

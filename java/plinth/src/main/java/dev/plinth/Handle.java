@@ -23,8 +23,9 @@ final class Handle {
 
   static final System.Logger LOG = System.getLogger("dev.plinth");
 
+  static final Cleaner CLEANER = Cleaner.create();
+
   private static final String TRACE_PROPERTY = "plinth.traceLeaks";
-  private static final Cleaner CLEANER = Cleaner.create();
 
   /** Native code reads this field. */
   final long id;

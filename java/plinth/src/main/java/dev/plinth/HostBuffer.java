@@ -9,19 +9,35 @@ import java.nio.ByteOrder;
  * copies share them and keep them alive.
  */
 public final class HostBuffer implements AutoCloseable {
+  /** The pool rounds a pinned buffer up to this. */
+  private static final long LEAST_PINNED_BYTES = 64 << 10;
+
   final Handle handle;
   private final long address;
   private final long length;
   private final boolean pinned;
   private final boolean readOnly;
+  private final ViewedMemory memory;
 
+  /** A new allocation of Plinth's own. */
   HostBuffer(long id) {
+    this(id, null);
+    ViewedMemory.collectIfDue();
+  }
+
+  private HostBuffer(long id, ViewedMemory sharedOrNull) {
     handle = new Handle(id, HostBuffer.class);
     var in = new WireReader(Native.get().hostDescribe(handle));
     address = in.number();
     length = in.number();
     pinned = in.flag();
     readOnly = in.flag();
+    memory = sharedOrNull != null ? sharedOrNull : new ViewedMemory(Math.max(length, pinned ? LEAST_PINNED_BYTES : 0));
+  }
+
+  /** The caller's memory, whose size is no reason to collect garbage. */
+  private static HostBuffer wrap(long address, long length, boolean readOnly, Runnable release) {
+    return new HostBuffer(Native.get().hostWrap(address, length, readOnly, release), new ViewedMemory(0));
   }
 
   /**
@@ -36,7 +52,7 @@ public final class HostBuffer implements AutoCloseable {
     // The mapping of an empty file has no address.
     long address = bytes.hasRemaining() ? Native.get().directAddress(bytes) : 0;
     Runnable keepReachable = () -> Reference.reachabilityFence(bytes);
-    return new HostBuffer(Native.get().hostWrap(address, bytes.remaining(), bytes.isReadOnly(), keepReachable));
+    return wrap(address, bytes.remaining(), bytes.isReadOnly(), keepReachable);
   }
 
   /**
@@ -46,12 +62,12 @@ public final class HostBuffer implements AutoCloseable {
    *     stay valid until then, or the JVM can crash.
    */
   public static HostBuffer wrap(long address, long length, Runnable release) {
-    return new HostBuffer(Native.get().hostWrap(address, length, false, new Release(release)));
+    return wrap(address, length, false, new Release(release));
   }
 
   /** As {@link #wrap(long, long, Runnable)}, for memory that Plinth must not write to, such as a mapped file. */
   public static HostBuffer wrapReadOnly(long address, long length, Runnable release) {
-    return new HostBuffer(Native.get().hostWrap(address, length, true, new Release(release)));
+    return wrap(address, length, true, new Release(release));
   }
 
   /** The first byte's address, valid while this is open. Call {@link #await} before using it. */
@@ -76,7 +92,7 @@ public final class HostBuffer implements AutoCloseable {
 
   /** Some of the bytes, not copied. The caller owns the result, which may outlive this. */
   public HostBuffer slice(long offset, long length) {
-    return new HostBuffer(Native.get().hostSlice(handle, offset, length));
+    return new HostBuffer(Native.get().hostSlice(handle, offset, length), memory);
   }
 
   /** Another owner of the same bytes. */
@@ -92,21 +108,21 @@ public final class HostBuffer implements AutoCloseable {
   /**
    * Waits for queued copies, and gives a little-endian view of the bytes. Slice a buffer of 2 GiB or more first.
    *
-   * <p>A view is always safe to use, even after {@link #close}, because the memory stays until the garbage collector
-   * has taken the view and every buffer derived from it. So keep a viewed pinned buffer and use it again, rather than
-   * allocating many.
+   * <p>A view is always safe to use, even after {@link #close}: its bytes stay until the garbage collector has taken it
+   * and every buffer derived from it. Closing gives the pinned pool its room back at once, by unpinning them. Pinning
+   * is slow, so it is quicker to use a viewed buffer again than to allocate another.
    */
   public ByteBuffer asByteBuffer() {
     await();
-    var share = new Handle(Native.get().hostSlice(handle, 0, length), HostBuffer.class);
-    try {
-      ByteBuffer view = Native.get().hostView(share);
-      share.closeAfter(view);
-      return (readOnly ? view.asReadOnlyBuffer() : view).order(ByteOrder.LITTLE_ENDIAN);
-    } catch (PlinthException failure) {
-      share.close();
-      throw failure;
-    }
+    ByteBuffer view = Native.get().hostView(handle);
+    // If another thread has closed this meanwhile, the call throws and the view is never seen.
+    keepFor(view);
+    return (readOnly ? view.asReadOnlyBuffer() : view).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  /** Keeps the memory from being freed or given to another owner, until nothing can reach a view of it. */
+  void keepFor(ByteBuffer view) {
+    memory.keepFor(view, handle);
   }
 
   @Override

@@ -72,6 +72,7 @@ final class Native {
   native void hostAwait(Handle buffer);
   native ByteBuffer hostView(Handle buffer);
   native long hostMapping(Handle buffer);
+  native long hostKeepContents(Handle buffer);
   native long directAddress(ByteBuffer buffer);
 
   native void upload(Handle stream, Handle from, Handle to);

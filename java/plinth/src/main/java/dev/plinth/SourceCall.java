@@ -111,10 +111,9 @@ final class SourceCall {
     /** A source that has failed may have threads that are still writing, so nothing else may have the memory yet. */
     void abandon() {
       if (memory.isPinned()) {
-        memory.handle.closeAfter(request.buffer());
-      } else {
-        memory.close();
+        memory.keepFor(request.buffer());
       }
+      memory.close();
     }
   }
 }

@@ -10,6 +10,9 @@ import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.nio.IntBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
@@ -130,5 +133,49 @@ class BufferTest {
     Reference.reachabilityFence(derived);
     derived = null;
     Expect.onceCollected(() -> releases.get() == 1);
+  }
+
+  @OnEachDevice
+  void closingAViewedBufferMakesRoomAndLeavesTheViewItsOwnBytes(Rig rig) {
+    List<ByteBuffer> views = new ArrayList<>();
+    try (Rig limited = new Rig(rig.settings().pinnedLimit(1 << 20))) {
+      for (int round = 0; round < 20; round++) {
+        try (HostBuffer host = limited.device.allocateHost(1 << 20)) {
+          views.add(host.asByteBuffer().putInt(0, round));
+        }
+        assertEquals(0, limited.device.memoryUse().pinnedBytes());
+      }
+    }
+    for (int round = 0; round < views.size(); round++) {
+      assertEquals(round, views.get(round).getInt(0));
+    }
+  }
+
+  @Test
+  void theMemoryOfDroppedViewsDoesNotPileUp() throws Exception {
+    // The loop never fills this heap, so it causes no collection by itself.
+    List<String> heap = List.of("-XX:+UseSerialGC", "-Xms128m", "-Xmx128m");
+    List<String> lines = ChildJvm.run(heap, ViewLoop.class, List.of(), Duration.ofMinutes(3));
+    assertTrue(Integer.parseInt(lines.get(0)) < ViewLoop.ROUNDS / 2, lines::toString);
+  }
+
+  /** Prints the most views that were ever left uncollected. */
+  static final class ViewLoop {
+    static final int ROUNDS = 100;
+
+    public static void main(String[] arguments) {
+      List<WeakReference<ByteBuffer>> views = new ArrayList<>();
+      int most = 0;
+      try (Device device = Device.builder().choice("cpu").open()) {
+        for (int round = 0; round < ROUNDS; round++) {
+          try (HostBuffer host = device.allocateHost(64 << 20)) {
+            views.add(new WeakReference<>(host.asByteBuffer()));
+          }
+          views.removeIf(view -> view.get() == null);
+          most = Math.max(most, views.size());
+        }
+      }
+      System.out.println(most);
+    }
   }
 }

@@ -96,6 +96,21 @@ class SourceTest {
   }
 
   @OnEachDevice
+  void norDoThoseOfReadsThatFailed(Rig rig) {
+    Rig limited = rig.keep(new Rig(rig.settings().pinnedLimit(128 << 10)));
+    var store = new Store();
+    BatchReader reader = store.readOn(limited);
+    store.reader = requests -> {
+      throw new IOException("the store is down");
+    };
+    for (int attempt = 0; attempt < 4; attempt++) {
+      Expect.fails(InputOutputException.class, "the store is down", reader::next);
+    }
+    store.reader = Store.FILE::read;
+    expectOrders(limited, reader);
+  }
+
+  @OnEachDevice
   void anotherThreadCancelsARead(Rig rig) {
     var store = new Store();
     BatchReader reader = store.readOn(rig);
