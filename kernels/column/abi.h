@@ -11,6 +11,9 @@ namespace plinth {
 // The threads of a block, each of which converts one integer.
 constexpr static const uint32_t RESIZE_THREADS = 256;
 
+// The threads of a block, each of which checks one offset.
+constexpr static const uint32_t CHECK_OFFSETS_THREADS = 256;
+
 // Little-endian integers of some 32-bit words each, and room for as many of another width.
 struct Resize {
   Input<uint32_t> from;
@@ -35,6 +38,15 @@ struct RebaseOffsetsArgs {
   Resize offsets;
   uint64_t start;
   uint64_t end;
+};
+
+// For finding the first offset that is past `limit` or less than the one before it. One of the two spans is empty.
+struct CheckOffsetsArgs {
+  Input<uint32_t> narrow;
+  Input<uint64_t> wide;
+  uint64_t limit;
+  // Starts at 0, and becomes the bitwise complement of that offset's index.
+  Output<uint64_t> first_bad;
 };
 
 }  // namespace plinth

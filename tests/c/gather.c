@@ -46,6 +46,13 @@ static void nested_columns_are_filtered(Rig rig) {
   CHECK(starts_with(rig, keys, PLINTH_BUFFER_ROLE_VALUES, "\4\2", 2));
   CHECK(starts_with(rig, child_of(child_of(kept, 1), 0), PLINTH_BUFFER_ROLE_VALUES, "eagle", 5));
   INVALID("4 or 8 bytes, not 2", plinth_column_new_lists(1, upload(rig, "\0\0\0", 4), 2, legs(rig), 0, &lists));
+  INVALID("offset 1 is 50331648, which is past the end",
+          plinth_column_new_lists(1, upload(rig, "\0\0\0\0\0\0\0\3", 8), 4, legs(rig), 0, &lists));
+  PlinthBytes twins[] = {{"x", 1}, {"x", 1}};
+  PlinthBatch batch;
+  size_t index;
+  OK(plinth_batch_new(twins, (PlinthColumn[]){maps, maps}, 2, &batch));
+  INVALID("field \"x\" is ambiguous", plinth_type_index_of(schema_of(keep(batch)), twins[0], &index));
   INVALID("`names` is null", plinth_column_new_structs(2, NULL, &maps, 1, 0, &structs));
 }
 

@@ -30,7 +30,7 @@ pub unsafe extern "C" fn plinth_expr_parse(
     boundary(|| open(expr, "expr", || unsafe { pointers::text(text, "text")? }.parse::<Expr>()))
 }
 
-/// Makes a reference to the first column with exactly this name.
+/// Makes a reference to the column with exactly this name. A schema that has several is refused when it meets this.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plinth_expr_column(
     name: PlinthBytes,

@@ -10,7 +10,7 @@ use super::{PlinthHandle, boundary, sized};
 use crate::arguments::nth;
 use crate::handles::{cloned, get};
 use crate::status::{PlinthStatus, invalid};
-use crate::types::{TypeNode, as_schema};
+use crate::types::TypeNode;
 
 /// What a column's values mean, as a tree. A table's schema is a struct type, whose children are its columns.
 pub type PlinthType = PlinthHandle;
@@ -121,7 +121,7 @@ pub unsafe extern "C" fn plinth_type_field(
     })
 }
 
-/// Gives the position of a struct type's first field with exactly this name. Having none is an invalid argument.
+/// Gives the position of a struct type's field with exactly this name. Having none, or several, is an invalid argument.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plinth_type_index_of(
     r#type: PlinthType,
@@ -130,9 +130,13 @@ pub unsafe extern "C" fn plinth_type_index_of(
 ) -> PlinthStatus {
     boundary(|| {
         // SAFETY: the header's rules.
-        let (schema, name) = (as_schema(&*get(r#type)?)?, unsafe { name.text("name")? });
-        store(index, "index", || {
-            schema.index_of(name).ok_or_else(|| invalid(format_args!("there is no field {name:?}")))
+        let (schema, name) = (get::<DataType>(r#type)?, unsafe { name.text("name")? });
+        let DataType::Struct(fields) = &*schema else { return Err(invalid(format_args!("{schema} is not a schema"))) };
+        let places: Vec<_> = (0..fields.len()).filter(|&place| fields[place].name() == name).collect();
+        store(index, "index", || match places[..] {
+            [place] => Ok(place),
+            [] => Err(invalid(format_args!("there is no field {name:?}"))),
+            _ => Err(invalid(format_args!("field {name:?} is ambiguous: {} have that name", places.len()))),
         })
     })
 }

@@ -1,4 +1,4 @@
-//! What the host and the resizing kernels share. cbindgen writes `kernels/column/abi.h` from this file.
+//! What the host and the kernels of columns share. cbindgen writes `kernels/column/abi.h` from this file.
 
 use crate::device::{Bytes, Input, Output};
 
@@ -33,4 +33,17 @@ pub struct RebaseOffsetsArgs {
     pub offsets: Resize,
     pub start: u64,
     pub end: u64,
+}
+
+/// The threads of a block, each of which checks one offset.
+pub const CHECK_OFFSETS_THREADS: u32 = 256;
+
+/// For finding the first offset that is past `limit` or less than the one before it. One of the two spans is empty.
+#[repr(C)]
+pub struct CheckOffsetsArgs {
+    pub narrow: Input<u32>,
+    pub wide: Input<u64>,
+    pub limit: u64,
+    /// Starts at 0, and becomes the bitwise complement of that offset's index.
+    pub first_bad: Output<u64>,
 }

@@ -65,10 +65,16 @@ impl Batch {
         &self.columns
     }
 
-    /// The first column with exactly this name.
+    /// The one column with exactly this name. Having none, or several, is an invalid argument.
     pub fn column(&self, name: &str) -> Result<&Column> {
-        let index = self.schema.index_of(name).ok_or_else(|| error!(InvalidArgument, "there is no column {name:?}"))?;
-        Ok(&self.columns[index])
+        Ok(&self.columns[self.schema.find(name)?])
+    }
+
+    /// A batch of just the named columns, not copied.
+    pub(crate) fn select(&self, names: &[&str]) -> Result<Self> {
+        let places = names.iter().map(|name| self.schema.find(name)).collect::<Result<Vec<_>>>()?;
+        let schema = Schema::new(places.iter().map(|&place| self.schema.fields()[place].clone()));
+        Ok(Self { schema, rows: self.rows, columns: places.iter().map(|&place| self.columns[place].clone()).collect() })
     }
 
     /// The bytes of all its columns' buffers. A slice counts all that it shares.

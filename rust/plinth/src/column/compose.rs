@@ -1,4 +1,4 @@
-//! Strings and nested columns from the caller's own buffers and columns. Nothing is copied or read.
+//! Strings and nested columns from the caller's own buffers and columns. Nothing is copied.
 
 use std::sync::Arc;
 
@@ -9,8 +9,8 @@ use crate::{Buffer, Result};
 impl Column {
     /// A [`DataType::String`] or [`DataType::Binary`] column, whose row `i` is `bytes[offsets[i]..offsets[i + 1]]`.
     ///
-    /// The `len + 1` offsets must be aligned to their width. What they hold is not checked: operations read them as
-    /// unsigned, and clamp each row's end to the bytes and its start to its end.
+    /// The `len + 1` offsets must be aligned to their width, and already written. This waits to check them: one that
+    /// is negative, less than the one before it or past the bytes is an *invalid argument*.
     pub fn strings(
         data_type: DataType,
         len: u64,
@@ -68,7 +68,11 @@ fn records(len: u64, fields: Vec<Field>, children: Vec<Column>, validity: Option
 fn compose(data_type: DataType, len: u64, parts: Parts) -> Result<Column> {
     data_type.validate()?;
     check_one_device(&parts)?;
-    Column::from_parts(data_type, len, parts)
+    let column = Column::from_parts(data_type, len, parts)?;
+    if let Some(offsets) = column.offsets() {
+        offsets.check(&offsets.buffer().stream_after_last_use()?, &column.own_rows(), column.contents_len())?;
+    }
+    Ok(column)
 }
 
 fn check_one_device(parts: &Parts) -> Result<()> {

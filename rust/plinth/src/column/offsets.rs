@@ -1,10 +1,19 @@
 //! The offsets of strings, lists and maps.
 
+use std::mem;
 use std::ops::Range;
 
+use super::abi::{CHECK_OFFSETS_THREADS, CheckOffsetsArgs};
 use super::numbers;
+use crate::device::kernels;
 use crate::error::error;
 use crate::{Buffer, Result, Stream};
+
+kernels! {
+    OFFSETS = "column/offsets" {
+        CHECK_OFFSETS: CheckOffsetsArgs = "check_offsets", CHECK_OFFSETS_THREADS;
+    }
+}
 
 /// Where each string or list starts. They take 64 bits only when the total needs them.
 #[derive(Clone, Debug)]
@@ -62,5 +71,42 @@ impl Offsets {
             return Err(error!(InvalidArgument, "its offsets are negative or out of order"));
         }
         Ok(span)
+    }
+
+    /// Waits to learn that the offsets of some rows are not negative, never decrease, and reach at most `limit` bytes
+    /// or elements. The error names the first that does not, counted from the first of those rows.
+    pub(super) fn check(&self, stream: &Stream, rows: &Range<u64>, limit: u64) -> Result<()> {
+        let offsets = self.of_rows(rows)?;
+        // Read as unsigned, a negative offset is past this.
+        let limit = limit.min(if self.is_wide() { i64::MAX as u64 } else { i32::MAX as u64 });
+        let first_bad = match stream.device().is_gpu() {
+            true => offsets.first_bad_on_gpu(stream, limit)?,
+            false => offsets.first_bad_on_cpu(limit)?,
+        };
+        let Some(index) = first_bad else { return Ok(()) };
+        let offset = offsets.fetch(stream, index)?;
+        let cause = match numbers::integer(&offset.to_le_bytes()[..self.byte_width() as usize], true) {
+            negative if negative.is_negative() => format!("{negative}, which is negative"),
+            _ if offset > limit => format!("{offset}, which is past the end of its contents at {limit}"),
+            _ => format!("{offset}, which is less than the {} before it", offsets.fetch(stream, index - 1)?),
+        };
+        Err(error!(InvalidArgument, "little-endian offset {index} is {cause}"))
+    }
+
+    fn first_bad_on_gpu(&self, stream: &Stream, limit: u64) -> Result<Option<u64>> {
+        let blocks = (self.buffer().len() / self.byte_width()).div_ceil(CHECK_OFFSETS_THREADS.into());
+        let found = stream.submit(|work| {
+            let ((narrow, wide), (found, first_bad)) = (Self::inputs(Some(self), work)?, work.zeroed(1)?);
+            work.launch(&CHECK_OFFSETS, blocks, CheckOffsetsArgs { narrow, wide, limit, first_bad }).map(|()| found)
+        })?;
+        let complement = stream.download_table::<u64>(&found)?[0];
+        Ok((complement != 0).then_some(!complement))
+    }
+
+    fn first_bad_on_cpu(&self, limit: u64) -> Result<Option<u64>> {
+        let (stored, mut before) = (self.buffer().cpu_bytes()?, 0);
+        let mut offsets = stored.chunks_exact(self.byte_width() as usize).map(numbers::unsigned);
+        let is_bad = |offset| offset > limit || offset < mem::replace(&mut before, offset);
+        Ok(offsets.position(is_bad).map(|index| index as u64))
     }
 }

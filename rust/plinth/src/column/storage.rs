@@ -53,7 +53,8 @@ impl Column {
         Self::from_parts(data_type, len, Parts { validity, values: Some(values), ..Parts::default() })
     }
 
-    /// Checks that the buffers are long enough and aligned. What the offsets hold is not checked, so kernels clamp them.
+    /// Checks that the buffers are long enough and aligned. It does not read the offsets. A caller can write over
+    /// them after any check, so kernels clamp them.
     pub(crate) fn from_parts(data_type: DataType, len: u64, parts: Parts) -> Result<Self> {
         let Parts { validity, offsets, values, children } = parts;
         if let Some(validity) = &validity {

@@ -146,6 +146,19 @@ impl Stream {
     }
 }
 
+impl Buffer {
+    /// A stream for a call that is given none. Its work also follows any kernels of the caller's own that are queued on
+    /// the stream that last used the buffer.
+    pub(crate) fn stream_after_last_use(&self) -> Result<Stream> {
+        match self.region.marks().last_queue() {
+            Some(queue) if queue.is_owned => Ok(Stream { queue: Some(queue), device: self.device.clone() }),
+            // Another thread may destroy a wrapped stream at any time, so its handle must not be used.
+            Some(queue) => queue.context.synchronize().and_then(|()| self.device.new_stream()),
+            None => self.device.new_stream(),
+        }
+    }
+}
+
 impl Debug for Stream {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "Stream({})", self.device.choice())

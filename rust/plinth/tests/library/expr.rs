@@ -6,7 +6,7 @@ use plinth::{
 use rand::prelude::*;
 
 use crate::files::{every_type, snappy, write};
-
+use crate::rows::with_offsets_overwritten;
 use crate::support::*;
 
 /// A column's type, and the bytes of each row. All NaNs are made one.
@@ -304,14 +304,17 @@ fn text_is_written_as_it_is_read() {
 }
 
 #[test]
-fn offsets_are_clamped_to_the_bytes() {
+fn offsets_that_are_written_over_are_clamped_to_the_bytes() {
     let offsets = [0, 11, 3, u32::MAX, u32::MAX];
     for stream in streams() {
         let narrow = Offsets::Narrow(stream.buffer_from(bytemuck::cast_slice(&offsets)).unwrap());
         let wide = Offsets::Wide(stream.buffer_from(bytemuck::cast_slice(&offsets.map(u64::from))).unwrap());
         let strings =
             |offsets| Column::strings(DataType::String, 4, offsets, buffer_at(&stream, 1, b"one two three"), None);
-        let batch = batch_of(4, vec![strings(narrow).unwrap(), strings(wide).unwrap()]);
+        let batch = batch_of(
+            4,
+            [narrow, wide].map(|offsets| with_offsets_overwritten(&stream, &offsets, strings).unwrap()).into(),
+        );
         let text = "case when a <> b then 0Y when a = 'one two thr' then 1Y \
                     when b = ' two three' then 2Y when a = '' then 3Y end";
         assert_eq!(evaluate(&stream, &batch, text).unwrap().1, [1, 3, 2, 3].map(|branch| Some(vec![branch])));
@@ -444,4 +447,45 @@ fn casts_between_floats_and_decimals_agree_with_the_cpu() {
             }
         }
     }
+}
+
+#[test]
+fn a_name_that_two_columns_have_is_ambiguous() {
+    for stream in streams() {
+        let number = |value: i8| column(&stream, DataType::Int8, &[value], None);
+        let batch = Batch::from_columns([("x", number(1)), ("y", number(2)), ("x", number(3))]).unwrap();
+        let ambiguous = "column \"x\" is ambiguous: 2 have that name";
+        assert_eq!(refusal(batch.column("x")), ambiguous);
+        assert_eq!(refusal(col("x").data_type(batch.schema())), ambiguous);
+        assert_eq!(refusal(evaluate(&stream, &batch, "y > x")), ambiguous);
+        let query = plinth::GroupBy::new().key("key", col("x"));
+        assert!(refusal(stream.group_by(&query, batch.schema())).ends_with(ambiguous));
+        assert_eq!(evaluate(&stream, &batch, "y + y").unwrap().1, [Some(vec![4])]);
+    }
+}
+
+#[test]
+fn a_decimal_past_its_precision_counts_at_its_value_or_overflows() {
+    for stream in streams() {
+        let three_digits = DataType::Decimal { precision: 3, scale: 0 };
+        let batch = batch_of(2, vec![column(&stream, three_digits, &[999, 100_000], None)]);
+        let wanted = [999i32, 100_000].map(|value| Some(value.to_le_bytes().to_vec()));
+        assert_eq!(evaluate(&stream, &batch, "cast(a as int)").unwrap().1, wanted);
+        assert_eq!(evaluate(&stream, &batch, "a > 999").unwrap().1, [Some(vec![0]), Some(vec![1])]);
+        for text in ["a * a", "a + 1", "if(a > 0, a, a) * a", "cast(a as smallint)", "cast(a as decimal(9, 6))"] {
+            assert!(refusal(evaluate(&stream, &batch, text)).starts_with("overflow in row 1"), "{stream:?}: {text}");
+        }
+    }
+}
+
+#[test]
+fn a_chain_is_the_same_however_it_was_built() {
+    let [a, b, c, d] = ["a", "b", "c", "d"].map(col);
+    let pair = a.clone().or(b.clone());
+    assert_eq!(pair.to_string(), "a or b");
+    let from_the_right = a.or(b.or(c.clone().or(d.clone())));
+    assert_eq!(pair.clone().or(c.clone().or(d)), from_the_right);
+    assert_eq!(from_the_right.to_string(), "a or b or c or d");
+    assert_eq!(pair.clone().and(c).or(pair.clone()).to_string(), "(a or b) and c or a or b");
+    assert_eq!(pair.to_string(), "a or b");
 }

@@ -3,7 +3,7 @@
 use plinth::{Batch, Column, DataType, Device, ErrorKind, Field, Offsets, Schema, Stream};
 use rand::prelude::*;
 
-use crate::rows::{Maker, Row, narrow, rows_of, wide};
+use crate::rows::{Maker, Row, narrow, rows_of, wide, with_offsets_overwritten};
 use crate::support::*;
 
 fn mask(stream: &Stream, len: u64, bits: &[u8], validity: Option<&[u8]>) -> Column {
@@ -88,16 +88,19 @@ fn masks_of_several_tiles_and_rows_of_several_slices() {
 }
 
 #[test]
-fn offsets_are_clamped() {
+fn offsets_that_are_written_over_are_clamped() {
     for stream in streams() {
         let (bytes, every) = (buffer_at(&stream, 5, b"abcdef"), mask(&stream, 5, &[0xff], None));
         for offsets in [narrow(&stream, &[4, 2, 99, -1, 1, 3]), wide(&stream, &[4, 2, 1 << 32, i64::MIN, 1, 3])] {
-            let strings = Column::strings(DataType::String, 5, offsets.clone(), bytes.clone(), None).unwrap();
+            let strings = |offsets| Column::strings(DataType::String, 5, offsets, bytes.clone(), None).unwrap();
+            let strings = with_offsets_overwritten(&stream, &offsets, strings);
             let wanted = ["", "cdef", "", "", "bc"];
             assert_eq!(rows_of(&stream, &stream.filter(&strings, &every).unwrap()), wanted.map(text));
 
             let letters = Column::new(DataType::UInt8, 6, bytes.clone(), None).unwrap();
-            let lists = Column::lists(5, offsets, letters, None).unwrap();
+            let lists = with_offsets_overwritten(&stream, &offsets, |offsets| {
+                Column::lists(5, offsets, letters, None).unwrap()
+            });
             let wanted = wanted.map(|word| Row::Parts(word.bytes().map(|letter| Row::Bytes(vec![letter])).collect()));
             assert_eq!(rows_of(&stream, &stream.filter(&lists, &every).unwrap()), wanted);
         }

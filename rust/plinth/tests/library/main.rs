@@ -31,6 +31,7 @@ mod limits;
 mod memory;
 mod moments;
 mod nested;
+mod offsets;
 mod property;
 mod ranges;
 mod read;

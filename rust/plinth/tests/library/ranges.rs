@@ -11,12 +11,16 @@ use rand::prelude::*;
 use crate::files::{every_type, snappy, write};
 use crate::moments::{EVERY, assert_close, is_ill_conditioned};
 use crate::reduce::reduce;
-use crate::rows::narrow;
+use crate::rows::{narrow, with_offsets_overwritten};
 use crate::support::*;
 
+/// The offsets may be in any order.
 fn lists(stream: &Stream, offsets: &[i32], elements: Column, validity: Option<&[u8]>) -> Column {
     let validity = validity.map(|bits| buffer_at(stream, 1, bits));
-    Column::lists(offsets.len() as u64 - 1, narrow(stream, offsets), elements, validity).unwrap()
+    let rows = offsets.len() as u64 - 1;
+    with_offsets_overwritten(stream, &narrow(stream, offsets), |it| {
+        Column::lists(rows, it, elements, validity).unwrap()
+    })
 }
 
 /// Each row of a column of results, as the reduction of a whole column would give it.

@@ -47,6 +47,15 @@ pub fn wide(stream: &Stream, offsets: &[i64]) -> Offsets {
     Offsets::Wide(stream.buffer_from(bytemuck::cast_slice(offsets)).unwrap())
 }
 
+/// What `make` builds from offsets that are all zero, and that are changed to these once it has checked them.
+pub fn with_offsets_overwritten<T>(stream: &Stream, offsets: &Offsets, make: impl FnOnce(Offsets) -> T) -> T {
+    let zeros = stream.buffer_from(&vec![0; offsets.buffer().len() as usize]).unwrap();
+    let of_width = if offsets.byte_width() == 4 { Offsets::Narrow } else { Offsets::Wide };
+    let made = make(of_width(zeros.clone()));
+    stream.copy(offsets.buffer(), &zeros).unwrap();
+    made
+}
+
 /// Makes columns that are slices of longer ones, with or without nulls, whose bytes and bitmaps lie at any address.
 pub struct Maker<'a> {
     pub stream: &'a Stream,

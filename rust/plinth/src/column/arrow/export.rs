@@ -97,7 +97,7 @@ impl Exporter<'_> {
         T: Copy + Into<u64> + Ord,
     {
         if !offsets.is_sorted() {
-            return Err(error!(CorruptInput, "its offsets are out of order"));
+            return Err(error!(InvalidArgument, "its offsets are out of order"));
         }
         let span = offsets[0].into()..offsets[offsets.len() - 1].into();
         let wide = self.options.has_wide_offsets(data_type, span.end - span.start)?;

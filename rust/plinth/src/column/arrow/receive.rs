@@ -145,7 +145,10 @@ impl Receiver<'_> {
             false => self.buffer(array, 1, &(rows.start..rows.end + 1), width, width)?,
         };
         let mut offsets = Offsets::of_width(offsets, wide);
-        let mut contents = offsets.span(self.stream, &(*padding..rows.end - rows.start))?;
+        let wanted = *padding..rows.end - rows.start;
+        // Offsets in order end with the greatest, which is then held against a child's length or a GPU's allocation.
+        offsets.check(self.stream, &wanted, u64::MAX)?;
+        let mut contents = offsets.span(self.stream, &wanted)?;
         if self.owner.is_some() {
             contents.start = 0;
         } else if contents.start > 0 {

@@ -16,8 +16,8 @@ use crate::{Batch, Buffer, Column, DataType, Field, Offsets, Result, Stream};
 const UNKNOWN: i64 = -1;
 
 impl Stream {
-    /// Shares a batch's device memory, as one Arrow struct array with a child for each column. Only what the options
-    /// widen is copied.
+    /// Shares a batch's device memory, as one Arrow struct array with a child for each column. Only what changes
+    /// width is copied.
     ///
     /// On a GPU the array's `sync_event` completes when the batch does. The consumer must finish its own work on the
     /// array before it releases it.

@@ -56,7 +56,7 @@ impl Checker<'_> {
     }
 
     fn column(&self, name: &str) -> Checked {
-        let index = self.schema.index_of(name).ok_or_else(|| error!(InvalidArgument, "there is no column {name:?}"))?;
+        let index = self.schema.find(name)?;
         match self.schema.fields()[index].data_type() {
             DataType::Null => self.literal(&Literal::NULL),
             data_type => self.typed(data_type.clone(), Operation::Column(index)),

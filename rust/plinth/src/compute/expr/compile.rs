@@ -57,7 +57,7 @@ impl<'a> Compiler<'a> {
         match &expr.operation {
             Operation::Column(_) | Operation::Constant(_) => self.emit_with(ExprStep::new(ExprOp::Load), expr),
             Operation::If(..) => self.conditional(expr, &Self::number),
-            Operation::Cast(a) => self.unary(expr, cast_step(&a.data_type, &expr.data_type), a),
+            Operation::Cast(a) => self.unary(expr, cast_step(a, &expr.data_type), a),
             Operation::Part(part, a) => self.unary(expr, Some(ExprStep::part(*part, &a.data_type)), a),
             Operation::Arithmetic(operation, a, b) => self.arithmetic(expr, *operation, a, b),
             _ => self.truth(expr).and_then(|()| self.emit(ExprStep::new(ExprOp::TruthToNumber))),
@@ -137,7 +137,7 @@ impl<'a> Compiler<'a> {
             ExprStep::float(operation, &expr.data_type)
         } else {
             let scaling = Scaling::of_arithmetic(operation, &a.data_type, &b.data_type, &expr.data_type);
-            let can_overflow = scaling.can_fail(operation, exact_range(&a.data_type), exact_range(&b.data_type));
+            let can_overflow = scaling.can_fail(operation, a.range(), b.range());
             ExprStep::exact(operation, &scaling, can_overflow)
         };
         // Spark evaluates a divisor first.
@@ -239,8 +239,8 @@ impl<'a> Compiler<'a> {
 }
 
 /// There is none where the number stays as it is.
-fn cast_step(from: &DataType, to: &DataType) -> Option<ExprStep> {
-    let is_single = *to == DataType::Float32;
+fn cast_step(value: &Typed, to: &DataType) -> Option<ExprStep> {
+    let (from, is_single) = (&value.data_type, *to == DataType::Float32);
     match (Class::of(from), Class::of(to)) {
         (Class::Float, Class::Float) => {
             is_single.then(|| ExprStep::float(Arithmetic::Multiply, to).with_constant(Value::Float(1.0)))
@@ -255,7 +255,7 @@ fn cast_step(from: &DataType, to: &DataType) -> Option<ExprStep> {
         }
         _ => {
             let scaling = Scaling::of_cast(from, to);
-            let can_overflow = scaling.can_fail(Arithmetic::Add, exact_range(from), 0..=0);
+            let can_overflow = scaling.can_fail(Arithmetic::Add, value.range(), 0..=0);
             let step = ExprStep::exact(Arithmetic::Add, &scaling, can_overflow).with_constant(Value::Exact(0));
             (can_overflow || scale_of(from) != scale_of(to)).then_some(step)
         }

@@ -34,7 +34,7 @@ impl Extent {
             Some(Span { low: self.converted(Value::of(min)?, to)?, high: self.converted(Value::of(max)?, to)? })
         });
         Possible {
-            span: self.has_values.then(|| stated.unwrap_or_else(|| Span::of_type(to))),
+            span: self.has_values.then(|| stated.unwrap_or_else(|| Span::of_column(to))),
             nan: self.has_values && self.has_nans && Class::of(&self.data_type) == Class::Float,
             null: self.has_nulls,
             overflow: false,

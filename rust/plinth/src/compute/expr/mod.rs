@@ -8,6 +8,7 @@
 
 mod abi;
 mod calendar;
+mod chain;
 mod check;
 mod compile;
 mod condition;
@@ -62,6 +63,8 @@ impl Stream {
             let (len, found) = (selection.len(), selection.data_type());
             return Err(error!(InvalidArgument, "the selection is {len} of {found}, not {rows} of boolean"));
         }
+        // A group-by evaluates an expression for each column, so the cost of one must not grow with the batch's width.
+        let batch = &batch.select(&expr.columns())?;
         let typed = check::check(expr, batch.schema())?;
         match (&typed.operation, typed.class()) {
             (Operation::Column(index), _) => Ok(batch.columns()[*index].clone()),

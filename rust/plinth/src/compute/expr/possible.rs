@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 
 use super::number::{self, Scaling, Value};
 use super::tree::{Arithmetic, Part, Pattern};
-use super::types::{Class, exact_range};
+use super::types::{Class, column_range, exact_range};
 use crate::DataType;
 
 /// As the high end of a span, it is above every string.
@@ -24,11 +24,19 @@ pub(super) struct Span<'a> {
 
 impl<'a> Span<'a> {
     /// Every value of a type but NaN.
-    pub fn of_type(data_type: &DataType) -> Self {
+    fn of_type(data_type: &DataType) -> Self {
         match Class::of(data_type) {
             Class::Float => Self { low: Value::Float(f64::NEG_INFINITY), high: Value::Float(f64::INFINITY) },
             Class::Null | Class::Bytes | Class::Opaque => Self { low: Value::Bytes(&[]), high: ENDLESS },
             _ => Self::exact(exact_range(data_type)),
+        }
+    }
+
+    /// The same for what a column of the type may hold.
+    pub fn of_column(data_type: &DataType) -> Self {
+        match Class::of(data_type) {
+            Class::Decimal => Self::exact(column_range(data_type)),
+            _ => Self::of_type(data_type),
         }
     }
 

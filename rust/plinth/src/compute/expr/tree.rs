@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::Literal;
 pub(super) use super::abi::ExprPart as Part;
+use super::chain::Chain;
 use crate::DataType;
 use crate::limits::{EXPRESSION_LEVELS, EXPRESSION_PARTS};
 
@@ -22,12 +23,24 @@ use crate::limits::{EXPRESSION_LEVELS, EXPRESSION_PARTS};
 /// assert_eq!(built.to_string(), parsed.to_string());
 /// # Ok::<(), plinth::Error>(())
 /// ```
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 #[must_use]
 pub struct Expr {
-    node: Arc<Node>,
+    root: Root,
     depth: u32,
     size: u64,
+}
+
+#[derive(Clone)]
+enum Root {
+    Node(Arc<Node>),
+    Chain(Arc<Chain>),
+}
+
+impl PartialEq for Expr {
+    fn eq(&self, other: &Self) -> bool {
+        self.node() == other.node()
+    }
 }
 
 #[derive(PartialEq)]
@@ -83,7 +96,7 @@ pub(crate) enum Pattern {
     Like,
 }
 
-/// The first column with exactly this name.
+/// The column with exactly this name. A schema that has several is refused when it meets this.
 pub fn col(name: impl Into<String>) -> Expr {
     Expr::new(Node::Column(name.into()))
 }
@@ -239,20 +252,36 @@ impl Expr {
     }
 
     pub(crate) fn node(&self) -> &Node {
-        &self.node
+        match &self.root {
+            Root::Node(node) => node,
+            Root::Chain(chain) => chain.node(),
+        }
+    }
+
+    pub(super) fn as_chain(&self, junction: Junction) -> Option<&Chain> {
+        match &self.root {
+            Root::Chain(chain) if chain.junction == junction => Some(chain),
+            _ => None,
+        }
+    }
+
+    pub(super) fn into_chain(self) -> Option<Arc<Chain>> {
+        if let Root::Chain(chain) = self.root { Some(chain) } else { None }
     }
 
     pub(super) fn compare(self, comparison: Comparison, other: Self) -> Self {
         Self::new(Node::Compare(comparison, self, other))
     }
 
-    /// Chains are kept flat, so that a long one is not deep.
+    /// A chain is one level and one part above its terms, so that a long one is not deep.
     fn join(self, junction: Junction, other: Self) -> Self {
-        let terms = |expr: Self| match expr.node() {
-            Node::Junction(inner, terms) if *inner == junction => terms.clone(),
-            _ => vec![expr],
+        let of_terms = |side: &Self| match side.as_chain(junction) {
+            Some(_) => (side.depth - 1, side.size - 1),
+            None => (side.depth, side.size),
         };
-        Self::new(Node::Junction(junction, [terms(self), terms(other)].concat()))
+        let ((left_depth, left_size), (right_depth, right_size)) = (of_terms(&self), of_terms(&other));
+        let chain = Root::Chain(Arc::new(Chain::new(junction, self, other)));
+        Self::within_limits(chain, 1 + left_depth.max(right_depth), 1 + left_size + right_size)
     }
 
     pub(super) fn new(node: Node) -> Self {
@@ -265,10 +294,18 @@ impl Expr {
             _ => 0,
         };
         let size = 1 + repeated + children.iter().map(|child| child.size).sum::<u64>();
+        Self::within_limits(Root::Node(Arc::new(node)), depth, size)
+    }
+
+    fn within_limits(root: Root, depth: u32, size: u64) -> Self {
         if depth > EXPRESSION_LEVELS || size > EXPRESSION_PARTS {
-            return Self { node: Arc::new(Node::TooLarge), depth: EXPRESSION_LEVELS, size: EXPRESSION_PARTS };
+            return Self {
+                root: Root::Node(Arc::new(Node::TooLarge)),
+                depth: EXPRESSION_LEVELS,
+                size: EXPRESSION_PARTS,
+            };
         }
-        Self { node: Arc::new(node), depth, size }
+        Self { root, depth, size }
     }
 }
 

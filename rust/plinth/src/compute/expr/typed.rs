@@ -1,11 +1,12 @@
 //! Expressions whose types are known, and whose conversions are all explicit.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::Expr;
 use super::number::Value;
 use super::tree::{Arithmetic, Comparison, Junction, Part, Pattern};
-use super::types::Class;
+use super::types::{Class, column_range, exact_range};
 use crate::error::error;
 use crate::{Batch, DataType, Error};
 
@@ -50,6 +51,19 @@ impl Constant {
 impl Typed {
     pub fn class(&self) -> Class {
         Class::of(&self.data_type)
+    }
+
+    /// The unscaled values that it may have. What is computed is held to its type, and what comes from a column is not.
+    pub fn range(&self) -> RangeInclusive<i128> {
+        if self.passes_on_a_column() { column_range(&self.data_type) } else { exact_range(&self.data_type) }
+    }
+
+    fn passes_on_a_column(&self) -> bool {
+        match &self.operation {
+            Operation::Column(_) => true,
+            Operation::If(_, a, b) => a.passes_on_a_column() || b.passes_on_a_column(),
+            _ => false,
+        }
     }
 
     /// Whether it may be null in some row of this batch.

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::tree::Arithmetic;
+use crate::column::numbers;
 use crate::{DataType, TimeUnit};
 
 /// The most digits that Spark's decimals have.
@@ -57,6 +58,14 @@ pub(super) fn exact_range(data_type: &DataType) -> RangeInclusive<i128> {
         _ if bits == 0 => 0..=1,
         _ if data_type.is_unsigned() => 0..=(1 << bits) - 1,
         _ => -(1 << (bits - 1))..=(1 << (bits - 1)) - 1,
+    }
+}
+
+/// The same for a column's values. Nothing holds a file's or a caller's decimals to their precision, only to their width.
+pub(super) fn column_range(data_type: &DataType) -> RangeInclusive<i128> {
+    match numbers::stored_range(data_type).filter(|_| Class::of(data_type) == Class::Decimal) {
+        Some(stored) => stored.start().as_i128()..=stored.end().as_i128(),
+        None => exact_range(data_type),
     }
 }
 

@@ -1,5 +1,7 @@
 //! Checks a query, gives its results their types, and lets aggregates share their work.
 
+use std::collections::HashMap;
+
 use super::abi::GroupStorage;
 use super::{GroupBy, Typed};
 use crate::compute::reduce::result_type;
@@ -17,14 +19,14 @@ pub(super) struct Plan {
 }
 
 /// What each group keeps of one expression. It always includes the count of the values.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Eq, Hash, PartialEq)]
 pub(super) struct Accumulator {
     /// An index into [`Plan::values`]. There is none where rows are counted.
     pub values: Option<usize>,
     pub operation: Operation,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Eq, Hash, PartialEq)]
 pub(super) enum Operation {
     Count,
     Sum,
@@ -40,6 +42,14 @@ pub(super) struct Aggregate {
     pub accumulator: usize,
 }
 
+/// Where a plan already has the work that another aggregate could share.
+#[derive(Default)]
+struct Known {
+    /// Indices into [`Plan::values`], by the expression's text. Only that tells the constant -0.0 from 0.0.
+    values: HashMap<String, Vec<usize>>,
+    accumulators: HashMap<Accumulator, usize>,
+}
+
 impl Plan {
     pub fn new(query: &GroupBy, schema: &Schema) -> Result<Self> {
         if query.keys.is_empty() && query.aggregates.is_empty() {
@@ -49,8 +59,9 @@ impl Plan {
         let keys = query.keys.iter().map(|(name, key)| typed_key(name, key, schema)).collect::<Result<Vec<_>>>()?;
         let (values, accumulators, aggregates) = Default::default();
         let mut plan = Self { schema: Schema::new([]), filter, keys, values, accumulators, aggregates };
+        let mut known = Known::default();
         for (name, reduction, values) in &query.aggregates {
-            let aggregate = plan.aggregate(name, *reduction, values.as_ref(), schema);
+            let aggregate = plan.aggregate(name, *reduction, values.as_ref(), schema, &mut known);
             plan.aggregates.push(aggregate.map_err(|error| error.at(format_args!("aggregate {name:?}")))?);
         }
         let keys =
@@ -80,6 +91,7 @@ impl Plan {
         reduction: Reduction,
         expr: Option<&Expr>,
         schema: &Schema,
+        known: &mut Known,
     ) -> Result<Aggregate> {
         let operation = match reduction {
             Reduction::Count => Operation::Count,
@@ -88,23 +100,24 @@ impl Plan {
             Reduction::Max => Operation::Greatest,
             _ => return Err(error!(InvalidArgument, "groups have no {reduction:?}")),
         };
-        let accumulator = Accumulator { values: expr.map(|expr| self.share(expr, schema)).transpose()?, operation };
+        let accumulator =
+            Accumulator { values: expr.map(|expr| self.share(expr, schema, known)).transpose()?, operation };
         let input = self.input_type(accumulator);
         reduction.check(input)?;
         let field = Field::new(name, result_type(reduction, input), reduction != Reduction::Count);
-        let accumulator = self.accumulators.iter().position(|known| *known == accumulator).unwrap_or_else(|| {
+        let accumulator = *known.accumulators.entry(accumulator).or_insert_with(|| {
             self.accumulators.push(accumulator);
             self.accumulators.len() - 1
         });
         Ok(Aggregate { field, reduction, accumulator })
     }
 
-    fn share(&mut self, expr: &Expr, schema: &Schema) -> Result<usize> {
-        // Only their text tells the constant -0.0 from 0.0.
-        let is_same = |known: &Typed| known.expr == *expr && known.expr.to_string() == expr.to_string();
-        if let Some(index) = self.values.iter().position(is_same) {
+    fn share(&mut self, expr: &Expr, schema: &Schema, known: &mut Known) -> Result<usize> {
+        let alike = known.values.entry(expr.to_string()).or_default();
+        if let Some(&index) = alike.iter().find(|&&index| self.values[index].expr == *expr) {
             return Ok(index);
         }
+        alike.push(self.values.len());
         self.values.push(typed(expr, schema)?);
         Ok(self.values.len() - 1)
     }

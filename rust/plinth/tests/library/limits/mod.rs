@@ -1,6 +1,7 @@
 //! Input at and past the stated limits.
 
 mod depth;
+mod growth;
 mod sizes;
 
 use std::process::Command;

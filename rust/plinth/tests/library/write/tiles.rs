@@ -168,12 +168,14 @@ fn the_same_rows_give_the_same_bytes() {
 }
 
 #[test]
-fn offsets_that_break_arrows_rules_are_clamped() {
+fn offsets_that_are_written_over_are_clamped() {
     let Some(gpu) = gpu() else { return };
-    let offsets = || narrow(&gpu, &[2, 4, 1, 99, -1, 0, 3]);
-    let strings = Column::strings(DataType::Binary, 6, offsets(), gpu.buffer_from(b"01234").unwrap(), None).unwrap();
-    let digits = Column::new(DataType::UInt8, 5, gpu.buffer_from(b"01234").unwrap(), None).unwrap();
-    let batch = Batch::from_columns([("s", strings), ("l", Column::lists(6, offsets(), digits, None).unwrap())]);
+    let bytes = gpu.buffer_from(b"01234").unwrap();
+    let batch = crate::rows::with_offsets_overwritten(&gpu, &narrow(&gpu, &[2, 4, 1, 99, -1, 0, 3]), |offsets| {
+        let strings = Column::strings(DataType::Binary, 6, offsets.clone(), bytes.clone(), None).unwrap();
+        let digits = Column::new(DataType::UInt8, 5, bytes, None).unwrap();
+        Batch::from_columns([("s", strings), ("l", Column::lists(6, offsets, digits, None).unwrap())])
+    });
     let file = written(&gpu, &[batch.unwrap()], &uncompressed().row_group_rows(6));
 
     let rows = ["23", "", "1234", "", "", "012"];

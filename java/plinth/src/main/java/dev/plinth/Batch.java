@@ -57,13 +57,13 @@ public final class Batch implements AutoCloseable {
     return new Column(handle.lend(index, () -> Native.get().batchColumn(handle, index)));
   }
 
-  /** The first column with exactly this name. It is borrowed; {@link Column#retain} gives an owner. */
+  /**
+   * The column with exactly this name. It is borrowed; {@link Column#retain} gives an owner.
+   *
+   * @throws InvalidArgumentException if there is none, or there are several
+   */
   public Column column(String name) {
-    int index = schema.indexOf(name);
-    if (index < 0) {
-      throw PlinthException.invalid("there is no column \"" + name + "\"");
-    }
-    return column(index);
+    return column(schema.find(name));
   }
 
   /** Some of the rows, not copied. The caller owns the result, which may outlive this. */

@@ -53,8 +53,8 @@ public final class Column implements AutoCloseable {
   /**
    * A string or binary column that shares the buffers. Row i is {@code bytes} from offset i up to offset i + 1.
    *
-   * @param offsets {@code length + 1} integers, aligned to their width. What they hold is not checked: operations read
-   *     them as unsigned, and clamp each row's end to the bytes and its start to its end.
+   * @param offsets {@code length + 1} little-endian integers, aligned to their width and already written. This waits
+   *     to check them: one that is negative, less than the one before it or past the bytes is an invalid argument.
    * @param offsetWidth the bytes of each offset: 4 or 8
    * @param validity a bit for each row that is 0 for null, or {@code null} where no row is null
    */

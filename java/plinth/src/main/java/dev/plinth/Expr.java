@@ -93,7 +93,7 @@ public final class Expr {
     return expr;
   }
 
-  /** The first column with exactly this name. */
+  /** The column with exactly this name. A schema that has several is refused when it meets this. */
   public static Expr col(String name) {
     Objects.requireNonNull(name, "name");
     return new Expr(Node.COLUMN, List.of(), out -> out.text(name));

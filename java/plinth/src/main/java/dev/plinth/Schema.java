@@ -9,11 +9,13 @@ import java.util.Objects;
 public final class Schema {
   private final List<Field> fields;
   private final Map<String, Integer> positions = new HashMap<>();
+  private final Map<String, Integer> counts = new HashMap<>();
 
   private Schema(List<Field> fields) {
     this.fields = List.copyOf(fields);
     for (int index = 0; index < this.fields.size(); index++) {
       positions.putIfAbsent(this.fields.get(index).name(), index);
+      counts.merge(this.fields.get(index).name(), 1, Integer::sum);
     }
   }
 
@@ -47,6 +49,18 @@ public final class Schema {
   /** The position of the first field with exactly this name, or -1. */
   public int indexOf(String name) {
     return positions.getOrDefault(Objects.requireNonNull(name, "name"), -1);
+  }
+
+  /** The position of the one field with exactly this name. */
+  int find(String name) {
+    int index = indexOf(name);
+    if (index < 0) {
+      throw PlinthException.invalid("there is no column \"" + name + "\"");
+    }
+    if (counts.get(name) > 1) {
+      throw PlinthException.invalid("column \"" + name + "\" is ambiguous: " + counts.get(name) + " have that name");
+    }
+    return index;
   }
 
   @Override

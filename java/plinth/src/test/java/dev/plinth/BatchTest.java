@@ -26,4 +26,13 @@ class BatchTest {
     assertEquals(OffHeap.longs(7, 8), rig.valuesOf(slice.column("id")));
     assertEquals(44_850, rig.reduce(retained.column("id"), Reduction.sum()).asLong());
   }
+
+  @OnEachDevice
+  void aNameThatTwoColumnsHaveIsAmbiguous(Rig rig) {
+    Column legs = rig.column(Kind.INT32, OffHeap.ints(6));
+    Batch batch = rig.keep(Batch.of(List.of("x", "y", "x"), List.of(legs, legs, legs)));
+    Expect.invalid("column \"x\" is ambiguous: 2 have that name", () -> batch.column("x"));
+    Expect.invalid("column \"x\" is ambiguous: 2 have that name", () -> rig.stream.evaluate(batch, Expr.col("x")));
+    assertEquals(1, batch.column("y").length());
+  }
 }

@@ -4,9 +4,13 @@ import static dev.plinth.Expr.col;
 import static dev.plinth.Expr.lit;
 import static dev.plinth.Expr.nullOf;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.plinth.DataType.Kind;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -80,5 +84,20 @@ class ExprTest {
     for (Expr expr : new Expr[] {deep, doubled}) {
       Expect.invalid("parts", () -> rig.stream.evaluate(orders, expr));
     }
+  }
+
+  /** Only this thread's own time counts, so other work on the machine does not matter. */
+  @Test
+  void aLongChainTakesLinearTime() {
+    Schema schema = Schema.of(Field.of("paid", DataType.of(Kind.BOOLEAN), true));
+    ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+    long start = threads.getCurrentThreadCpuTime();
+    Expr chain = col("paid");
+    for (int terms = 1; terms < 65_000; terms++) {
+      chain = chain.or(col("paid"));
+    }
+    assertEquals(Kind.BOOLEAN, chain.type(schema).kind());
+    Duration taken = Duration.ofNanos(threads.getCurrentThreadCpuTime() - start);
+    assertTrue(taken.toSeconds() < 5, taken::toString);
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.plinth.DataType.Kind;
+import java.nio.ByteBuffer;
 import java.util.List;
 
 class GatherTest {
@@ -64,5 +65,15 @@ class GatherTest {
     Expect.invalid("2 names for 1 columns", () -> Batch.of(List.of("a", "b"), List.of(legs(rig))));
     Expect.invalid("not 3 of", () -> Batch.of(List.of("a", "b"), List.of(legs(rig), mask(rig, 2, 0))));
     Expect.invalid("a mask of 2 rows", () -> rig.stream.filter(legs(rig), mask(rig, 2, 0)));
+  }
+
+  @OnEachDevice
+  void bigEndianOffsetsAreRefused(Rig rig) {
+    DeviceBuffer offsets = rig.keep(rig.stream.bufferFrom(ByteBuffer.allocate(8).putInt(0).putInt(3).array()));
+    DeviceBuffer bytes = rig.upload(OffHeap.bytes('a', 'n', 't'));
+    String cause = "little-endian offset 1 is 50331648, which is past the end";
+    Expect.invalid(cause, () -> Column.strings(DataType.of(Kind.STRING), 1, offsets, 4, bytes, null));
+    Expect.invalid(cause, () -> Column.lists(1, offsets, 4, legs(rig), null));
+    Expect.invalid(cause, () -> Column.maps(1, offsets, 4, legs(rig), animals(rig), null));
   }
 }
