@@ -27,8 +27,8 @@ def sized(*fields: Any) -> Any:
     return byref(struct)
 
 
-def export_options(wide_decimals: bool = False, wide_offsets: bool = False) -> Any:
-    return sized(c_bool(wide_decimals), c_bool(wide_offsets))
+def export_options(wide_decimals: bool = False, wide_offsets: bool = False, narrow_decimals: bool = False) -> Any:
+    return sized(c_bool(wide_decimals), c_bool(wide_offsets), c_bool(narrow_decimals))
 
 
 class Struct:

@@ -68,7 +68,7 @@ class PyarrowTest(unittest.TestCase):
             with self.subTest(choice):
                 stream = Struct()
                 with open_rig(choice) as rig:
-                    call("reader_export", rig.read(ORDERS), export_options(wide_decimals=True), stream)
+                    call("reader_export", rig.read(ORDERS), None, stream)
                 table = pa.RecordBatchReader._import_from_c(stream.address).read_all()
                 self.assertEqual(table, pq.read_table(ORDERS))
 
@@ -85,7 +85,7 @@ class PyarrowTest(unittest.TestCase):
         part = every_type().slice(5, 30)
         with open_rig("cpu") as rig:
             records = rig.open("column_slice", import_column(rig, part, on_device=True), c_uint64(6), c_uint64(20))
-            plain = export(rig, records, on_device=True)
+            plain = export(rig, records, export_options(narrow_decimals=True), on_device=True)
             wide = export(rig, records, export_options(wide_decimals=True, wide_offsets=True), on_device=True)
         for found in plain, wide:
             self.assertEqual(found.to_pydict(), part.slice(6, 20).to_pydict())
@@ -96,7 +96,7 @@ class PyarrowTest(unittest.TestCase):
     def test_a_device_stream_gives_arrays_and_then_ends(self) -> None:
         stream, schema, array = Struct(), Struct(), Struct()
         with open_rig("cpu") as rig:
-            call("reader_export_device", rig.read(ORDERS), export_options(wide_decimals=True), stream)
+            call("reader_export_device", rig.read(ORDERS), export_options(), stream)
         getter = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
         get_schema, get_next = getter(stream.words[1]), getter(stream.words[2])
         self.assertEqual((get_schema(stream, schema), get_next(stream, array)), (0, 0))

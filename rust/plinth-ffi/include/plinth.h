@@ -462,15 +462,17 @@ typedef PlinthHandle PlinthStream;
 // Some rows of a table, column by column.
 typedef PlinthHandle PlinthBatch;
 
-// How an export lays columns out. By default each takes its narrowest form.
+// How an export lays columns out. By default decimals have at least 128 bits, and offsets 32 where that is enough.
 typedef struct {
   size_t size;
-  // Gives decimals at least 128 bits, for consumers that do not know Arrow's narrower ones.
+  // Gives decimals at least 128 bits, as is the default, even if `narrow_decimals` is set.
   bool wide_decimals;
   // Gives all strings and lists 64-bit offsets. Arrow's maps always have 32.
   bool wide_offsets;
+  // Leaves decimals of up to 9 or 18 digits in 32 or 64 bits, which saves a copy. Arrow Java misreads those.
+  bool narrow_decimals;
   // Fills the struct to a whole word, and must be zero.
-  uint8_t reserved[6];
+  uint8_t reserved[5];
 } PlinthExportOptions;
 
 // Gives a scan's rows as batches in device memory.
@@ -894,7 +896,7 @@ PlinthStatus plinth_batch_export(PlinthStream stream,
                                  struct ArrowSchema *schema,
                                  struct ArrowArray *array);
 
-// Shares a batch's device memory, as one Arrow struct array. Only what the options widen is copied. On a GPU its
+// Shares a batch's device memory, as one Arrow struct array. Only what changes width is copied. On a GPU its
 // `sync_event` completes when the batch does. Finish your own work on the array before you release it.
 PlinthStatus plinth_batch_export_device(PlinthStream stream,
                                         PlinthBatch batch,
@@ -1111,8 +1113,9 @@ PlinthStatus plinth_column_slice(PlinthColumn column, uint64_t first_row, uint64
 PlinthStatus plinth_copy_values(PlinthStream stream, PlinthColumn from, void *to, uint64_t capacity);
 
 // Makes a string or binary column that shares the caller's buffers. Row i is `bytes` from `offsets[i]` up to
-// `offsets[i + 1]`. The `length + 1` offsets take `offset_width` bytes each, 4 or 8, and are aligned to that. What they
-// hold is not checked: operations clamp them. `validity` may be 0.
+// `offsets[i + 1]`. The `length + 1` offsets take `offset_width` bytes each, 4 or 8, and are aligned to that. This waits
+// to check them: one that is negative, less than the one before it or past the bytes is an invalid argument.
+// `validity` may be 0.
 PlinthStatus plinth_column_new_strings(PlinthType type,
                                        uint64_t length,
                                        PlinthDeviceBuffer offsets,
@@ -1175,7 +1178,7 @@ PlinthStatus plinth_stream_synchronize(PlinthStream stream);
 // Reads an expression in a small part of Spark's SQL, such as "price * (1 - discount) > 99.5".
 PlinthStatus plinth_expr_parse(const char *text, PlinthExpr *expr);
 
-// Makes a reference to the first column with exactly this name.
+// Makes a reference to the column with exactly this name. A schema that has several is refused when it meets this.
 PlinthStatus plinth_expr_column(PlinthBytes name, PlinthExpr *expr);
 
 // Makes a constant from its bytes as a column would hold them, except that a boolean takes a byte. With a null `value`
@@ -1380,7 +1383,7 @@ PlinthStatus plinth_type_describe(PlinthType type, PlinthTypeInfo *info);
 // Gives the name and the id of a child, and whether it may be null.
 PlinthStatus plinth_type_field(PlinthType type, size_t index, PlinthFieldInfo *info);
 
-// Gives the position of a struct type's first field with exactly this name. Having none is an invalid argument.
+// Gives the position of a struct type's field with exactly this name. Having none, or several, is an invalid argument.
 PlinthStatus plinth_type_index_of(PlinthType type, PlinthBytes name, size_t *index);
 
 // Gives the type of a child.

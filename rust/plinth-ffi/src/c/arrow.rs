@@ -17,17 +17,19 @@ use crate::handles::get;
 use crate::reader::Reader;
 use crate::status::PlinthStatus;
 
-/// How an export lays columns out. By default each takes its narrowest form.
+/// How an export lays columns out. By default decimals have at least 128 bits, and offsets 32 where that is enough.
 #[derive(Default)]
 #[repr(C)]
 pub struct PlinthExportOptions {
     pub size: usize,
-    /// Gives decimals at least 128 bits, for consumers that do not know Arrow's narrower ones.
+    /// Gives decimals at least 128 bits, as is the default, even if `narrow_decimals` is set.
     pub wide_decimals: bool,
     /// Gives all strings and lists 64-bit offsets. Arrow's maps always have 32.
     pub wide_offsets: bool,
+    /// Leaves decimals of up to 9 or 18 digits in 32 or 64 bits, which saves a copy. Arrow Java misreads those.
+    pub narrow_decimals: bool,
     /// Fills the struct to a whole word, and must be zero.
-    pub reserved: [u8; 6],
+    pub reserved: [u8; 5],
 }
 
 /// # Safety
@@ -36,10 +38,11 @@ pub struct PlinthExportOptions {
 unsafe fn export_options(options: *const PlinthExportOptions) -> Result<ExportOptions> {
     // SAFETY: the caller vouches for it.
     let given = unsafe { sized::read_or_default(options, "options")? };
-    if given.reserved != [0; 6] {
+    if given.reserved != [0; 5] {
         return Err(Error::new(ErrorKind::Unsupported, "`options` sets fields of a later version"));
     }
-    Ok(ExportOptions::default().wide_decimals(given.wide_decimals).wide_offsets(given.wide_offsets))
+    let wide_decimals = given.wide_decimals || !given.narrow_decimals;
+    Ok(ExportOptions::default().wide_decimals(wide_decimals).wide_offsets(given.wide_offsets))
 }
 
 /// Stores both of what `make` gives, or neither.
@@ -72,7 +75,7 @@ pub unsafe extern "C" fn plinth_batch_export(
     })
 }
 
-/// Shares a batch's device memory, as one Arrow struct array. Only what the options widen is copied. On a GPU its
+/// Shares a batch's device memory, as one Arrow struct array. Only what changes width is copied. On a GPU its
 /// `sync_event` completes when the batch does. Finish your own work on the array before you release it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plinth_batch_export_device(

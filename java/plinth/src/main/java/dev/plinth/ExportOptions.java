@@ -8,7 +8,7 @@ public final class ExportOptions {
     request = new WireWriter().flag(builder.wideDecimals).flag(builder.wideOffsets).finish();
   }
 
-  /** Columns as Plinth holds them, each in its narrowest form. */
+  /** Decimals of at least 128 bits, and offsets of 32 bits where that is enough. */
   public static ExportOptions defaults() {
     return builder().build();
   }
@@ -20,12 +20,15 @@ public final class ExportOptions {
 
   /** Collects options. */
   public static final class Builder {
-    private boolean wideDecimals;
+    private boolean wideDecimals = true;
     private boolean wideOffsets;
 
     private Builder() {}
 
-    /** Gives decimals at least 128 bits, for consumers such as Arrow Java that do not know the narrower ones. */
+    /**
+     * Whether decimals get at least 128 bits, as they do by default. If not, those of up to 9 or 18 digits stay in 32 or
+     * 64 bits, which saves a copy. Arrow Java misreads those.
+     */
     public Builder wideDecimals(boolean wide) {
       wideDecimals = wide;
       return this;

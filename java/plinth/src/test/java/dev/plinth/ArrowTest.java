@@ -24,7 +24,6 @@ import org.junit.jupiter.api.AfterEach;
 
 /** With Arrow Java on the other side. Closing its allocator checks that every array was released. */
 class ArrowTest {
-  private static final ExportOptions FOR_JAVA = ExportOptions.builder().wideDecimals(true).build();
   private static final String NESTED = "[[1,2], null, [3]] "
       + "[{\"x\":7,\"at\":1704585600000000}, {\"x\":8,\"at\":1704672000000000}, {\"x\":9,\"at\":1704758400000000}] "
       + "[[{\"key\":\"a\",\"value\":1}], [], null]";
@@ -65,6 +64,15 @@ class ArrowTest {
   }
 
   @OnEachDevice
+  void narrowDecimalsAreRightByDefault(Rig rig) {
+    Column small = rig.column(DataType.decimal(9, 2), OffHeap.ints(-2500, 1));
+    Column medium = rig.column(DataType.decimal(18, 2), OffHeap.longs(-2500, 1));
+    try (VectorSchemaRoot root = toArrow(rig, rig.keep(Batch.of(List.of("a", "b"), List.of(small, medium))))) {
+      assertEquals("[-25.00, 0.01] [-25.00, 0.01]", text(root));
+    }
+  }
+
+  @OnEachDevice
   void nestedColumnsGoOutAndComeBack(Rig rig) {
     try (VectorSchemaRoot root = toArrow(rig, nestedOn(rig))) {
       assertEquals(NESTED, text(root));
@@ -86,7 +94,8 @@ class ArrowTest {
     Batch batch = rig.firstBatch(rig.open("orders"));
     ByteBuffer array = OffHeap.allocate(128);
     try (ArrowSchema schema = ArrowSchema.allocateNew(allocator); HostBuffer struct = HostBuffer.wrap(array)) {
-      rig.stream.exportArrowDevice(batch, ExportOptions.defaults(), schema.memoryAddress(), struct.address());
+      ExportOptions asTheyAre = ExportOptions.builder().wideDecimals(false).build();
+      rig.stream.exportArrowDevice(batch, asTheyAre, schema.memoryAddress(), struct.address());
       long address = batch.column("id").values().orElseThrow().address();
       long bytes = batch.bytes();
       batch.close();
@@ -102,7 +111,7 @@ class ArrowTest {
   @OnEachDevice
   void aNullAddressIsRefused(Rig rig) {
     BatchReader reader = rig.read(Scan.builder().add(rig.open("no_rows"), Split.all()));
-    Expect.invalid("an Arrow stream cannot lie at 0x0", () -> reader.exportArrowDevice(FOR_JAVA, 0));
+    Expect.invalid("an Arrow stream cannot lie at 0x0", () -> reader.exportArrowDevice(ExportOptions.defaults(), 0));
     Expect.invalid("an Arrow schema cannot lie at 0x0", () -> rig.stream.importArrow(0, 0));
     assertNull(reader.next());
   }
@@ -121,14 +130,14 @@ class ArrowTest {
 
   private VectorSchemaRoot toArrow(Rig rig, Batch batch) {
     try (ArrowSchema schema = ArrowSchema.allocateNew(allocator); ArrowArray array = ArrowArray.allocateNew(allocator)) {
-      rig.stream.exportArrow(batch, FOR_JAVA, schema.memoryAddress(), array.memoryAddress());
+      rig.stream.exportArrow(batch, ExportOptions.defaults(), schema.memoryAddress(), array.memoryAddress());
       return Data.importVectorSchemaRoot(allocator, array, schema, null);
     }
   }
 
   private ArrowReader stream(BatchReader reader) {
     try (ArrowArrayStream stream = ArrowArrayStream.allocateNew(allocator)) {
-      reader.exportArrow(FOR_JAVA, stream.memoryAddress());
+      reader.exportArrow(ExportOptions.defaults(), stream.memoryAddress());
       return Data.importArrayStream(allocator, stream);
     }
   }
