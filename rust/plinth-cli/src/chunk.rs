@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, value_parser};
 use plinth::{
-    CascadedLayers, CascadedOptions, CascadedType, ChunkResults, Chunks, Codec, Device, Error, ErrorKind, Result,
+    CascadedLayers, CascadedOptions, CascadedType, ChunkResults, Chunks, Codec, Device, Error, ErrorKind, Result, Sink,
     Stream,
 };
 
@@ -118,7 +118,7 @@ impl Job {
     }
 
     fn write(&self, stream: &Stream, output: &Chunks, size: u64) -> Result<()> {
-        files::replace(&self.output, &stream.to_vec(&output.buffers()[0].slice(0..size)?)?)
+        Sink::path(&self.output).write_all(&stream.to_vec(&output.buffers()[0].slice(0..size)?)?)
     }
 
     fn error(&self, kind: ErrorKind, cause: &str) -> Error {

@@ -1,5 +1,6 @@
 //! The file, the columns and the rows that a subcommand reads.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -38,6 +39,7 @@ impl Input {
     /// The same `scan`, with these columns too.
     pub fn with_columns(&self, scan: ScanBuilder, more: &[String]) -> ScanBuilder {
         let Some(asked) = &self.columns else { return scan };
-        scan.columns(asked.iter().chain(more.iter().filter(|name| !asked.contains(name))))
+        let mut named: HashSet<_> = asked.iter().collect();
+        scan.columns(asked.iter().chain(more.iter().filter(|name| named.insert(name))))
     }
 }

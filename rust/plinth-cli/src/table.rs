@@ -2,8 +2,10 @@
 
 use std::io::{self, Write};
 
-use comfy_table::Table;
-use comfy_table::presets::ASCII_FULL_CONDENSED;
+use unicode_width::UnicodeWidthStr;
+
+/// A wider cell is printed whole and sticks out. Padding every other row to match could dwarf what they hold.
+const WIDEST_COLUMN: usize = 200;
 
 /// Prints rows of text under a header.
 pub fn print<Row: IntoIterator<Item = String>>(
@@ -11,12 +13,41 @@ pub fn print<Row: IntoIterator<Item = String>>(
     header: impl IntoIterator<Item = impl AsRef<str>>,
     rows: impl IntoIterator<Item = Row>,
 ) -> io::Result<()> {
-    let mut table = Table::new();
-    table.load_style(ASCII_FULL_CONDENSED).set_header(header.into_iter().map(|name| printable(name.as_ref())));
-    for row in rows {
-        table.add_row(row.into_iter().map(|cell| printable(&cell)));
+    let rows: Vec<_> = rows.into_iter().map(Vec::from_iter).collect();
+    print_streamed(out, header, || rows.iter())
+}
+
+/// The same for more rows than are worth keeping. They are made twice: to measure the columns, and then to print.
+pub fn print_streamed<Rows: Iterator<Item: IntoIterator<Item: AsRef<str>>>>(
+    out: &mut impl Write,
+    header: impl IntoIterator<Item = impl AsRef<str>>,
+    rows: impl Fn() -> Rows,
+) -> io::Result<()> {
+    let header = Vec::from_iter(header);
+    let mut widths = vec![0; header.len()];
+    widen(&mut widths, &header);
+    rows().for_each(|row| widen(&mut widths, row));
+
+    let border = widths.iter().map(|width| "-".repeat(width + 2)).collect::<Vec<_>>().join("+");
+    writeln!(out, "+{border}+")?;
+    print_row(out, &widths, &header)?;
+    writeln!(out, "+{}+", "=".repeat(border.len()))?;
+    rows().try_for_each(|row| print_row(out, &widths, row))?;
+    writeln!(out, "+{border}+")
+}
+
+fn widen(widths: &mut [usize], row: impl IntoIterator<Item: AsRef<str>>) {
+    for (width, cell) in widths.iter_mut().zip(row) {
+        *width = printable(cell.as_ref()).width().clamp(*width, WIDEST_COLUMN);
     }
-    writeln!(out, "{table}")
+}
+
+fn print_row(out: &mut impl Write, widths: &[usize], row: impl IntoIterator<Item: AsRef<str>>) -> io::Result<()> {
+    for (width, cell) in widths.iter().zip(row) {
+        let cell = printable(cell.as_ref());
+        write!(out, "| {cell}{:padding$} ", "", padding = width.saturating_sub(cell.width()))?;
+    }
+    writeln!(out, "|")
 }
 
 /// Escapes whatever a terminal would obey rather than show: control characters, and changes of writing direction.

@@ -1,6 +1,8 @@
 //! The built command, run as a user runs it, on the default device.
 
 use std::fs::{self, File};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, chown};
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Output, Stdio};
 use std::sync::Arc;
 
@@ -8,6 +10,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::*;
 use arrow_ipc::reader::StreamReader;
 use parquet::arrow::ArrowWriter;
+use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 use serde_json::{Value, json};
 use tempfile::{NamedTempFile, TempDir};
@@ -376,4 +379,147 @@ fn bench_codecs_prints_the_chosen_rows() {
         ("compress/cascaded/shipdate/1024K", true),
     ];
     assert_eq!(rows.map(|row| (row[0], row[2] != "0")).collect::<Vec<_>>(), expected);
+}
+
+/// Runs a script in `folder`, where `"$0"` is the command.
+fn shell(folder: &TempDir, script: &str) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-ec", script, env!("CARGO_BIN_EXE_plinth")]).current_dir(folder);
+    command
+}
+
+/// A folder with the input of each of [`WRITERS`].
+fn inputs() -> TempDir {
+    let folder = TempDir::new().unwrap();
+    fs::copy(parquet(&sales()).path(), folder.path().join("table")).unwrap();
+    fs::write(folder.path().join("abc"), b"\x03\x08abc").unwrap();
+    folder
+}
+
+/// The subcommands that write a file, up to its name.
+const WRITERS: [&str; 3] = ["compress --codec gzip abc", "decompress --codec snappy --size 3 abc", "rewrite table"];
+
+#[test]
+fn an_output_that_the_shell_opened_is_written_as_the_shell_asked() {
+    let folder = inputs();
+    for writer in WRITERS {
+        let bytes = succeeds(&mut shell(&folder, &format!("\"$0\" {writer} plain; cat plain")));
+        let wanted = [b"before\n", &bytes[..], b"after\n"].concat();
+        for script in [
+            "echo before > log; WRITE /dev/stdout >> log; echo after >> log",
+            "echo before > log; WRITE /dev/stderr 2>> log; echo after >> log",
+            "echo before > log; WRITE /dev/fd/7 7>> log; echo after >> log",
+            "echo before > log; exec 7>> log; WRITE /proc/$$/fd/7; echo after >&7",
+            "{ echo before; WRITE /dev/stdout; echo after; } > log",
+            "{ echo before; WRITE /proc/self/fd/1; echo after; } > log",
+            "{ echo before; WRITE /dev/stdout; echo after; } | cat > log",
+        ] {
+            succeeds(&mut shell(&folder, &script.replace("WRITE", &format!("\"$0\" {writer}"))));
+            assert!(fs::read(folder.path().join("log")).unwrap() == wanted, "{writer}: {script}");
+        }
+    }
+}
+
+#[test]
+fn a_replaced_output_keeps_its_owner_and_its_protection() {
+    let folder = inputs();
+    let (out, is_root) = (folder.path().join("out"), fs::metadata(&folder).unwrap().uid() == 0);
+    let owner_and_mode = || fs::metadata(&out).map(|found| (found.uid(), found.gid(), found.mode())).unwrap();
+    for writer in WRITERS {
+        succeeds(&mut shell(&folder, "rm -f out; echo old > out; chmod 440 out"));
+        let before = chown(&out, is_root.then_some(12), is_root.then_some(34)).map(|()| owner_and_mode()).unwrap();
+        let mut command = plinth_in(&folder, &format!("{writer} out"));
+        // Root may write to any file, and nobody else may give one away.
+        match is_root {
+            true => _ = succeeds(&mut command),
+            false => assert!(failure(&mut command).starts_with("I/O error: out: Permission denied")),
+        }
+        assert_eq!((owner_and_mode(), fs::read(&out).unwrap() == b"old\n"), (before, !is_root), "{writer}");
+    }
+}
+
+#[test]
+fn a_command_that_is_killed_as_it_writes_leaves_no_draft() {
+    let folder = inputs();
+    // Without nameless files, a draft that stays behind is the best that can be done.
+    if File::options().write(true).custom_flags(libc::O_TMPFILE).open(&folder).is_err() {
+        return;
+    }
+    for writer in WRITERS {
+        let script = format!("ulimit -c 0; ulimit -f 0; exec \"$0\" {writer} out --device cpu");
+        assert_eq!(shell(&folder, &script).status().unwrap().signal(), Some(libc::SIGXFSZ));
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 2, "{writer}");
+    }
+}
+
+#[test]
+fn columns_of_one_name_each_have_their_own_figures() {
+    let numbers = |values: [i32; 2]| Arc::new(Int32Array::from(values.to_vec()));
+    let twins = table([("k", numbers([1, 1])), ("x", numbers([2, 3])), ("x", numbers([40, 50]))]);
+    let expected = "\
+| 1 | 2    | x      | 2     | 0          | 2   | 3   | 5   |
+| 1 | 2    | x      | 2     | 0          | 40  | 50  | 90  |
+";
+    assert!(printed("stats --group-by k", &twins).contains(expected));
+    let mistake = |words| failure(plinth(words).arg(parquet(&twins).path()));
+    assert_eq!(mistake("stats --group-by x"), "invalid argument: column \"x\" is ambiguous: 2 have that name\n");
+    assert!(mistake("stats --group-by k --format json").starts_with("invalid argument: two columns are named \"x\""));
+}
+
+/// What the command prints on the CPU, if it needs no more than so many seconds of the processor and MiB of memory.
+/// Other work on the machine counts towards neither.
+fn printed_within(seconds: u32, mebibytes: u32, words: &str, file: &NamedTempFile) -> String {
+    let script = format!("ulimit -t {seconds}; ulimit -d {}; exec \"$0\" {words} \"$1\" --device cpu", mebibytes << 10);
+    let bytes = succeeds(shell(&TempDir::new().unwrap(), &script).arg(file.path()).env("RAYON_NUM_THREADS", "2"));
+    String::from_utf8(bytes).unwrap()
+}
+
+#[test]
+fn a_long_string_is_printed_whole_and_no_other_row_is_padded_to_it() {
+    let long = "x".repeat(40 << 20);
+    let strings = StringArray::from_iter_values(["世界", &long].into_iter().chain(["y"; 100]));
+    let file = parquet(&table([("s", Arc::new(strings))]));
+    for words in ["cat", "stats --filter \"s < 'y'\"", "stats --group-by s"] {
+        let text = printed_within(10, 1024, words, &file);
+        assert!(text.lines().any(|line| line.split(' ').any(|cell| cell == long)), "{words}");
+        assert!(text.len() < 2 * long.len() + 100_000, "{words}");
+    }
+}
+
+#[test]
+fn wide_characters_keep_a_table_aligned() {
+    let text = printed("cat", &table([("s", Arc::new(StringArray::from(vec!["世界", "é"])))]));
+    assert_eq!(text, "+------+\n| s    |\n+======+\n| 世界 |\n| é    |\n+------+\n");
+}
+
+fn numbered_columns(columns: usize, rows: i64) -> NamedTempFile {
+    let numbers: ArrayRef = Arc::new(Int64Array::from_iter_values(0..rows));
+    parquet(&RecordBatch::try_from_iter((0..columns).map(|index| (format!("c{index}"), numbers.clone()))).unwrap())
+}
+
+#[test]
+fn the_figures_of_many_groups_are_streamed() {
+    let file = numbered_columns(15, 20_000);
+    let table = printed_within(30, 200, "stats --group-by c0", &file);
+    assert_eq!(table.lines().count(), 4 + 14 * 20_000);
+    assert!(table.contains("| 19999 | 1    | c14    | 1     | 0          | 19999 | 19999 | 19999 |\n+"));
+    let json = printed_within(30, 200, "stats --group-by c0 --format json", &file);
+    assert_eq!(json.matches("\"sum\"").count(), 14 * 20_000);
+}
+
+#[test]
+fn thousands_of_columns_are_grouped() {
+    let text = printed_within(10, 2048, "stats --group-by c0", &numbered_columns(16_000, 2));
+    assert_eq!(text.lines().count(), 4 + 2 * 15_999);
+}
+
+#[test]
+fn many_key_values_are_printed() {
+    let (file, rows) = (NamedTempFile::new().unwrap(), sales());
+    let mut writer = ArrowWriter::try_new(file.as_file(), rows.schema(), None).unwrap();
+    (0..200_000).for_each(|index| writer.append_key_value_metadata(KeyValue::new(format!("key{index}"), None)));
+    writer.close().unwrap();
+    for words in ["schema", "schema --format json"] {
+        assert!(printed_within(10, 1024, words, &file).contains("key199999"), "{words}");
+    }
 }

@@ -1,26 +1,31 @@
 //! `plinth stats --group-by`.
 
-use std::io::Write;
+use std::collections::HashSet;
+use std::io::{self, Write};
 
-use arrow_array::ArrayRef;
+use arrow_array::{Array, ArrayRef, UInt32Array};
 use arrow_cast::cast;
+use arrow_cast::display::ArrayFormatter;
 use arrow_ord::sort::{SortColumn, lexsort_to_indices};
-use arrow_schema::DataType as ArrowType;
-use plinth::{DataType, Field, GroupBy, Reduction, Scan, Stream, col};
+use arrow_schema::{ArrowError, DataType as ArrowType};
+use plinth::{Batch, DataType, Expr, Field, GroupBy, Reduction, Scan, Schema, Stream, col};
+use serde::Serializer;
 use serde_json::{Map, Value, json};
 
-use super::{HEADINGS, REDUCTIONS, as_object};
+use super::{HEADINGS, REDUCTIONS, as_object, check_names_differ};
 use crate::failure::Result;
 use crate::figure::text_of;
 use crate::progress::Reading;
 use crate::{cell, host, table};
 
-/// The figures of some columns for each value of some keys.
+/// The figures of some columns for each value of some keys. They stay in columns, and become text a group at a time.
 pub struct GroupedStats {
     keys: Vec<String>,
     fields: Vec<Field>,
-    /// In the order of their keys, with nulls first.
-    groups: Vec<Group>,
+    /// The result of [`query`].
+    columns: Vec<ArrayRef>,
+    /// Its rows in the order of their keys, with nulls first.
+    order: UInt32Array,
 }
 
 struct Group {
@@ -31,48 +36,51 @@ struct Group {
 }
 
 impl GroupedStats {
-    /// Reads every batch.
-    pub fn of(stream: &Stream, scan: &Scan, keys: &[String], fields: &[Field]) -> Result<Self> {
-        let fields: Vec<_> =
-            fields.iter().filter(|field| keys.iter().all(|key| key != field.name())).cloned().collect();
-        let mut groups = stream.group_by(&query(keys, &fields), scan.schema())?;
-        let mut reading = Reading::new(stream, scan);
-        while let Some(batch) = reading.next_batch()? {
-            groups.add(&batch)?;
-        }
-        let result = host::copy(stream, &groups.result()?)?;
+    /// Reads every batch. The figures are of those of the scan's first `asked` columns that are not keys.
+    pub fn of(stream: &Stream, scan: &Scan, keys: &[String], asked: usize) -> Result<Self> {
+        let schema = scan.schema();
+        let key_places = keys.iter().map(|key| schema.find(key)).collect::<Result<Vec<_>, _>>()?;
+        let is_key: HashSet<_> = key_places.iter().collect();
+        let places: Vec<_> = (0..asked).filter(|place| !is_key.contains(place)).collect();
+        let result = host::copy(stream, &group(stream, scan, &query(schema, &key_places, &places))?)?;
         let by_keys =
             result.columns()[..keys.len()].iter().map(|key| SortColumn { values: key.clone(), options: None });
-        let order = lexsort_to_indices(&by_keys.collect::<Vec<_>>(), None)?;
-        let columns = result.columns().iter().map(values).collect::<Result<Vec<_>>>()?;
-        let group = |&row: &u32| {
-            Group::from_row(columns.iter().map(|column| column[row as usize].clone()), keys.len(), &fields)
-        };
-        let groups = order.values().iter().map(group).collect();
-        Ok(Self { keys: keys.to_vec(), fields, groups })
+        Ok(Self {
+            keys: keys.to_vec(),
+            fields: places.iter().map(|&place| schema.fields()[place].clone()).collect(),
+            columns: result.columns().iter().map(floats_as_doubles).collect::<Result<_, _>>()?,
+            order: lexsort_to_indices(&by_keys.collect::<Vec<_>>(), None)?,
+        })
     }
 
-    pub fn print_table(self, out: &mut impl Write) -> Result<()> {
-        let mut rows = Vec::new();
-        for Group { key, rows: count, figures } in self.groups {
-            let start: Vec<_> = key.into_iter().map(text_of).chain([count.to_string()]).collect();
-            if self.fields.is_empty() {
-                rows.push(start.clone());
-            }
-            for (field, figures) in self.fields.iter().zip(figures) {
-                rows.push([&start[..], &[field.name().to_owned()], &figures.map(text_of)].concat());
-            }
-        }
+    pub fn print_table(&self, out: &mut impl Write) -> Result<()> {
+        let cells = self.cells()?;
         let of_fields = ["column"].into_iter().chain(HEADINGS).filter(|_| !self.fields.is_empty());
-        Ok(table::print(out, self.keys.iter().map(String::as_str).chain(["rows"]).chain(of_fields), rows)?)
+        let header = self.keys.iter().map(String::as_str).chain(["rows"]).chain(of_fields);
+        Ok(table::print_streamed(out, header, || self.groups(&cells).flat_map(|group| group.lines(&self.fields)))?)
     }
 
-    pub fn print_json(self, out: &mut impl Write) -> Result<()> {
-        let groups = self.groups.into_iter().map(|Group { key, rows, figures }| {
+    pub fn print_json(&self, out: &mut impl Write) -> Result<()> {
+        check_names_differ(&self.fields)?;
+        let cells = self.cells()?;
+        let objects = self.groups(&cells).map(|Group { key, rows, figures }| {
             let key: Map<_, _> = self.keys.iter().cloned().zip(key).collect();
-            Ok(json!({"key": key, "rows": rows, "columns": as_object(self.fields.iter().zip(figures))?}))
+            let mut object = json!({"key": key, "rows": rows});
+            object["columns"] = as_object(self.fields.iter().zip(figures));
+            object
         });
-        Ok(writeln!(out, "{:#}", groups.collect::<Result<Value>>()?)?)
+        serde_json::Serializer::pretty(&mut *out).collect_seq(objects).map_err(io::Error::from)?;
+        Ok(writeln!(out)?)
+    }
+
+    fn cells(&self) -> Result<Vec<Cells<'_>>> {
+        self.columns.iter().map(|column| Ok(Cells { column, text: cell::formatter(column)? })).collect()
+    }
+
+    fn groups(&self, columns: &[Cells<'_>]) -> impl Iterator<Item = Group> {
+        self.order.values().iter().map(|&row| {
+            Group::from_row(columns.iter().map(|cells| cells.value(row as usize)), self.keys.len(), &self.fields)
+        })
     }
 }
 
@@ -89,38 +97,71 @@ impl Group {
         });
         Self { key, rows, figures: figures.collect() }
     }
+
+    /// Its rows of the table: one for each field, or just one if there are none.
+    fn lines(self, fields: &[Field]) -> impl Iterator<Item = Vec<String>> {
+        let start: Vec<_> = self.key.into_iter().map(text_of).chain([self.rows.to_string()]).collect();
+        let alone = fields.is_empty().then(|| start.clone());
+        alone.into_iter().chain(fields.iter().zip(self.figures).map(move |(field, figures)| {
+            start.iter().cloned().chain([field.name().to_owned()]).chain(figures.map(text_of)).collect()
+        }))
+    }
 }
 
-/// The keys, the number of rows, and those of [`REDUCTIONS`] that each field has.
-fn query(keys: &[String], fields: &[Field]) -> GroupBy {
-    let mut query = keys.iter().fold(GroupBy::new(), |query, key| query.key(key, col(key))).count_rows("rows");
-    for field in fields {
-        for reduction in REDUCTIONS.into_iter().filter(|each| each.applies_to(field.data_type())) {
-            let values = match (reduction, field.data_type()) {
-                // As decimals, longs have room for their sum.
-                (Reduction::Sum, DataType::Int64 | DataType::UInt64) => {
-                    col(field.name()).cast(DataType::Decimal { precision: 20, scale: 0 })
-                }
-                _ => col(field.name()),
-            };
-            query = query.aggregate(field.name(), reduction, values);
+/// Runs a [`query`]. Columns may share a name, so it is given batches whose columns are named for their places.
+fn group(stream: &Stream, scan: &Scan, query: &GroupBy) -> Result<Batch> {
+    let fields = scan.schema().fields().iter().enumerate();
+    let numbered = Schema::new(fields.map(|(at, field)| Field::new(at.to_string(), field.data_type().clone(), true)));
+    let (mut groups, mut reading) = (stream.group_by(query, &numbered)?, Reading::new(stream, scan));
+    while let Some(batch) = reading.next_batch()? {
+        groups.add(&Batch::new(numbered.clone(), batch.rows(), batch.columns().to_vec())?)?;
+    }
+    Ok(groups.result()?)
+}
+
+/// The keys, the number of rows, and those of [`REDUCTIONS`] that each of the columns at `places` has.
+fn query(schema: &Schema, keys: &[usize], places: &[usize]) -> GroupBy {
+    let (fields, column) = (schema.fields(), |place: usize| col(place.to_string()));
+    let by_keys = keys.iter().fold(GroupBy::new(), |query, &key| query.key(fields[key].name(), column(key)));
+    let mut query = by_keys.count_rows("rows");
+    for &place in places {
+        let (name, data_type) = (fields[place].name(), fields[place].data_type());
+        for reduction in REDUCTIONS.into_iter().filter(|each| each.applies_to(data_type)) {
+            query = query.aggregate(name, reduction, with_room(column(place), data_type, reduction));
         }
     }
     query
 }
 
-/// A number keeps every digit. What JSON has no number for is a string, written as `cat` writes it.
-fn values(column: &ArrayRef) -> Result<Vec<Value>> {
-    let data_type = column.data_type();
-    let column = if data_type.is_floating() { cast(column, &ArrowType::Float64)? } else { column.clone() };
-    let (cells, nulls) = (cell::formatter(&column)?, column.logical_nulls());
-    let is_literal = data_type.is_numeric() || *data_type == ArrowType::Boolean;
-    let value = |row| {
-        if nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
+/// As decimals, longs have room for their sum.
+fn with_room(values: Expr, data_type: &DataType, reduction: Reduction) -> Expr {
+    match (reduction, data_type) {
+        (Reduction::Sum, DataType::Int64 | DataType::UInt64) => {
+            values.cast(DataType::Decimal { precision: 20, scale: 0 })
+        }
+        _ => values,
+    }
+}
+
+fn floats_as_doubles(column: &ArrayRef) -> Result<ArrayRef, ArrowError> {
+    if column.data_type().is_floating() { cast(column, &ArrowType::Float64) } else { Ok(column.clone()) }
+}
+
+/// A column of the result, as figures.
+struct Cells<'a> {
+    column: &'a ArrayRef,
+    text: ArrayFormatter<'a>,
+}
+
+impl Cells<'_> {
+    /// A number keeps every digit. What JSON has no number for is a string, written as `cat` writes it.
+    fn value(&self, row: usize) -> Value {
+        let data_type = self.column.data_type();
+        if data_type.is_null() || self.column.is_null(row) {
             return Value::Null;
         }
-        let text = cells.value(row).to_string();
+        let is_literal = data_type.is_numeric() || *data_type == ArrowType::Boolean;
+        let text = self.text.value(row).to_string();
         is_literal.then(|| text.parse().ok()).flatten().unwrap_or(Value::String(text))
-    };
-    Ok((0..column.len()).map(value).collect())
+    }
 }

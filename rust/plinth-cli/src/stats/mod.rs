@@ -2,11 +2,12 @@
 
 mod grouped;
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use clap::Args;
 use plinth::{DataType, Device, Field, Reduction, Scalar, Stream, Totals};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use self::grouped::GroupedStats;
 use crate::failure::{Result, invalid};
@@ -48,15 +49,15 @@ impl Stats {
         let columns = schema.fields().iter().zip(figures.collect::<Result<Vec<_>>>()?);
         match self.format {
             Format::Table => Ok(print_table(columns, out)?),
-            Format::Json => print_json(columns, out),
+            Format::Json => check_names_differ(schema.fields()).and_then(|()| print_json(columns, out)),
         }
     }
 
     fn run_grouped(&self, stream: &Stream, out: &mut impl Write) -> Result<()> {
         let asked = self.input.scan(None)?;
-        let fields = asked.build()?.schema().fields().to_vec();
+        let columns = asked.build()?.schema().fields().len();
         let scan = self.input.with_columns(asked, &self.group_by).build()?;
-        let stats = GroupedStats::of(stream, &scan, &self.group_by, &fields)?;
+        let stats = GroupedStats::of(stream, &scan, &self.group_by, columns)?;
         match self.format {
             Format::Table => stats.print_table(out),
             Format::Json => stats.print_json(out),
@@ -85,16 +86,15 @@ fn print_table<'a>(columns: impl Iterator<Item = (&'a Field, [Value; 5])>, out: 
 }
 
 fn print_json<'a>(columns: impl Iterator<Item = (&'a Field, [Value; 5])>, out: &mut impl Write) -> Result<()> {
-    Ok(writeln!(out, "{:#}", as_object(columns)?)?)
+    Ok(writeln!(out, "{:#}", as_object(columns))?)
 }
 
-fn as_object<'a>(columns: impl Iterator<Item = (&'a Field, [Value; 5])>) -> Result<Value> {
-    let mut object = Map::new();
-    for (field, figures) in columns {
-        if object.insert(field.name().to_owned(), HEADINGS.into_iter().zip(figures).collect()).is_some() {
-            let cause = format!("two columns are named {:?}, and JSON can hold only one; use --columns", field.name());
-            return Err(invalid(cause).into());
-        }
-    }
-    Ok(Value::Object(object))
+fn as_object<'a>(columns: impl Iterator<Item = (&'a Field, [Value; 5])>) -> Value {
+    columns.map(|(field, figures)| (field.name(), Value::from_iter(HEADINGS.into_iter().zip(figures)))).collect()
+}
+
+fn check_names_differ(fields: &[Field]) -> Result<()> {
+    let mut names = HashSet::new();
+    let Some(name) = fields.iter().map(Field::name).find(|name| !names.insert(*name)) else { return Ok(()) };
+    Err(invalid(format_args!("two columns are named {name:?}, and JSON can hold only one; use --format table")).into())
 }

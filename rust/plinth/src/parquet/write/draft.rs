@@ -6,12 +6,9 @@ use std::io::{self, ErrorKind};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::process;
 use std::sync::atomic::{AtomicU64, Ordering};
-
-/// Linux follows no more.
-const MOST_LINKS: usize = 40;
 
 /// A new file in its target's folder. Dropping it removes it.
 pub(super) struct Draft {
@@ -22,19 +19,18 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    /// A draft of the file that `path` leads to. There is none for what has no name to replace, or must stay what it
-    /// is: a device, a pipe, or a deleted file behind `/proc`.
-    pub fn of(path: &Path) -> io::Result<Option<Self>> {
-        let old = match fs::metadata(path) {
+    /// A draft of the file at `target`, which is absolute and no link. There is none for a device or a pipe, which must
+    /// stay what it is.
+    pub fn of(target: PathBuf) -> io::Result<Option<Self>> {
+        let old = match fs::metadata(&target) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => None,
             found => Some(found?),
         };
-        let target = follow_links(path)?;
         if target.as_os_str().as_bytes().ends_with(b"/") {
             return Err(ErrorKind::IsADirectory.into());
         }
         if let Some(old) = &old {
-            if !old.is_file() || !target.exists() {
+            if !old.is_file() {
                 return Ok(None);
             }
             // Renaming would get round the protection of a read-only file.
@@ -95,17 +91,7 @@ impl Drop for Draft {
     }
 }
 
-/// The absolute path that symbolic links lead to, which need not exist.
-fn follow_links(path: &Path) -> io::Result<PathBuf> {
-    let mut path = path::absolute(path)?;
-    for _ in 0..MOST_LINKS {
-        let Ok(link) = fs::read_link(&path) else { break };
-        path = folder(&path).join(link);
-    }
-    Ok(path)
-}
-
-fn folder(path: &Path) -> &Path {
+pub(super) fn folder(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 

@@ -1,10 +1,8 @@
 //! Bytes on their way from a device to a sink. They wait in device memory, and travel through pinned blocks.
 
 use std::collections::VecDeque;
-use std::io::Write;
-use std::os::unix::fs::FileExt;
 
-use super::sink::{Target, failure};
+use super::sink::Target;
 use crate::{Buffer, Canceller, Result, Stream};
 
 /// Pieces are fetched this many at a time, so that the sink takes the first while the others arrive.
@@ -68,22 +66,13 @@ impl Outflow {
 
     /// Sends bytes from the host, ahead of any that wait.
     pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        match &mut self.target {
-            Target::InOrder(sink) => sink.write_all(bytes),
-            // File systems let one thread write to a file at a time, so more would only contend.
-            Target::Draft(draft) => draft.file().write_all_at(bytes, self.sent),
-        }
-        .map_err(failure)?;
+        self.target.write(bytes, self.sent)?;
         self.sent += bytes.len() as u64;
         Ok(())
     }
 
     /// Completes the file. No bytes may be waiting.
     pub fn finish(&mut self) -> Result<()> {
-        match &mut self.target {
-            Target::InOrder(sink) => sink.flush(),
-            Target::Draft(draft) => draft.publish(self.sent),
-        }
-        .map_err(failure)
+        self.target.finish(self.sent)
     }
 }

@@ -1,6 +1,8 @@
 //! What a path holds before, during and after a write. No back end has a part in this, so it runs on the CPU.
 
 use std::fs::{self, Permissions};
+use std::io::Write;
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
 use std::path::Path;
 
@@ -98,4 +100,29 @@ fn a_path_that_cannot_be_written_is_named() {
         assert!(error.kind() == ErrorKind::Io && error.message().starts_with(path.to_str().unwrap()), "{error}");
     }
     assert_eq!(entries(folder.path()), 1);
+}
+
+#[test]
+fn a_descriptor_is_written_from_its_position_and_never_replaced() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, link) = (folder.path().join("log"), folder.path().join("link"));
+    let mut log = fs::File::create(&path).unwrap();
+    let descriptor = log.as_raw_fd();
+    symlink(format!("/dev/fd/{descriptor}"), &link).unwrap();
+    let tables = ["/dev/fd", "/proc/self/fd", "/proc/thread-self/fd", &format!("/proc/{}/fd", std::process::id())];
+    for name in tables.map(|table| Path::new(table).join(descriptor.to_string())).iter().chain([&link]) {
+        log.write_all(b"<").unwrap();
+        Sink::path(name).write_all(b"bytes").unwrap();
+        log.write_all(b">").unwrap();
+    }
+    let earlier = "<bytes>".repeat(5);
+    assert_eq!(fs::read_to_string(&path).unwrap(), earlier);
+
+    under_way(&link).unwrap().commit().unwrap();
+    let whole = fs::read(&path).unwrap();
+    assert_eq!(host_file(whole.strip_prefix(earlier.as_bytes()).unwrap()).unwrap().rows(), 95);
+
+    let for_reading = fs::File::open(&path).unwrap();
+    assert_eq!(kind_of(Sink::path(format!("/dev/fd/{}", for_reading.as_raw_fd())).write_all(b"x")), ErrorKind::Io);
+    assert_eq!(fs::read(&path).unwrap(), whole);
 }
