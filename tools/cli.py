@@ -38,7 +38,8 @@ def parser() -> argparse.ArgumentParser:
 
     example = add("run", run_example, "build, then print a Parquet file's statistics from Java")
     example.add_argument("file", nargs="?", type=Path, help="by default, a generated file")
-    test = add("test", tests.run_all, "check formatting and lints, and run the tests")
+    test = add("test", tests.run_steps, "check formatting and lints, and run the tests")
+    test.add_argument("names", nargs="*", metavar="STEP", help=f"by default, all of: {', '.join(tests.STEPS)}")
     test.add_argument("--full", action="store_true", help="add the slow checks, and compile the kernels with -G")
     gpu = add("check-gpu", gpu_kit.check, "run the kernel tests on this machine's GPU, also under compute-sanitizer")
     gpu.add_argument("--build-only", action="store_true", help="only build a folder that checks another machine")
@@ -55,7 +56,7 @@ def parser() -> argparse.ArgumentParser:
     add("simulator", build.simulator, "build only the simulator")
     add("format", style.reformat, "format the Rust, C, C++, CUDA and Python sources")
     add("headers", headers.write, "regenerate the headers that cbindgen writes")
-    add("api", api.update, "record additions to the public surface in api/")
+    add("api", api.update, "record the public surface in api/")
     for command in (
         add("sim", simulate, "run a command with the simulator as its CUDA driver"),
         add("exec", execute, "run a command with the pinned tools"),

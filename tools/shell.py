@@ -16,6 +16,10 @@ class Failure(Exception):
     """A step failed, for a reason that its message gives in full."""
 
 
+class Skip(Exception):
+    """A step cannot run here, for a reason that its message gives."""
+
+
 def require(holds: bool, complaint: str) -> None:
     if not holds:
         raise Failure(complaint)
@@ -24,8 +28,12 @@ def require(holds: bool, complaint: str) -> None:
 def step(name: str, action: Callable[[], None]) -> None:
     print(f"== {name}", flush=True)
     start = time.monotonic()
-    action()
-    print(f"== {name}: ok in {time.monotonic() - start:.0f} s", flush=True)
+    try:
+        action()
+    except Skip as reason:
+        print(f"== {name}: skipped, since {reason}", flush=True)
+    else:
+        print(f"== {name}: ok in {time.monotonic() - start:.0f} s", flush=True)
 
 
 def run(*command: Word, env: Mapping[str, str] | None = None) -> None:

@@ -1,39 +1,30 @@
 """The steps of `./dev test`, quickest first. The first to fail ends the run."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from tools import api, build, fuzz, headers, style, toolchain
 from tools.release.layout import SPARK_JAR
-from tools.shell import ROOT, TARGET, run, step
+from tools.shell import ROOT, TARGET, Failure, Skip, run, step
 
 OUTSIDE_CHECKS = ROOT.parent / "shared/check"
 OUTSIDE_CASES = ROOT.parent / "shared/cases"
 CASES = {"PLINTH_TEST_CASES": str(OUTSIDE_CASES)} if OUTSIDE_CASES.exists() else {}
 
 
-def run_all(full: bool) -> None:
-    step("formatting", style.check_format)
-    step("Python lints", style.lint_python)
-    step("generated headers", headers.check)
-    step("simulator", test_simulator)
-    step("Rust lints", lambda: style.lint_rust(debug_kernels=full))
-    step("Rust build", build.rust)
-    step("public surface", api.check)
-    step("simulated kernels", build.simulator)
-    step("Rust tests", lambda: test_rust(full))
-    step("C host", lambda: test_c_host(full))
-    step("Python tests", test_python)
-    step("Java", lambda: test_java(full))
-    step("manual", test_manual)
-    step("Spark", lambda: test_spark(full))
-    step("DuckDB", test_duckdb)
-    if full:
-        step("fuzzing", lambda: fuzz.fuzz(target=None, seconds=10))
-    if OUTSIDE_CHECKS.exists():
-        step("outside checks", lambda: run_outside_checks(full))
+def run_steps(names: list[str], full: bool) -> None:
+    """Runs the named steps and the builds that they need, or with no names all of them."""
+    if unknown := [name for name in names if name not in STEPS]:
+        raise Failure(f"there is no step {unknown[0]}, only {', '.join(STEPS)}")
+    wanted = {*names, *(need for name in names for need in STEPS[name].needs)} or set(STEPS)
+    for name, each in STEPS.items():
+        if name in wanted:
+            step(name, partial(each.action, full))
 
 
-def test_simulator() -> None:
+def test_simulator(_: bool) -> None:
     build.simulator("selftest")
     run(build.SIMULATOR / "selftest")
 
@@ -57,7 +48,7 @@ def test_c_host(full: bool) -> None:
     run(host, "cuda", "--lose-device", env=build.simulator_environment())
 
 
-def test_python() -> None:
+def test_python(_: bool) -> None:
     run(
         "python",
         "-B",
@@ -82,7 +73,7 @@ def test_java(full: bool) -> None:
     run("gradle", "--console=plain", *tasks, env=build.simulator_environment() | CASES | large)
 
 
-def test_manual() -> None:
+def test_manual(_: bool) -> None:
     run("gradle", "--quiet", ":plinth:testKit")
     run("python", "-m", "tools.manual")
 
@@ -96,12 +87,50 @@ def test_spark(full: bool) -> None:
         run(toolchain.pyspark(), plugin / "src/test/python/pyspark_job.py", jar, env={"SPARK_LOCAL_IP": "127.0.0.1"})
 
 
-def test_duckdb() -> None:
+def test_duckdb(_: bool) -> None:
     script = "tests/python/duckdb_reads.py"
     for device in ("cpu", "cuda"):
         run("python", script, build.RELEASE / "plinth", device, env=build.simulator_environment())
 
 
+def test_fuzzers(full: bool) -> None:
+    if not full:
+        raise Skip("it needs --full")
+    fuzz.fuzz(target=None, seconds=10)
+
+
 def run_outside_checks(full: bool) -> None:
+    if not OUTSIDE_CHECKS.exists():
+        raise Skip(f"there is no {OUTSIDE_CHECKS}")
     options = ["--full"] if full else []
     run("python", "-m", "tools.outside_checks", OUTSIDE_CHECKS, *options, env=build.simulator_environment())
+
+
+@dataclass(frozen=True)
+class Step:
+    """An action, which is told whether the run is a full one, and the earlier steps whose products it uses."""
+
+    action: Callable[[bool], None]
+    needs: tuple[str, ...] = ()
+
+
+BUILT = ("build", "kernels")
+STEPS = {
+    "format": Step(lambda _: style.check_format()),
+    "python-lints": Step(lambda _: style.lint_python()),
+    "headers": Step(lambda _: headers.check()),
+    "simulator": Step(test_simulator),
+    "rust-lints": Step(lambda full: style.lint_rust(debug_kernels=full)),
+    "build": Step(lambda _: build.rust()),
+    "api": Step(lambda _: api.check(), ("build",)),
+    "kernels": Step(lambda _: build.simulator()),
+    "rust": Step(test_rust, ("kernels",)),
+    "c": Step(test_c_host, BUILT),
+    "python": Step(test_python, BUILT),
+    "java": Step(test_java, BUILT),
+    "manual": Step(test_manual, BUILT),
+    "spark": Step(test_spark, BUILT),
+    "duckdb": Step(test_duckdb, BUILT),
+    "fuzz": Step(test_fuzzers),
+    "outside": Step(run_outside_checks, BUILT),
+}
