@@ -59,6 +59,7 @@ class ApiTest(unittest.TestCase):
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(TemporaryDirectory()))
         self.baseline = self.folder / "baseline.txt"
+        self.promise = baseline.Promise(docs=HEADER + LIBRARY + CRATE + HELP, upgrade_steps="")
 
     def write(self, name: str, text: str) -> Path:
         (self.folder / name).write_text(text)
@@ -79,20 +80,20 @@ class ApiTest(unittest.TestCase):
     def lost(self, lines: list[str]) -> str:
         """The message with which both the check and the update refuse a surface."""
         before = self.baseline.read_text()
-        message = next(baseline.problems(self.baseline, lines))
+        message = next(baseline.problems(self.baseline, lines, self.promise))
         self.assertIn("breaks the programs", message)
         with self.assertRaisesRegex(Failure, "breaks the programs"):
-            baseline.update(self.baseline, lines)
+            baseline.update(self.baseline, lines, self.promise)
         self.assertEqual(self.baseline.read_text(), before)
         return message
 
     def expect_addition(self, lines: list[str], added: str) -> None:
-        (message,) = baseline.problems(self.baseline, lines)
+        (message,) = baseline.problems(self.baseline, lines, self.promise)
         self.assertIn("run ./dev api", message)
         self.assertIn(added, message)
 
     def test_changes_to_c_are_breaks(self) -> None:
-        baseline.update(self.baseline, self.of_c())
+        baseline.update(self.baseline, self.of_c(), self.promise)
         for old, new, lost in [
             ("plinth_open", "plinth_start", "function plinth_open(const PlinthOptions *, PlinthHandle *) -> int"),
             ("const PlinthOptions *", "PlinthOptions *", "function plinth_open"),
@@ -106,13 +107,24 @@ class ApiTest(unittest.TestCase):
                 self.assertIn(lost, self.lost(self.of_c(old, new)))
 
     def test_additions_to_c_must_be_recorded(self) -> None:
-        baseline.update(self.baseline, self.of_c())
-        self.assertEqual([*baseline.problems(self.baseline, self.of_c("*file", "*renamed"))], [])
+        baseline.update(self.baseline, self.of_c(), self.promise)
+        self.assertEqual([*baseline.problems(self.baseline, self.of_c("*file", "*renamed"), self.promise)], [])
         self.expect_addition(self.of_c("BLUE = 1,", "BLUE = 1, PLINTH_COLOUR_GREEN = 2,"), "GREEN = 2")
         grown = self.of_c("uint64_t rows;", "uint64_t rows; uint64_t bytes;")
         self.expect_addition(grown, "uint64_t bytes, at byte 24")
-        baseline.update(self.baseline, grown)
-        self.assertEqual([*baseline.problems(self.baseline, grown)], [])
+        baseline.update(self.baseline, grown, self.promise)
+        self.assertEqual([*baseline.problems(self.baseline, grown, self.promise)], [])
+
+    def test_what_the_docs_do_not_show_may_change_once_it_is_recorded(self) -> None:
+        baseline.update(self.baseline, self.of_java({}), self.promise)
+        lines = self.of_java({"draw()": "paint()", "int scale": "long scale"})
+        self.promise = baseline.Promise(docs="`shape.area(2)` redraws", upgrade_steps="")
+        self.assertEqual(self.lost(lines).splitlines()[1:], ["  - Shape: public long area(int)"])
+
+        self.promise = baseline.Promise(self.promise.docs, upgrade_steps="`area` takes a long")
+        self.expect_addition(lines, "  - Shape: public void draw()")
+        baseline.update(self.baseline, lines, self.promise)
+        self.assertEqual([*baseline.problems(self.baseline, lines, self.promise)], [])
 
     def test_a_sized_struct_may_not_end_in_padding(self) -> None:
         with self.assertRaisesRegex(Failure, "PlinthOptions ends in padding"):
@@ -131,7 +143,7 @@ class ApiTest(unittest.TestCase):
             check("Java_dev_plinth_Native_close")
 
     def test_changes_to_java_are_breaks_and_additions_are_not(self) -> None:
-        baseline.update(self.baseline, self.of_java({}))
+        baseline.update(self.baseline, self.of_java({}), self.promise)
         breaks = {
             "public class": "public final class",
             "= 7": "= 8",
@@ -161,7 +173,7 @@ class ApiTest(unittest.TestCase):
         self.expect_addition(self.of_java(additions), "Shape$Sink: public default void flush()")
 
     def test_changes_to_rust_are_breaks_and_additions_are_not(self) -> None:
-        baseline.update(self.baseline, self.of_rust({}))
+        baseline.update(self.baseline, self.of_rust({}), self.promise)
         breaks = {
             "{ sides: u8 }": "{ sides: u16 }",
             "Left, Right": "Left, Right, Top",
@@ -188,7 +200,7 @@ class ApiTest(unittest.TestCase):
         def of_help(changes: dict[str, str]) -> list[str]:
             return [*command.facts(changed(HELP, changes))]
 
-        baseline.update(self.baseline, of_help({}))
+        baseline.update(self.baseline, of_help({}), self.promise)
         breaks = {"] <FILE>": "] --size <N> <FILE>", "--limit <N>": "--limit", ", arrow": "", "-h,": "   "}
         self.assertEqual(
             self.lost(of_help(breaks)).splitlines()[1:],

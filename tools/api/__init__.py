@@ -1,4 +1,4 @@
-"""Holds the public surface to the baselines in api/. Each line there is a promise, which is never taken back."""
+"""Holds the public surface to the baselines in api/. docs/support.md has the promise that they guard."""
 
 import shutil
 from collections.abc import Iterator
@@ -6,11 +6,13 @@ from pathlib import Path
 
 from tools import build, headers
 from tools.api import baseline, c, command, java, rust
-from tools.shell import ROOT, TARGET, Failure, run
+from tools.shell import ROOT, TARGET, Failure, output, run
+
+CONTRIBUTORS_PAGES = ("architecture", "testing")
 
 
 def check() -> None:
-    problems = [problem for path, lines in surfaces() for problem in baseline.problems(path, lines)]
+    problems = [problem for path, lines in surfaces() for problem in baseline.problems(path, lines, promise())]
     if problems:
         raise Failure("\n".join(problems))
 
@@ -18,7 +20,15 @@ def check() -> None:
 def update() -> None:
     build.rust()
     for path, lines in surfaces():
-        baseline.update(path, lines)
+        baseline.update(path, lines, promise())
+
+
+def promise() -> baseline.Promise:
+    """Names that a change takes out of the docs still count, so the docs are read as they were at the last commit too."""
+    pages = ["README.md", "docs", "java/examples/src/main", *(f":!docs/{page}.md" for page in CONTRIBUTORS_PAGES)]
+    docs = [output("git", "grep", "-h", "", *revision, "--", *pages) for revision in ([], ["HEAD"])]
+    _, newest_release, *_ = (ROOT / "CHANGELOG.md").read_text("utf-8").split("\n## ")
+    return baseline.Promise("".join(docs), newest_release)
 
 
 def surfaces() -> Iterator[tuple[Path, list[str]]]:
