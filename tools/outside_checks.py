@@ -21,6 +21,7 @@ def run_suites(checks: Path, full: bool) -> bool:
     for device in ("cpu", "cuda"):
         sample = [] if full else [str(checks.parent / "cases")]
         results.append(passes("write", device, *sample, *([] if full and device == "cpu" else SKIP_HUGE_FILE)))
+        results.append(passes("faithful", device))
         results.append(passes("reduce", device))
         results.append(passes("codecs", device))
         results.append(passes("damage", device, *([] if full else ["--only", "seed 0"])))

@@ -30,10 +30,25 @@ PLINTH_DEVICE LeafPlace measure_tile(const ShredPiece& piece, u64 tile) {
   return {warp_sum(rows), entries, warp_sum(values), warp_sum(bytes)};
 }
 
+// Writes a timestamp as the nanoseconds of its day, and then its Julian day.
+template <i64 NANOSECONDS_PER_STEP>
+PLINTH_DEVICE void write_int96(i64 time, Output<u32> to) {
+  constexpr i64 JULIAN_DAY_OF_1970 = 2'440'588, STEPS_PER_DAY = 86'400'000'000'000 / NANOSECONDS_PER_STEP;
+  const bool is_rounded_up = time % STEPS_PER_DAY < 0;
+  const u64 nanoseconds = (time % STEPS_PER_DAY + is_rounded_up * STEPS_PER_DAY) * NANOSECONDS_PER_STEP;
+  to[0] = nanoseconds;
+  to[1] = nanoseconds >> 32;
+  to[2] = time / STEPS_PER_DAY - is_rounded_up + JULIAN_DAY_OF_1970;
+}
+
 // Writes a boolean or a number. `row` counts from the start of the source.
 PLINTH_DEVICE void write_number(const ShredPiece& piece, u64 row, Output<u8> dense, u64 value) {
   const bool is_signed = piece.form == DenseForm::SignExtended;
-  if (piece.source_width == 8) {
+  if (piece.form == DenseForm::Int96OfMicroseconds) {
+    write_int96<1000>(piece.source.as<const i64>()[row], dense.as<u32>().from(3 * value));
+  } else if (piece.form == DenseForm::Int96OfNanoseconds) {
+    write_int96<1>(piece.source.as<const i64>()[row], dense.as<u32>().from(3 * value));
+  } else if (piece.source_width == 8) {
     dense.as<u64>()[value] = piece.source.as<const u64>()[row];
   } else if (piece.source_width == 4) {
     dense.as<u32>()[value] = piece.source.as<const u32>()[row];

@@ -84,10 +84,13 @@ static void options_reach_the_file(Rig rig) {
   PlinthCodec cascaded = {.size = sizeof cascaded, .kind = PLINTH_CODEC_KIND_CASCADED};
   PlinthColumnOptions columns[] = {
       {.size = sizeof *columns, .uncompressed = true, .encoding = PLINTH_ENCODING_BYTE_STREAM_SPLIT},
-      {.size = sizeof *columns, .column = TEXT("id"), .codec = &cascaded},
+      {.size = sizeof *columns, .column = TEXT("id"), .codec = &cascaded, .bloom_filter_rate = 0.01},
   };
   PlinthKeyValue bare = {.size = sizeof bare, .key = TEXT("bare")};
+  PlinthSortingColumn sorting = {.size = sizeof sorting, .column = TEXT("id")};
   PlinthWriteOptions options = {.size = sizeof options,
+                                .sorting_columns = &sorting,
+                                .sorting_column_count = 1,
                                 .columns = columns,
                                 .column_count = COUNT(columns),
                                 .row_group_rows = 100,
@@ -108,6 +111,37 @@ static void options_reach_the_file(Rig rig) {
   CHECK(equal_bytes(found.key, "bare", 4) && found.value.data == NULL);
   OK(plinth_file_key_value(file, 1, &found));
   CHECK(equal_bytes(found.key, "plinth.cascaded", 15) && equal_bytes(found.value, "id", 2));
+}
+
+static void annotations_and_binary_values_reach_the_file(Rig rig) {
+  static Memory memory = {.room = sizeof memory.bytes};
+  PlinthTypeInfo bytes = {.size = sizeof bytes, .kind = PLINTH_TYPE_KIND_BINARY};
+  PlinthType types[2], schema;
+  OK(plinth_type_new(&bytes, &types[0]));
+  types[1] = keep(types[0]);
+  const char geometry[] = {0x0c, 0x22, 0, 0};
+  PlinthFieldInfo fields[] = {
+      {.size = sizeof *fields, .name = TEXT("a"), .annotation = PLINTH_ANNOTATION_BSON},
+      {.size = sizeof *fields, .name = TEXT("b"), .annotation = PLINTH_ANNOTATION_OTHER, .logical_type = {geometry, 4}},
+  };
+  OK(plinth_type_new_nested(PLINTH_TYPE_KIND_STRUCT, fields, types, 2, &schema));
+  PlinthKeyValue entry = {.size = sizeof entry, .key = TEXT("k"), .value = {"\x80\xff", 2}};
+  PlinthWriteOptions options = {.size = sizeof options, .key_values = &entry, .key_value_count = 1};
+  PlinthWriter writer;
+  uint64_t size;
+  OK(plinth_writer_new_sink(rig.stream, "memory", append, release, &memory, keep(schema), &options, &writer));
+  OK(plinth_writer_commit(keep(writer), &size));
+
+  PlinthFile file;
+  OK(plinth_file_open_device(upload(rig, memory.bytes, size), "memory", &file));
+  OK(plinth_file_key_value(keep(file), 0, &entry));
+  CHECK(equal_bytes(entry.value, "\x80\xff", 2));
+  OK(plinth_file_schema(file, &schema));
+  PlinthFieldInfo found = {.size = sizeof found};
+  OK(plinth_type_field(keep(schema), 0, &found));
+  CHECK(found.annotation == PLINTH_ANNOTATION_BSON);
+  OK(plinth_type_field(schema, 1, &found));
+  CHECK(found.annotation == PLINTH_ANNOTATION_OTHER && equal_bytes(found.logical_type, geometry, 4));
 }
 
 static void a_sink_is_released_however_the_write_ends(Rig rig) {
@@ -133,5 +167,6 @@ static void a_sink_is_released_however_the_write_ends(Rig rig) {
 void test_writer(void) {
   RUN(a_path_gets_the_file_at_the_commit);
   RUN(options_reach_the_file);
+  RUN(annotations_and_binary_values_reach_the_file);
   RUN(a_sink_is_released_however_the_write_ends);
 }

@@ -17,4 +17,15 @@ struct CrcArgs {
   Output<uint32_t> crcs;
 };
 
+// A page that is being written.
+struct CrcStamp {
+  Bytes body;
+  // The five bytes of its header that hold the CRC, as a zigzag varint.
+  Output<uint8_t> crc;
+};
+
+struct StampArgs {
+  Input<CrcStamp> stamps;
+};
+
 }  // namespace plinth

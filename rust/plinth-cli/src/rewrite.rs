@@ -20,20 +20,20 @@ pub struct Rewrite {
     #[arg(value_name = "OUT")]
     output: PathBuf,
     /// snappy, zstd, gzip, lz4, cascaded or none; or COLUMN=CODEC for one column. Only Plinth reads a cascaded column
-    /// [default: snappy]
+    /// [default: as in IN]
     #[arg(long, value_parser = codec)]
     codec: Vec<Setting<Option<Codec>>>,
     /// plain, dictionary, delta_binary_packed, delta_length_byte_array or byte_stream_split, for the columns that can
-    /// have it; or COLUMN=ENCODING for one column [default: dictionary]
+    /// have it; or COLUMN=ENCODING for one column [default: as in IN]
     #[arg(long, value_parser = encoding)]
     encoding: Vec<Setting<Encoding>>,
-    /// The kind of data page
-    #[arg(long, value_name = "VERSION", value_enum, default_value_t = Pages::V1)]
-    page_version: Pages,
-    /// End a row group at this many rows [default: 1048576]
+    /// The kind of data page [default: as in IN]
+    #[arg(long, value_name = "VERSION", value_enum)]
+    page_version: Option<Pages>,
+    /// End a row group at this many rows [default: as in IN]
     #[arg(long, value_name = "N")]
     row_group_rows: Option<u64>,
-    /// End a row group at this many bytes of columns in memory [default: 268435456]
+    /// End a row group at this many bytes of columns in memory [default: as in IN]
     #[arg(long, value_name = "N")]
     row_group_bytes: Option<u64>,
     /// End a page at this many rows [default: 20000]
@@ -80,10 +80,9 @@ fn encoding(text: &str) -> Result<Setting<Encoding>, String> {
 
 impl Rewrite {
     pub fn run(&self, device: &Device) -> Result<()> {
-        let (stream, file) = (device.new_stream()?, ParquetFile::open(Source::path(&self.input)?)?);
+        let (stream, file) = (device.new_stream()?, ParquetFile::open(Source::path(&self.input)?)?.verbatim()?);
         let scan = Scan::builder().add(&file, Split::All).batch_bytes(BATCH_BYTES).build()?;
-        let keys = file.key_values().iter();
-        let options = keys.fold(self.options(), |options, (key, value)| options.key_value(key, value.as_deref()));
+        let options = self.change(WriteOptions::like(&file)?);
         let mut writer = stream.write(Sink::path(&self.output), scan.schema(), &options)?;
         let mut reading = Reading::new(&stream, &scan);
         while let Some(batch) = reading.next_batch()? {
@@ -92,11 +91,12 @@ impl Rewrite {
         writer.commit().map(drop)
     }
 
-    fn options(&self) -> WriteOptions {
-        let mut options = WriteOptions::default().page_version(match self.page_version {
-            Pages::V1 => PageVersion::V1,
-            Pages::V2 => PageVersion::V2,
-        });
+    fn change(&self, options: WriteOptions) -> WriteOptions {
+        let mut options = match self.page_version {
+            None => options,
+            Some(Pages::V1) => options.page_version(PageVersion::V1),
+            Some(Pages::V2) => options.page_version(PageVersion::V2),
+        };
         for Setting { column, value } in &self.codec {
             options = match column {
                 Some(column) => options.column_codec(column, *value),

@@ -48,6 +48,18 @@ fn a_file_is_rewritten_onto_itself_with_its_options_and_its_key_values() {
 }
 
 #[test]
+fn with_no_options_a_file_keeps_its_codec_and_its_row_groups() {
+    let (_folder, path) = copy_of_orders();
+    for words in ["--codec gzip", ""] {
+        assert_eq!(rewrite(Command::new(PLINTH), &path, words), (Some(0), String::new()));
+    }
+    let footer = ParquetMetaDataReader::new().parse_and_finish(&File::open(&path).unwrap()).unwrap();
+    let groups: Vec<_> =
+        footer.row_groups().iter().map(|group| (group.num_rows(), group.column(0).compression_codec())).collect();
+    assert_eq!(groups, [(100, CompressionCodec::GZIP); 3]);
+}
+
+#[test]
 fn a_failure_leaves_the_file_as_it_was() {
     let (folder, path) = copy_of_orders();
     // A limit on the size of files stands in for a full disk.

@@ -135,6 +135,38 @@ typedef uint32_t PlinthPhysicalType;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// What a Parquet file says of a field beyond its type. The reader reports it, and the writer writes it back.
+enum PlinthAnnotation
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  PLINTH_ANNOTATION_NONE = 0,
+  // Timestamps in microseconds or nanoseconds that are stored as INT96, or the 12 bytes of such values.
+  PLINTH_ANNOTATION_INT96 = 1,
+  // Times of day in UTC, and not on a local clock.
+  PLINTH_ANNOTATION_UTC_TIME = 2,
+  // 16 bytes that are a UUID.
+  PLINTH_ANNOTATION_UUID = 3,
+  // 12 bytes that count months, days and milliseconds.
+  PLINTH_ANNOTATION_INTERVAL = 4,
+  // Strings that are JSON.
+  PLINTH_ANNOTATION_JSON = 5,
+  // Strings that name the members of an enum.
+  PLINTH_ANNOTATION_ENUM = 6,
+  // Binary that is BSON.
+  PLINTH_ANNOTATION_BSON = 7,
+  // Any other member of the format's LogicalType union, such as VARIANT or GEOMETRY.
+  PLINTH_ANNOTATION_OTHER = 8,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum PlinthAnnotation PlinthAnnotation;
+#else
+typedef uint32_t PlinthAnnotation;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // One of a column's buffers, which have Arrow's layout.
 enum PlinthBufferRole
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -831,6 +863,10 @@ typedef struct {
   int32_t id;
   // From plinth_type_field(), it is valid while the parent type is open.
   PlinthBytes name;
+  // A PlinthAnnotation.
+  uint32_t annotation;
+  // For PLINTH_ANNOTATION_OTHER, the LogicalType union in Thrift's compact protocol. It is valid as the name is.
+  PlinthBytes logical_type;
 } PlinthFieldInfo;
 
 // How one column, or every column, is stored.
@@ -845,7 +881,17 @@ typedef struct {
   PlinthBytes column;
   // Null leaves the codec as it is. Only Plinth reads a Cascaded column, whose value type is the column's own.
   const PlinthCodec *codec;
+  // Unless it is 0, the column gets Bloom filters with this rate of false positives, such as 0.01.
+  double bloom_filter_rate;
 } PlinthColumnOptions;
+
+// States that each row group is sorted by a flat field. The writer neither sorts the rows nor checks their order.
+typedef struct {
+  size_t size;
+  bool is_descending;
+  bool has_nulls_first;
+  PlinthBytes column;
+} PlinthSortingColumn;
 
 // How a file is written. By default every column has a dictionary and Snappy. A limit of 0 is its default.
 typedef struct {
@@ -862,9 +908,14 @@ typedef struct {
   uint64_t page_bytes;
   // Where a chunk gives up its dictionary: by default at about 1 MiB.
   uint64_t dictionary_bytes;
-  // Metadata for the footer.
+  // Metadata for the footer, which may be any bytes.
   const PlinthKeyValue *key_values;
   size_t key_value_count;
+  // Whether to leave out the pages' CRCs, by which readers notice damage.
+  bool without_crcs;
+  // The most significant first.
+  const PlinthSortingColumn *sorting_columns;
+  size_t sorting_column_count;
 } PlinthWriteOptions;
 
 // Writes batches as one Parquet file. Closing it before its commit aborts the file.
@@ -1291,7 +1342,7 @@ PlinthStatus plinth_file_schema(PlinthFile file, PlinthType *schema);
 // Describes a row group.
 PlinthStatus plinth_file_row_group(PlinthFile file, size_t index, PlinthRowGroupInfo *info);
 
-// Gives an entry of the footer's metadata.
+// Gives an entry of the footer's metadata, byte for byte: it need not be UTF-8.
 PlinthStatus plinth_file_key_value(PlinthFile file, size_t index, PlinthKeyValue *entry);
 
 // Finds the scan's columns in every file, checks their types, and makes a reader at its start.
@@ -1380,7 +1431,7 @@ PlinthStatus plinth_type_new_nested(uint32_t kind,
 // Describes the root of a type.
 PlinthStatus plinth_type_describe(PlinthType type, PlinthTypeInfo *info);
 
-// Gives the name and the id of a child, and whether it may be null.
+// Gives the name, the id and the annotation of a child, and whether it may be null.
 PlinthStatus plinth_type_field(PlinthType type, size_t index, PlinthFieldInfo *info);
 
 // Gives the position of a struct type's field with exactly this name. Having none, or several, is an invalid argument.
@@ -1411,8 +1462,8 @@ PlinthStatus plinth_writer_new_sink(PlinthStream stream,
                                     const PlinthWriteOptions *options,
                                     PlinthWriter *writer);
 
-// Adds a batch's rows. Its columns are taken by position, and must have the schema's types. The batch may be changed
-// or closed as soon as this returns.
+// Adds a batch's rows. Its columns are taken by position, and must have the schema's types. One that has the name of
+// another in the schema is refused. The batch may be changed or closed as soon as this returns.
 PlinthStatus plinth_writer_write(PlinthWriter writer, PlinthBatch batch);
 
 // Writes the remaining rows and the footer, completes the file, and gives its size in bytes.

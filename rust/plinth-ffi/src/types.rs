@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytemuck::CheckedBitPattern;
-use plinth::{DataType, Field, Result, Schema, TimeUnit};
+use plinth::{Annotation, DataType, Field, Result, Schema, TimeUnit};
 
 use crate::codes::decode;
 use crate::status::{internal, invalid};
@@ -56,6 +56,61 @@ pub enum PlinthTimeUnit {
     Millisecond = 0,
     Microsecond = 1,
     Nanosecond = 2,
+}
+
+/// What a Parquet file says of a field beyond its type. The reader reports it, and the writer writes it back.
+#[derive(CheckedBitPattern, Clone, Copy)]
+#[repr(u32)]
+pub enum PlinthAnnotation {
+    None = 0,
+    /// Timestamps in microseconds or nanoseconds that are stored as INT96, or the 12 bytes of such values.
+    Int96 = 1,
+    /// Times of day in UTC, and not on a local clock.
+    UtcTime = 2,
+    /// 16 bytes that are a UUID.
+    Uuid = 3,
+    /// 12 bytes that count months, days and milliseconds.
+    Interval = 4,
+    /// Strings that are JSON.
+    Json = 5,
+    /// Strings that name the members of an enum.
+    Enum = 6,
+    /// Binary that is BSON.
+    Bson = 7,
+    /// Any other member of the format's LogicalType union, such as VARIANT or GEOMETRY.
+    Other = 8,
+}
+
+/// `logical_type` is for [`PlinthAnnotation::Other`] alone.
+pub fn annotation(code: u32, logical_type: &[u8]) -> Result<Option<Annotation>> {
+    Ok(Some(match decode(code, "annotation")? {
+        PlinthAnnotation::None => return Ok(None),
+        PlinthAnnotation::Int96 => Annotation::Int96,
+        PlinthAnnotation::UtcTime => Annotation::UtcTime,
+        PlinthAnnotation::Uuid => Annotation::Uuid,
+        PlinthAnnotation::Interval => Annotation::Interval,
+        PlinthAnnotation::Json => Annotation::Json,
+        PlinthAnnotation::Enum => Annotation::Enum,
+        PlinthAnnotation::Bson => Annotation::Bson,
+        PlinthAnnotation::Other => Annotation::Other(logical_type.into()),
+    }))
+}
+
+/// The arguments of [`annotation`] that give a field's.
+pub fn annotation_code(field: &Field) -> Result<(u32, &[u8])> {
+    let code = match field.annotation() {
+        None => PlinthAnnotation::None,
+        Some(Annotation::Int96) => PlinthAnnotation::Int96,
+        Some(Annotation::UtcTime) => PlinthAnnotation::UtcTime,
+        Some(Annotation::Uuid) => PlinthAnnotation::Uuid,
+        Some(Annotation::Interval) => PlinthAnnotation::Interval,
+        Some(Annotation::Json) => PlinthAnnotation::Json,
+        Some(Annotation::Enum) => PlinthAnnotation::Enum,
+        Some(Annotation::Bson) => PlinthAnnotation::Bson,
+        Some(Annotation::Other(logical_type)) => return Ok((PlinthAnnotation::Other as u32, logical_type)),
+        Some(unknown) => return Err(internal(format_args!("{unknown} has no code"))),
+    };
+    Ok((code as u32, &[]))
 }
 
 /// A type without its children. What does not apply to the kind is zero.

@@ -29,8 +29,8 @@ mod parquet;
 pub use self::cancel::Canceller;
 pub use self::codec::{CascadedLayers, CascadedOptions, CascadedType, ChunkResults, ChunkStatus, Chunks, Codec};
 pub use self::column::{
-    ArrowArray, ArrowArrayStream, ArrowDeviceArray, ArrowDeviceArrayStream, ArrowSchema, Batch, Column, DataType,
-    ExportOptions, Field, Offsets, Schema, TimeUnit,
+    Annotation, ArrowArray, ArrowArrayStream, ArrowDeviceArray, ArrowDeviceArrayStream, ArrowSchema, Batch, Column,
+    DataType, ExportOptions, Field, Offsets, Schema, TimeUnit,
 };
 pub use self::compute::{
     Bins, Decimal, Expr, GroupBy, Groups, Histogram, Literal, Reduction, Scalar, Totals, col, lit,
@@ -41,5 +41,5 @@ pub use self::device::{
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::parquet::{
     BatchReader, ColumnChunk, Encoding, Leaf, Match, PageVersion, ParquetFile, ParquetWriter, PhysicalType,
-    RangeRequest, ReadMetrics, RowGroup, Scan, ScanBuilder, Sink, Source, Split, WriteOptions,
+    RangeRequest, ReadMetrics, RowGroup, Scan, ScanBuilder, Sink, SortOrder, Source, Split, WriteOptions,
 };

@@ -20,6 +20,9 @@ constexpr static const uint32_t SHRED_TILE = 512;
 // The values in a tile that goes into a dictionary, and the slots in a tile of its table.
 constexpr static const uint32_t DICTIONARY_TILE = 256;
 
+// The values in a tile that goes into a Bloom filter.
+constexpr static const uint32_t BLOOM_TILE = 256;
+
 // The values in a tile whose extremes are sought.
 constexpr static const uint32_t EXTREMES_TILE = 1024;
 
@@ -50,6 +53,9 @@ enum class DenseForm : uint32_t {
   FixedBytes,
   // A decimal's bytes are turned around.
   BigEndian,
+  // A timestamp takes the 12 bytes of INT96.
+  Int96OfMicroseconds,
+  Int96OfNanoseconds,
   String,
 };
 
@@ -240,6 +246,13 @@ struct NumberingJob {
   Output<uint64_t> sources;
   // Where each starts in the page, and where the last ends. Strings get their sizes here, to be summed.
   Output<uint64_t> starts;
+};
+
+// Adds a leaf's values to a Bloom filter.
+struct BloomJob {
+  DenseValues values;
+  // Whole blocks of eight words.
+  Output<uint32_t> filter;
 };
 
 // Finds where a leaf's pages end.

@@ -98,7 +98,7 @@ pub unsafe extern "C" fn plinth_file_open_device(
 pub unsafe extern "C" fn plinth_file_describe(file: PlinthFile, info: *mut PlinthFileInfo) -> PlinthStatus {
     boundary(|| {
         let file = get::<ParquetFile>(file)?;
-        let (row_group_count, key_value_count) = (file.row_groups().len(), file.key_values().len());
+        let (row_group_count, key_value_count) = (file.row_groups().len(), file.binary_key_values().len());
         let (leaf_count, writer) = (file.leaves().len(), file.writer().map(PlinthBytes::of).unwrap_or_default());
         let counts =
             PlinthFileInfo { size: 0, rows: file.rows(), row_group_count, key_value_count, leaf_count, writer };
@@ -128,7 +128,7 @@ pub unsafe extern "C" fn plinth_file_row_group(
     })
 }
 
-/// Gives an entry of the footer's metadata.
+/// Gives an entry of the footer's metadata, byte for byte: it need not be UTF-8.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plinth_file_key_value(
     file: PlinthFile,
@@ -137,7 +137,7 @@ pub unsafe extern "C" fn plinth_file_key_value(
 ) -> PlinthStatus {
     boundary(|| {
         let file = get::<ParquetFile>(file)?;
-        let (key, value) = nth(file.key_values(), index, "metadata entry")?;
+        let (key, value) = nth(file.binary_key_values(), index, "metadata entry")?;
         let (key, value) = (PlinthBytes::of(key), value.as_ref().map(PlinthBytes::of).unwrap_or_default());
         // SAFETY: the header's rules.
         unsafe { sized::write(entry, "entry", PlinthKeyValue { size: 0, key, value }) }

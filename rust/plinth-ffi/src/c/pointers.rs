@@ -32,7 +32,20 @@ impl PlinthBytes {
     /// As for [`array`].
     pub unsafe fn text(&self, name: &str) -> Result<&str> {
         // SAFETY: the caller vouches for it.
-        utf8(unsafe { array(self.data.cast(), self.length, name)? }, name)
+        utf8(unsafe { self.bytes(name)? }, name)
+    }
+
+    /// # Safety
+    ///
+    /// As for [`array`].
+    pub unsafe fn bytes(&self, name: &str) -> Result<&[u8]> {
+        // SAFETY: the caller vouches for it.
+        unsafe { array(self.data.cast(), self.length, name) }
+    }
+
+    /// Whether it is there at all, as an empty text is.
+    pub fn is_given(&self) -> bool {
+        !self.data.is_null() || self.length > 0
     }
 }
 

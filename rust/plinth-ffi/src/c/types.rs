@@ -10,7 +10,7 @@ use super::{PlinthHandle, boundary, sized};
 use crate::arguments::nth;
 use crate::handles::{cloned, get};
 use crate::status::{PlinthStatus, invalid};
-use crate::types::TypeNode;
+use crate::types::{TypeNode, annotation, annotation_code};
 
 /// What a column's values mean, as a tree. A table's schema is a struct type, whose children are its columns.
 pub type PlinthType = PlinthHandle;
@@ -47,6 +47,10 @@ pub struct PlinthFieldInfo {
     pub id: i32,
     /// From plinth_type_field(), it is valid while the parent type is open.
     pub name: PlinthBytes,
+    /// A PlinthAnnotation.
+    pub annotation: u32,
+    /// For PLINTH_ANNOTATION_OTHER, the LogicalType union in Thrift's compact protocol. It is valid as the name is.
+    pub logical_type: PlinthBytes,
 }
 
 /// Makes a type that has no children.
@@ -78,8 +82,10 @@ pub unsafe extern "C" fn plinth_type_new_nested(
         let (fields, types) = unsafe { (sized::read_array(fields, count, "fields")?, array(types, count, "types")?) };
         let child = |(field, data_type): (&PlinthFieldInfo, &PlinthType)| {
             // SAFETY: the header's rules.
-            let name = unsafe { field.name.text("fields")? };
-            Ok(Field::new(name, cloned(*data_type)?, field.is_nullable).with_id(field.has_id.then_some(field.id)))
+            let (name, logical_type) = unsafe { (field.name.text("fields")?, field.logical_type.bytes("fields")?) };
+            let plain =
+                Field::new(name, cloned(*data_type)?, field.is_nullable).with_id(field.has_id.then_some(field.id));
+            Ok(plain.with_annotation(annotation(field.annotation, logical_type)?))
         };
         let children = fields.iter().zip(types).map(child).collect::<plinth::Result<Vec<_>>>()?;
         open(r#type, "type", || TypeNode { kind, ..TypeNode::default() }.with_children(&children))
@@ -99,7 +105,7 @@ pub unsafe extern "C" fn plinth_type_describe(r#type: PlinthType, info: *mut Pli
     })
 }
 
-/// Gives the name and the id of a child, and whether it may be null.
+/// Gives the name, the id and the annotation of a child, and whether it may be null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plinth_type_field(
     r#type: PlinthType,
@@ -109,12 +115,15 @@ pub unsafe extern "C" fn plinth_type_field(
     boundary(|| {
         let parent = get::<DataType>(r#type)?;
         let field = nth(parent.children(), index, "field")?;
+        let (annotation, logical_type) = annotation_code(field)?;
         let named = PlinthFieldInfo {
             size: 0,
             is_nullable: field.is_nullable(),
             has_id: field.id().is_some(),
             id: field.id().unwrap_or(0),
             name: PlinthBytes::of(field.name()),
+            annotation,
+            logical_type: PlinthBytes::of(logical_type),
         };
         // SAFETY: the header's rules.
         unsafe { sized::write(info, "info", named) }

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, c_char, c_void};
 use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 
-use plinth::{Batch, Result, Sink, WriteOptions};
+use plinth::{Batch, Result, Sink, SortOrder, WriteOptions};
 
 use super::batch::PlinthBatch;
 use super::callbacks::{Owner, PlinthRelease, io_outcome};
@@ -39,6 +39,18 @@ pub struct PlinthColumnOptions {
     pub column: PlinthBytes,
     /// Null leaves the codec as it is. Only Plinth reads a Cascaded column, whose value type is the column's own.
     pub codec: *const PlinthCodec,
+    /// Unless it is 0, the column gets Bloom filters with this rate of false positives, such as 0.01.
+    pub bloom_filter_rate: f64,
+}
+
+/// States that each row group is sorted by a flat field. The writer neither sorts the rows nor checks their order.
+#[derive(Default)]
+#[repr(C)]
+pub struct PlinthSortingColumn {
+    pub size: usize,
+    pub is_descending: bool,
+    pub has_nulls_first: bool,
+    pub column: PlinthBytes,
 }
 
 /// How a file is written. By default every column has a dictionary and Snappy. A limit of 0 is its default.
@@ -58,9 +70,14 @@ pub struct PlinthWriteOptions {
     pub page_bytes: u64,
     /// Where a chunk gives up its dictionary: by default at about 1 MiB.
     pub dictionary_bytes: u64,
-    /// Metadata for the footer.
+    /// Metadata for the footer, which may be any bytes.
     pub key_values: *const PlinthKeyValue,
     pub key_value_count: usize,
+    /// Whether to leave out the pages' CRCs, by which readers notice damage.
+    pub without_crcs: bool,
+    /// The most significant first.
+    pub sorting_columns: *const PlinthSortingColumn,
+    pub sorting_column_count: usize,
 }
 
 /// Takes the file's next bytes, which are valid until it returns. It runs only on a thread that is calling the writer.
@@ -133,23 +150,21 @@ unsafe fn new_writer(
 /// The header's rules.
 unsafe fn read_options(from: &PlinthWriteOptions) -> Result<WriteOptions> {
     let sizes = [from.row_group_rows, from.row_group_bytes, from.page_rows, from.page_bytes, from.dictionary_bytes];
-    let options = WriteOptions::default().page_version(page_version(from.page_version)?);
+    let options = WriteOptions::default().page_version(page_version(from.page_version)?).crcs(!from.without_crcs);
     let mut options = with_sizes(options, sizes.map(|size| (size > 0).then_some(size)));
     // SAFETY: the caller vouches for it.
     unsafe {
         for setting in sized::read_array(from.columns, from.column_count, "columns")? {
-            let column = optional_text(&setting.column, "column")?;
-            options = match (setting.codec.is_null(), setting.uncompressed) {
-                (true, false) => options,
-                (true, true) => with_codec(options, column, None),
-                (false, false) => with_codec(options, column, Some(read_codec(setting.codec)?)),
-                (false, true) => return Err(invalid("a column cannot both have a codec and be uncompressed")),
-            };
-            options = with_encoding(options, column, setting.encoding)?;
+            options = with_column_options(options, &setting)?;
+        }
+        for sorting in sized::read_array(from.sorting_columns, from.sorting_column_count, "sorting_columns")? {
+            let order = SortOrder { descending: sorting.is_descending, nulls_first: sorting.has_nulls_first };
+            options = options.sorted_by(sorting.column.text("column")?, order);
         }
         for PlinthKeyValue { key, value, .. } in sized::read_array(from.key_values, from.key_value_count, "key_values")?
         {
-            options = options.key_value(key.text("key")?, optional_text(&value, "value")?);
+            let value = value.is_given().then(|| value.bytes("value")).transpose()?;
+            options = options.binary_key_value(key.bytes("key")?, value);
         }
     }
     Ok(options)
@@ -158,13 +173,26 @@ unsafe fn read_options(from: &PlinthWriteOptions) -> Result<WriteOptions> {
 /// # Safety
 ///
 /// The header's rules.
-unsafe fn optional_text<'a>(bytes: &'a PlinthBytes, name: &str) -> Result<Option<&'a str>> {
+unsafe fn with_column_options(options: WriteOptions, from: &PlinthColumnOptions) -> Result<WriteOptions> {
     // SAFETY: the caller vouches for it.
-    (!bytes.data.is_null() || bytes.length > 0).then(|| unsafe { bytes.text(name) }).transpose()
+    let column = from.column.is_given().then(|| unsafe { from.column.text("column") }).transpose()?;
+    let options = match (from.codec.is_null(), from.uncompressed) {
+        (true, false) => options,
+        (true, true) => with_codec(options, column, None),
+        // SAFETY: the caller vouches for it.
+        (false, false) => with_codec(options, column, Some(unsafe { read_codec(from.codec)? })),
+        (false, true) => return Err(invalid("a column cannot both have a codec and be uncompressed")),
+    };
+    let options = match column {
+        _ if from.bloom_filter_rate == 0.0 => options,
+        Some(column) => options.bloom_filter(column, from.bloom_filter_rate),
+        None => return Err(invalid("a Bloom filter is for a column, not for the file")),
+    };
+    with_encoding(options, column, from.encoding)
 }
 
-/// Adds a batch's rows. Its columns are taken by position, and must have the schema's types. The batch may be changed
-/// or closed as soon as this returns.
+/// Adds a batch's rows. Its columns are taken by position, and must have the schema's types. One that has the name of
+/// another in the schema is refused. The batch may be changed or closed as soon as this returns.
 #[unsafe(no_mangle)]
 pub extern "C" fn plinth_writer_write(writer: PlinthWriter, batch: PlinthBatch) -> PlinthStatus {
     boundary(|| get::<FileWriter>(writer)?.with(|writer| writer.write(&*get::<Batch>(batch)?)))

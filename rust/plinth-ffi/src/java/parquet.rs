@@ -11,7 +11,7 @@ use plinth::{Leaf, ParquetFile, Result, RowGroup, Scan, ScanBuilder, Source, Spl
 use super::call::boundary;
 use super::expr::read_expr;
 use super::types::read_schema;
-use super::wire::{Put, Reader, Writer};
+use super::wire::{Bytes, Put, Reader, Writer};
 use crate::{codes, handles, reader};
 
 #[jni_mangle("dev.plinth.Native")]
@@ -48,7 +48,8 @@ pub fn file_describe(env: EnvUnowned, this: JObject, file: JObject) -> jbyteArra
             out.put(file.rows())?;
             out.put(file.row_groups())?;
             out.put(file.writer())?;
-            out.put(file.key_values())
+            let pairs = file.binary_key_values().iter().map(|(key, value)| (Bytes(key), value.as_deref().map(Bytes)));
+            out.put(pairs.collect::<Vec<_>>().as_slice())
         })
     })
 }

@@ -6,8 +6,8 @@ use jni::{EnvUnowned, jni_mangle};
 use plinth::{DataType, Field, Result, Schema};
 
 use super::call::boundary;
-use super::wire::{Put, Reader, Writer};
-use crate::types::TypeNode;
+use super::wire::{Bytes, Put, Reader, Writer};
+use crate::types::{TypeNode, annotation, annotation_code};
 
 /// Checks a type that Java made, and sends it back with its width and its text.
 #[jni_mangle("dev.plinth.Native")]
@@ -36,7 +36,8 @@ pub fn read_schema(from: &mut Reader) -> Result<Schema> {
 
 fn read_field(from: &mut Reader) -> Result<Field> {
     let field = Field::new(from.text()?, read_type(from)?, from.boolean()?);
-    Ok(field.with_id(from.option(|id| id.number("field id"))?))
+    let field = field.with_id(from.option(|id| id.number("field id"))?);
+    Ok(field.with_annotation(annotation(from.number("annotation")?, from.bytes()?)?))
 }
 
 impl Put for DataType {
@@ -55,6 +56,7 @@ impl Put for Field {
     fn put(&self, out: &mut Writer) -> Result<()> {
         out.put(self.name())?;
         out.put(self.data_type())?;
-        out.put((self.is_nullable(), self.id().map(i64::from)))
+        out.put((self.is_nullable(), self.id().map(i64::from)))?;
+        annotation_code(self).and_then(|(code, logical_type)| out.put((i64::from(code), Bytes(logical_type))))
     }
 }

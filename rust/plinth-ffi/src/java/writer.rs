@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use jni::objects::{JByteArray, JObject};
 use jni::{EnvUnowned, jni_mangle};
-use plinth::{Batch, Result, Sink, Stream, WriteOptions};
+use plinth::{Batch, Result, Sink, SortOrder, Stream, WriteOptions};
 
 use super::call::boundary;
 use super::callback::Callback;
@@ -55,8 +55,16 @@ fn read_options(from: &mut Reader) -> Result<WriteOptions> {
     for (column, code) in from.list(|each| Ok((each.option(Reader::text)?, each.number("encoding")?)))? {
         options = with_encoding(options, column, code)?;
     }
-    let key_values = from.list(|each| Ok((each.text()?, each.option(Reader::text)?)))?;
-    Ok(key_values.into_iter().fold(options, |options, (key, value)| options.key_value(key, value)))
+    for (column, rate) in from.list(|each| Ok((each.text()?, each.number::<i64>("rate")?)))? {
+        options = options.bloom_filter(column, f64::from_bits(rate.cast_unsigned()));
+    }
+    for (column, descending, nulls_first) in from.list(|each| Ok((each.text()?, each.boolean()?, each.boolean()?)))? {
+        options = options.sorted_by(column, SortOrder { descending, nulls_first });
+    }
+    for (key, value) in from.list(|each| Ok((each.text()?, each.option(Reader::bytes)?)))? {
+        options = options.binary_key_value(key.as_bytes(), value);
+    }
+    Ok(options.crcs(from.boolean()?))
 }
 
 fn read_packed_codec(from: &mut Reader) -> Result<plinth::Codec> {

@@ -1,6 +1,7 @@
 //! Columns in Arrow's layout, and batches of them.
 
 mod abi;
+mod annotation;
 mod arrow;
 mod batch;
 mod compose;
@@ -13,6 +14,7 @@ mod resize;
 mod storage;
 mod types;
 
+pub use annotation::Annotation;
 pub use arrow::{ArrowArray, ArrowArrayStream, ArrowDeviceArray, ArrowDeviceArrayStream, ArrowSchema, ExportOptions};
 pub use batch::Batch;
 pub(crate) use cpu::{Held, View};

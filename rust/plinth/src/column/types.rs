@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt::{self, Debug, Display};
 use std::sync::{Arc, OnceLock};
 
+use super::Annotation;
 use crate::Result;
 use crate::error::error;
 use crate::limits::TYPE_LEVELS;
@@ -203,12 +204,13 @@ pub struct Field {
     data_type: DataType,
     nullable: bool,
     id: Option<i32>,
+    annotation: Option<Annotation>,
 }
 
 impl Field {
     /// A field with the given name and type.
     pub fn new(name: impl Into<String>, data_type: DataType, nullable: bool) -> Self {
-        Self { name: name.into(), data_type, nullable, id: None }
+        Self { name: name.into(), data_type, nullable, id: None, annotation: None }
     }
 
     /// The same field with this id, or with none.
@@ -217,10 +219,16 @@ impl Field {
         Self { id, ..self }
     }
 
-    /// The same field with another type.
+    /// The same field with this annotation, or with none. The writer refuses one that does not suit the type.
+    #[must_use]
+    pub fn with_annotation(self, annotation: Option<Annotation>) -> Self {
+        Self { annotation, ..self }
+    }
+
+    /// The same field with another type. It keeps its annotation if that suits the new type.
     #[must_use]
     pub fn with_type(self, data_type: DataType) -> Self {
-        Self { data_type, ..self }
+        Self { annotation: self.annotation.filter(|annotation| annotation.suits(&data_type)), data_type, ..self }
     }
 
     /// The same field, nullable or not.
@@ -257,6 +265,11 @@ impl Field {
     /// The number by which a table format knows the field, whatever it is called. Parquet files store it.
     pub fn id(&self) -> Option<i32> {
         self.id
+    }
+
+    /// What a Parquet file says of it beyond its type.
+    pub fn annotation(&self) -> Option<&Annotation> {
+        self.annotation.as_ref()
     }
 }
 

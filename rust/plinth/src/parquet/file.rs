@@ -42,9 +42,20 @@ impl ParquetFile {
         self.footer().row_groups()
     }
 
-    /// The footer's key-value metadata.
+    /// The footer's key-value metadata, with U+FFFD for whatever is not UTF-8.
     pub fn key_values(&self) -> &[(String, Option<String>)] {
         self.footer().key_values()
+    }
+
+    /// The same, byte for byte.
+    pub fn binary_key_values(&self) -> &[(Vec<u8>, Option<Vec<u8>>)] {
+        self.footer().binary_key_values()
+    }
+
+    /// The same file, whose INT96 timestamps are read as their 12 bytes, since no unit holds both their range and their
+    /// nanoseconds. Their fields' annotation makes the writer store them as INT96 again.
+    pub fn verbatim(&self) -> Result<Self> {
+        Ok(Self::new(self.source().clone(), self.footer().verbatim()?))
     }
 
     /// Tells it from every other file that is open.

@@ -34,4 +34,4 @@ pub use project::Match;
 pub use reader::BatchReader;
 pub use scan::{Scan, ScanBuilder, Split};
 pub use source::{RangeRequest, Source};
-pub use write::{Encoding, PageVersion, ParquetWriter, Sink, WriteOptions};
+pub use write::{Encoding, PageVersion, ParquetWriter, Sink, SortOrder, WriteOptions};

@@ -97,7 +97,17 @@ impl Maker<'_> {
             _ => (numbers.choose(&mut self.random).unwrap().clone(), 8),
         };
         let bytes = data_type.byte_width().map_or(len.div_ceil(8), |width| len * width);
-        Column::new(data_type, len, self.bytes(bytes, alignment), validity).unwrap()
+        let mut values = vec![0; bytes as usize];
+        self.random.fill_bytes(&mut values);
+        if let (DataType::Decimal { .. }, Some(width)) = (&data_type, data_type.byte_width()) {
+            // Three quarters of the bytes fit the precision, and the rest extend the sign.
+            for (low, high) in values.chunks_mut(width as usize).map(|value| value.split_at_mut(width as usize / 4 * 3))
+            {
+                high.fill((low[low.len() - 1].cast_signed() >> 7).cast_unsigned());
+            }
+        }
+        let values = buffer_at(self.stream, alignment * self.random.random_range(0..16), &values);
+        Column::new(data_type, len, values, validity).unwrap()
     }
 
     /// Offsets of either width that need not start at 0, and the last of them.

@@ -1,16 +1,47 @@
-//! Checking and decompressing the body of one page on the CPU.
+//! The CRC of one page's body, and its compression and decompression, on the CPU.
 
+use std::fmt::Debug;
 use std::io::Read;
+
+use brotli::enc::BrotliEncoderParams;
 
 use super::{Packing, wrong_crc};
 use crate::codec::{self, CASCADED_MAGIC, Outcome};
+use crate::device::zeroed_vec;
 use crate::error::error;
 use crate::{ChunkStatus, Codec, Result};
 
-pub(in crate::parquet) fn check_crc(body: &[u8], stated: u32) -> Result<()> {
+/// Brotli's qualities run from 0 to 11. Higher ones than this take much longer, and save little.
+const BROTLI_QUALITY: i32 = 5;
+
+/// The CRC of these parts, end to end.
+pub(in crate::parquet) fn crc(parts: &[&[u8]]) -> u32 {
     let mut crc = flate2::Crc::new();
-    crc.update(body);
-    if crc.sum() == stated { Ok(()) } else { Err(wrong_crc()) }
+    parts.iter().for_each(|part| crc.update(part));
+    crc.sum()
+}
+
+pub(in crate::parquet) fn check_crc(body: &[u8], stated: u32) -> Result<()> {
+    if crc(&[body]) == stated { Ok(()) } else { Err(wrong_crc()) }
+}
+
+pub(in crate::parquet) fn compress(packing: Packing, mut plain: &[u8]) -> Result<Vec<u8>> {
+    let failure = |cause: &dyn Debug| error!(Internal, "{packing} could not compress a page: {cause:?}");
+    match packing {
+        Packing::Chunk(codec) => {
+            let mut packed = zeroed_vec(codec.compress_bound(plain.len() as u64)?)?;
+            let len = codec::cpu::compress(codec, plain, &mut packed).map_err(|status| failure(&status))?;
+            packed.truncate(len);
+            Ok(packed)
+        }
+        Packing::Brotli => {
+            let (mut packed, settings) =
+                (Vec::new(), BrotliEncoderParams { quality: BROTLI_QUALITY, ..Default::default() });
+            brotli::BrotliCompress(&mut plain, &mut packed, &settings).map_err(|cause| failure(&cause))?;
+            Ok(packed)
+        }
+        Packing::LegacyLz4 => Err(failure(&"the format has deprecated it")),
+    }
 }
 
 /// Fills `plain`, which `packed` must expand to exactly.

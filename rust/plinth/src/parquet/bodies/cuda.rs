@@ -1,11 +1,12 @@
-//! Checking and decompressing the bodies of pages on the GPU.
+//! The CRCs of pages' bodies, and their decompression, on the GPU.
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::abi::{BODY_THREADS, CrcArgs};
+pub(in crate::parquet) use super::abi::CrcStamp;
+use super::abi::{BODY_THREADS, CrcArgs, StampArgs};
 use super::{Packing, cpu};
 use crate::codec::{self, ChunkResult, CodecArgs, Jobs};
 use crate::device::{Bytes, Input, Output, Work, kernels, zeroed_vec};
@@ -15,6 +16,7 @@ use crate::{Buffer, ChunkStatus, Codec, Result, Stream};
 kernels! {
     BODIES = "parquet/bodies" {
         PAGE_CRCS: CrcArgs = "page_crcs", BODY_THREADS;
+        STAMP_CRCS: StampArgs = "stamp_crcs", BODY_THREADS;
         REFUSE_LZO: CodecArgs = "refuse_lzo", BODY_THREADS;
     }
 }
@@ -45,6 +47,12 @@ pub(in crate::parquet) fn check_crcs(
         }
     }
     Ok(())
+}
+
+/// Queues the writing of each page's CRC into its header.
+pub(in crate::parquet) fn stamp_crcs(work: &mut Work<'_>, stamps: &[CrcStamp]) -> Result<()> {
+    let stamps = work.table(stamps)?;
+    work.launch(&STAMP_CRCS, stamps.len(), StampArgs { stamps })
 }
 
 /// The decompression of one page.

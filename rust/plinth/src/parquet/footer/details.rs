@@ -1,4 +1,4 @@
-//! The parts of a chunk's metadata that only statistics and pruning need.
+//! The parts of a chunk's metadata that only statistics, pruning and rewriting need.
 //!
 //! They are most of a footer, so opening a file steps over them, and they are read from its bytes when asked for.
 
@@ -51,6 +51,9 @@ pub(crate) struct Details<'a> {
     encodings: Vec<Option<i64>>,
     /// Of `PageEncodingStats`: a page type, an encoding, and how many such pages there are.
     page_counts: Vec<[Option<i64>; 3]>,
+    /// The chunk's own `KeyValue`s and its `GeospatialStatistics`, which only other readers use.
+    pub key_values: Vec<Option<&'a [u8]>>,
+    pub geospatial_statistics: Option<&'a [u8]>,
     bloom_filter_offset: Option<u64>,
     /// Its offset and its length.
     column_index: [Option<u64>; 2],
@@ -77,9 +80,11 @@ impl<'a> Details<'a> {
     fn read_metadata_field(&mut self, value: &mut Thrift<'a>, id: i64) -> Result<()> {
         match id {
             2 => self.encodings = value.list(Thrift::int)?,
+            8 => self.key_values = value.list(Thrift::serialised)?,
             12 => value.fields(|value, id| self.statistics.read_field(value, id))?,
             13 => self.page_counts = value.list(Thrift::ints)?,
             14 => self.bloom_filter_offset = unsigned(value)?,
+            17 => self.geospatial_statistics = value.serialised()?,
             _ => {}
         }
         Ok(())
@@ -90,6 +95,11 @@ impl<'a> Details<'a> {
         self.bloom_filter_offset
             .filter(|start| (MAGIC_BYTES..self.pages_end).contains(start))
             .map(|start| start..self.pages_end)
+    }
+
+    /// The encodings of its pages and their levels.
+    pub fn encodings(&self) -> impl Iterator<Item = i64> {
+        self.encodings.iter().flatten().copied()
     }
 
     pub fn column_index(&self) -> Option<Range<u64>> {

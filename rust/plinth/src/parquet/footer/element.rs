@@ -4,7 +4,7 @@ use parquet::basic::{Repetition, Type as Physical};
 
 use crate::error::error;
 use crate::parquet::thrift::Thrift;
-use crate::{DataType, Result, TimeUnit};
+use crate::{Annotation, DataType, Result, TimeUnit};
 
 /// The format's `SchemaElement`.
 #[derive(Clone, Default)]
@@ -12,7 +12,9 @@ pub(super) struct Element {
     pub name: String,
     pub children: i64,
     pub field_id: Option<i32>,
-    pub annotation: Option<Annotation>,
+    pub meaning: Option<Meaning>,
+    /// What it says beyond that.
+    annotation: Option<Annotation>,
     is_annotated: bool,
     physical: Option<i64>,
     length: Option<i64>,
@@ -21,7 +23,7 @@ pub(super) struct Element {
 
 /// What a logical type, or the converted type that came before it, says of a node.
 #[derive(Clone, PartialEq)]
-pub(super) enum Annotation {
+pub(super) enum Meaning {
     List,
     Map,
     Decimal { precision: i64, scale: i64 },
@@ -44,14 +46,36 @@ impl Element {
                 7 => scale = value.int()?.unwrap_or(0),
                 8 => precision = value.int()?.unwrap_or(0),
                 9 => element.field_id = value.int()?.and_then(|id| id.try_into().ok()),
-                10 => element.annotation = logical_type(value)?,
+                10 => (element.meaning, element.annotation) = logical_type(value)?,
                 _ => {}
             }
             Ok(())
         })?;
         element.name = name.ok_or_else(|| error!(CorruptInput, "a field of the schema has no name"))?;
-        element.annotation = element.annotation.or_else(|| converted_type(converted?, precision, scale));
+        if element.meaning.is_none() {
+            element.meaning = converted.and_then(|id| converted_type(id, precision, scale));
+            element.annotation = element.annotation.or_else(|| converted_annotation(converted?));
+        }
+        if element.physical == Some(Physical::INT96 as i64) && element.is_leaf() {
+            element.annotation = Some(Annotation::Int96);
+        }
         Ok(element)
+    }
+
+    /// The same, but INT96 is 12 fixed bytes in no known order. Its pages would be no different.
+    pub fn verbatim(self) -> Self {
+        match self.annotation {
+            Some(Annotation::Int96) => {
+                let physical = Some(Physical::FIXED_LEN_BYTE_ARRAY as i64);
+                Self { physical, length: Some(12), meaning: None, is_annotated: true, ..self }
+            }
+            _ => self,
+        }
+    }
+
+    /// Its annotation, unless that cannot apply to the type.
+    pub fn annotation_of(&self, data_type: &DataType) -> Option<Annotation> {
+        self.annotation.clone().filter(|annotation| annotation.suits(data_type))
     }
 
     /// The schema whose one column is required, has this name, and is otherwise like `leaf`.
@@ -61,8 +85,8 @@ impl Element {
 
     /// Whether a leaf's values sort as those of its type do. An annotation that is ignored may have another order.
     pub fn has_known_order(&self, data_type: &DataType) -> bool {
-        match &self.annotation {
-            Some(Annotation::Leaf(meant)) => meant == data_type,
+        match &self.meaning {
+            Some(Meaning::Leaf(meant)) => meant == data_type,
             Some(_) => matches!(data_type, DataType::Decimal { .. }),
             None => !self.is_annotated,
         }
@@ -108,11 +132,9 @@ impl Element {
             Physical::BYTE_ARRAY => DataType::Binary,
             Physical::FIXED_LEN_BYTE_ARRAY => DataType::FixedBinary(length.cast_unsigned()),
         };
-        match &self.annotation {
-            Some(Annotation::Leaf(meant)) if can_store(&stored, meant) => Ok(meant.clone()),
-            Some(Annotation::Decimal { precision, scale }) if can_store_decimals(&stored) => {
-                decimal(*precision, *scale)
-            }
+        match &self.meaning {
+            Some(Meaning::Leaf(meant)) if can_store(&stored, meant) => Ok(meant.clone()),
+            Some(Meaning::Decimal { precision, scale }) if can_store_decimals(&stored) => decimal(*precision, *scale),
             _ => Ok(stored),
         }
     }
@@ -144,11 +166,11 @@ fn decimal(precision: i64, scale: i64) -> Result<DataType> {
 }
 
 /// The `ConvertedType` enum. INTERVAL and unknown values leave the stored bytes as they are.
-fn converted_type(id: i64, precision: i64, scale: i64) -> Option<Annotation> {
-    Some(Annotation::Leaf(match id {
-        1 | 2 => return Some(Annotation::Map),
-        3 => return Some(Annotation::List),
-        5 => return Some(Annotation::Decimal { precision, scale }),
+fn converted_type(id: i64, precision: i64, scale: i64) -> Option<Meaning> {
+    Some(Meaning::Leaf(match id {
+        1 | 2 => return Some(Meaning::Map),
+        3 => return Some(Meaning::List),
+        5 => return Some(Meaning::Decimal { precision, scale }),
         0 | 4 | 19 => DataType::String,
         20 => DataType::Binary,
         6 => DataType::Date,
@@ -158,35 +180,62 @@ fn converted_type(id: i64, precision: i64, scale: i64) -> Option<Annotation> {
         10 => DataType::Timestamp { unit: TimeUnit::Microsecond, utc: true },
         11..=14 => integer(8 << (id - 11), false)?,
         15..=18 => integer(8 << (id - 15), true)?,
+        // Arrow's C++ library once wrote this, which the format never had.
+        24 => DataType::Null,
         _ => return None,
     }))
 }
 
-/// The `LogicalType` union. VARIANT, geometries and unknown members leave what is stored as it is.
-fn logical_type(thrift: &mut Thrift) -> Result<Option<Annotation>> {
-    let mut annotation = None;
-    thrift.fields(|member, id| {
-        annotation = match id {
-            1 | 4 | 12 => Some(Annotation::Leaf(DataType::String)),
-            2 => Some(Annotation::Map),
-            3 => Some(Annotation::List),
-            5 => decimal_type(member)?,
-            6 => Some(Annotation::Leaf(DataType::Date)),
-            7 => time_type(member)?.map(|(unit, _)| Annotation::Leaf(DataType::Time(unit))),
-            8 => time_type(member)?.map(|(unit, utc)| Annotation::Leaf(DataType::Timestamp { unit, utc })),
-            10 => int_type(member)?.map(Annotation::Leaf),
-            11 => Some(Annotation::Leaf(DataType::Null)),
-            13 => Some(Annotation::Leaf(DataType::Binary)),
-            14 => Some(Annotation::Leaf(DataType::FixedBinary(16))),
-            15 => Some(Annotation::Leaf(DataType::Float16)),
-            _ => None,
-        };
-        Ok(())
-    })?;
-    Ok(annotation)
+/// The members of `ConvertedType` that say more than a type does.
+fn converted_annotation(id: i64) -> Option<Annotation> {
+    Some(match id {
+        4 => Annotation::Enum,
+        7 | 8 => Annotation::UtcTime,
+        19 => Annotation::Json,
+        20 => Annotation::Bson,
+        21 => Annotation::Interval,
+        _ => return None,
+    })
 }
 
-fn decimal_type(thrift: &mut Thrift) -> Result<Option<Annotation>> {
+/// The `LogicalType` union. VARIANT, geometries and unknown members leave what is stored as it is.
+fn logical_type(thrift: &mut Thrift) -> Result<(Option<Meaning>, Option<Annotation>)> {
+    let (start, leaf) = (thrift.rest(), |data_type| Some(Meaning::Leaf(data_type)));
+    let (mut found, mut is_other) = ((None, None), false);
+    thrift.fields(|member, id| {
+        found = match id {
+            1 => (leaf(DataType::String), None),
+            2 => (Some(Meaning::Map), None),
+            3 => (Some(Meaning::List), None),
+            4 => (leaf(DataType::String), Some(Annotation::Enum)),
+            5 => (decimal_type(member)?, None),
+            6 => (leaf(DataType::Date), None),
+            7 => match time_type(member)? {
+                Some((unit, utc)) => (leaf(DataType::Time(unit)), utc.then_some(Annotation::UtcTime)),
+                None => (None, None),
+            },
+            8 => (time_type(member)?.and_then(|(unit, utc)| leaf(DataType::Timestamp { unit, utc })), None),
+            10 => (int_type(member)?.and_then(leaf), None),
+            11 => (leaf(DataType::Null), None),
+            12 => (leaf(DataType::String), Some(Annotation::Json)),
+            13 => (leaf(DataType::Binary), Some(Annotation::Bson)),
+            14 => (leaf(DataType::FixedBinary(16)), Some(Annotation::Uuid)),
+            15 => (leaf(DataType::Float16), None),
+            _ => (None, None),
+        };
+        is_other = id > 15 && member.is_struct();
+        Ok(())
+    })?;
+    let whole = || Annotation::Other(start[..start.len() - thrift.rest().len()].into());
+    Ok(if is_other { (None, Some(whole())) } else { found })
+}
+
+/// Whether these bytes are what [`Annotation::Other`] holds, with nothing after it.
+pub(crate) fn is_other_logical_type(bytes: &[u8]) -> bool {
+    matches!(logical_type(&mut Thrift::new(bytes)), Ok((_, Some(Annotation::Other(read)))) if *read == *bytes)
+}
+
+fn decimal_type(thrift: &mut Thrift) -> Result<Option<Meaning>> {
     let (mut scale, mut precision) = (0, None);
     thrift.fields(|value, id| {
         match id {
@@ -196,7 +245,7 @@ fn decimal_type(thrift: &mut Thrift) -> Result<Option<Annotation>> {
         }
         Ok(())
     })?;
-    Ok(precision.map(|precision| Annotation::Decimal { precision, scale }))
+    Ok(precision.map(|precision| Meaning::Decimal { precision, scale }))
 }
 
 /// The unit of a `TimeType` or `TimestampType`, and whether it is adjusted to UTC.

@@ -29,9 +29,10 @@ use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor, Type};
 pub(crate) use self::bloom::BloomFilter;
 pub(crate) use self::details::Details;
 use self::element::Element;
-pub(crate) use self::row_group::Chunk;
+pub(crate) use self::element::is_other_logical_type;
 pub use self::row_group::RowGroup;
 use self::row_group::StoredGroup;
+pub(crate) use self::row_group::{Chunk, SortingColumn};
 use self::schema::Columns;
 pub(crate) use self::schema::message;
 pub use self::statistics::ColumnChunk;
@@ -66,10 +67,14 @@ pub(crate) fn locate(file_len: u64, tail: &[u8]) -> Result<Range<u64>> {
     }
 }
 
+/// A key, and perhaps a value. The format calls them strings, but writers store any bytes.
+pub(crate) type KeyValue = (Vec<u8>, Option<Vec<u8>>);
+
 /// What a footer says.
 pub(crate) struct Footer {
     columns: Columns,
     leaves: OnceLock<Vec<Leaf>>,
+    text_key_values: OnceLock<Vec<(String, Option<String>)>>,
     row_groups: Vec<RowGroup>,
     stored: StoredFile,
     leaf_elements: Vec<Element>,
@@ -96,6 +101,12 @@ impl Footer {
         Self::new(elements, stored, thrift, pages_end)
     }
 
+    /// The same footer, as if its INT96 leaves were 12 fixed bytes.
+    pub fn verbatim(&self) -> Result<Self> {
+        let (elements, stored) = StoredFile::read(&mut Thrift::new(&self.thrift))?;
+        Self::new(elements.into_iter().map(Element::verbatim).collect(), stored, self.thrift.clone(), self.pages_end)
+    }
+
     fn new(elements: Vec<Element>, stored: StoredFile, thrift: Vec<u8>, pages_end: u64) -> Result<Self> {
         let columns = Columns::new(&elements)?;
         Ok(Self {
@@ -106,6 +117,7 @@ impl Footer {
             padding: Writer(stored.writer.as_deref()).padding(),
             columns,
             leaves: OnceLock::new(),
+            text_key_values: OnceLock::new(),
             stored,
         })
     }
@@ -156,7 +168,24 @@ impl Footer {
     }
 
     pub fn key_values(&self) -> &[(String, Option<String>)] {
+        let text = |bytes: &Vec<u8>| String::from_utf8_lossy(bytes).into_owned();
+        let pairs = self.stored.key_values.iter().map(|(key, value)| (text(key), value.as_ref().map(text)));
+        self.text_key_values.get_or_init(|| pairs.collect())
+    }
+
+    pub fn binary_key_values(&self) -> &[KeyValue] {
         &self.stored.key_values
+    }
+
+    /// The leaves by which a row group says that it is sorted.
+    pub fn sorting_columns(&self, row_group: usize) -> Vec<SortingColumn> {
+        let stated = self.stored.groups[row_group].sorting_columns.iter();
+        stated.map_while(|&column| column.filter(|column| column.leaf < self.leaf_elements.len())).collect()
+    }
+
+    /// Where a chunk's first data page starts, if the footer says.
+    pub fn data_offset(&self, row_group: usize, leaf: usize) -> Option<u64> {
+        self.stored.groups[row_group].chunks[leaf].data_offset
     }
 
     pub fn writer(&self) -> Option<&str> {
@@ -180,7 +209,7 @@ impl Footer {
 #[derive(Default)]
 struct StoredFile {
     groups: Vec<StoredGroup>,
-    key_values: Vec<(String, Option<String>)>,
+    key_values: Vec<KeyValue>,
     writer: Option<String>,
     column_orders: Vec<Option<i64>>,
 }
@@ -221,12 +250,12 @@ impl StoredFile {
     }
 }
 
-fn key_value(thrift: &mut Thrift) -> Result<(String, Option<String>)> {
-    let mut pair = (String::new(), None);
+fn key_value(thrift: &mut Thrift) -> Result<KeyValue> {
+    let mut pair = KeyValue::default();
     thrift.fields(|value, id| {
         match id {
-            1 => pair.0 = value.text()?.unwrap_or_default(),
-            2 => pair.1 = value.text()?,
+            1 => pair.0 = value.binary()?.unwrap_or_default().to_vec(),
+            2 => pair.1 = value.binary()?.map(<[u8]>::to_vec),
             _ => {}
         }
         Ok(())

@@ -44,6 +44,7 @@ pub(crate) struct Chunk {
 pub(super) struct StoredGroup {
     rows: Option<u64>,
     pub chunks: Vec<StoredChunk>,
+    pub sorting_columns: Vec<Option<SortingColumn>>,
     claims: Claims,
 }
 
@@ -54,6 +55,7 @@ impl StoredGroup {
             match id {
                 1 => group.chunks = value.list(StoredChunk::read)?,
                 3 => group.rows = unsigned(value)?,
+                4 => group.sorting_columns = value.list(SortingColumn::read)?,
                 5 => group.claims.offset = value.long()?,
                 6 => group.claims.bytes = value.long()?,
                 _ => {}
@@ -82,6 +84,30 @@ impl StoredGroup {
             compressed_bytes: sizes.fold(0, u64::saturating_add).min(i64::MAX.cast_unsigned()),
             midpoint: midpoint.try_into().ok(),
         })
+    }
+}
+
+/// A leaf by which a row group is sorted.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SortingColumn {
+    pub leaf: usize,
+    pub is_descending: bool,
+    pub has_nulls_first: bool,
+}
+
+impl SortingColumn {
+    fn read(thrift: &mut Thrift) -> Result<Option<Self>> {
+        let (mut leaf, mut flags) = (None, [None; 2]);
+        thrift.fields(|value, id| {
+            match id {
+                1 => leaf = unsigned(value)?,
+                2 | 3 => flags[id as usize - 2] = value.bool(),
+                _ => {}
+            }
+            Ok(())
+        })?;
+        let (Some(leaf), [Some(is_descending), Some(has_nulls_first)]) = (leaf, flags) else { return Ok(None) };
+        Ok(Some(Self { leaf: leaf as usize, is_descending, has_nulls_first }))
     }
 }
 

@@ -1,5 +1,6 @@
 //! From a footer's flat list of elements to a tree of stored columns, and the fields that they hold.
 
+use std::iter::Enumerate;
 use std::ops::Range;
 use std::slice::Iter;
 use std::sync::Arc;
@@ -10,7 +11,7 @@ use parquet::basic::{ConvertedType, Repetition, Type as Physical};
 use parquet::errors::ParquetError;
 use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
-use super::element::{Annotation, Element};
+use super::element::{Element, Meaning};
 use crate::error::error;
 use crate::limits::{self, STORED_LEVELS};
 use crate::{DataType, Error, Field, Result, Schema};
@@ -20,7 +21,7 @@ const NAME_BYTES: u64 = 48;
 
 /// A file's columns, as stored and as meant.
 pub(super) struct Columns {
-    /// Leaves have physical types only: what they mean is in `schema`.
+    /// Leaves have physical types only: what they mean is in `schema`. A node's id is its place among the elements.
     pub stored: SchemaDescriptor,
     pub schema: Schema,
     /// The leaves under each top-level field.
@@ -32,19 +33,20 @@ impl Columns {
     pub fn new(elements: &[Element]) -> Result<Self> {
         let (root, rest) = elements.split_first().ok_or_else(|| error!(CorruptInput, "there is no schema"))?;
         check_limits(rest)?;
-        let mut tree = Tree { elements: rest.iter(), leaf_types: Vec::new() };
+        let mut tree = Tree { elements: rest.iter().enumerate(), leaves: Vec::new() };
         let (mut nodes, mut fields, mut leaves) = (Vec::new(), Vec::new(), Vec::new());
         for _ in 0..root.children {
-            let first = tree.leaf_types.len();
+            let first = tree.leaves.len();
             let Some(node) = tree.node()? else { continue };
-            fields.push(field(&node, &tree.leaf_types[first..])?);
-            leaves.push(first..tree.leaf_types.len());
+            fields.push(Fields { elements: rest, leaves: tree.leaves[first..].iter() }.top_level(&node)?);
+            leaves.push(first..tree.leaves.len());
             nodes.push(node);
         }
         if tree.elements.len() > 0 {
             return Err(error!(CorruptInput, "{} fields of the schema have no parent", tree.elements.len()));
         }
-        Ok(Self { stored: message(nodes)?, schema: Schema::new(fields), leaves, leaf_types: tree.leaf_types })
+        let leaf_types = tree.leaves.into_iter().map(|(_, data_type)| data_type).collect();
+        Ok(Self { stored: message(nodes)?, schema: Schema::new(fields), leaves, leaf_types })
     }
 }
 
@@ -90,50 +92,51 @@ pub(super) fn with_raw_int96(node: &TypePtr, is_raw: &mut impl Iterator<Item = b
 
 /// Builds nodes from elements, which list a tree depth first.
 struct Tree<'a> {
-    elements: Iter<'a, Element>,
-    leaf_types: Vec<DataType>,
+    elements: Enumerate<Iter<'a, Element>>,
+    leaves: Vec<(&'a Element, DataType)>,
 }
 
-impl Tree<'_> {
+impl<'a> Tree<'a> {
     /// The next node. A group with no leaf under it stores nothing, and is left out.
     fn node(&mut self) -> Result<Option<TypePtr>> {
-        let element = self.elements.next().ok_or_else(|| error!(CorruptInput, "the schema ends inside a group"))?;
+        let (place, element) =
+            self.elements.next().ok_or_else(|| error!(CorruptInput, "the schema ends inside a group"))?;
         let node = if element.is_leaf() {
-            self.leaf(element)
+            self.leaf(place, element)
         } else {
             let children = (0..element.children).filter_map(|_| self.node().transpose());
             let children = children.collect::<Result<Vec<_>>>()?;
             if children.is_empty() {
                 return Ok(None);
             }
-            group(element, children)
+            group(place, element, children)
         };
         node.map(|node| Some(Arc::new(node))).map_err(|error| error.at(format_args!("field {:?}", element.name)))
     }
 
-    fn leaf(&mut self, element: &Element) -> Result<Type> {
+    fn leaf(&mut self, place: usize, element: &'a Element) -> Result<Type> {
         let (physical, length) = element.storage()?;
-        self.leaf_types.push(element.data_type()?);
+        self.leaves.push((element, element.data_type()?));
         Type::primitive_type_builder(&element.name, physical)
             .with_length(length)
             .with_repetition(element.repetition()?)
-            .with_id(element.field_id)
+            .with_id(place.try_into().ok())
             .build()
             .map_err(corrupt)
     }
 }
 
 /// A group that claims to be a list or a map, but has not the shape of one, is a struct.
-fn group(element: &Element, children: Vec<TypePtr>) -> Result<Type> {
-    let annotation = match (&element.annotation, children.as_slice()) {
-        (Some(Annotation::List), [items]) if is_repeated(items) => ConvertedType::LIST,
-        (Some(Annotation::Map), [entries]) if is_repeated(entries) && entries.is_group() => ConvertedType::MAP,
+fn group(place: usize, element: &Element, children: Vec<TypePtr>) -> Result<Type> {
+    let annotation = match (&element.meaning, children.as_slice()) {
+        (Some(Meaning::List), [items]) if is_repeated(items) => ConvertedType::LIST,
+        (Some(Meaning::Map), [entries]) if is_repeated(entries) && entries.is_group() => ConvertedType::MAP,
         _ => ConvertedType::NONE,
     };
     Type::group_type_builder(&element.name)
         .with_converted_type(annotation)
         .with_repetition(element.repetition()?)
-        .with_id(element.field_id)
+        .with_id(place.try_into().ok())
         .with_fields(children)
         .build()
         .map_err(corrupt)
@@ -143,36 +146,44 @@ fn is_repeated(node: &Type) -> bool {
     node.get_basic_info().repetition() == Repetition::REPEATED
 }
 
-/// The field that a top-level node holds, given the types of its leaves.
-fn field(node: &TypePtr, leaf_types: &[DataType]) -> Result<Field> {
-    if node.is_primitive() && !is_repeated(node) {
-        let info = node.get_basic_info();
-        return Ok(
-            leaf_field(node.name(), &leaf_types[0], node.is_optional()).with_id(info.has_id().then(|| info.id()))
-        );
-    }
-    // The parquet crate knows the many legacy spellings of lists and maps.
-    let shape = parquet_to_arrow_schema(&message(vec![node.clone()])?, None)
-        .map_err(|cause| corrupt(cause).at(format_args!("field {:?}", node.name())))?;
-    Ok(nested_field(shape.field(0), &mut leaf_types.iter()))
+/// Makes the field that a top-level node holds.
+struct Fields<'a> {
+    elements: &'a [Element],
+    /// The leaves under the node that have no field yet.
+    leaves: Iter<'a, (&'a Element, DataType)>,
 }
 
-fn nested_field(shape: &arrow_schema::Field, leaf_types: &mut Iter<DataType>) -> Field {
-    let id = shape.metadata().get(PARQUET_FIELD_ID_META_KEY).and_then(|id| id.parse().ok());
-    let data_type = match shape.data_type() {
-        ArrowType::List(element) => DataType::List(Arc::new(nested_field(element, leaf_types))),
-        ArrowType::Map(entry, _) => DataType::Map(Arc::new(nested_field(entry, leaf_types))),
-        ArrowType::Struct(fields) => DataType::Struct(fields.iter().map(|f| nested_field(f, leaf_types)).collect()),
-        _ => {
-            let data_type = leaf_types.next().expect("a type for each leaf");
-            return leaf_field(shape.name(), data_type, shape.is_nullable()).with_id(id);
+impl Fields<'_> {
+    fn top_level(&mut self, node: &TypePtr) -> Result<Field> {
+        if node.is_primitive() && !is_repeated(node) {
+            let id = self.elements[node.get_basic_info().id() as usize].field_id;
+            return Ok(self.leaf(node.name(), node.is_optional()).with_id(id));
         }
-    };
-    Field::new(shape.name(), data_type, shape.is_nullable()).with_id(id)
-}
+        // The parquet crate knows the many legacy spellings of lists and maps.
+        let shape = parquet_to_arrow_schema(&message(vec![node.clone()])?, None)
+            .map_err(|cause| corrupt(cause).at(format_args!("field {:?}", node.name())))?;
+        Ok(self.nested(shape.field(0)))
+    }
 
-fn leaf_field(name: &str, data_type: &DataType, nullable: bool) -> Field {
-    Field::new(name, data_type.clone(), nullable || *data_type == DataType::Null)
+    fn nested(&mut self, shape: &arrow_schema::Field) -> Field {
+        let place = shape.metadata().get(PARQUET_FIELD_ID_META_KEY).and_then(|place| place.parse::<usize>().ok());
+        let element = place.map(|place| &self.elements[place]);
+        let id = element.and_then(|element| element.field_id);
+        let data_type = match shape.data_type() {
+            ArrowType::List(element) => DataType::List(Arc::new(self.nested(element))),
+            ArrowType::Map(entry, _) => DataType::Map(Arc::new(self.nested(entry))),
+            ArrowType::Struct(fields) => DataType::Struct(fields.iter().map(|field| self.nested(field)).collect()),
+            _ => return self.leaf(shape.name(), shape.is_nullable()).with_id(id),
+        };
+        let annotation = element.and_then(|element| element.annotation_of(&data_type));
+        Field::new(shape.name(), data_type, shape.is_nullable()).with_id(id).with_annotation(annotation)
+    }
+
+    fn leaf(&mut self, name: &str, nullable: bool) -> Field {
+        let (element, data_type) = self.leaves.next().expect("an element for each leaf");
+        Field::new(name, data_type.clone(), nullable || *data_type == DataType::Null)
+            .with_annotation(element.annotation_of(data_type))
+    }
 }
 
 fn corrupt(cause: ParquetError) -> Error {

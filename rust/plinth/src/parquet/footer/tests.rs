@@ -217,6 +217,7 @@ fn annotations_apply_only_where_they_can() {
     assert_eq!(type_of(leaf(INT96)).unwrap(), micros);
     assert_eq!(type_of(leaf(FIXED).with(2, Int(12)).with(6, Int(21))).unwrap(), DataType::FixedBinary(12));
     assert_eq!(type_of(leaf(INT32).with(6, Int(12))).unwrap(), DataType::UInt16);
+    assert_eq!(type_of(leaf(INT32).with(6, Int(24))).unwrap(), DataType::Null);
     assert_eq!(type_of(leaf(INT32).with(6, Int(0))).unwrap(), DataType::Int32);
     let map_of_nothing = types(vec![group(1), group(1).with(6, Int(1)), leaf(INT32).with(3, Int(2))]).unwrap();
     assert_eq!(map_of_nothing[0].to_string(), "struct<x: list<int32>>");

@@ -1,36 +1,13 @@
-//! A forgiving reader of Thrift's compact protocol.
-//!
-//! ```text
-//! struct := field* 0x00
-//! field  := (id delta << 4 | type) [zigzag id, if the delta is 0] value
-//! list   := (count << 4 | type) [varint count, if the count is 15] value*
-//! map    := varint count [(key type << 4 | value type) (key value)*]
-//! binary := varint length, bytes
-//! ```
-//!
-//! Every value states its type, so one that is unknown or mistyped can be stepped over. Careless writers need that.
+//! A forgiving reader. Every value states its type, so one that is unknown or mistyped can be stepped over. Careless
+//! writers need that.
 
+use super::*;
 use crate::error::error;
 use crate::limits::{self, Limit, THRIFT_LEVELS};
 use crate::{Error, Result};
 
-const NOTHING: u8 = 0;
-const TRUE: u8 = 1;
-const FALSE: u8 = 2;
-const BYTE: u8 = 3;
-const I16: u8 = 4;
-const I32: u8 = 5;
-const I64: u8 = 6;
-const DOUBLE: u8 = 7;
-const BINARY: u8 = 8;
-const LIST: u8 = 9;
-const SET: u8 = 10;
-const MAP: u8 = 11;
-const STRUCT: u8 = 12;
-const UUID: u8 = 13;
-
 /// A cursor at one value. Asking for another type than the value has finds nothing, and is no error.
-pub(super) struct Thrift<'a> {
+pub(in crate::parquet) struct Thrift<'a> {
     rest: &'a [u8],
     /// The type of the value at the cursor, or `NOTHING` once it has been read.
     next: u8,
@@ -159,8 +136,15 @@ impl<'a> Thrift<'a> {
     }
 
     /// The bytes that have not been read.
-    pub fn rest(&self) -> &[u8] {
+    pub fn rest(&self) -> &'a [u8] {
         self.rest
+    }
+
+    /// All the bytes of a struct.
+    pub fn serialised(&mut self) -> Result<Option<&'a [u8]>> {
+        let (start, is_struct) = (self.rest, self.is_struct());
+        self.fields(|_, _| Ok(()))?;
+        Ok(is_struct.then(|| &start[..start.len() - self.rest.len()]))
     }
 
     /// Whether the value at the cursor is a struct.

@@ -1,5 +1,6 @@
 //! From batches of any size to row groups of the chosen size.
 
+use std::collections::BTreeMap;
 use std::mem;
 use std::ops::Range;
 
@@ -14,11 +15,20 @@ const MOST_SLICES: usize = 4096;
 pub(super) struct Rows {
     /// None is empty.
     pub slices: Vec<Batch>,
+    /// How many rows of the file come before them.
+    pub first: u64,
     pub count: u64,
     bytes: u64,
+    /// For some leaves, the values that their dictionaries must start with, as batches of one column.
+    pub categories: BTreeMap<usize, Vec<Batch>>,
 }
 
 impl Rows {
+    /// The empty start of the next row group.
+    pub fn following(&self) -> Self {
+        Self { first: self.first + self.count, ..Self::default() }
+    }
+
     fn push(&mut self, slice: Batch, bytes: u64) {
         if slice.rows() > 0 {
             self.count += slice.rows();
@@ -43,7 +53,7 @@ impl<'a> Cutter<'a> {
 
     /// The next full row group. Once there is none, the remaining rows are gathered.
     pub fn next_group(&mut self) -> Result<Option<Rows>> {
-        let (left, room) = (self.rest.rows(), self.options.row_group_rows - self.gathered.count);
+        let (left, room) = (self.rest.rows(), self.options.most_rows_from(self.gathered.first) - self.gathered.count);
         if left == 0 {
             return Ok(None);
         }
@@ -53,7 +63,8 @@ impl<'a> Cutter<'a> {
             rows < left || rows == room || bytes >= self.room() || self.gathered.slices.len() + 1 >= MOST_SLICES;
         self.gathered.push(if is_full { slice } else { copy(self.stream, &slice)? }, bytes);
         self.rest = rest;
-        Ok(is_full.then(|| mem::take(&mut self.gathered)))
+        let next = self.gathered.following();
+        Ok(is_full.then(|| mem::replace(&mut self.gathered, next)))
     }
 
     /// The start of a row group that later batches will fill. It shares nothing with this one.
@@ -62,7 +73,7 @@ impl<'a> Cutter<'a> {
     }
 
     fn room(&self) -> u64 {
-        self.options.row_group_bytes.saturating_sub(self.gathered.bytes)
+        self.options.most_row_group_bytes().saturating_sub(self.gathered.bytes)
     }
 
     /// How many of the next `most` rows join the row group, and their bytes. A row group has at least one row.

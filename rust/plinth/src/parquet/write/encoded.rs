@@ -1,5 +1,7 @@
 //! What a back end makes of one row group: its bytes, and what the footer must say about them.
 
+use std::iter::Sum;
+
 use super::Encoding;
 use crate::Buffer;
 
@@ -8,8 +10,8 @@ pub(super) const BOUND_BYTES: usize = 64;
 
 /// A row group's pages, finished.
 pub(super) struct EncodedGroup {
-    /// Joined, these are the file's bytes: each leaf's chunk in turn, and in it each page's header and body. They lie
-    /// on the device that encoded them, and work that fills them may still be queued.
+    /// Joined, these are the file's bytes: each leaf's chunk in turn, and in it each page's header and body; then
+    /// the Bloom filters. They lie on the device that encoded them, and work that fills them may still be queued.
     pub bytes: Vec<Buffer>,
     /// One for each leaf.
     pub chunks: Vec<EncodedChunk>,
@@ -22,15 +24,31 @@ pub(super) struct EncodedChunk {
     pub dictionary: Option<PageSize>,
     /// At least one. Each starts a row, and holds at least one.
     pub pages: Vec<DataPage>,
+    /// The size of its Bloom filter, with the header.
+    pub bloom_filter_bytes: Option<u64>,
+}
+
+impl EncodedChunk {
+    /// That of all its pages.
+    pub fn size(&self) -> PageSize {
+        self.dictionary.into_iter().chain(self.pages.iter().map(|page| page.size)).sum()
+    }
 }
 
 /// A page's bytes, with its header.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct PageSize {
     /// In the file.
     pub stored: u64,
     /// With its body decompressed.
     pub plain: u64,
+}
+
+impl Sum for PageSize {
+    fn sum<Sizes: Iterator<Item = Self>>(sizes: Sizes) -> Self {
+        sizes
+            .fold(Self::default(), |sum, size| Self { stored: sum.stored + size.stored, plain: sum.plain + size.plain })
+    }
 }
 
 #[derive(Debug)]

@@ -1,193 +1,182 @@
-//! What follows the pages: column indexes, offset indexes and the footer, all serialised by the parquet crate.
+//! What follows the row groups. The parquet crate cannot write it, since it takes only text as key-values and only the
+//! logical types that it knows.
+//!
+//! ```text
+//! tail := column index* offset index* footer (footer's length, 4 bytes, little-endian) "PAR1"
+//! ```
 
-use std::io::{self, Write};
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
 use parquet::basic::{CompressionCodec, Encoding as Stored, PageType};
-use parquet::errors::{ParquetError, Result};
-use parquet::file::metadata::page_index::PageIndexBuilder;
-use parquet::file::metadata::{
-    ColumnChunkMetaData, FileMetaData, KeyValue, OffsetIndexBuilder, PageEncodingStats, ParquetMetaDataBuilder,
-    ParquetMetaDataWriter, RowGroupMetaData,
-};
-use parquet::file::page_index::column_index::ColumnIndexMetaData;
-use parquet::file::page_index::offset_index::OffsetIndexMetaData;
-use parquet::file::writer::TrackedWrite;
-use parquet::schema::types::ColumnDescPtr;
 use rayon::prelude::*;
 
 use super::encoded::{EncodedChunk, PageSize};
 use super::header::stored_as;
 use super::layout::{Layout, Leaf};
 use super::statistics;
+use super::stored::StoredSchema;
 use crate::Codec;
+use crate::parquet::bodies::Packing;
+use crate::parquet::footer::{KeyValue, SortingColumn};
+use crate::parquet::thrift::{Record, Serialised, Value};
 
+pub(super) const MAGIC: &[u8] = b"PAR1";
 /// Readers parse this, and ignore the statistics of strings if they cannot.
 const CREATED_BY: &str = concat!("plinth version ", env!("CARGO_PKG_VERSION"));
 /// The key that tells people why a column says LZO. Its value is the columns' names, a line each.
-const CASCADED_KEY: &str = "plinth.cascaded";
+const CASCADED_KEY: &[u8] = b"plinth.cascaded";
 
 /// A row group that has its place in the file.
 pub(super) struct PlacedGroup {
     pub start: u64,
+    pub first_row: u64,
     pub rows: u64,
     pub chunks: Vec<EncodedChunk>,
 }
 
-/// The rest of a file whose pages end at `start`.
-pub(super) fn serialise(
-    layout: &Layout,
-    groups: &[PlacedGroup],
-    key_values: &[(String, Option<String>)],
-    start: u64,
-) -> Result<Vec<u8>> {
-    let rows = groups.iter().map(|group| group.rows).sum::<u64>().cast_signed();
-    let file =
-        FileMetaData::new(1, rows, Some(CREATED_BY.into()), keys(layout, key_values), layout.stored.clone(), None);
-    let mut metadata = ParquetMetaDataBuilder::new(file);
-    let mut indexes = PageIndexBuilder::try_new(groups.len(), layout.leaves.len())?;
-    // A large file has tens of thousands of pages, and the device is idle by now.
-    let described = groups.par_iter().map(|group| row_group(layout, group)).collect::<Result<Vec<_>>>()?;
-    for (number, (group, chunks)) in described.into_iter().enumerate() {
-        metadata = metadata.add_row_group(group);
-        for (column, (offsets, bounds)) in chunks.into_iter().enumerate() {
-            indexes.try_put_offset_index(offsets, number, column)?;
-            bounds.map_or(Ok(()), |bounds| indexes.try_put_column_index(bounds, number, column))?;
-        }
-    }
-    let metadata = metadata.set_page_index(Some(Arc::new(indexes.try_build()?))).build();
-    let mut bytes = Vec::new();
-    ParquetMetaDataWriter::new_with_tracked(Tail::starting_at(start, &mut bytes)?, &metadata).finish()?;
-    state_type_orders(&mut bytes, layout.leaves.len())?;
-    Ok(bytes)
+/// What the tail holds of one chunk.
+struct Described {
+    metadata: Record,
+    column_index: Option<Vec<u8>>,
+    offset_index: Vec<u8>,
 }
 
-fn keys(layout: &Layout, given: &[(String, Option<String>)]) -> Option<Vec<KeyValue>> {
-    let given = given.iter().filter(|(key, _)| key != CASCADED_KEY);
-    let mut pairs: Vec<_> = given.map(|(key, value)| KeyValue::new(key.clone(), value.clone())).collect();
-    let cascaded = layout.leaves.iter().filter(|leaf| matches!(leaf.codec, Some(Codec::Cascaded(_))));
+/// The rest of a file whose row groups end at `start`.
+pub(super) fn serialise(layout: &Layout, groups: &[PlacedGroup], key_values: Vec<&KeyValue>, start: u64) -> Vec<u8> {
+    let StoredSchema { elements, paths, .. } = StoredSchema::new(layout);
+    // A large file has tens of thousands of pages, and the device is idle by now.
+    let described: Vec<_> = groups.par_iter().flat_map_iter(|group| describe(layout, &paths, group)).collect();
+    let mut tail = Vec::new();
+    let mut chunks = place_indexes(described, start, &mut tail).into_iter();
+    let row_groups = groups.iter().map(|group| row_group(layout, group, chunks.by_ref().take(paths.len()).collect()));
+    // Every leaf has its type's own order. Readers that do not know the newer total order of floats would ignore it.
+    let orders = paths.iter().map(|_| Record::of(1, Record::default()));
+    let footer = Record::of(1, 1)
+        .field(2, elements)
+        .field(3, groups.iter().map(|group| group.rows).sum::<u64>())
+        .field(4, row_groups.collect::<Vec<_>>())
+        .optional(5, keys(layout, key_values))
+        .field(6, CREATED_BY.as_bytes())
+        .field(7, orders.collect::<Vec<_>>())
+        .to_bytes();
+    let len = u32::try_from(footer.len()).unwrap_or(u32::MAX);
+    [&tail, &footer, len.to_le_bytes().as_slice(), MAGIC].concat()
+}
+
+/// Appends the indexes to a tail that lies at `start`, and gives each chunk's `ColumnChunk`.
+fn place_indexes(chunks: Vec<Described>, start: u64, tail: &mut Vec<u8>) -> Vec<Record> {
+    let mut place = |index: &Vec<u8>| {
+        tail.extend(index);
+        (start + (tail.len() - index.len()) as u64, index.len() as i32)
+    };
+    let column_indexes: Vec<_> = chunks.iter().map(|chunk| chunk.column_index.as_ref().map(&mut place)).collect();
+    let column_chunk = |(chunk, column_index): (Described, Option<(u64, i32)>)| {
+        let ((offset, len), (column_offset, column_len)) = (place(&chunk.offset_index), column_index.unzip());
+        let located = Record::of(2, 0_u64).field(3, chunk.metadata).field(4, offset).field(5, len);
+        located.optional(6, column_offset).optional(7, column_len)
+    };
+    chunks.into_iter().zip(column_indexes).map(column_chunk).collect()
+}
+
+fn keys(layout: &Layout, given: Vec<&KeyValue>) -> Option<Vec<Record>> {
+    let pair = |key: &[u8], value: Option<&[u8]>| Record::of(1, key).optional(2, value);
+    let given = given.into_iter().filter(|(key, _)| key != CASCADED_KEY);
+    let mut pairs: Vec<_> = given.map(|(key, value)| pair(key, value.as_deref())).collect();
+    let cascaded = layout.leaves.iter().filter(|leaf| codec_id(leaf.codec) == CompressionCodec::LZO);
     let names: Vec<_> = cascaded.map(|leaf| leaf.name.as_str()).collect();
     if !names.is_empty() {
-        pairs.push(KeyValue::new(CASCADED_KEY.into(), names.join("\n")));
+        pairs.push(pair(CASCADED_KEY, Some(names.join("\n").as_bytes())));
     }
     (!pairs.is_empty()).then_some(pairs)
 }
 
-type ChunkIndexes = (OffsetIndexMetaData, Option<ColumnIndexMetaData>);
-
-fn row_group(layout: &Layout, group: &PlacedGroup) -> Result<(RowGroupMetaData, Vec<ChunkIndexes>)> {
-    let (mut columns, mut indexes, mut start) = (Vec::new(), Vec::new(), group.start.cast_signed());
-    for (column, (leaf, chunk)) in layout.leaves.iter().zip(&group.chunks).enumerate() {
-        let described = column_chunk(leaf, layout.stored.column(column), chunk, start)?;
-        indexes.push((offset_index(chunk, described.data_page_offset())?, statistics::of_pages(leaf, &chunk.pages)?));
-        start += described.compressed_size();
-        columns.push(described);
-    }
-    RowGroupMetaData::builder(layout.stored.clone())
-        .set_file_offset(group.start.cast_signed())
-        .set_num_rows(group.rows.cast_signed())
-        .set_total_byte_size(columns.iter().map(ColumnChunkMetaData::uncompressed_size).sum())
-        .set_column_metadata(columns)
-        .build()
-        .map(|group| (group, indexes))
+fn row_group(layout: &Layout, group: &PlacedGroup, chunks: Vec<Record>) -> Record {
+    let sorting_column = |SortingColumn { leaf, is_descending, has_nulls_first }| {
+        Record::of(1, leaf as i32).flag(2, is_descending).flag(3, has_nulls_first)
+    };
+    let sorting: Vec<_> = layout.sorting_columns(group.first_row).into_iter().map(sorting_column).collect();
+    let size = group.size();
+    let row_group = Record::of(1, chunks).field(2, size.plain).field(3, group.rows);
+    row_group.optional(4, (!sorting.is_empty()).then_some(sorting)).field(5, group.start).field(6, size.stored)
 }
 
-fn column_chunk(leaf: &Leaf, stored: ColumnDescPtr, chunk: &EncodedChunk, start: i64) -> Result<ColumnChunkMetaData> {
-    let sizes = chunk.dictionary.into_iter().chain(chunk.pages.iter().map(|page| page.size));
-    let total = |part: fn(PageSize) -> u64| sizes.clone().map(part).sum::<u64>().cast_signed();
-    let kinds = kinds_of_page(chunk);
-    ColumnChunkMetaData::builder(stored)
-        .set_compression_codec(codec_id(leaf.codec))
-        .set_encodings(kinds.iter().map(|kind| kind.encoding).chain([Stored::RLE]).collect())
-        .set_page_encoding_stats(kinds)
-        .set_num_values(chunk.pages.iter().map(|page| page.entries).sum::<u64>().cast_signed())
-        .set_total_compressed_size(total(|size| size.stored))
-        .set_total_uncompressed_size(total(|size| size.plain))
-        .set_dictionary_page_offset(chunk.dictionary.map(|_| start))
-        .set_data_page_offset(start + chunk.dictionary.map_or(0, |size| size.stored.cast_signed()))
-        .set_statistics(statistics::of_chunk(leaf, &chunk.pages))
-        .build()
+fn describe(layout: &Layout, paths: &[Vec<&[u8]>], group: &PlacedGroup) -> Vec<Described> {
+    let (mut start, mut filter_start) = (group.start, group.start + group.size().stored);
+    let describe_chunk = |(index, chunk): (usize, &EncodedChunk)| {
+        let (leaf, rows) = (&layout.leaves[index], group.first_row..group.first_row + group.rows);
+        let kept = layout.original.as_ref().and_then(|original| original.details(index, rows)).unwrap_or_default();
+        let key_values: Vec<_> = kept.key_values.iter().flatten().map(|pair| Serialised(pair)).collect();
+        let first_data_page = start + chunk.dictionary.map_or(0, |size| size.stored);
+        let metadata = column_metadata(leaf, &paths[index], chunk)
+            .optional(8, (!key_values.is_empty()).then_some(key_values))
+            .field(9, first_data_page)
+            .optional(11, chunk.dictionary.map(|_| start))
+            .field(12, statistics::of_chunk(leaf, &chunk.pages))
+            .field(13, encoding_statistics(chunk))
+            .optional(14, chunk.bloom_filter_bytes.map(|_| filter_start))
+            .optional(15, chunk.bloom_filter_bytes.map(|bytes| bytes as i32))
+            .optional(17, kept.geospatial_statistics.map(Serialised));
+        start += chunk.size().stored;
+        filter_start += chunk.bloom_filter_bytes.unwrap_or(0);
+        let column_index = statistics::of_pages(leaf, &chunk.pages).map(|index| index.to_bytes());
+        Described { metadata, column_index, offset_index: offset_index(chunk, first_data_page).to_bytes() }
+    };
+    group.chunks.iter().enumerate().map(describe_chunk).collect()
+}
+
+/// The first fields of the format's `ColumnMetaData`.
+fn column_metadata(leaf: &Leaf, path: &[&[u8]], chunk: &EncodedChunk) -> Record {
+    let encodings = kinds_of_page(chunk).into_iter().map(|(_, encoding, _)| encoding).chain([Stored::RLE]);
+    let encodings: BTreeSet<_> = encodings.map(|encoding| encoding as i32).collect();
+    Record::of(1, leaf.physical as i32)
+        .field(2, Vec::from_iter(encodings))
+        .field(3, path.to_vec())
+        .field(4, codec_id(leaf.codec) as i32)
+        .field(5, chunk.pages.iter().map(|page| page.entries).sum::<u64>())
+        .field(6, chunk.size().plain)
+        .field(7, chunk.size().stored)
+}
+
+fn encoding_statistics(chunk: &EncodedChunk) -> Vec<Record> {
+    let count = |(kind, encoding, pages)| Record::of(1, kind as i32).field(2, encoding as i32).field(3, pages as i32);
+    kinds_of_page(chunk).into_iter().map(count).collect()
 }
 
 /// How many pages have each encoding. By this a reader knows whether the dictionary holds every value.
 ///
 /// Pages of either version count as DATA_PAGE, which is the only kind that some readers look for.
-fn kinds_of_page(chunk: &EncodedChunk) -> Vec<PageEncodingStats> {
-    let kind = |page_type, encoding, count: usize| PageEncodingStats { page_type, encoding, count: count as i32 };
-    let dictionary = chunk.dictionary.map(|_| kind(PageType::DICTIONARY_PAGE, Stored::PLAIN, 1));
+fn kinds_of_page(chunk: &EncodedChunk) -> Vec<(PageType, Stored, usize)> {
+    let dictionary = chunk.dictionary.map(|_| (PageType::DICTIONARY_PAGE, Stored::PLAIN, 1));
     let runs = chunk.pages.chunk_by(|a, b| a.encoding == b.encoding);
-    dictionary
-        .into_iter()
-        .chain(runs.map(|run| kind(PageType::DATA_PAGE, stored_as(run[0].encoding), run.len())))
-        .collect()
+    dictionary.into_iter().chain(runs.map(|run| (PageType::DATA_PAGE, stored_as(run[0].encoding), run.len()))).collect()
 }
 
-fn codec_id(codec: Option<Codec>) -> CompressionCodec {
+fn codec_id(codec: Option<Packing>) -> CompressionCodec {
     match codec {
         None => CompressionCodec::UNCOMPRESSED,
-        Some(Codec::Snappy) => CompressionCodec::SNAPPY,
-        Some(Codec::Lz4) => CompressionCodec::LZ4_RAW,
-        Some(Codec::Gzip | Codec::Deflate) => CompressionCodec::GZIP,
-        Some(Codec::Zstd) => CompressionCodec::ZSTD,
+        Some(Packing::Chunk(Codec::Snappy)) => CompressionCodec::SNAPPY,
+        Some(Packing::Chunk(Codec::Lz4)) => CompressionCodec::LZ4_RAW,
+        Some(Packing::Chunk(Codec::Gzip | Codec::Deflate)) => CompressionCodec::GZIP,
+        Some(Packing::Chunk(Codec::Zstd)) => CompressionCodec::ZSTD,
         // An id of its own would make other readers refuse the whole file. This one costs them only the column.
-        Some(Codec::Cascaded(_)) => CompressionCodec::LZO,
+        Some(Packing::Chunk(Codec::Cascaded(_))) => CompressionCodec::LZO,
+        Some(Packing::Brotli) => CompressionCodec::BROTLI,
+        Some(Packing::LegacyLz4) => CompressionCodec::LZ4,
     }
 }
 
-fn offset_index(chunk: &EncodedChunk, mut start: i64) -> Result<OffsetIndexMetaData> {
-    let mut index = OffsetIndexBuilder::new();
-    for page in &chunk.pages {
-        index.append_offset_and_size(start, page.size.stored.try_into()?);
-        index.append_row_count(page.rows.cast_signed());
-        start += page.size.stored.cast_signed();
-    }
-    Ok(index.build())
+fn offset_index(chunk: &EncodedChunk, mut start: u64) -> Record {
+    let mut row = 0;
+    let locations = chunk.pages.iter().map(|page| {
+        let location = Record::of(1, start).field(2, page.size.stored as i32).field(3, row);
+        (start, row) = (start + page.size.stored, row + page.rows);
+        location
+    });
+    Record::of(1, locations.collect::<Vec<_>>())
 }
 
-/// Marks every column's statistics as being in its type's own order. The crate insists on IEEE 754's total order for
-/// floats, which is a recent addition: a reader that does not know it ignores their statistics.
-///
-/// ```text
-/// file := … (order 0x00 0x00){leaves} 0x00 footer length "PAR1"
-/// ```
-fn state_type_orders(tail: &mut [u8], leaves: usize) -> Result<()> {
-    const TYPE_ORDER: u8 = 0x1c;
-    const TOTAL_ORDER: u8 = 0x2c;
-    let end = tail.len() - 9;
-    for order in tail[end - 3 * leaves..end].chunks_exact_mut(3) {
-        match order {
-            [TYPE_ORDER | TOTAL_ORDER, 0, 0] => order[0] = TYPE_ORDER,
-            _ => return Err(ParquetError::General("the footer does not end with its column orders".into())),
-        }
-    }
-    Ok(())
-}
-
-/// Keeps what is written past a file's pages. The crate places indexes by the bytes that it has seen pass.
-struct Tail<'a> {
-    skipped: u64,
-    kept: &'a mut Vec<u8>,
-}
-
-impl<'a> Tail<'a> {
-    fn starting_at(start: u64, kept: &'a mut Vec<u8>) -> io::Result<TrackedWrite<Self>> {
-        let (mut tracked, filler) = (TrackedWrite::new(Self { skipped: start, kept }), vec![0; 1 << 20]);
-        for at in (0..start).step_by(filler.len()) {
-            tracked.write_all(&filler[..filler.len().min((start - at) as usize)])?;
-        }
-        Ok(tracked)
-    }
-}
-
-impl Write for Tail<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let skip = self.skipped.min(bytes.len() as u64);
-        self.skipped -= skip;
-        self.kept.extend_from_slice(&bytes[skip as usize..]);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+impl PlacedGroup {
+    fn size(&self) -> PageSize {
+        self.chunks.iter().map(EncodedChunk::size).sum()
     }
 }

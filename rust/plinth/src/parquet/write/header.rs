@@ -1,22 +1,14 @@
-//! Page headers, in Thrift's compact protocol. The parquet crate writes one only together with a body in host memory.
-//!
-//! ```text
-//! struct := (id delta << 4 | type, value)* 0x00
-//! i32    := zigzag varint                           a boolean's value is its type
-//! ```
+//! Page headers.
+
+use std::ops::Range;
 
 use parquet::basic::{Encoding as Stored, PageType};
 
 use super::Encoding;
 use super::encoded::PageSize;
 use crate::error::error;
-use crate::parquet::varint;
+use crate::parquet::thrift::{Record, Value, WideInt32};
 use crate::{Result, limits};
-
-const TRUE: u8 = 1;
-const FALSE: u8 = 2;
-const I32: u8 = 5;
-const STRUCT: u8 = 12;
 
 /// What a header says of its page's body. Levels are always RLE, and a dictionary's values PLAIN.
 #[derive(Clone, Copy, Debug)]
@@ -39,29 +31,40 @@ pub(super) enum PageHeader {
     },
 }
 
+/// A header as the file has it.
+pub(super) struct StoredHeader {
+    pub bytes: Vec<u8>,
+    /// Which of them hold the CRC, if there is one.
+    pub crc: Range<u64>,
+    /// The size of the whole page.
+    pub page: PageSize,
+}
+
 impl PageHeader {
-    /// Appends the header of a body that takes `stored` bytes in the file and `plain` once decompressed, levels
-    /// included. Gives the size of the whole page.
-    pub fn append_to(self, out: &mut Vec<u8>, stored: u64, plain: u64) -> Result<PageSize> {
-        let start = out.len();
-        match self {
-            Self::Dictionary { values } => {
-                open(out, PageType::DICTIONARY_PAGE, [plain, stored], 7)?;
-                integers(out, &[values, Stored::PLAIN as u64])?;
-            }
+    /// The header of a body that takes `stored` bytes in the file and `plain` once decompressed, levels included.
+    pub fn serialise(self, stored: u64, plain: u64, crc: Option<u32>) -> Result<StoredHeader> {
+        limits::PAGE.check(plain.max(stored))?;
+        let (kind, id, details) = self.details()?;
+        let common = integers(&[kind as u64, plain, stored])?.optional(4, crc.map(|crc| WideInt32(crc.cast_signed())));
+        let crc = (common.len() - crc.map_or(0, |_| WideInt32::BYTES)) as u64..common.len() as u64;
+        let bytes = common.field(id, details).to_bytes();
+        let page = PageSize { stored: bytes.len() as u64 + stored, plain: bytes.len() as u64 + plain };
+        Ok(StoredHeader { bytes, crc, page })
+    }
+
+    /// The kind of page, and the id and the value of the field that only that kind has.
+    fn details(self) -> Result<(PageType, u8, Record)> {
+        Ok(match self {
+            Self::Dictionary { values } => (PageType::DICTIONARY_PAGE, 7, integers(&[values, Stored::PLAIN as u64])?),
             Self::V1 { encoding, entries } => {
-                open(out, PageType::DATA_PAGE, [plain, stored], 5)?;
-                integers(out, &[entries, stored_as(encoding) as u64, Stored::RLE as u64, Stored::RLE as u64])?;
+                let fields = [entries, stored_as(encoding) as u64, Stored::RLE as u64, Stored::RLE as u64];
+                (PageType::DATA_PAGE, 5, integers(&fields)?)
             }
             Self::V2 { encoding, entries, nulls, rows, repetition_bytes, definition_bytes, is_compressed } => {
-                open(out, PageType::DATA_PAGE_V2, [plain, stored], 8)?;
-                integers(out, &[entries, nulls, rows, stored_as(encoding) as u64, definition_bytes, repetition_bytes])?;
-                out.push(1 << 4 | if is_compressed { TRUE } else { FALSE });
+                let fields = [entries, nulls, rows, stored_as(encoding) as u64, definition_bytes, repetition_bytes];
+                (PageType::DATA_PAGE_V2, 8, integers(&fields)?.flag(7, is_compressed))
             }
-        }
-        out.extend([0, 0]);
-        let header = (out.len() - start) as u64;
-        Ok(PageSize { stored: header + stored, plain: header + plain })
+        })
     }
 }
 
@@ -76,22 +79,10 @@ pub(super) fn stored_as(encoding: Encoding) -> Stored {
     }
 }
 
-/// Writes the three fields that all headers have, and opens the struct of this kind of page, which is field `id`.
-fn open(out: &mut Vec<u8>, kind: PageType, [plain, stored]: [u64; 2], id: u8) -> Result<()> {
-    limits::PAGE.check(plain.max(stored))?;
-    integers(out, &[kind as u64, plain, stored])?;
-    out.push((id - 3) << 4 | STRUCT);
-    Ok(())
-}
-
-/// Writes fields of consecutive ids.
-fn integers(out: &mut Vec<u8>, values: &[u64]) -> Result<()> {
-    for &value in values {
-        if i32::try_from(value).is_err() {
-            return Err(error!(Unsupported, "a page cannot hold {value} values, and a row cannot span pages"));
-        }
-        out.push(1 << 4 | I32);
-        varint::append(out, value << 1);
-    }
-    Ok(())
+/// A struct whose first fields are these `i32`s.
+fn integers(values: &[u64]) -> Result<Record> {
+    (1..).zip(values).try_fold(Record::default(), |record, (id, &value)| match i32::try_from(value) {
+        Ok(value) => Ok(record.field(id, value)),
+        Err(_) => Err(error!(Unsupported, "a page cannot hold {value} values, and a row cannot span pages")),
+    })
 }

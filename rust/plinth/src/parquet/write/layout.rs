@@ -1,13 +1,21 @@
 //! How a schema is stored: its leaves, and the settings of each. Both back ends work from this, and it needs no device.
 
-use parquet::basic::Type as Physical;
-use parquet::schema::types::SchemaDescPtr;
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
+use std::sync::Arc;
 
-use super::{Encoding, PageVersion, WriteOptions, stored};
+use parquet::basic::Type as Physical;
+
+use super::original::{Original, OriginalLeaf};
+use super::{Encoding, PageVersion, SortOrder, WriteOptions};
 use crate::error::error;
 use crate::limits::STORED_LEVELS;
-use crate::{Batch, CascadedOptions, CascadedType, Codec, Column, DataType, Field, Result, Schema};
+use crate::parquet::bodies::Packing;
+use crate::parquet::footer::{SortingColumn, is_other_logical_type};
+use crate::{Annotation, Batch, CascadedOptions, CascadedType, Codec, Column, DataType, Field, Result, Schema, Stream};
 
+/// A file does not say what rate its Bloom filters were made for. This is other writers' default.
+const KEPT_FALSE_POSITIVE_RATE: f64 = 0.01;
 /// Sizes and counts in a page's header have 31 bits, and a page may overshoot its limits.
 const MOST_PAGE_SETTING: u64 = 1 << 30;
 
@@ -16,14 +24,16 @@ const MOST_PAGE_SETTING: u64 = 1 << 30;
 pub(super) struct Layout {
     /// In the order of the file.
     pub leaves: Vec<Leaf>,
-    /// The same, as the footer states it.
-    pub stored: SchemaDescPtr,
+    pub schema: Schema,
     /// The rows at which a page ends.
     pub page_rows: u64,
     /// What a page's levels and values should take before compression. Pages hold whole rows, so one may take more.
     pub page_bytes: u64,
     /// What a dictionary's PLAIN values should take at most.
     pub dictionary_bytes: u64,
+    pub has_crcs: bool,
+    sorting: Vec<SortingColumn>,
+    pub original: Option<Arc<Original>>,
 }
 
 /// One stored column.
@@ -38,15 +48,18 @@ pub(super) struct Leaf {
     /// Whether the values themselves may be null. Those of [`DataType::Null`] all are.
     pub nullable: bool,
     pub data_type: DataType,
+    pub annotation: Option<Annotation>,
     /// Integers of 8 and 16 bits are extended to INT32. Decimals of over 18 digits are big-endian FIXED_LEN_BYTE_ARRAY.
     pub physical: Physical,
     /// The bytes of one PLAIN value. Booleans and byte arrays have 0.
     pub width: u32,
     /// It suits the type. Booleans and Cascaded columns have `Plain`.
     pub encoding: Encoding,
-    /// Never Deflate. Cascaded has the type of the stored integers.
-    pub codec: Option<Codec>,
+    /// Never Deflate or the older LZ4. Cascaded has the type of the stored integers.
+    pub codec: Option<Packing>,
     pub page_version: PageVersion,
+    /// The rate of false positives of its Bloom filters, if it has any.
+    pub bloom_filter: Option<f64>,
 }
 
 /// A way into a nested column. A map is a list of structs that are not nullable.
@@ -76,25 +89,43 @@ pub(super) enum Order {
 impl Layout {
     pub fn new(schema: &Schema, options: &WriteOptions) -> Result<Self> {
         check_sizes(options)?;
-        let mut walk = Walk { options, leaves: Vec::new(), names: Vec::new() };
+        let mut walk = Walk { options, leaves: Vec::new(), names: HashSet::new() };
         for (column, field) in schema.fields().iter().enumerate() {
             walk.field(field, field.is_nullable(), Place { column, ..Place::default() })?;
         }
-        let codecs = options.column_codecs.iter().map(|(name, _)| name);
-        let mut named = codecs.chain(options.column_encodings.iter().map(|(name, _)| name));
-        if let Some(unknown) = named.find(|name| !walk.names.contains(name)) {
-            return Err(error!(InvalidArgument, "there is no column {unknown:?}"));
+        walk.check_settings()?;
+        let sorting = options.sorting.iter().map(|(name, order)| walk.sorting_column(name, *order));
+        let &WriteOptions { page_rows, page_bytes, dictionary_bytes, has_crcs, .. } = options;
+        let (sorting, schema, original) = (sorting.collect::<Result<_>>()?, schema.clone(), options.original.clone());
+        Ok(Self { leaves: walk.leaves, schema, page_rows, page_bytes, dictionary_bytes, has_crcs, sorting, original })
+    }
+
+    /// Those of the row group that starts at this row of the file.
+    pub fn sorting_columns(&self, first_row: u64) -> Vec<SortingColumn> {
+        match &self.original {
+            Some(original) if self.sorting.is_empty() => original.sorting_columns(first_row),
+            _ => self.sorting.clone(),
         }
-        let &WriteOptions { page_rows, page_bytes, dictionary_bytes, .. } = options;
-        let stored = stored::schema(schema, &walk.leaves).map_err(|cause| error!(Unsupported, "{cause}"))?;
-        Ok(Self { leaves: walk.leaves, stored, page_rows, page_bytes, dictionary_bytes })
+    }
+
+    /// For each leaf that has any, the categories that the dictionary of these rows of the file must start with.
+    pub fn categories(&self, stream: &Stream, rows: Range<u64>) -> Result<BTreeMap<usize, Vec<Batch>>> {
+        let mut categories = BTreeMap::new();
+        let Some(original) = &self.original else { return Ok(categories) };
+        for (index, (leaf, kept)) in self.leaves.iter().zip(&original.leaves).enumerate() {
+            if kept.is_categorical && leaf.encoding == Encoding::Dictionary && leaf.physical == Physical::BYTE_ARRAY {
+                let entries = original.categories(stream, index, rows.clone())?;
+                categories.extend((!entries.is_empty()).then_some((index, entries)));
+            }
+        }
+        Ok(categories)
     }
 }
 
 fn check_sizes(options: &WriteOptions) -> Result<()> {
     let sizes = [
-        ("a row group's rows", options.row_group_rows, u64::MAX),
-        ("a row group's bytes", options.row_group_bytes, u64::MAX),
+        ("a row group's rows", options.most_rows_from(0), u64::MAX),
+        ("a row group's bytes", options.most_row_group_bytes(), u64::MAX),
         ("a page's rows", options.page_rows, MOST_PAGE_SETTING),
         ("a page's bytes", options.page_bytes, MOST_PAGE_SETTING),
         ("a dictionary's bytes", options.dictionary_bytes, MOST_PAGE_SETTING),
@@ -127,9 +158,20 @@ impl Leaf {
         }
     }
 
+    /// The same values as a batch's only column, with no nulls.
+    pub fn flat(&self) -> Self {
+        Self { column: 0, steps: Vec::new(), nullable: false, ..self.clone() }
+    }
+
+    /// Whether readers agree on the order of its values, so that it may have bounds.
+    pub fn has_order(&self) -> bool {
+        !matches!(self.annotation, Some(Annotation::Int96 | Annotation::Interval | Annotation::Other(_)))
+    }
+
     pub fn order(&self) -> Order {
         use DataType::*;
         match self.data_type {
+            _ if self.physical == Physical::INT96 => Order::Bytes,
             Boolean | UInt8 | UInt16 | UInt32 | UInt64 => Order::Unsigned,
             Float16 | Float32 | Float64 => Order::Float,
             FixedBinary(_) | Binary | String => Order::Bytes,
@@ -152,7 +194,7 @@ impl Leaf {
 struct Walk<'a> {
     options: &'a WriteOptions,
     leaves: Vec<Leaf>,
-    names: Vec<String>,
+    names: HashSet<String>,
 }
 
 /// Where a field is, and what was set for the fields around it.
@@ -163,16 +205,19 @@ struct Place {
     steps: Vec<Step>,
     codec: Option<Option<Codec>>,
     encoding: Option<Encoding>,
+    bloom_filter: Option<f64>,
 }
 
 impl Walk<'_> {
     fn field(&mut self, field: &Field, nullable: bool, mut place: Place) -> Result<()> {
         let name = format!("{}{}", place.prefix, field.name());
-        place.codec = setting(&self.options.column_codecs, &name).or(place.codec);
-        place.encoding = setting(&self.options.column_encodings, &name).or(place.encoding);
+        place.codec = self.options.column_codecs.get(&name).copied().or(place.codec);
+        place.encoding = self.options.column_encodings.get(&name).copied().or(place.encoding);
+        place.bloom_filter = self.options.bloom_filters.get(&name).copied().or(place.bloom_filter);
         place.prefix = format!("{name}.");
-        self.names.push(name.clone());
+        self.names.insert(name.clone());
         let here = |error: crate::Error| error.in_column(&name);
+        check_annotation(field).map_err(here)?;
         if place.steps.len() + place.steps.iter().filter(|step| matches!(step, Step::List { .. })).count()
             >= STORED_LEVELS
         {
@@ -194,16 +239,58 @@ impl Walk<'_> {
             DataType::Struct(fields) => fields.iter().enumerate().try_for_each(|(child, field)| {
                 self.field(field, field.is_nullable(), place.inside(Step::Struct { nullable, child }))
             }),
-            data_type => {
-                self.leaves.push(place.leaf(&name, data_type, nullable, self.options).map_err(here)?);
+            _ => {
+                let kept = self.options.original.as_ref().and_then(|original| original.leaves.get(self.leaves.len()));
+                let kept = kept.copied().unwrap_or_default();
+                self.leaves.push(place.leaf(&name, field, nullable, self.options, kept).map_err(here)?);
                 Ok(())
             }
         }
     }
+
+    fn check_settings(&self) -> Result<()> {
+        let WriteOptions { column_codecs, column_encodings, bloom_filters, original, .. } = self.options;
+        let mut named = column_codecs.keys().chain(column_encodings.keys()).chain(bloom_filters.keys());
+        if let Some(unknown) = named.find(|&name| !self.names.contains(name)) {
+            return Err(error!(InvalidArgument, "there is no column {unknown:?}"));
+        }
+        if let Some(rate) = bloom_filters.values().find(|&&rate| !(rate > 0.0 && rate < 1.0)) {
+            return Err(error!(InvalidArgument, "a rate of false positives is between 0 and 1, not {rate}"));
+        }
+        match original.as_ref().map(|original| original.leaves.len()) {
+            Some(leaves) if leaves != self.leaves.len() => Err(error!(
+                InvalidArgument,
+                "the schema has {} leaves, and the original has {leaves}",
+                self.leaves.len()
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn sorting_column(&self, name: &str, order: SortOrder) -> Result<SortingColumn> {
+        let mut named = (0..self.leaves.len()).filter(|&leaf| self.leaves[leaf].name == name);
+        match (named.next(), named.next()) {
+            (Some(leaf), None) if self.leaves[leaf].max_repetition() == 0 => {
+                Ok(SortingColumn { leaf, is_descending: order.descending, has_nulls_first: order.nulls_first })
+            }
+            _ => Err(error!(
+                InvalidArgument,
+                "rows cannot be sorted by {name:?}, which is not one field with a value for each"
+            )),
+        }
+    }
 }
 
-fn setting<T: Copy>(settings: &[(String, T)], name: &str) -> Option<T> {
-    settings.iter().rfind(|(column, _)| column == name).map(|&(_, value)| value)
+fn check_annotation(field: &Field) -> Result<()> {
+    match field.annotation() {
+        Some(annotation) if !annotation.suits(field.data_type()) => {
+            Err(error!(InvalidArgument, "{} cannot be annotated as {annotation}", field.data_type()))
+        }
+        Some(Annotation::Other(bytes)) if !is_other_logical_type(bytes) => {
+            Err(error!(InvalidArgument, "its annotation is not another member of the LogicalType union"))
+        }
+        _ => Ok(()),
+    }
 }
 
 impl Place {
@@ -211,40 +298,78 @@ impl Place {
         Self { steps: [&self.steps[..], &[step]].concat(), ..self.clone() }
     }
 
-    fn leaf(self, name: &str, data_type: &DataType, nullable: bool, options: &WriteOptions) -> Result<Leaf> {
-        let (physical, width) = storage(data_type)?;
-        let codec = match (self.codec.unwrap_or(options.codec), cascaded_type(data_type, physical)) {
-            (Some(Codec::Deflate), _) => Some(Codec::Gzip),
-            (Some(Codec::Cascaded(asked)), Some(value_type)) => {
-                Some(Codec::Cascaded(CascadedOptions { value_type, ..asked }))
-            }
-            (Some(Codec::Cascaded(_)), None) if self.codec.is_some() => {
-                return Err(error!(InvalidArgument, "Cascaded takes integers, and {data_type} is not stored as such"));
-            }
-            (Some(Codec::Cascaded(_)), None) => Some(Codec::Snappy),
-            (codec, _) => codec,
-        };
-        let is_cascaded = matches!(codec, Some(Codec::Cascaded(_)));
-        let suits =
-            |encoding: &Encoding| *encoding == Encoding::Plain || (!is_cascaded && encodes(*encoding, physical));
-        let encoding = match self.encoding {
-            Some(asked) if suits(&asked) => asked,
-            Some(asked) if is_cascaded => return Err(error!(InvalidArgument, "Cascaded pages are plain, not {asked}")),
-            Some(asked) => return Err(error!(InvalidArgument, "{data_type} cannot have the encoding {asked}")),
-            None => [options.encoding, Encoding::Dictionary].into_iter().find(suits).unwrap_or(Encoding::Plain),
-        };
+    fn leaf(
+        self,
+        name: &str,
+        field: &Field,
+        nullable: bool,
+        options: &WriteOptions,
+        kept: OriginalLeaf,
+    ) -> Result<Leaf> {
+        let (data_type, annotation) = (field.data_type(), field.annotation());
+        let (physical, width) =
+            if annotation == Some(&Annotation::Int96) { (Physical::INT96, 12) } else { storage(data_type)? };
+        let asked = self.codec.or(options.codec).map(|codec| codec.map(Packing::Chunk));
+        let codec = self.codec(asked.or(kept.codec), data_type, physical)?;
+        let is_cascaded = matches!(codec, Some(Packing::Chunk(Codec::Cascaded(_))));
+        let encoding = self.encoding([options.encoding, kept.encoding], data_type, physical, is_cascaded)?;
+        let page_version = options.page_version.or_else(|| options.original.as_ref()?.page_version);
+        // Equal intervals may differ in their bytes, and readers disagree about which of those a filter holds.
+        let can_be_hashed = physical != Physical::BOOLEAN && annotation != Some(&Annotation::Interval);
+        let bloom_filter = self.bloom_filter.or(kept.has_bloom_filter.then_some(KEPT_FALSE_POSITIVE_RATE));
         Ok(Leaf {
             name: name.to_owned(),
             column: self.column,
             steps: self.steps,
             nullable: nullable || *data_type == DataType::Null,
             data_type: data_type.clone(),
+            annotation: annotation.cloned(),
             physical,
             width,
             encoding: if *data_type == DataType::Null { Encoding::Plain } else { encoding },
             codec,
-            page_version: if is_cascaded { PageVersion::V2 } else { options.page_version },
+            page_version: if is_cascaded { PageVersion::V2 } else { page_version.unwrap_or_default() },
+            bloom_filter: bloom_filter.filter(|_| can_be_hashed),
         })
+    }
+
+    fn codec(
+        &self,
+        chosen: Option<Option<Packing>>,
+        data_type: &DataType,
+        physical: Physical,
+    ) -> Result<Option<Packing>> {
+        let chosen = chosen.unwrap_or(Some(Packing::Chunk(Codec::Snappy)));
+        let Some(Packing::Chunk(codec)) = chosen else { return Ok(chosen) };
+        Ok(Some(Packing::Chunk(match (codec, cascaded_type(data_type, physical)) {
+            (Codec::Deflate, _) => Codec::Gzip,
+            (Codec::Cascaded(asked), Some(value_type)) => Codec::Cascaded(CascadedOptions { value_type, ..asked }),
+            (Codec::Cascaded(_), None) if self.codec.is_some() => {
+                return Err(error!(InvalidArgument, "Cascaded takes integers, and {data_type} is not stored as such"));
+            }
+            (Codec::Cascaded(_), None) => Codec::Snappy,
+            (codec, _) => codec,
+        })))
+    }
+
+    /// The column's own encoding, or else the first of the `others` that suits it.
+    fn encoding(
+        &self,
+        others: [Option<Encoding>; 2],
+        data_type: &DataType,
+        physical: Physical,
+        is_cascaded: bool,
+    ) -> Result<Encoding> {
+        let suits =
+            |encoding: &Encoding| *encoding == Encoding::Plain || (!is_cascaded && encodes(*encoding, physical));
+        match self.encoding {
+            Some(asked) if suits(&asked) => Ok(asked),
+            Some(asked) if is_cascaded => Err(error!(InvalidArgument, "Cascaded pages are plain, not {asked}")),
+            Some(asked) => Err(error!(InvalidArgument, "{data_type} cannot have the encoding {asked}")),
+            None => {
+                Ok(others.into_iter().flatten().chain([Encoding::Dictionary]).find(suits).unwrap_or(Encoding::Plain))
+            }
+        }
     }
 }
 
@@ -278,7 +403,7 @@ fn encodes(encoding: Encoding, physical: Physical) -> bool {
         Encoding::Dictionary => physical != Physical::BOOLEAN,
         Encoding::DeltaBinaryPacked => matches!(physical, Physical::INT32 | Physical::INT64),
         Encoding::DeltaLengthByteArray => physical == Physical::BYTE_ARRAY,
-        Encoding::ByteStreamSplit => !matches!(physical, Physical::BOOLEAN | Physical::BYTE_ARRAY),
+        Encoding::ByteStreamSplit => !matches!(physical, Physical::BOOLEAN | Physical::BYTE_ARRAY | Physical::INT96),
     }
 }
 

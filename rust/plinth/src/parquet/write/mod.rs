@@ -5,6 +5,7 @@
 //!                                                                    → sizes and extremes → footer
 //! ```
 
+mod bloom;
 mod cpu;
 mod cuda;
 mod cutter;
@@ -14,6 +15,7 @@ mod footer;
 mod header;
 mod layout;
 mod options;
+mod original;
 mod outflow;
 mod pipeline;
 mod sink;
@@ -21,21 +23,28 @@ mod statistics;
 mod stored;
 mod writer;
 
-pub use options::{Encoding, PageVersion, WriteOptions};
+pub use options::{Encoding, PageVersion, SortOrder, WriteOptions};
 pub use sink::Sink;
 pub use writer::ParquetWriter;
 
+use self::cutter::Rows;
 use self::encoded::EncodedGroup;
 use self::layout::Layout;
-use crate::{Batch, Result, Stream};
+use crate::{Result, Stream};
 
-/// Encodes the rows of `slices`, end to end, as one row group. It keeps no state, and several may run at once.
-fn encode(stream: &Stream, layout: &Layout, slices: &[Batch]) -> Result<EncodedGroup> {
+/// Encodes one row group. It keeps no state, and several may run at once.
+fn encode(stream: &Stream, layout: &Layout, rows: &Rows) -> Result<EncodedGroup> {
     if layout.leaves.is_empty() {
         return Ok(EncodedGroup { bytes: Vec::new(), chunks: Vec::new() });
     }
-    match stream.device().is_gpu() {
-        true => cuda::encode(stream, layout, slices),
-        false => cpu::encode(stream, layout, slices),
-    }
+    let (mut group, filters) = match stream.device().is_gpu() {
+        true => cuda::encode(stream, layout, rows)?,
+        false => cpu::encode(stream, layout, rows)?,
+    };
+    layout
+        .leaves
+        .iter()
+        .zip(&group.chunks)
+        .try_for_each(|(leaf, chunk)| statistics::check_digits(leaf, &chunk.pages))?;
+    bloom::append(stream, layout, filters, &mut group).map(|()| group)
 }

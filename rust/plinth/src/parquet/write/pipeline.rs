@@ -5,15 +5,14 @@ use std::{panic, thread};
 
 use super::cutter::Rows;
 use super::encoded::EncodedGroup;
-use super::footer::{self, PlacedGroup};
+use super::footer::{self, MAGIC, PlacedGroup};
 use super::layout::Layout;
 use super::outflow::Outflow;
 use super::{Sink, encode};
 use crate::error::error;
-use crate::parquet::footer::locate;
+use crate::parquet::footer::{KeyValue, locate};
 use crate::{Canceller, ErrorKind, Result, Stream};
 
-const MAGIC: &[u8] = b"PAR1";
 /// Encoding a row group waits for the device several times, and the others' kernels fill those gaps.
 const GROUPS_AT_ONCE: usize = 4;
 
@@ -68,7 +67,8 @@ impl Pipeline {
                     if started.len() == encoders.len() {
                         started.extend(next()?);
                     }
-                    let Some(rows) = started.get(encoders.len()).cloned() else { break };
+                    let Some(mut rows) = started.get(encoders.len()).cloned() else { break };
+                    rows.categories = layout.categories(stream, rows.first..rows.first + rows.count)?;
                     let (fork, thread) = (stream.fork()?, thread::Builder::new().name("plinth-encode".into()));
                     let encoder = thread.spawn_scoped(scope, move || encode_fully(&fork, layout, &rows));
                     encoders
@@ -78,7 +78,8 @@ impl Pipeline {
                 outflow.send(canceller)?;
                 let encoded = encoder.join().unwrap_or_else(|payload| panic::resume_unwind(payload));
                 let encoded = encoded.map_err(|error| error.at(format_args!("row group {}", groups.len())))?;
-                groups.push(PlacedGroup { start: outflow.end(), rows: started[0].count, chunks: encoded.chunks });
+                let (first_row, rows) = (started[0].first, started[0].count);
+                groups.push(PlacedGroup { start: outflow.end(), first_row, rows, chunks: encoded.chunks });
                 encoded.bytes.iter().try_for_each(|bytes| outflow.push(bytes))?;
                 started.pop_front();
             }
@@ -86,11 +87,10 @@ impl Pipeline {
     }
 
     /// Sends the last pages and the footer, and completes the sink. Gives the file's size.
-    pub fn finish(&mut self, key_values: &[(String, Option<String>)]) -> Result<u64> {
+    pub fn finish(&mut self, key_values: Vec<&KeyValue>) -> Result<u64> {
         self.outflow.send(&self.canceller)?;
         let footer = footer::serialise(&self.layout, &self.groups, key_values, self.outflow.end());
         self.canceller.check()?;
-        let footer = footer.map_err(|cause| error!(Internal, "the footer: {cause}"))?;
         // A footer past the reader's limit is refused here, and not when the file is first opened.
         locate(self.outflow.end() + footer.len() as u64, &footer)?;
         self.outflow.write(&footer)?;
@@ -100,6 +100,6 @@ impl Pipeline {
 
 /// Encodes a row group and waits for the device, which is then done with the caller's buffers.
 fn encode_fully(stream: &Stream, layout: &Layout, rows: &Rows) -> Result<EncodedGroup> {
-    let encoded = encode(stream, layout, &rows.slices);
+    let encoded = encode(stream, layout, rows);
     stream.synchronize().and(encoded)
 }

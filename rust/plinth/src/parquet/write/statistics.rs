@@ -1,21 +1,20 @@
 //! From pages' extremes to statistics that any reader may prune by.
 //!
-//! - A chunk with a NaN has no bounds and no column index, since readers disagree about where a NaN sorts.
+//! - A chunk with a NaN has no bounds and no column index, since readers disagree about where a NaN sorts. Nor has one
+//!   whose type has no order.
 //! - A lower bound of zero is -0, and an upper bound of zero is +0.
 //! - A long string's lower bound is its start, and its upper bound is its start, rounded up.
 
 use std::cmp::Ordering;
 
 use parquet::basic::{BoundaryOrder, Type as Physical};
-use parquet::data_type::{ByteArray, FixedLenByteArray};
-use parquet::errors::Result;
-use parquet::file::metadata::ColumnIndexBuilder;
-use parquet::file::page_index::column_index::ColumnIndexMetaData;
-use parquet::file::statistics::{Statistics, ValueStatistics};
 
 use super::encoded::{BOUND_BYTES, DataPage, Extremes};
 use super::layout::{Leaf, Order};
-use crate::DataType;
+use crate::column::numbers;
+use crate::error::error;
+use crate::parquet::thrift::Record;
+use crate::{DataType, Decimal, Result};
 
 /// PLAIN values that none of some values lies outside.
 struct Bounds {
@@ -29,60 +28,65 @@ struct Bound {
     is_exact: bool,
 }
 
-pub(super) fn of_chunk(leaf: &Leaf, pages: &[DataPage]) -> Statistics {
+/// Refuses decimals with more digits than their precision, which readers drop, cut or fail on.
+pub(super) fn check_digits(leaf: &Leaf, pages: &[DataPage]) -> Result<()> {
+    let DataType::Decimal { precision, scale } = leaf.data_type else { return Ok(()) };
+    let unscaled = |plain: &[u8]| match leaf.physical {
+        Physical::FIXED_LEN_BYTE_ARRAY => numbers::integer(&plain.iter().rev().copied().collect::<Vec<_>>(), true),
+        _ => numbers::integer(plain, true),
+    };
+    let (mut extremes, fitting) =
+        (pages.iter().filter_map(between).flat_map(<[_; 2]>::from), numbers::decimal_range(precision));
+    let Some(unfit) = extremes.find(|plain| !fitting.contains(&unscaled(plain))) else { return Ok(()) };
+    let value = Decimal::from_le_bytes(unscaled(unfit).to_le_bytes(), scale);
+    Err(error!(InvalidArgument, "{value} does not fit {}", leaf.data_type).in_column(&leaf.name))
+}
+
+/// The format's `Statistics`.
+pub(super) fn of_chunk(leaf: &Leaf, pages: &[DataPage]) -> Record {
     let has_nan = pages.iter().any(|page| page.extremes == Extremes::HasNan);
     let min = pages.iter().filter_map(between).map(|(min, _)| min).min_by(|a, b| compare(leaf, a, b));
     let max = pages.iter().filter_map(between).map(|(_, max)| max).max_by(|a, b| compare(leaf, a, b));
-    let bounds = min.zip(max).filter(|_| !has_nan).and_then(|(min, max)| Bounds::around(leaf, min, max));
-    let counts = (pages.iter().map(|page| page.nulls).sum(), nan_count(leaf).filter(|_| !has_nan));
-    match leaf.physical {
-        Physical::BOOLEAN => typed(bounds, counts, |bytes| bytes[0] != 0).into(),
-        Physical::INT32 => typed(bounds, counts, |bytes| bytemuck::pod_read_unaligned::<i32>(&bytes)).into(),
-        Physical::INT64 => typed(bounds, counts, |bytes| bytemuck::pod_read_unaligned::<i64>(&bytes)).into(),
-        Physical::FLOAT => typed(bounds, counts, |bytes| bytemuck::pod_read_unaligned::<f32>(&bytes)).into(),
-        Physical::DOUBLE => typed(bounds, counts, |bytes| bytemuck::pod_read_unaligned::<f64>(&bytes)).into(),
-        Physical::BYTE_ARRAY => typed(bounds, counts, ByteArray::from).into(),
-        _ => typed(bounds, counts, FixedLenByteArray::from).into(),
+    let mut statistics = Record::of(3, pages.iter().map(|page| page.nulls).sum::<u64>());
+    if let Some(Bounds { lower, upper }) =
+        min.zip(max).filter(|_| !has_nan).and_then(|(min, max)| Bounds::around(leaf, min, max))
+    {
+        statistics =
+            statistics.field(5, &*upper.bytes).field(6, &*lower.bytes).flag(7, upper.is_exact).flag(8, lower.is_exact);
     }
+    statistics.optional(9, nan_count(leaf).filter(|_| !has_nan))
 }
 
-fn typed<T>(bounds: Option<Bounds>, (nulls, nans): (u64, Option<u64>), value: fn(Vec<u8>) -> T) -> ValueStatistics<T> {
-    let statistics = match bounds {
-        Some(Bounds { lower, upper }) => {
-            ValueStatistics::new(Some(value(lower.bytes)), Some(value(upper.bytes)), None, Some(nulls), false)
-                .with_min_is_exact(lower.is_exact)
-                .with_max_is_exact(upper.is_exact)
-        }
-        None => ValueStatistics::new(None, None, None, Some(nulls), false),
+/// The format's `ColumnIndex`, which needs bounds for every page that has values.
+pub(super) fn of_pages(leaf: &Leaf, pages: &[DataPage]) -> Option<Record> {
+    let bounds_of = |page: &DataPage| match page.extremes {
+        Extremes::NoValues => Some(None),
+        _ => between(page).and_then(|(min, max)| Bounds::around(leaf, min, max)).map(Some),
     };
-    statistics.with_nan_count(nans)
+    let all = pages.iter().map(bounds_of).collect::<Option<Vec<_>>>().filter(|_| leaf.has_order())?;
+    let ends = |end: fn(&Bounds) -> &Bound| -> Vec<&[u8]> {
+        all.iter().map(|bounds| bounds.as_ref().map_or([].as_slice(), |bounds| &end(bounds).bytes)).collect()
+    };
+    let index = Record::of(1, all.iter().map(Option::is_none).collect::<Vec<_>>())
+        .field(2, ends(|bounds| &bounds.lower))
+        .field(3, ends(|bounds| &bounds.upper))
+        .field(4, boundary_order(leaf, &all) as i32)
+        .field(5, pages.iter().map(|page| page.nulls).collect::<Vec<_>>());
+    Some(index.optional(8, nan_count(leaf).map(|count| vec![count; pages.len()])))
 }
 
-/// The column index, which needs bounds for every page that has values.
-pub(super) fn of_pages(leaf: &Leaf, pages: &[DataPage]) -> Result<Option<ColumnIndexMetaData>> {
-    let (mut index, mut all) = (ColumnIndexBuilder::new(leaf.physical), Vec::new());
-    for page in pages {
-        let (nulls, nans) = (page.nulls.cast_signed(), nan_count(leaf).map(u64::cast_signed));
-        if page.extremes == Extremes::NoValues {
-            index.append(true, Vec::new(), Vec::new(), nulls, nans);
-            continue;
-        }
-        let Some(bounds) = between(page).and_then(|(min, max)| Bounds::around(leaf, min, max)) else { return Ok(None) };
-        index.append(false, bounds.lower.bytes.clone(), bounds.upper.bytes.clone(), nulls, nans);
-        all.push(bounds);
-    }
+fn boundary_order(leaf: &Leaf, pages: &[Option<Bounds>]) -> BoundaryOrder {
     let never = |step| {
         let steps = |a: &Bound, b: &Bound| compare(leaf, &a.bytes, &b.bytes) == step;
-        all.is_sorted_by(|a, b| !steps(&a.lower, &b.lower) && !steps(&a.upper, &b.upper))
+        pages.iter().flatten().is_sorted_by(|a, b| !steps(&a.lower, &b.lower) && !steps(&a.upper, &b.upper))
     };
-    index.set_boundary_order(if never(Ordering::Greater) {
+    if never(Ordering::Greater) {
         BoundaryOrder::ASCENDING
     } else if never(Ordering::Less) {
         BoundaryOrder::DESCENDING
     } else {
         BoundaryOrder::UNORDERED
-    });
-    index.build().map(Some)
+    }
 }
 
 fn between(page: &DataPage) -> Option<(&[u8], &[u8])> {
@@ -124,6 +128,7 @@ impl Bounds {
         let exact = |bytes| Bound { bytes, is_exact: true };
         let is_text = leaf.data_type == DataType::String;
         Some(match leaf.order() {
+            _ if !leaf.has_order() => return None,
             Order::Float => Self { lower: exact(sign_zero(min, 0x80)), upper: exact(sign_zero(max, 0)) },
             // Readers take a fixed-length bound to have the full length, so it cannot be cut.
             Order::Bytes if leaf.width as usize > BOUND_BYTES => return None,

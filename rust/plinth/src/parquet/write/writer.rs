@@ -1,5 +1,6 @@
 //! The streaming writer.
 
+use std::collections::HashSet;
 use std::fmt::{self, Debug};
 use std::mem;
 
@@ -8,7 +9,7 @@ use super::layout::Layout;
 use super::pipeline::Pipeline;
 use super::{Sink, WriteOptions};
 use crate::error::error;
-use crate::{Batch, Canceller, Column, DataType, Error, ErrorKind, Result, Schema, Stream};
+use crate::{Batch, Canceller, Column, DataType, Error, ErrorKind, Field, Result, Schema, Stream};
 
 /// Writes batches as one Parquet file. Dropping it before [`Self::commit`] aborts the file.
 ///
@@ -58,9 +59,11 @@ impl Stream {
 
 impl ParquetWriter {
     /// Adds a batch's rows. Its columns are taken by position, and must have the schema's types; names, ids and
-    /// nullability are the schema's. The batch may be changed or freed as soon as this returns.
+    /// nullability are the schema's. A column or a struct's field that has the name of another in the schema is refused.
+    /// The batch may be changed or freed as soon as this returns.
     ///
-    /// A null in a field that is not nullable aborts the file, in this call or in the one that ends its row group.
+    /// A null in a field that is not nullable, or a decimal with more digits than its precision, aborts the file, in this
+    /// call or in the one that ends its row group.
     pub fn write(&mut self, batch: &Batch) -> Result<()> {
         if let Ok(file) = &self.file {
             check_batch(&file.stream, &self.schema, batch).map_err(|error| error.at(&self.name))?;
@@ -107,8 +110,8 @@ impl OpenFile {
     fn commit(&mut self) -> Result<u64> {
         let mut last = Some(self.gathered.clone()).filter(|rows| rows.count > 0);
         self.pipeline.add(|| Ok(last.take()))?;
-        self.gathered = Rows::default();
-        self.pipeline.finish(&self.options.key_values)
+        self.gathered = self.gathered.following();
+        self.pipeline.finish(self.options.key_values())
     }
 }
 
@@ -122,8 +125,28 @@ fn check_batch(stream: &Stream, schema: &Schema, batch: &Batch) -> Result<()> {
             fields.len()
         ));
     }
+    check_names(fields, batch.schema().fields())?;
     fields.iter().zip(columns).try_for_each(|(field, column)| {
         check_column(stream, field.data_type(), column).map_err(|error: Error| error.in_column(field.name()))
+    })
+}
+
+/// A field may get a new name, but not that of a sibling in any case: its values were meant for that sibling.
+fn check_names(wanted: &[Field], given: &[Field]) -> Result<()> {
+    let renamed: Vec<_> = wanted.iter().zip(given).filter(|(wanted, given)| wanted.name() != given.name()).collect();
+    if !renamed.is_empty() {
+        let exact: HashSet<_> = wanted.iter().map(Field::name).collect();
+        let folded: HashSet<_> = exact.iter().map(|name| name.to_lowercase()).collect();
+        for (wanted, given) in renamed.into_iter().map(|(wanted, given)| (wanted.name(), given.name())) {
+            let lower = given.to_lowercase();
+            if exact.contains(given) || (lower != wanted.to_lowercase() && folded.contains(&lower)) {
+                return Err(error!(InvalidArgument, "the batch has {given:?} where the file has {wanted:?}"));
+            }
+        }
+    }
+    wanted.iter().zip(given).try_for_each(|(wanted, given)| {
+        let inside = check_names(wanted.data_type().children(), given.data_type().children());
+        inside.map_err(|error| error.in_column(wanted.name()))
     })
 }
 

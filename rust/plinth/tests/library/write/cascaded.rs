@@ -28,7 +28,7 @@ fn both_back_ends_still_write_the_golden_page() {
         file[start as usize..][..len as usize].to_vec()
     };
     for stream in streams() {
-        let file = written(&stream, &[load(&stream, ORDERS)], &cascaded());
+        let file = written(&stream, &[load(&stream, ORDERS)], &cascaded().crcs(false));
         assert_eq!(first_chunk(&file), first_chunk(GOLDEN_ORDERS));
     }
 }

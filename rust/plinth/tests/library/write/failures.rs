@@ -3,6 +3,7 @@
 use std::panic::{self, AssertUnwindSafe};
 use std::thread;
 
+use arrow_buffer::i256;
 use plinth::{Device, Encoding, ErrorKind, Field};
 
 use super::*;
@@ -95,6 +96,52 @@ fn a_batch_of_another_shape_is_refused_and_changes_nothing() {
         writer.commit().unwrap();
         assert_eq!(file_contents(&memory.bytes()), contents(&stream, &batch));
         assert_eq!(writer.write(&batch).unwrap_err().message(), "memory: the file is already committed");
+    }
+}
+
+#[test]
+fn columns_may_be_renamed_but_not_as_each_other() {
+    for stream in streams() {
+        let values = int64s(&stream, 0..5).columns()[0].clone();
+        let flat = |names: [&str; 2]| Batch::from_columns(names.map(|name| (name, values.clone()))).unwrap();
+        let nested = |names: [&str; 2]| {
+            let records = Column::structs(5, names.map(|name| (name, values.clone())), None).unwrap();
+            Batch::from_columns([("s", records)]).unwrap()
+        };
+        for (batch, place) in [(&flat as &dyn Fn(_) -> _, ""), (&nested, "column \"s\": ")] {
+            let mut writer = Memory::default().writer(&stream, batch(["x", "y"]).schema(), &raw(100)).unwrap();
+            for (names, cause) in [
+                (["y", "x"], "\"y\" where the file has \"x\""),
+                (["Y", "X"], "\"Y\" where the file has \"x\""),
+                (["a", "x"], "\"x\" where the file has \"y\""),
+            ] {
+                assert_eq!(refusal(writer.write(&batch(names))), format!("memory: {place}the batch has {cause}"));
+            }
+            [["x", "y"], ["X", "Y"], ["a", "b"]].into_iter().for_each(|names| writer.write(&batch(names)).unwrap());
+        }
+    }
+}
+
+#[test]
+fn a_decimal_with_too_many_digits_aborts_the_file() {
+    for (stream, precision) in
+        streams().flat_map(|stream| [4, 9, 18, 19, 38, 76].map(|digits| (stream.clone(), digits)))
+    {
+        let (data_type, limit) =
+            (DataType::Decimal { precision, scale: 0 }, i256::from(10).wrapping_pow(precision.into()));
+        let write = |last: i256, validity| {
+            let width = data_type.byte_width().unwrap() as usize;
+            let values =
+                [limit - i256::ONE, i256::ONE - limit, last].map(|value| value.to_le_bytes()[..width].to_vec());
+            let (values, validity) = (stream.buffer_from(&values.concat())?, stream.buffer_from(&[validity])?);
+            let batch = Batch::from_columns([("d", Column::new(data_type.clone(), 3, values, Some(validity))?)])?;
+            Memory::default().writer(&stream, batch.schema(), &raw(3).page_rows(2))?.write(&batch)
+        };
+        for unfit in [limit, -limit] {
+            let cause = format!("memory: row group 0: column \"d\": {unfit} does not fit {data_type}");
+            assert_eq!(refusal(write(unfit, 0b111)), cause);
+            write(unfit, 0b011).unwrap();
+        }
     }
 }
 

@@ -1,8 +1,11 @@
 //! The writer. Its files are judged by the parquet crate, and by Plinth's reader on the CPU.
 
+mod annotations;
+mod bloom;
 mod cascaded;
 mod failures;
 mod options;
+mod original;
 mod paths;
 mod round_trip;
 mod statistics;
@@ -14,8 +17,11 @@ use std::sync::Arc;
 use arrow_array::{ArrayRef, RecordBatch};
 use bytes::Bytes;
 use parking_lot::Mutex;
+use parquet::basic::{CompressionCodec, Encoding as Stored, PageType};
+use parquet::column::page::Page;
 use parquet::file::metadata::{PageIndexPolicy, ParquetMetaData, ParquetMetaDataReader};
-use plinth::{Batch, Column, DataType, ParquetWriter, Result, Schema, Sink, Stream, WriteOptions};
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use plinth::{Batch, Column, DataType, ParquetWriter, Result, Scan, Schema, Sink, Split, Stream, WriteOptions};
 
 use crate::files;
 use crate::rows::{Row, rows_of};
@@ -51,6 +57,29 @@ fn written(stream: &Stream, batches: &[Batch], options: &WriteOptions) -> Vec<u8
     batches.iter().for_each(|batch| writer.write(batch).unwrap());
     assert_eq!(writer.commit().unwrap(), memory.bytes().len() as u64);
     memory.bytes()
+}
+
+/// A file written again as `plinth rewrite` does it, in batches of about 1 KB.
+fn rewritten(stream: &Stream, file: &[u8], change: impl FnOnce(WriteOptions) -> WriteOptions) -> Vec<u8> {
+    let file = host_file(file).unwrap().verbatim().unwrap();
+    let scan = Scan::builder().add(&file, Split::All).batch_bytes(1000).build().unwrap();
+    let batches: Vec<_> = batches_of(&mut stream.read(&scan)).collect();
+    written(stream, &batches, &change(WriteOptions::like(&file).unwrap()))
+}
+
+/// Those of a chunk, decompressed.
+fn pages_of(file: &[u8], row_group: usize, leaf: usize) -> Vec<Page> {
+    let reader = SerializedFileReader::new(Bytes::copy_from_slice(file)).unwrap();
+    reader.get_row_group(row_group).unwrap().get_column_page_reader(leaf).unwrap().map(Result::unwrap).collect()
+}
+
+/// The kind and encoding of each of a chunk's pages in the first row group.
+fn pages(file: &[u8], leaf: usize) -> Vec<(PageType, Stored)> {
+    pages_of(file, 0, leaf).iter().map(|page| (page.page_type(), page.encoding())).collect()
+}
+
+fn codecs(file: &[u8]) -> Vec<CompressionCodec> {
+    metadata(file).row_group(0).columns().iter().map(|chunk| chunk.compression_codec()).collect()
 }
 
 fn one_column(stream: &Stream, values: ArrayRef) -> Batch {

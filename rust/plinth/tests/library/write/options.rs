@@ -1,22 +1,9 @@
 //! What each option does to the file.
 
 use arrow_array::StringArray;
-use parquet::basic::{CompressionCodec, Encoding as Stored, PageType};
-use parquet::file::reader::{FileReader, SerializedFileReader};
-use plinth::{Codec, Encoding, ErrorKind, Field, PageVersion};
+use plinth::{Codec, Encoding, ErrorKind, Field, PageVersion, SortOrder};
 
 use super::*;
-
-/// The kind and encoding of each of a chunk's pages in the first row group.
-fn pages(file: &[u8], leaf: usize) -> Vec<(PageType, Stored)> {
-    let reader = SerializedFileReader::new(Bytes::copy_from_slice(file)).unwrap();
-    let pages = reader.get_row_group(0).unwrap().get_column_page_reader(leaf).unwrap();
-    pages.map(|page| page.map(|page| (page.page_type(), page.encoding())).unwrap()).collect()
-}
-
-fn codecs(file: &[u8]) -> Vec<CompressionCodec> {
-    metadata(file).row_group(0).columns().iter().map(|chunk| chunk.compression_codec()).collect()
-}
 
 #[test]
 fn a_column_setting_beats_the_files() {
@@ -101,6 +88,63 @@ fn names_ids_and_key_values_are_the_schemas() {
 }
 
 #[test]
+fn key_values_are_any_bytes_and_any_number() {
+    // Searching the earlier keys for each of these would take minutes.
+    let keys = (0..400_000_u32).map(u32::to_le_bytes);
+    let options =
+        keys.clone().fold(WriteOptions::default(), |options, key| options.binary_key_value(&key, Some(b"\x80\xff\0")));
+    let stream = cpu();
+    let file = rewritten(&stream, &written(&stream, &[int64s(&stream, 0..1)], &options), |options| options);
+    let expected: Vec<_> = keys.map(|key| (key.to_vec(), Some(b"\x80\xff\0".to_vec()))).collect();
+    assert!(host_file(&file).unwrap().binary_key_values() == expected);
+}
+
+#[test]
+fn sorting_columns_are_stated_for_each_row_group() {
+    let (stream, descending) = (cpu(), SortOrder { descending: true, nulls_first: false });
+    let options = WriteOptions::default()
+        .sorted_by("day", descending)
+        .sorted_by("id", SortOrder { descending: false, nulls_first: true });
+    let file = metadata(&written(&stream, &[load(&stream, ORDERS)], &options.row_group_rows(200)));
+    let stated = |group| -> Vec<_> {
+        let columns = file.row_group(group).sorting_columns().unwrap().iter();
+        columns.map(|column| (column.column_idx, column.descending, column.nulls_first)).collect()
+    };
+    assert_eq!([stated(0), stated(1)], [[(6, true, false), (0, false, true)]; 2]);
+}
+
+#[test]
+fn every_page_has_a_crc_unless_that_is_declined() {
+    let damaged = |file: &[u8], end: i64| {
+        let mut file = file.to_vec();
+        file[end as usize - 1] ^= 1;
+        read(&cpu(), &Scan::builder().add(&host_file(&file).unwrap(), Split::All).check_crcs(true).build().unwrap())
+    };
+    for stream in streams() {
+        let batch = [one_column(
+            &stream,
+            Arc::new((0..900).map(|row| (row % 9 > 0).then(|| files::text(row % 40, 3))).collect::<StringArray>()),
+        )];
+        for (version, codec) in
+            [(PageVersion::V1, Some(Codec::Snappy)), (PageVersion::V2, Some(Codec::Lz4)), (PageVersion::V2, None)]
+        {
+            let file =
+                written(&stream, &batch, &WriteOptions::default().page_version(version).codec(codec).page_rows(100));
+            let described = metadata(&file);
+            let pages = described.page_index().unwrap().offset_index(0, 0).unwrap().page_locations().clone();
+            let ends = pages.iter().map(|page| page.offset + i64::from(page.compressed_page_size));
+            // The dictionary ends where the first data page starts.
+            for end in ends.chain([pages[0].offset]) {
+                assert!(damaged(&file, end).unwrap_err().message().ends_with("the page's CRC is wrong"));
+            }
+            assert_eq!(file_contents(&file), contents(&stream, &batch[0]));
+        }
+        let bare = WriteOptions::default().codec(None).encoding(Encoding::Plain).crcs(false);
+        assert_eq!(damaged(&written(&stream, &[int64s(&stream, 0..100)], &bare), 500).unwrap().num_rows(), 100);
+    }
+}
+
+#[test]
 fn what_cannot_be_written_is_refused_before_the_sink_is_touched() {
     let refusal = |data_type, options: WriteOptions| {
         let memory = Memory::default();
@@ -111,6 +155,11 @@ fn what_cannot_be_written_is_refused_before_the_sink_is_touched() {
     let (default, cascaded) = (WriteOptions::default, Codec::Cascaded(Default::default()));
     for (data_type, options, cause) in [
         (DataType::Date, default().column_codec("y", None), "there is no column \"y\""),
+        (DataType::Date, default().bloom_filter("y", 0.1), "there is no column \"y\""),
+        (DataType::Date, default().bloom_filter("x", 1.0), "between 0 and 1, not 1"),
+        (DataType::Date, default().bloom_filter("x", f64::NAN), "between 0 and 1, not NaN"),
+        (DataType::Date, default().sorted_by("y", SortOrder::default()), "cannot be sorted by \"y\""),
+        (DataType::Date, WriteOptions::like(&host_file(ORDERS).unwrap()).unwrap(), "the original has 7"),
         (DataType::Date, default().row_group_rows(0), "a row group's rows cannot be limited to 0"),
         (DataType::Date, default().page_bytes(1 << 31), "a page's bytes can be at most 1073741824"),
         (DataType::Float32, default().column_codec("x", cascaded), "column \"x\": Cascaded takes integers"),

@@ -9,13 +9,13 @@ use parquet::basic::Encoding as Stored;
 use parquet::column::page::{CompressedPage, Page, PageWriteSpec, PageWriter};
 use parquet::file::statistics::Statistics;
 
-use crate::device::zeroed_vec;
+use crate::Result;
 use crate::error::error;
+use crate::parquet::bodies::cpu::{compress, crc};
 use crate::parquet::write::encoded::{BOUND_BYTES, DataPage, EncodedChunk, Extremes, PageSize};
 use crate::parquet::write::header::PageHeader;
 use crate::parquet::write::layout::Leaf;
 use crate::parquet::write::{Encoding, PageVersion};
-use crate::{Codec, Result, codec};
 
 /// Keeps the pages that a column writer makes.
 pub(super) struct Collector<'a>(pub &'a mut Vec<Page>);
@@ -31,21 +31,21 @@ impl PageWriter for Collector<'_> {
     }
 }
 
-pub(super) fn finish_chunk(leaf: &Leaf, pages: Vec<Page>) -> Result<(Vec<u8>, EncodedChunk)> {
-    let (mut bytes, mut chunk) = (Vec::new(), EncodedChunk::default());
+pub(super) fn finish_chunk(leaf: &Leaf, pages: Vec<Page>, has_crcs: bool) -> Result<(Vec<u8>, EncodedChunk)> {
+    let (mut out, mut chunk) = (ChunkBytes { leaf, has_crcs, bytes: Vec::new() }, EncodedChunk::default());
     for page in pages {
         if page.is_dictionary_page() {
             let header = PageHeader::Dictionary { values: page.num_values().into() };
-            chunk.dictionary = Some(append(&mut bytes, header, &[], page.buffer(), leaf.codec)?);
+            chunk.dictionary = Some(out.append(header, &[], page.buffer())?);
         } else {
-            chunk.pages.push(data_page(&mut bytes, leaf, &page)?);
+            chunk.pages.push(data_page(&mut out, leaf, &page)?);
         }
     }
-    bytes.shrink_to_fit();
-    Ok((bytes, chunk))
+    out.bytes.shrink_to_fit();
+    Ok((out.bytes, chunk))
 }
 
-fn data_page(out: &mut Vec<u8>, leaf: &Leaf, page: &Page) -> Result<DataPage> {
+fn data_page(out: &mut ChunkBytes<'_>, leaf: &Leaf, page: &Page) -> Result<DataPage> {
     let &Page::DataPageV2 { num_nulls, num_rows, def_levels_byte_len, rep_levels_byte_len, .. } = page else {
         return Err(error!(Internal, "the parquet crate made a v1 page"));
     };
@@ -61,14 +61,14 @@ fn data_page(out: &mut Vec<u8>, leaf: &Leaf, page: &Page) -> Result<DataPage> {
             let (repetitions, definitions) =
                 (with_length(repetitions, leaf.max_repetition()), with_length(definitions, leaf.max_definition()));
             let body = [&repetitions, &definitions, values].concat();
-            append(out, PageHeader::V1 { encoding, entries }, &[], &body, leaf.codec)?
+            out.append(PageHeader::V1 { encoding, entries }, &[], &body)?
         }
         PageVersion::V2 => {
             let (repetition_bytes, definition_bytes) = (rep_levels_byte_len.into(), def_levels_byte_len.into());
             let is_compressed = leaf.codec.is_some();
             let header =
                 PageHeader::V2 { encoding, entries, nulls, rows, repetition_bytes, definition_bytes, is_compressed };
-            append(out, header, levels, values, leaf.codec)?
+            out.append(header, levels, values)?
         }
     };
     Ok(DataPage { size, encoding, rows, entries, nulls, extremes: extremes(page.statistics()) })
@@ -79,21 +79,23 @@ fn with_length(levels: &[u8], max: u8) -> Vec<u8> {
     if max == 0 { Vec::new() } else { [&(levels.len() as u32).to_le_bytes(), levels].concat() }
 }
 
-/// Appends a page whose body is `kept` as it is, and then `plain` compressed.
-fn append(out: &mut Vec<u8>, header: PageHeader, kept: &[u8], plain: &[u8], codec: Option<Codec>) -> Result<PageSize> {
-    let packed = codec.map(|codec| compress(codec, plain)).transpose()?;
-    let packed = packed.as_deref().unwrap_or(plain);
-    let size = header.append_to(out, (kept.len() + packed.len()) as u64, (kept.len() + plain.len()) as u64)?;
-    out.extend_from_slice(kept);
-    out.extend_from_slice(packed);
-    Ok(size)
+/// A chunk as the file has it.
+struct ChunkBytes<'a> {
+    leaf: &'a Leaf,
+    has_crcs: bool,
+    bytes: Vec<u8>,
 }
 
-fn compress(codec: Codec, plain: &[u8]) -> Result<Vec<u8>> {
-    let mut packed = zeroed_vec(codec.compress_bound(plain.len() as u64)?)?;
-    let len = codec::cpu::compress(codec, plain, &mut packed);
-    packed.truncate(len.map_err(|status| error!(Internal, "{codec} could not compress a page: {status:?}"))?);
-    Ok(packed)
+impl ChunkBytes<'_> {
+    /// Appends a page whose body is `kept` as it is, and then `plain` compressed.
+    fn append(&mut self, header: PageHeader, kept: &[u8], plain: &[u8]) -> Result<PageSize> {
+        let packed = self.leaf.codec.map(|codec| compress(codec, plain)).transpose()?;
+        let packed = packed.as_deref().unwrap_or(plain);
+        let crc = self.has_crcs.then(|| crc(&[kept, packed]));
+        let header = header.serialise((kept.len() + packed.len()) as u64, (kept.len() + plain.len()) as u64, crc)?;
+        [&header.bytes, kept, packed].into_iter().for_each(|part| self.bytes.extend_from_slice(part));
+        Ok(header.page)
+    }
 }
 
 fn extremes(statistics: Option<&Statistics>) -> Extremes {

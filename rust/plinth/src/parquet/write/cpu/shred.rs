@@ -1,13 +1,14 @@
 //! From rows to one leaf's levels and PLAIN values.
 
 use std::mem;
+use std::ops::Range;
 
 use parquet::basic::Type as Physical;
 
 use crate::column::{Held, View};
 use crate::error::error;
 use crate::parquet::write::layout::{Leaf, Step};
-use crate::{Batch, Column, DataType, Result};
+use crate::{Batch, Column, DataType, Result, TimeUnit};
 
 /// Some whole rows of a leaf.
 #[derive(Default)]
@@ -17,7 +18,7 @@ pub(super) struct Entries {
     /// The values that are not null. A boolean is a byte, and a byte array has no length before it.
     pub plain: Vec<u8>,
     /// Where each of them ends.
-    pub ends: Vec<usize>,
+    ends: Vec<usize>,
 }
 
 /// Gives `take` the rows of all the slices, `step` at a time.
@@ -52,6 +53,11 @@ struct Levels {
 }
 
 impl Entries {
+    /// Where each value lies in `plain`.
+    pub fn values(&self) -> impl Iterator<Item = Range<usize>> {
+        [0].iter().chain(&self.ends).zip(&self.ends).map(|(&start, &end)| start..end)
+    }
+
     fn add(&mut self, leaf: &Leaf, views: &[View<'_>], row: usize, levels: Levels) -> Result<()> {
         let (view, nullable) = (&views[levels.depth], leaf.is_nullable_at(levels.depth));
         if !view.is_valid(row) {
@@ -98,6 +104,7 @@ impl Entries {
             (DataType::Decimal { .. }, Physical::FIXED_LEN_BYTE_ARRAY) => {
                 self.plain.extend(value.iter().rev());
             }
+            (DataType::Timestamp { unit, .. }, Physical::INT96) => self.add_int96(view.value(row), *unit),
             (data_type, _) => {
                 let width = value.len();
                 let is_negative = matches!(data_type, DataType::Int8 | DataType::Int16) && value[width - 1] >= 0x80;
@@ -106,5 +113,14 @@ impl Entries {
             }
         }
         self.ends.push(self.plain.len());
+    }
+
+    /// Adds a timestamp as the nanoseconds of its day, and then its Julian day.
+    fn add_int96(&mut self, time: i64, unit: TimeUnit) {
+        const JULIAN_DAY_OF_1970: i64 = 2_440_588;
+        let nanoseconds = if unit == TimeUnit::Microsecond { 1000 } else { 1 };
+        let steps_per_day = 86_400_000_000_000 / nanoseconds;
+        self.plain.extend((time.rem_euclid(steps_per_day) * nanoseconds).to_le_bytes());
+        self.plain.extend(((time.div_euclid(steps_per_day) + JULIAN_DAY_OF_1970) as i32).to_le_bytes());
     }
 }

@@ -15,6 +15,8 @@ pub const WRITE_BLOCK_THREADS: u32 = 256;
 pub const SHRED_TILE: u32 = 512;
 /// The values in a tile that goes into a dictionary, and the slots in a tile of its table.
 pub const DICTIONARY_TILE: u32 = 256;
+/// The values in a tile that goes into a Bloom filter.
+pub const BLOOM_TILE: u32 = 256;
 /// The values in a tile whose extremes are sought.
 pub const EXTREMES_TILE: u32 = 1024;
 /// The numbers in a tile that is encoded as runs or as differences.
@@ -156,6 +158,9 @@ pub enum DenseForm {
     FixedBytes,
     /// A decimal's bytes are turned around.
     BigEndian,
+    /// A timestamp takes the 12 bytes of INT96.
+    Int96OfMicroseconds,
+    Int96OfNanoseconds,
     String,
 }
 
@@ -254,6 +259,15 @@ pub struct NumberingJob {
     pub sources: Output<u64>,
     /// Where each starts in the page, and where the last ends. Strings get their sizes here, to be summed.
     pub starts: Output<u64>,
+}
+
+/// Adds a leaf's values to a Bloom filter.
+#[derive(Clone, Copy, NoUninit)]
+#[repr(C)]
+pub struct BloomJob {
+    pub values: DenseValues,
+    /// Whole blocks of eight words.
+    pub filter: Output<u32>,
 }
 
 /// Finds where a leaf's pages end.

@@ -5,6 +5,8 @@
 //! v2 := [repetitions] [definitions] values                      only the values are
 //! ```
 
+use std::ops::Range;
+
 use parquet::basic::Type as Physical;
 
 use super::abi::{RunNumbers, ShreddedLeaf};
@@ -30,6 +32,8 @@ pub(super) struct Body {
     pub leaf: usize,
     pub header: PageHeader,
     pub bytes: Output<u8>,
+    /// Where they lie in the buffer.
+    pub range: Range<u64>,
 }
 
 /// A page whose parts all have a size.
@@ -82,10 +86,10 @@ pub(super) fn make(
 fn assemble(work: &mut Work<'_>, drafts: &[Draft]) -> Result<Bodies> {
     let (ranges, total) = carve(drafts.iter().map(|draft| len_of(&draft.parts)));
     let ((buffer, all), mut assembly) = (work.array(total)?, Assembly::default());
-    let place = |(draft, range): (&Draft, _)| {
-        let bytes = all.slice(range);
+    let place = |(draft, range): (&Draft, Range<u64>)| {
+        let bytes = all.slice(range.clone());
         assembly.place(&draft.parts, bytes);
-        Body { leaf: draft.leaf, header: draft.header, bytes }
+        Body { leaf: draft.leaf, header: draft.header, bytes, range }
     };
     let pages = drafts.iter().zip(ranges).map(place).collect();
     assembly.launch(work).map(|()| Bodies { buffer, pages })

@@ -1,4 +1,7 @@
 //! Dictionaries. A chunk has one if all its distinct values fit the limit and that makes it smaller; else it is PLAIN.
+//! One with categories always has one.
+
+use std::collections::BTreeMap;
 
 use super::abi::{
     DICTIONARY_TILE, DenseValues, DictionarySize, InsertJob, NumberingJob, STRING_PREFIX, ShreddedLeaf, TiledJobs,
@@ -9,7 +12,7 @@ use super::launch::{Answers, Grid, arrays, running_sums, tiles, zeroed_arrays};
 use crate::device::{Input, Output, Work, kernels};
 use crate::parquet::write::Encoding;
 use crate::parquet::write::layout::Layout;
-use crate::{Result, Stream};
+use crate::{Codec, Result, Stream};
 
 kernels! {
     BUILDER = "parquet/write_dictionary" {
@@ -35,9 +38,15 @@ pub(super) struct Dictionary {
 /// Hash tables that are being filled.
 pub(super) struct Attempts {
     leaves: usize,
-    /// Each with the number of its leaf.
-    jobs: Vec<(usize, InsertJob)>,
+    attempts: Vec<Attempt>,
     sizes: Answers<DictionarySize>,
+}
+
+struct Attempt {
+    leaf: usize,
+    job: InsertJob,
+    /// How many of the job's values are categories, which come before the leaf's own.
+    categories: u64,
 }
 
 /// The bits of an index into this many values. Some readers fail on a width of 0.
@@ -46,44 +55,61 @@ pub(super) fn index_bits(count: u64) -> u32 {
 }
 
 impl Attempts {
-    pub fn start(work: &mut Work<'_>, layout: &Layout, leaves: &[ShreddedLeaf]) -> Result<Self> {
-        let is_wanted = |&at: &usize| {
-            layout.leaves[at].encoding == Encoding::Dictionary && (1..u32::MAX.into()).contains(&leaves[at].end.values)
+    /// `seeded` has the values that [`after_categories`](super::shred::after_categories) gave.
+    pub fn start(
+        work: &mut Work<'_>,
+        layout: &Layout,
+        leaves: &[ShreddedLeaf],
+        seeded: &BTreeMap<usize, DenseValues>,
+    ) -> Result<Self> {
+        let with_limit = |leaf: usize| match seeded.get(&leaf) {
+            Some(&values) => (leaf, values, Codec::MAX_CHUNK_BYTES),
+            None => (leaf, leaves[leaf].values, layout.dictionary_bytes),
         };
-        let (wanted, most_bytes): (Vec<_>, _) =
-            ((0..leaves.len()).filter(is_wanted).collect(), layout.dictionary_bytes);
+        let asked = (0..leaves.len()).filter(|&leaf| layout.leaves[leaf].encoding == Encoding::Dictionary);
+        let wanted: Vec<_> =
+            asked.map(with_limit).filter(|(_, values, _)| (1..u32::MAX.into()).contains(&values.count)).collect();
         let sizes = Answers::new(work, wanted.len())?;
-        let tables = zeroed_arrays(work, wanted.iter().map(|&at| table_slots(&leaves[at].values, most_bytes)))?;
-        let slots = arrays(work, wanted.iter().map(|&at| leaves[at].end.values))?;
+        let tables =
+            zeroed_arrays(work, wanted.iter().map(|(_, values, most_bytes)| table_slots(values, *most_bytes)))?;
+        let slots = arrays(work, wanted.iter().map(|(_, values, _)| values.count))?;
 
-        let (mut jobs, mut leading, mut rest) = (Vec::new(), Grid::default(), Grid::default());
-        for (at, &leaf) in wanted.iter().enumerate() {
-            let (values, table, slots, size) = (leaves[leaf].values, tables[at], slots[at], sizes.at(at));
+        let (mut attempts, mut leading, mut rest) = (Vec::new(), Grid::default(), Grid::default());
+        for (at, &(leaf, values, most_bytes)) in wanted.iter().enumerate() {
+            let (table, slots, size) = (tables[at], slots[at], sizes.at(at));
             let job = InsertJob { values, skipped_tiles: 0, table, slots, size, most_bytes };
             let all = tiles(values.count, DICTIONARY_TILE);
             leading.add(all.min(LEADING_TILES), job);
             rest.add(all.saturating_sub(LEADING_TILES), InsertJob { skipped_tiles: LEADING_TILES, ..job });
-            jobs.push((leaf, job));
+            attempts.push(Attempt { leaf, job, categories: values.count - leaves[leaf].values.count });
         }
         leading.launch_warps(work, &INSERT)?;
         rest.launch_warps(work, &INSERT)?;
-        Ok(Self { leaves: leaves.len(), jobs, sizes })
+        Ok(Self { leaves: leaves.len(), attempts, sizes })
     }
 
     /// Waits for the tables, and queues the numbering of those that are kept. Gives each leaf's dictionary.
     pub fn finish(self, stream: &Stream, work: &mut Work<'_>) -> Result<Vec<Option<Dictionary>>> {
-        let attempts = self.jobs.into_iter().zip(self.sizes.wait(stream)?);
-        let kept: Vec<_> = attempts.filter(|((_, job), size)| pays(job, *size)).collect();
-        let numbered =
-            number(work, &kept.iter().map(|((_, job), size)| (*job, job.distinct(*size))).collect::<Vec<_>>())?;
+        let attempts = self.attempts.into_iter().zip(self.sizes.wait(stream)?);
+        let kept: Vec<_> = attempts.filter(|(attempt, size)| attempt.is_kept(*size)).collect();
+        let tables: Vec<_> = kept.iter().map(|(Attempt { job, .. }, size)| (*job, job.distinct(*size))).collect();
+        let numbered = number(work, &tables)?;
 
         let mut dictionaries: Vec<_> = (0..self.leaves).map(|_| None).collect();
-        for (((leaf, job), size), (sources, starts)) in kept.into_iter().zip(numbered) {
+        for ((Attempt { leaf, job, categories }, size), (sources, starts)) in kept.into_iter().zip(numbered) {
             let plain = Part::Picked { input: job.values.bytes, sources, starts, len: size.bytes };
-            let (slots, table) = (job.slots.read_only(), job.table.read_only());
+            let (slots, table) = (job.slots.slice(categories..job.slots.len()).read_only(), job.table.read_only());
             dictionaries[leaf] = Some(Dictionary { count: job.distinct(size), plain, slots, table });
         }
         Ok(dictionaries)
+    }
+}
+
+impl Attempt {
+    fn is_kept(&self, size: DictionarySize) -> bool {
+        let values = self.job.values;
+        let index_bytes = values.count * u64::from(index_bits(self.job.distinct(size))) / 8;
+        size.bytes <= self.job.most_bytes && (self.categories > 0 || size.bytes + index_bytes < values.bytes.len())
     }
 }
 
@@ -98,11 +124,6 @@ fn table_slots(values: &DenseValues, most_bytes: u64) -> u64 {
     let least_width = if values.width == 0 { STRING_PREFIX.into() } else { values.width };
     let of_width = 1u64.checked_shl(8 * values.width.min(8) as u32).filter(|_| values.width > 0).unwrap_or(u64::MAX);
     2 * values.count.min(most_bytes / least_width + 1).min(of_width)
-}
-
-fn pays(job: &InsertJob, size: DictionarySize) -> bool {
-    let index_bytes = job.values.count * u64::from(index_bits(job.distinct(size))) / 8;
-    size.bytes <= job.most_bytes && size.bytes + index_bytes < job.values.bytes.len()
 }
 
 /// Takes full tables and their counts. Gives where each one's values lie, and where they start in its page.

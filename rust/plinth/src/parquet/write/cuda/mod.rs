@@ -6,6 +6,7 @@
 
 mod abi;
 mod assembly;
+mod bloom;
 mod bodies;
 mod coding;
 mod descent;
@@ -15,24 +16,31 @@ mod pack;
 mod pages;
 mod shred;
 
+use parquet::bloom_filter::Sbbf;
+
 use self::abi::LeafPlace;
+use self::bloom::PendingFilters;
 use self::bodies::Body;
 use self::dictionary::Attempts;
 use self::pages::{Cut, Cutting, PendingExtremes};
+use super::cutter::Rows;
 use super::encoded::{DataPage, EncodedChunk, EncodedGroup, Extremes, PageSize};
 use super::header::PageHeader;
 use super::layout::Layout;
-use crate::{Batch, Result, Stream};
+use crate::{Result, Stream};
 
-/// Encodes the slices, end to end, as one row group. The work that fills its bytes is only queued.
-pub(super) fn encode(stream: &Stream, layout: &Layout, slices: &[Batch]) -> Result<EncodedGroup> {
+/// Gives a row group, whose bytes are only queued, and each leaf's Bloom filter.
+pub(super) fn encode(stream: &Stream, layout: &Layout, rows: &Rows) -> Result<(EncodedGroup, Vec<Option<Sbbf>>)> {
     // Two submissions, so that the scratch of the first is free for the second.
-    let (bodies, cuts, extremes) = stream.submit(|work| {
-        let leaves = shred::shred(stream, work, &layout.leaves, slices)?;
-        let (cutting, attempts) = (Cutting::start(work, layout, &leaves)?, Attempts::start(work, layout, &leaves)?);
+    let (bodies, cuts, extremes, filters) = stream.submit(|work| {
+        let leaves = shred::shred(stream, work, &layout.leaves, &rows.slices)?;
+        let seeded = shred::after_categories(stream, work, &layout.leaves, rows)?;
+        let cutting = Cutting::start(work, layout, &leaves)?;
+        let attempts = Attempts::start(work, layout, &leaves, &seeded)?;
         let (cuts, dictionaries) = (cutting.finish(stream, layout)?, attempts.finish(stream, work)?);
         let extremes = PendingExtremes::start(work, layout, &leaves, &cuts)?;
-        Ok((bodies::make(stream, work, layout, &leaves, &dictionaries, &cuts)?, cuts, extremes))
+        let filters = PendingFilters::start(work, layout, &leaves)?;
+        Ok((bodies::make(stream, work, layout, &leaves, &dictionaries, &cuts)?, cuts, extremes, filters))
     })?;
     let (bytes, sizes, extremes) = stream.submit(|work| {
         let stored = pack::compress(stream, work, layout, &bodies)?;
@@ -40,7 +48,7 @@ pub(super) fn encode(stream: &Stream, layout: &Layout, slices: &[Batch]) -> Resu
         pack::pack(work, layout, &bodies.pages, &stored).map(|(bytes, sizes)| (bytes, sizes, extremes))
     })?;
     let chunks = describe_chunks(layout, bodies.pages.iter().zip(sizes), cuts.iter().zip(extremes));
-    Ok(EncodedGroup { bytes: vec![bytes], chunks })
+    Ok((EncodedGroup { bytes: vec![bytes], chunks }, filters.finish(stream)?))
 }
 
 fn describe_chunks<'a>(

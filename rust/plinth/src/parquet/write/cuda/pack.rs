@@ -1,11 +1,16 @@
 //! Compresses pages, and lays them end to end behind their headers.
 
+use rayon::prelude::*;
+
 use super::assembly::{Assembly, Part, len_of};
 use super::bodies::{Bodies, Body};
 use super::launch::arrays;
 use crate::codec::{self, ChunkResult, CodecArgs, Jobs};
 use crate::device::{Bytes, Output, Work};
 use crate::error::error;
+use crate::parquet::bodies::cuda::{CrcStamp, stamp_crcs};
+use crate::parquet::bodies::{self, Packing};
+use crate::parquet::write::cpu::threads;
 use crate::parquet::write::encoded::PageSize;
 use crate::parquet::write::header::PageHeader;
 use crate::parquet::write::layout::Layout;
@@ -18,16 +23,25 @@ pub(super) fn pack(
     pages: &[Body],
     stored: &[Bytes],
 ) -> Result<(Buffer, Vec<PageSize>)> {
-    let (mut parts, mut sizes) = (Vec::new(), Vec::new());
+    let (mut parts, mut sizes, mut unstamped, mut start) = (Vec::new(), Vec::new(), Vec::new(), 0);
     for (page, &stored) in pages.iter().zip(stored) {
-        let (mut header, (levels, _)) = (Vec::new(), page.split());
-        let size = page.header.append_to(&mut header, levels.len() + stored.len(), page.bytes.len());
-        sizes.push(size.map_err(|error| error.in_column(&layout.leaves[page.leaf].name))?);
-        parts.extend([Part::Literal(header), Part::Copied(levels), Part::Copied(stored)]);
+        let (levels, crc) = (page.split().0, layout.has_crcs.then_some(0));
+        let header = page.header.serialise(levels.len() + stored.len(), page.bytes.len(), crc);
+        let header = header.map_err(|error| error.in_column(&layout.leaves[page.leaf].name))?;
+        let body = start + header.bytes.len() as u64..start + header.page.stored;
+        unstamped.push((start + header.crc.start..start + header.crc.end, body.clone()));
+        parts.extend([Part::Literal(header.bytes), Part::Copied(levels), Part::Copied(stored)]);
+        sizes.push(header.page);
+        start = body.end;
     }
     let ((buffer, to), mut assembly) = (work.array(len_of(&parts))?, Assembly::default());
     assembly.place(&parts, to);
-    assembly.launch(work).map(|()| (buffer, sizes))
+    assembly.launch(work)?;
+    if layout.has_crcs {
+        let stamp = |(crc, body)| CrcStamp { body: to.slice(body).read_only(), crc: to.slice(crc) };
+        stamp_crcs(work, &unstamped.into_iter().map(stamp).collect::<Vec<_>>())?;
+    }
+    Ok((buffer, sizes))
 }
 
 impl Body {
@@ -48,9 +62,15 @@ pub(super) fn compress(stream: &Stream, work: &mut Work<'_>, layout: &Layout, bo
     work.input::<u8>(buffer)?;
     let mut stored: Vec<_> = pages.iter().map(|page| page.split().1).collect();
     let mut queued = Vec::new();
-    for (codec, members) in by_codec(layout, pages) {
-        let inputs: Vec<_> = members.iter().map(|&page| stored[page]).collect();
-        queued.push((members, queue(work, codec, &inputs)?));
+    for (packing, members) in by_codec(layout, pages) {
+        if let Packing::Chunk(codec) = packing {
+            let inputs: Vec<_> = members.iter().map(|&page| stored[page]).collect();
+            queued.push((members, queue(work, codec, &inputs)?));
+        } else {
+            for (&page, packed) in members.iter().zip(on_host(stream, packing, bodies, &members)?) {
+                stored[page] = work.table(&packed)?;
+            }
+        }
     }
     for (members, (results, outputs)) in queued {
         for ((page, result), output) in
@@ -67,8 +87,8 @@ pub(super) fn compress(stream: &Stream, work: &mut Work<'_>, layout: &Layout, bo
 }
 
 /// The numbers of the pages that each codec compresses.
-fn by_codec(layout: &Layout, pages: &[Body]) -> Vec<(Codec, Vec<usize>)> {
-    let mut groups: Vec<(Codec, Vec<usize>)> = Vec::new();
+fn by_codec(layout: &Layout, pages: &[Body]) -> Vec<(Packing, Vec<usize>)> {
+    let mut groups: Vec<(Packing, Vec<usize>)> = Vec::new();
     for (number, page) in pages.iter().enumerate() {
         let Some(codec) = layout.leaves[page.leaf].codec else { continue };
         match groups.iter_mut().find(|(other, _)| *other == codec) {
@@ -77,6 +97,14 @@ fn by_codec(layout: &Layout, pages: &[Body]) -> Vec<(Codec, Vec<usize>)> {
         }
     }
     groups
+}
+
+/// Compresses some pages on the host, for a codec that has no kernels.
+fn on_host(stream: &Stream, packing: Packing, all: &Bodies, pages: &[usize]) -> Result<Vec<Vec<u8>>> {
+    let ranges =
+        pages.iter().map(|&page| &all.pages[page]).map(|page| page.range.end - page.split().1.len()..page.range.end);
+    let plain = ranges.map(|range| stream.to_vec(&all.buffer.slice(range)?)).collect::<Result<Vec<_>>>()?;
+    threads()?.install(|| plain.par_iter().map(|page| bodies::cpu::compress(packing, page)).collect())
 }
 
 /// Gives the table of results, and the outputs.

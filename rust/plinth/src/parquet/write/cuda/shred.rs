@@ -1,5 +1,6 @@
 //! Turns a row group's slices into levels and dense values for each leaf.
 
+use std::collections::BTreeMap;
 use std::ops::{Add, Sub};
 
 use parquet::basic::Type as Physical;
@@ -12,8 +13,9 @@ use super::assembly::Assembly;
 use super::descent::{self, Piece};
 use super::launch::{Answers, Grid, arrays, running_sums};
 use crate::device::{Bytes, Output, Work, kernels};
+use crate::parquet::write::cutter::Rows;
 use crate::parquet::write::layout::Leaf;
-use crate::{Batch, DataType, Result, Stream};
+use crate::{Batch, DataType, Result, Stream, TimeUnit};
 
 kernels! {
     SHREDDER = "parquet/write_shred" {
@@ -43,12 +45,38 @@ pub(super) fn shred(
     leaves: &[Leaf],
     slices: &[Batch],
 ) -> Result<Vec<ShreddedLeaf>> {
-    let mut pieces: Vec<_> =
-        leaves.iter().flat_map(|leaf| slices.iter().map(|slice| Piece::new(leaf, slice))).collect();
+    let pieces = leaves.iter().map(|leaf| slices.iter().map(|slice| Piece::new(leaf, slice)).collect());
+    shred_pieces(stream, work, pieces.collect())
+}
+
+/// For each leaf that has categories, those and then its own values. A dictionary of these starts with the categories.
+pub(super) fn after_categories(
+    stream: &Stream,
+    work: &mut Work<'_>,
+    leaves: &[Leaf],
+    rows: &Rows,
+) -> Result<BTreeMap<usize, DenseValues>> {
+    if rows.categories.is_empty() {
+        return Ok(BTreeMap::new());
+    }
+    let flat: Vec<_> = rows.categories.keys().map(|&leaf| leaves[leaf].flat()).collect();
+    let pieces = rows.categories.iter().zip(&flat).map(|((&leaf, categories), flat)| {
+        let own = rows.slices.iter().map(|slice| Piece::new(&leaves[leaf], slice));
+        categories.iter().map(|batch| Piece::new(flat, batch)).chain(own).collect()
+    });
+    let shredded = shred_pieces(stream, work, pieces.collect())?;
+    Ok(rows.categories.keys().copied().zip(shredded.iter().map(|leaf| leaf.values)).collect())
+}
+
+/// Joins each list of pieces into one leaf, which is like that of its last piece.
+fn shred_pieces(stream: &Stream, work: &mut Work<'_>, lists: Vec<Vec<Piece<'_>>>) -> Result<Vec<ShreddedLeaf>> {
+    let (leaves, counts): (Vec<_>, Vec<_>) = lists.iter().map(|list| (list[list.len() - 1].leaf, list.len())).unzip();
+    let mut pieces: Vec<_> = lists.into_iter().flatten().collect();
     descent::pass_lists(stream, work, &mut pieces)?;
     let counted = count(stream, work, &mut pieces)?;
-    let pieces_of_leaves: Vec<_> = counted.chunks(slices.len()).collect();
-    let allocated = allocate(work, leaves, &pieces_of_leaves)?;
+    let mut rest = counted.as_slice();
+    let pieces_of_leaves: Vec<_> = counts.into_iter().filter_map(|count| rest.split_off(..count)).collect();
+    let allocated = allocate(work, &leaves, &pieces_of_leaves)?;
     work.scope(|work| fill(work, &allocated))?;
     Ok(allocated.iter().map(|allocated| allocated.leaf).collect())
 }
@@ -92,7 +120,9 @@ fn form_of(leaf: &Leaf) -> DenseForm {
         (Physical::BOOLEAN, _) => DenseForm::Boolean,
         (Physical::BYTE_ARRAY, _) => DenseForm::String,
         (Physical::FIXED_LEN_BYTE_ARRAY, DataType::Decimal { .. }) => DenseForm::BigEndian,
-        (Physical::FIXED_LEN_BYTE_ARRAY, _) => DenseForm::FixedBytes,
+        (Physical::INT96, DataType::Timestamp { unit: TimeUnit::Microsecond, .. }) => DenseForm::Int96OfMicroseconds,
+        (Physical::INT96, DataType::Timestamp { .. }) => DenseForm::Int96OfNanoseconds,
+        (Physical::FIXED_LEN_BYTE_ARRAY | Physical::INT96, _) => DenseForm::FixedBytes,
         (_, DataType::Int8 | DataType::Int16) => DenseForm::SignExtended,
         _ => DenseForm::Number,
     }
@@ -112,7 +142,7 @@ fn already_dense(leaf: &Leaf, pieces: &[Counted]) -> Option<Bytes> {
         .then(|| piece.source.slice(start..start + size.bytes))
 }
 
-fn allocate<'a>(work: &mut Work<'_>, leaves: &[Leaf], pieces: &[&'a [Counted]]) -> Result<Vec<Allocated<'a>>> {
+fn allocate<'a>(work: &mut Work<'_>, leaves: &[&Leaf], pieces: &[&'a [Counted]]) -> Result<Vec<Allocated<'a>>> {
     let (mut plans, mut byte_counts, mut word_counts) = (Vec::new(), Vec::new(), Vec::new());
     for (leaf, &pieces) in leaves.iter().zip(pieces) {
         let end = pieces.iter().fold(LeafPlace::default(), |place, piece| place + piece.size);
@@ -128,7 +158,7 @@ fn allocate<'a>(work: &mut Work<'_>, leaves: &[Leaf], pieces: &[&'a [Counted]]) 
         let ([repetitions, definitions, dense], [row_entries, row_values, starts]) =
             (bytes.as_chunks().0[at], words.as_chunks().0[at]);
         let bytes = borrowed.unwrap_or(dense.read_only());
-        let values = DenseValues { bytes, starts, count: end.values, width: dense_width(&leaves[at]) };
+        let values = DenseValues { bytes, starts, count: end.values, width: dense_width(leaves[at]) };
         let leaf = ShreddedLeaf { end, repetitions, row_entries, definitions, row_values, values };
         Allocated { leaf, pieces: if borrowed.is_some() { &[] } else { pieces[at] }, dense }
     });

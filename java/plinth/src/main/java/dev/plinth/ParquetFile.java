@@ -1,5 +1,7 @@
 package dev.plinth;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -15,6 +17,7 @@ public final class ParquetFile implements AutoCloseable {
   private final List<RowGroup> rowGroups;
   private final String writer;
   private final Map<String, String> keyValues = new LinkedHashMap<>();
+  private final Map<String, byte[]> binaryValues = new LinkedHashMap<>();
 
   private ParquetFile(long id, String name) {
     handle = new Handle(id, ParquetFile.class);
@@ -25,8 +28,9 @@ public final class ParquetFile implements AutoCloseable {
     rowGroups = in.list(RowGroup::new);
     writer = in.option(WireReader::text).orElse(null);
     for (long left = in.number(); left > 0; left--) {
-      keyValues.put(in.text(), in.option(WireReader::text).orElse(null));
+      binaryValues.put(in.text(), in.option(WireReader::bytes).orElse(null));
     }
+    binaryValues.forEach((key, value) -> keyValues.put(key, value == null ? null : new String(value, UTF_8)));
   }
 
   /**
@@ -79,6 +83,11 @@ public final class ParquetFile implements AutoCloseable {
   /** The footer's key-value metadata, in its order. A key with no value has null, and a repeated key has its last. */
   public Map<String, String> keyValues() {
     return Collections.unmodifiableMap(keyValues);
+  }
+
+  /** A key's value byte for byte, where {@link #keyValues} has U+FFFD for whatever is not UTF-8. */
+  public Optional<byte[]> binaryValue(String key) {
+    return Optional.ofNullable(binaryValues.get(key)).map(byte[]::clone);
   }
 
   @Override

@@ -1,11 +1,14 @@
 package dev.plinth;
 
+import static java.lang.Double.doubleToLongBits;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /**
  * How a Parquet file is written. {@link DeviceStream#write} checks these.
@@ -29,7 +32,7 @@ public final class WriteOptions {
     this.request = request;
   }
 
-  /** Dictionaries, Snappy and v1 pages. */
+  /** Dictionaries, Snappy, and v1 pages with CRCs. */
   public static WriteOptions defaults() {
     return builder().build();
   }
@@ -44,7 +47,10 @@ public final class WriteOptions {
     // In these two, the null column is the whole file. A null codec is none.
     private final Map<String, Codec> codecs = new LinkedHashMap<>();
     private final Map<String, Encoding> encodings = new LinkedHashMap<>();
-    private final Map<String, String> keyValues = new LinkedHashMap<>();
+    private final Map<String, Double> bloomFilters = new LinkedHashMap<>();
+    private final List<Consumer<WireWriter>> sortingColumns = new ArrayList<>();
+    private final Map<String, byte[]> keyValues = new LinkedHashMap<>();
+    private boolean crcs = true;
     private PageVersion pageVersion = PageVersion.V1;
     private Long rowGroupRows;
     private Long rowGroupBytes;
@@ -95,6 +101,31 @@ public final class WriteOptions {
       return this;
     }
 
+    /**
+     * Gives each chunk of a column a Bloom filter, with a rate of false positives between 0 and 1, such as 0.01. Booleans
+     * and intervals get none.
+     */
+    public Builder bloomFilter(String column, double falsePositiveRate) {
+      bloomFilters.put(requireNonNull(column, "column"), falsePositiveRate);
+      return this;
+    }
+
+    /**
+     * States that each row group is sorted by this flat field, after those of earlier calls. The writer neither sorts the
+     * rows nor checks their order.
+     */
+    public Builder sortedBy(String column, boolean descending, boolean nullsFirst) {
+      requireNonNull(column, "column");
+      sortingColumns.add(out -> out.text(column).flag(descending).flag(nullsFirst));
+      return this;
+    }
+
+    /** Sets whether each page has a CRC, by which readers notice damage. By default it has. */
+    public Builder crcs(boolean crcs) {
+      this.crcs = crcs;
+      return this;
+    }
+
     /** Sets the kind of data page. The default is v1; a Cascaded column always has v2. */
     public Builder pageVersion(PageVersion version) {
       pageVersion = requireNonNull(version, "version");
@@ -133,7 +164,12 @@ public final class WriteOptions {
 
     /** Adds a key to the footer's metadata, or replaces its value, which may be null. */
     public Builder keyValue(String key, String value) {
-      keyValues.put(requireNonNull(key, "key"), value);
+      return binaryKeyValue(key, value == null ? null : value.getBytes(UTF_8));
+    }
+
+    /** The same for a value that need not be UTF-8. */
+    public Builder binaryKeyValue(String key, byte[] value) {
+      keyValues.put(requireNonNull(key, "key"), value == null ? null : value.clone());
       return this;
     }
 
@@ -145,8 +181,10 @@ public final class WriteOptions {
       }
       out.list(entries(codecs), (to, each) -> column(to, each).option(each.getValue(), Builder::writeCodec));
       out.list(entries(encodings), (to, each) -> column(to, each).number(each.getValue().ordinal() + 1));
-      out.list(entries(keyValues), (to, each) -> to.text(each.getKey()).option(each.getValue(), WireWriter::text));
-      return new WriteOptions(out.finish());
+      out.list(entries(bloomFilters), (to, each) -> to.text(each.getKey()).number(doubleToLongBits(each.getValue())));
+      out.list(sortingColumns, (to, each) -> each.accept(to));
+      out.list(entries(keyValues), (to, each) -> to.text(each.getKey()).option(each.getValue(), WireWriter::bytes));
+      return new WriteOptions(out.flag(crcs).finish());
     }
 
     private static <T> List<Map.Entry<String, T>> entries(Map<String, T> settings) {

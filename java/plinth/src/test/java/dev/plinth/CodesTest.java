@@ -15,6 +15,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class CodesTest {
   @ParameterizedTest
   @CsvSource({
+    "Annotation$Kind, ANNOTATION, 1",
     "ChunkStatus, CHUNK_STATUS, 0",
     "Codec$Kind, CODEC_KIND, 0",
     "Column$Role, BUFFER_ROLE, 0",

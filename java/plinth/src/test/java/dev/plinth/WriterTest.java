@@ -3,6 +3,7 @@ package dev.plinth;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
@@ -72,6 +73,35 @@ class WriterTest {
 
   private static Batch orders(Rig rig) {
     return rig.firstBatch(rig.open("orders"));
+  }
+
+  @OnEachDevice
+  void annotationsBloomFiltersAndBinaryValuesReachTheFile(Rig rig) {
+    Batch batch = orders(rig);
+    List<Field> fields = new ArrayList<>(batch.schema().fields());
+    fields.set(0, fields.get(0).withAnnotation(Annotation.other(new byte[] {0x0c, 0x7e, 0, 0})));
+    fields.set(4, fields.get(4).withAnnotation(Annotation.of(Annotation.Kind.ENUM)));
+    byte[] blob = {-128, -1, 0};
+    WriteOptions options = WriteOptions.builder()
+        .encoding(Encoding.PLAIN)
+        .bloomFilter("city", 0.001)
+        .sortedBy("id", false, true)
+        .binaryKeyValue("blob", blob)
+        .crcs(false)
+        .build();
+    Path path = directory.resolve("annotated.parquet");
+    try (ParquetWriter writer = rig.stream.write(Sink.of(path), Schema.of(fields), options)) {
+      writer.write(batch);
+      writer.commit();
+    }
+    try (ParquetFile file = ParquetFile.open(Source.of(path));
+        BatchReader reader = rig.stream.read(
+            Scan.builder().add(file, Split.all()).filter(Expr.parse("city = 'Paris'")).build())) {
+      assertEquals(fields, file.schema().fields());
+      assertArrayEquals(blob, file.binaryValue("blob").orElseThrow());
+      assertNull(reader.next());
+      assertEquals(1, reader.metrics().rowGroupsSkippedByBloomFilter());
+    }
   }
 
   @OnEachDevice

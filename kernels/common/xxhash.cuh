@@ -1,0 +1,57 @@
+// XXH64. Its input is stripes of 32 bytes, which feed four chains, and then a tail.
+#pragma once
+
+#include "common/cursor.cuh"
+
+namespace plinth::xxhash {
+
+constexpr u32 CHAINS = 4, STRIPE = 8 * CHAINS;
+constexpr u64 PRIME_1 = 0x9e3779b185ebca87, PRIME_2 = 0xc2b2ae3d27d4eb4f, PRIME_3 = 0x165667b19e3779f9,
+              PRIME_4 = 0x85ebca77c2b2ae63, PRIME_5 = 0x27d4eb2f165667c5;
+
+PLINTH_DEVICE u64 rotate(u64 word, u32 count) { return word << count | word >> (64 - count); }
+
+// A chain's state before any input, with a seed of 0.
+PLINTH_DEVICE u64 start_of(u32 chain) {
+  return chain == 0 ? PRIME_1 + PRIME_2 : chain == 1 ? PRIME_2 : chain == 2 ? 0 : 0 - PRIME_1;
+}
+
+// A chain's next state, given a word of input that has been multiplied by PRIME_2.
+PLINTH_DEVICE u64 advance(u64 state, u64 product) { return rotate(state + product, 31) * PRIME_1; }
+
+// The hash of `bytes`, given the chains' states after all its whole stripes.
+PLINTH_DEVICE u64 finish(const u64 (&states)[CHAINS], const Cursor& bytes) {
+  u32 position = bytes.size() / STRIPE * STRIPE;
+  u64 hash = PRIME_5;
+  if (position > 0) {
+    hash = rotate(states[0], 1) + rotate(states[1], 7) + rotate(states[2], 12) + rotate(states[3], 18);
+#pragma unroll
+    for (const u64 state : states) hash = (hash ^ advance(0, state * PRIME_2)) * PRIME_1 + PRIME_4;
+  }
+  hash += bytes.size();
+  for (; bytes.holds(position, 8); position += 8) {
+    hash = rotate(hash ^ advance(0, bytes.load64(position) * PRIME_2), 27) * PRIME_1 + PRIME_4;
+  }
+  if (bytes.holds(position, 4)) {
+    hash = rotate(hash ^ bytes.load32(position) * PRIME_1, 23) * PRIME_2 + PRIME_3;
+    position += 4;
+  }
+  for (; position < bytes.size(); ++position) hash = rotate(hash ^ bytes.byte(position) * PRIME_5, 11) * PRIME_1;
+  hash = (hash ^ hash >> 33) * PRIME_2;
+  hash = (hash ^ hash >> 29) * PRIME_3;
+  return hash ^ hash >> 32;
+}
+
+// The hash of `bytes` with a seed of 0, by one thread.
+PLINTH_DEVICE u64 of(const Cursor& bytes) {
+  u64 states[CHAINS] = {start_of(0), start_of(1), start_of(2), start_of(3)};
+  for (u32 stripe = 0; bytes.holds(stripe, STRIPE); stripe += STRIPE) {
+#pragma unroll
+    for (u32 chain = 0; chain < CHAINS; ++chain) {
+      states[chain] = advance(states[chain], bytes.load64(stripe + 8 * chain) * PRIME_2);
+    }
+  }
+  return finish(states, bytes);
+}
+
+}  // namespace plinth::xxhash
