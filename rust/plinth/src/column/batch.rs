@@ -72,9 +72,13 @@ impl Batch {
 
     /// A batch of just the named columns, not copied.
     pub(crate) fn select(&self, names: &[&str]) -> Result<Self> {
-        let places = names.iter().map(|name| self.schema.find(name)).collect::<Result<Vec<_>>>()?;
+        Ok(self.pick(&names.iter().map(|name| self.schema.find(name)).collect::<Result<Vec<_>>>()?))
+    }
+
+    /// The same, by their positions.
+    pub(crate) fn pick(&self, places: &[usize]) -> Self {
         let schema = Schema::new(places.iter().map(|&place| self.schema.fields()[place].clone()));
-        Ok(Self { schema, rows: self.rows, columns: places.iter().map(|&place| self.columns[place].clone()).collect() })
+        Self { schema, rows: self.rows, columns: places.iter().map(|&place| self.columns[place].clone()).collect() }
     }
 
     /// The bytes of all its columns' buffers. A slice counts all that it shares.
