@@ -240,8 +240,7 @@ static void a_wanted_schema_and_a_filter_shape_the_rows(Rig rig) {
   PlinthType types[] = {type_of(PLINTH_TYPE_KIND_INT64), type_of(PLINTH_TYPE_KIND_FLOAT64)};
   PlinthScanOptions options = {.schema = nested_type(PLINTH_TYPE_KIND_STRUCT, fields, types, 2),
                                .matching = PLINTH_MATCH_NAME_IGNORING_CASE,
-                               .working_bytes = 1 << 20,
-                               .check_crcs = true};
+                               .working_bytes = 1 << 20};
   OK(plinth_expr_parse("id < 4", &options.filter));
   keep(options.filter);
   PlinthBatch batch = next_batch(reader_of(rig, scan_of(file, WHOLE, options)));
@@ -324,7 +323,32 @@ static void a_condition_filters_or_only_prunes(Rig rig) {
   CHECK(reduce(rig, column_at(next_batch(reader), ID), PLINTH_REDUCTION_COUNT).integer == 100);
 }
 
+static void crcs_are_checked_unless_they_are_skipped(Rig rig) {
+  const char* path = "tests/data/wrong_crc.parquet";
+  PlinthFile file = open_file(path);
+  PlinthBatch batch;
+  FAILS(PLINTH_STATUS_CORRUPT_INPUT, "CRC", try_to_read(rig, path));
+  PlinthReader reader = reader_of(rig, scan_of(file, WHOLE, (PlinthScanOptions){0}));
+  FAILS(PLINTH_STATUS_CORRUPT_INPUT, "CRC", plinth_reader_next(reader, &batch));
+  batch = next_batch(reader_of(rig, scan_of(file, WHOLE, (PlinthScanOptions){.skip_crcs = true})));
+  CHECK(reduce(rig, column_at(batch, 0), PLINTH_REDUCTION_SUM).integer == 0x1110);
+}
+
+static void ignored_evidence_skips_nothing(Rig rig) {
+  PlinthScanOptions options = {.size = sizeof options,
+                               .ignored_evidence = PLINTH_EVIDENCE_STATISTICS | PLINTH_EVIDENCE_DICTIONARIES};
+  OK(plinth_expr_parse("id >= 290", &options.prune));
+  keep(options.prune);
+  PlinthReader reader = reader_of(rig, scan_of(open_file(ORDERS), WHOLE, options));
+  CHECK(reduce(rig, column_at(next_batch(reader), ID), PLINTH_REDUCTION_COUNT).integer == 300);
+  PlinthScan scan;
+  options.ignored_evidence = 16;
+  INVALID("kinds of evidence", plinth_scan_new(&options, &scan));
+}
+
 void test_parquet(void) {
+  RUN(crcs_are_checked_unless_they_are_skipped);
+  RUN(ignored_evidence_skips_nothing);
   RUN(the_footer_is_described);
   RUN(statistics_have_their_columns_types);
   RUN(a_condition_filters_or_only_prunes);

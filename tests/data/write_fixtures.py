@@ -66,9 +66,18 @@ def write(name: str, table: pa.Table, key_values: dict[str, str]) -> None:
         writer.add_key_value_metadata(key_values)
 
 
+def write_with_wrong_crc(name: str) -> None:
+    """One value, which was 0x1111 when its page's CRC was computed, and is 0x1110 now."""
+    path = Path(__file__).with_name(name)
+    plain = {"compression": "none", "use_dictionary": False, "write_statistics": False, "store_schema": False}
+    pq.write_table(pa.table({"x": [0x1111]}), path, write_page_checksum=True, **plain)
+    path.write_bytes(path.read_bytes().replace(b"\x11\x11", b"\x10\x11"))
+
+
 if __name__ == "__main__":
     write("orders.parquet", orders(), {"origin": "plinth"})
     write("no_rows.parquet", orders().slice(0, 0), {})
     write("nested.parquet", nested(), {})
     write("odd_names.parquet", odd_names(), {"k\0😀": "v\0é"})
     write("lineitem.parquet", lineitem(), {})
+    write_with_wrong_crc("wrong_crc.parquet")

@@ -242,6 +242,29 @@ typedef uint32_t PlinthEncoding;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// The kinds of metadata by which a scan skips rows, to combine with `|`.
+enum PlinthEvidence
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // The footer's bounds and counts for each row group.
+  PLINTH_EVIDENCE_STATISTICS = 1,
+  // The Bloom filters of row groups.
+  PLINTH_EVIDENCE_BLOOM_FILTERS = 2,
+  // The dictionaries of row groups.
+  PLINTH_EVIDENCE_DICTIONARIES = 4,
+  // The bounds and counts of each page, and the offset index that says where the pages are.
+  PLINTH_EVIDENCE_PAGE_INDEX = 8,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum PlinthEvidence PlinthEvidence;
+#else
+typedef uint32_t PlinthEvidence;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // Cascaded's layers, to combine with `|`.
 enum PlinthLayers
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -772,7 +795,7 @@ typedef struct {
   uint64_t batch_bytes;
   // The most device memory that reading a batch may use, with that batch. 0 is all that is free.
   uint64_t working_bytes;
-  // Whether to check each page that is read against the CRC in its header, where the writer gave one.
+  // Has no effect: CRCs are checked unless `skip_crcs` is set.
   bool check_crcs;
   // A PlinthMatch, for `schema`.
   uint32_t matching;
@@ -784,6 +807,10 @@ typedef struct {
   PlinthExpr filter;
   // The same for a caller that evaluates it itself: only what metadata rules out is skipped.
   PlinthExpr prune;
+  // Whether to read a page even if it does not match the CRC in its header.
+  bool skip_crcs;
+  // The PlinthEvidence by which no rows are skipped, for files in which it is false.
+  uint32_t ignored_evidence;
 } PlinthScanOptions;
 
 // A part of a file.

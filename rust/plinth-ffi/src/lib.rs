@@ -6,6 +6,7 @@ mod arguments;
 mod c;
 mod codec;
 mod codes;
+mod evidence;
 mod expr;
 mod handles;
 mod java;

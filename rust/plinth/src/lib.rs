@@ -40,6 +40,6 @@ pub use self::device::{
 };
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::parquet::{
-    BatchReader, ColumnChunk, Encoding, Leaf, Match, PageVersion, ParquetFile, ParquetWriter, PhysicalType,
+    BatchReader, ColumnChunk, Encoding, Evidence, Leaf, Match, PageVersion, ParquetFile, ParquetWriter, PhysicalType,
     RangeRequest, ReadMetrics, RowGroup, Scan, ScanBuilder, Sink, SortOrder, Source, Split, WriteOptions,
 };

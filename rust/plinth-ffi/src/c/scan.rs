@@ -11,6 +11,7 @@ use super::pointers::{PlinthBytes, array, open};
 use super::types::PlinthType;
 use super::{PlinthHandle, boundary, sized};
 use crate::codes;
+use crate::evidence::ignoring;
 use crate::handles::{self, get};
 use crate::status::PlinthStatus;
 use crate::types::as_schema;
@@ -32,7 +33,7 @@ pub struct PlinthScanOptions {
     pub batch_bytes: u64,
     /// The most device memory that reading a batch may use, with that batch. 0 is all that is free.
     pub working_bytes: u64,
-    /// Whether to check each page that is read against the CRC in its header, where the writer gave one.
+    /// Has no effect: CRCs are checked unless `skip_crcs` is set.
     pub check_crcs: bool,
     /// A PlinthMatch, for `schema`.
     pub matching: u32,
@@ -44,6 +45,10 @@ pub struct PlinthScanOptions {
     pub filter: PlinthExpr,
     /// The same for a caller that evaluates it itself: only what metadata rules out is skipped.
     pub prune: PlinthExpr,
+    /// Whether to read a page even if it does not match the CRC in its header.
+    pub skip_crcs: bool,
+    /// The PlinthEvidence by which no rows are skipped, for files in which it is false.
+    pub ignored_evidence: u32,
 }
 
 /// A part of a file.
@@ -75,7 +80,8 @@ pub unsafe extern "C" fn plinth_scan_new(
 ///
 /// The columns must be null or valid.
 unsafe fn new_scan(options: &PlinthScanOptions) -> Result<ScanBuilder> {
-    let mut scan = Scan::builder().check_crcs(options.check_crcs);
+    let mut scan = Scan::builder().check_crcs(!options.skip_crcs);
+    scan = ignoring(scan, options.ignored_evidence)?;
     if !options.columns.is_null() || options.column_count != 0 {
         // SAFETY: the caller vouches for it.
         let names =

@@ -12,6 +12,7 @@ use super::call::boundary;
 use super::expr::read_expr;
 use super::types::read_schema;
 use super::wire::{Bytes, Put, Reader, Writer};
+use crate::evidence::ignoring;
 use crate::{codes, handles, reader};
 
 #[jni_mangle("dev.plinth.Native")]
@@ -110,6 +111,7 @@ fn read_scan(from: &mut Reader) -> Result<Scan> {
     }
     scan = from.list(read_expr)?.into_iter().fold(scan, ScanBuilder::filter);
     scan = from.list(read_expr)?.into_iter().fold(scan, ScanBuilder::prune);
+    scan = ignoring(scan, from.number("set of evidence")?)?;
     scan.check_crcs(from.boolean()?).build()
 }
 

@@ -27,6 +27,7 @@ mod varint;
 mod write;
 
 pub use file::ParquetFile;
+pub use filter::Evidence;
 pub use footer::{ColumnChunk, RowGroup};
 pub use leaf::{Leaf, PhysicalType};
 pub use metrics::ReadMetrics;

@@ -31,7 +31,7 @@ impl Stream {
     pub fn read(&self, scan: &Scan) -> BatchReader {
         BatchReader {
             stream: self.clone(),
-            session: Session::new(self.clone(), scan.check_crcs),
+            session: Session::new(self.clone(), scan),
             scan: scan.clone(),
             budget: Budget::new(scan),
             filtering: Filtering::new(scan.filter.clone()),

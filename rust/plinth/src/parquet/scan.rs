@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::filter::{Conditions, Filter};
 use super::plan::Segment;
 use super::project::{Table, View};
-use super::{Match, ParquetFile, RowGroup};
+use super::{Evidence, Match, ParquetFile, RowGroup};
 use crate::error::error;
 use crate::{Expr, Result, Schema};
 
@@ -64,7 +64,7 @@ pub struct ScanBuilder {
     conditions: Conditions,
     batch_bytes: Option<u64>,
     working_bytes: Option<u64>,
-    check_crcs: bool,
+    skips_crcs: bool,
 }
 
 impl ScanBuilder {
@@ -104,6 +104,11 @@ impl ScanBuilder {
         Self { conditions: self.conditions.prune(condition), ..self }
     }
 
+    /// Skips no rows by this kind of evidence, for files in which it is false. Each call adds a kind.
+    pub fn ignore(self, evidence: Evidence) -> Self {
+        Self { conditions: self.conditions.ignore(evidence), ..self }
+    }
+
     /// The most [`Batch::bytes`](crate::Batch::bytes) that a batch of more than one row may have.
     ///
     /// By default the device's readers aim to share half of its memory, and at 1 GiB at most on the CPU.
@@ -116,9 +121,9 @@ impl ScanBuilder {
         Self { working_bytes: Some(bytes), ..self }
     }
 
-    /// Checks each page that is read against the CRC in its header, where the writer gave one. The default is not to.
+    /// Whether each page that is read must match the CRC in its header, where the writer gave one. By default it must.
     pub fn check_crcs(self, check_crcs: bool) -> Self {
-        Self { check_crcs, ..self }
+        Self { skips_crcs: !check_crcs, ..self }
     }
 
     /// Finds the columns in every file, and checks that their types can be read as wanted.
@@ -128,14 +133,15 @@ impl ScanBuilder {
             return Err(error!(InvalidArgument, "a batch cannot be 0 bytes"));
         }
         let view = table.select(self.columns.as_deref(), &self.conditions.columns())?;
-        let settings = Self { working_bytes: self.working_bytes, check_crcs: self.check_crcs, ..Self::default() };
+        let settings = Self { working_bytes: self.working_bytes, skips_crcs: self.skips_crcs, ..Self::default() };
         Ok(Scan {
             filter: self.conditions.check(&table, &view, settings)?,
             segments: self.segments(&view)?.into(),
             schema: view.schema,
             batch_bytes: self.batch_bytes,
             working_bytes: self.working_bytes,
-            check_crcs: self.check_crcs,
+            check_crcs: !self.skips_crcs,
+            uses_page_index: self.conditions.uses(Evidence::PageIndex),
         })
     }
 
@@ -165,6 +171,7 @@ pub struct Scan {
     pub(super) batch_bytes: Option<u64>,
     pub(super) working_bytes: Option<u64>,
     pub(super) check_crcs: bool,
+    pub(super) uses_page_index: bool,
 }
 
 impl Scan {

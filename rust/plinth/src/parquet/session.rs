@@ -10,7 +10,7 @@ use super::cpu::Allowance;
 use super::cuda::ReadAhead;
 use super::directory::Directory;
 use super::plan::{BatchPlan, ChunkKey, ChunkPlace};
-use super::{ParquetFile, ReadMetrics, cpu, cuda, survey};
+use super::{ParquetFile, ReadMetrics, Scan, cpu, cuda, survey};
 use crate::{Batch, Canceller, Result, Stream};
 
 /// All of a reader's I/O passes through here, on the thread that asked for the batch.
@@ -19,6 +19,7 @@ pub(super) struct Session {
     pub stream: Stream,
     pub canceller: Canceller,
     pub check_crcs: bool,
+    uses_page_index: bool,
     /// If that batch ends in a row group that is too large for one, the bytes reserved for it.
     pub cutting_within: Option<u64>,
     /// On the CPU, how far that batch's pages may expand.
@@ -32,11 +33,12 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn new(stream: Stream, check_crcs: bool) -> Self {
+    pub fn new(stream: Stream, scan: &Scan) -> Self {
         Self {
             stream,
             canceller: Canceller::new(),
-            check_crcs,
+            check_crcs: scan.check_crcs,
+            uses_page_index: scan.uses_page_index,
             cutting_within: None,
             allowance: Arc::default(),
             metrics: Mutex::default(),
@@ -64,6 +66,9 @@ impl Session {
 
     /// The directory of each chunk that has an offset index. Those not yet known take one read a file.
     pub fn directories(&self, chunks: &[ChunkPlace<'_>]) -> Result<Vec<Option<Arc<Directory>>>> {
+        if !self.uses_page_index {
+            return Ok(vec![None; chunks.len()]);
+        }
         let mut known = self.directories.lock();
         let unknown: Vec<_> = chunks.iter().filter(|place| !known.contains_key(&place.key())).collect();
         for places in unknown.chunk_by(|place, next| place.key().file == next.key().file) {

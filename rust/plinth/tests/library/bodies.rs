@@ -99,7 +99,7 @@ fn the_magic_tells_cascaded_from_lzo() {
 }
 
 #[test]
-fn crcs_are_checked_on_request() {
+fn crcs_are_checked_unless_the_scan_says_otherwise() {
     for rows in [1, 4, 5, 1023, 5000] {
         let (plain, mut crc) = (plain(rows), flate2::Crc::new());
         let body = lz4_flex::compress(&plain);
@@ -109,7 +109,8 @@ fn crcs_are_checked_on_request() {
             for (stated, is_checked) in [(Some(crc.sum()), true), (None, true), (Some(!crc.sum()), false)] {
                 assert!(read_page(&stream, &with(stated), is_checked).unwrap() == plain);
             }
-            let error = read_page(&stream, &with(Some(crc.sum() ^ 1 << 31)), true).unwrap_err().to_string();
+            let damaged = host_file(&with(Some(crc.sum() ^ 1 << 31)).file()).unwrap();
+            let error = read(&stream, &whole(&damaged)).unwrap_err().to_string();
             assert_eq!(
                 error,
                 "corrupt input: test.parquet: column \"x\", row group 0, page 0: the page's CRC is wrong"

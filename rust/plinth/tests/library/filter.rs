@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use parquet::basic::Compression;
 use parquet::data_type::{FixedLenByteArray, FixedLenByteArrayType};
 use parquet::file::properties::{EnabledStatistics, WriterPropertiesBuilder};
-use plinth::{Decimal, ErrorKind, Expr, ParquetFile, ReadMetrics, Scalar, Scan, ScanBuilder, Split, Stream};
+use plinth::{Decimal, ErrorKind, Evidence, Expr, ParquetFile, ReadMetrics, Scalar, Scan, ScanBuilder, Split, Stream};
 
 use crate::files::{one_column, snappy, text, write, write_physical};
 use crate::support::*;
@@ -140,10 +140,10 @@ fn a_filter_that_most_rows_pass_reads_each_byte_once() {
         let (_, whole) = run(&stream, scan_of(&file));
         let (_, most) = run(&stream, scan_of(&file).filter(expr("even > 0")));
         assert_eq!((most.rows, most.bytes_read, most.rows_skipped_in_second_step), (3996, whole.bytes_read, 0));
-        // Where statistics show that every row passes, the filter's own column is not needed.
-        let [all, plain] =
-            ["even >= 0", "true"].map(|text| run(&stream, scan_of(&file).columns(["id"]).filter(expr(text))).1);
-        assert_eq!((all.rows, all.bytes_read), (4000, plain.bytes_read));
+        for condition in ["even >= 0", "true"] {
+            let (_, all) = run(&stream, scan_of(&file).filter(expr(condition)));
+            assert_eq!((all.rows, all.bytes_read), (4000, whole.bytes_read));
+        }
     }
 }
 
@@ -211,6 +211,68 @@ fn damaged_evidence_skips_nothing() {
     let scan =
         scan_of(&host_file(&bytes).unwrap()).columns(["note"]).prune(expr("id <> 5 and even = 1001 and city = 'Lima'"));
     streams().for_each(|stream| assert_eq!(run(&stream, scan.clone()).1.rows, 4000));
+}
+
+/// The ids 1000 to 1099, in a file whose footer and page index both say that the id `bound` is `stated`.
+fn with_false_bound(bound: i64, stated: i64) -> ParquetFile {
+    let ids = Arc::new(Int64Array::from_iter_values(1000..1100)) as ArrayRef;
+    let options = layout().set_compression(Compression::UNCOMPRESSED);
+    let mut bytes = write(&RecordBatch::try_from_iter([("id", ids)]).unwrap(), options);
+    let with_length = |value: i64| [[8].as_slice(), &value.to_le_bytes()].concat();
+    while let Some(at) = bytes.windows(9).position(|found| found == with_length(bound)) {
+        bytes[at..at + 9].copy_from_slice(&with_length(stated));
+    }
+    host_file(&bytes).unwrap()
+}
+
+#[test]
+fn false_statistics_admit_no_row() {
+    let file = with_false_bound(1000, 1050);
+    assert_eq!(file.column_chunk(0, 0).unwrap().min, Scalar::Integer(1050));
+    for stream in streams() {
+        let scan = scan_of(&file).filter(expr("id >= 1040"));
+        assert_eq!(ids(&run(&stream, scan.clone()).0), Vec::from_iter(1040..1100));
+        assert_eq!(run(&stream, scan.columns([""; 0])).1.rows, 60);
+    }
+}
+
+#[test]
+fn false_evidence_can_be_ignored() {
+    let scan = scan_of(&with_false_bound(1099, 1010)).filter(expr("id = 1070"));
+    let without_statistics = scan.clone().ignore(Evidence::Statistics);
+    assert_eq!(skipped(run(&cpu(), scan).1), [1, 0, 0, 0]);
+    assert_eq!(ids(&run(&cpu(), without_statistics.ignore(Evidence::PageIndex)).0), [1070]);
+}
+
+#[test]
+fn ignoring_one_kind_of_evidence_leaves_the_others() {
+    let file = host_file(&write(&table(), layout().set_column_bloom_filter_enabled("city".into(), true))).unwrap();
+    let kinds = [Evidence::Statistics, Evidence::BloomFilters, Evidence::Dictionaries, Evidence::PageIndex];
+    let causes = [[2, 1, 0, 900], [0, 3, 0, 900], [0, 0, 3, 900], [0, 0, 0, 3800], [0; 4]];
+    for (count, causes) in causes.into_iter().enumerate() {
+        let scan =
+            scan_of(&file).filter(expr("city = 'Lima' and id between 1500 and 2599 and (id < 1600 or id >= 2500)"));
+        let (batches, metrics) = run(&cpu(), kinds[..count].iter().copied().fold(scan, ScanBuilder::ignore));
+        assert_eq!((skipped(metrics), ids(&batches)), (causes, vec![2500]), "without {:?}", &kinds[..count]);
+    }
+}
+
+#[test]
+fn a_bloom_filter_whose_header_has_another_size_skips_nothing() {
+    let options = layout().set_column_bloom_filter_enabled("even".into(), true);
+    let mut bytes = write(&table(), options);
+    let reader = parquet::file::metadata::ParquetMetaDataReader::new();
+    let footer = reader.parse_and_finish(&bytes::Bytes::from(bytes.clone())).unwrap();
+    for group in footer.row_groups() {
+        // The size is a varint of two bytes, after its field's one.
+        let size = &mut bytes[group.column(1).bloom_filter_offset().unwrap() as usize + 1..][..2];
+        assert!(size[0] == 0x80 && size[1] < 0x40);
+        size[1] *= 2;
+    }
+    let file = host_file(&bytes).unwrap();
+    for even in (0..40).step_by(2) {
+        assert_eq!(run(&cpu(), scan_of(&file).filter(expr(&format!("even = {even}")))).1.rows, 4);
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ use arrow_array::*;
 use arrow_buffer::OffsetBuffer;
 use plinth::{DataType, ErrorKind, Field, Match, ParquetFile, PhysicalType, Result, Scan, Schema, Split};
 
-use crate::files::{snappy, write};
+use crate::files::{snappy, write, write_physical};
 use crate::support::*;
 
 fn long(name: &str) -> Field {
@@ -228,4 +228,16 @@ fn leaves_say_how_they_are_stored() {
     let leaf = &file.leaves()[1];
     assert_eq!((file.leaves().len(), leaf.path.join(".")), (6, "items.list.element.price".to_owned()));
     assert_eq!((leaf.physical_type, &leaf.data_type), (PhysicalType::Int32, &DataType::Int32));
+}
+
+#[test]
+fn a_value_outside_its_narrow_type_is_read_whole_into_a_wider_one() {
+    for annotation in ["uint_8", "uint_16", "int_8", "int_16"] {
+        for dictionary in [false, true] {
+            let declaration = format!("int32 x ({annotation})");
+            let bytes = write_physical::<parquet::data_type::Int32Type>(&declaration, &[7, -1, 70_000], dictionary);
+            let file = host_file(&bytes).unwrap();
+            assert_rows(scan(&[&file], [long("x")], Match::Name), &[[Some(7)], [Some(-1)], [Some(70_000)]]);
+        }
+    }
 }

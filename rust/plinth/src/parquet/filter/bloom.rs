@@ -57,7 +57,9 @@ fn look_up(session: &Session, candidates: &[Candidate], lookups: &[Lookup]) -> R
     };
     let headers = read_each(session, lookups.iter().map(header))?;
     let sound = lookups.iter().zip(headers).filter_map(|(lookup, header)| {
-        let filter = BloomFilter::read(&header, &lookup.room)?;
+        let candidate = &candidates[lookup.candidate];
+        let (row_group, leaf) = (candidate.segment.row_group, candidate.leaves[lookup.column]?);
+        let filter = candidate.footer().bloom_filter(row_group, leaf, &header)?;
         let blocks = lookup.hashes.iter().map(|&hash| filter.block(hash));
         let span = blocks.reduce(|all, block| all.start.min(block.start)..all.end.max(block.end))?;
         Some((lookup, filter, span))

@@ -6,6 +6,7 @@
 //! ```
 //!
 //! Rows are skipped only where none can pass and none can overflow, so skipping never changes what a read gives.
+//! Evidence never admits a row: each one that a filter gives has been tested.
 
 mod bloom;
 mod dictionary;
@@ -26,11 +27,26 @@ use super::project::{Table, View};
 use super::session::Session;
 use crate::{Batch, Expr, Result, ScanBuilder};
 
+/// A kind of metadata by which a scan skips rows that cannot pass its condition.
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+#[non_exhaustive]
+pub enum Evidence {
+    /// The footer's bounds and counts for each row group.
+    Statistics,
+    /// The Bloom filters of row groups.
+    BloomFilters,
+    /// The dictionaries of row groups.
+    Dictionaries,
+    /// The bounds and counts of each page, and the offset index that says where the pages are.
+    PageIndex,
+}
+
 /// What a scan's builder has been told.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Conditions {
     filter: Option<Expr>,
     prune: Option<Expr>,
+    ignored: Vec<Evidence>,
 }
 
 impl Conditions {
@@ -42,6 +58,15 @@ impl Conditions {
         Self { prune: Some(and(self.prune, condition)), ..self }
     }
 
+    pub fn ignore(mut self, evidence: Evidence) -> Self {
+        self.ignored.push(evidence);
+        self
+    }
+
+    pub fn uses(&self, evidence: Evidence) -> bool {
+        !self.ignored.contains(&evidence)
+    }
+
     /// The columns that must be decoded, whether or not they are wanted.
     pub fn columns(&self) -> Vec<&str> {
         self.filter.as_ref().map_or_else(Vec::new, Expr::columns)
@@ -51,7 +76,7 @@ impl Conditions {
     pub fn check(&self, table: &Table<'_>, view: &View, settings: ScanBuilder) -> Result<Option<Arc<Filter>>> {
         let steps = self.filter.as_ref().map(|filter| Steps::new(filter, view)).transpose()?;
         let Some(both) = self.filter.iter().chain(&self.prune).cloned().reduce(Expr::and) else { return Ok(None) };
-        Ok(Some(Arc::new(Filter { pruner: Pruner::new(&both, table, settings)?, steps })))
+        Ok(Some(Arc::new(Filter { pruner: Pruner::new(&both, &self.ignored, table, settings)?, steps })))
     }
 }
 

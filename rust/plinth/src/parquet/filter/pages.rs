@@ -68,7 +68,8 @@ fn may_pass_as_nan(candidate: &Candidate, term: &Term) -> bool {
 
 fn page_starts(candidate: &Candidate, wanted: &Wanted, index: &[u8], directory: &Directory) -> Option<Vec<PageStart>> {
     let rows: Vec<_> = directory.pages().iter().map(|page| page.rows.end - page.rows.start).collect();
-    let extents = candidate.footer().page_extents(wanted.leaf, index, &candidate.extents[wanted.column], &rows)?;
+    let (row_group, chunk) = (candidate.segment.row_group, &candidate.extents[wanted.column]);
+    let extents = candidate.footer().page_extents(row_group, wanted.leaf, index, chunk, &rows)?;
     Some(directory.pages().iter().zip(extents).map(|(page, extent)| (page.rows.start, wanted.column, extent)).collect())
 }
 

@@ -8,13 +8,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::terms::Terms;
-use super::{bloom, dictionary, pages};
+use super::{Evidence, bloom, dictionary, pages};
 use crate::compute::{Condition, Extent, Verdict};
 use crate::parquet::footer::{Details, Footer};
 use crate::parquet::plan::Segment;
 use crate::parquet::project::{Projection, Stored, Table};
 use crate::parquet::session::Session;
-use crate::{Expr, ReadMetrics, Result, ScanBuilder, Schema};
+use crate::{DataType, Expr, ReadMetrics, Result, ScanBuilder, Schema};
 
 /// These bound the host memory that evidence takes.
 const MOST_CANDIDATES: usize = 1024;
@@ -27,6 +27,7 @@ pub(super) struct Pruner {
     pub terms: Terms,
     /// The start of a scan that reads dictionaries.
     pub settings: ScanBuilder,
+    ignored: Vec<Evidence>,
     /// Where each file has the columns, by its id.
     projections: HashMap<usize, Arc<Projection>>,
 }
@@ -41,7 +42,7 @@ pub(super) struct Candidate {
 }
 
 impl Pruner {
-    pub fn new(condition: &Expr, table: &Table<'_>, settings: ScanBuilder) -> Result<Self> {
+    pub fn new(condition: &Expr, ignored: &[Evidence], table: &Table<'_>, settings: ScanBuilder) -> Result<Self> {
         let projections = table.select(Some(&[]), &condition.columns())?.projections;
         let schema = projections[0].wanted.clone();
         Ok(Self {
@@ -50,7 +51,12 @@ impl Pruner {
             projections: projections.into_iter().map(|projection| (projection.file.id(), projection)).collect(),
             schema,
             settings,
+            ignored: ignored.to_vec(),
         })
+    }
+
+    fn uses(&self, evidence: Evidence) -> bool {
+        !self.ignored.contains(&evidence)
     }
 
     /// What is left of the segments.
@@ -76,8 +82,15 @@ impl Pruner {
         let mut left = segments.iter().map(|segment| self.candidate(segment)).collect::<Result<Vec<_>>>()?;
         let by_statistics = left.iter().map(|candidate| candidate.verdict.rules_out()).collect();
         skipped.row_groups_skipped_by_statistics += remove(by_statistics, &mut left);
-        skipped.row_groups_skipped_by_bloom_filter += remove(bloom::rule_out(session, self, &left)?, &mut left);
-        skipped.row_groups_skipped_by_dictionary += remove(dictionary::rule_out(session, self, &left)?, &mut left);
+        if self.uses(Evidence::BloomFilters) {
+            skipped.row_groups_skipped_by_bloom_filter += remove(bloom::rule_out(session, self, &left)?, &mut left);
+        }
+        if self.uses(Evidence::Dictionaries) {
+            skipped.row_groups_skipped_by_dictionary += remove(dictionary::rule_out(session, self, &left)?, &mut left);
+        }
+        if !self.uses(Evidence::PageIndex) {
+            return Ok(left.into_iter().map(|candidate| candidate.segment).collect());
+        }
         let narrowed = pages::narrow(session, self, &left)?.into_iter().zip(left).map(|(rows, candidate)| {
             skipped.rows_skipped_by_page_index += candidate.segment.len() - rows.count();
             Segment { rows, ..candidate.segment }
@@ -88,7 +101,11 @@ impl Pruner {
     fn candidate(&self, segment: &Segment) -> Result<Candidate> {
         let (projection, columns) = (&self.projections[&segment.file.id()], 0..self.schema.fields().len());
         let leaf = |column| if let Stored::Leaf(leaf) = projection.origin(column) { Some(leaf) } else { None };
-        let extents = extents(segment, projection, columns.clone())?;
+        let mut extents = extents(segment, projection, columns.clone())?;
+        if !self.uses(Evidence::Statistics) {
+            let stated = extents.iter_mut().filter(|extent| extent.data_type != DataType::Null);
+            stated.for_each(|extent| *extent = Extent::unknown(extent.data_type.clone()));
+        }
         let verdict = self.condition.judge(&extents);
         Ok(Candidate { segment: segment.clone(), leaves: columns.map(leaf).collect(), extents, verdict })
     }

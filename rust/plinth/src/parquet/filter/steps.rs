@@ -12,7 +12,7 @@ use crate::parquet::plan::{BatchPlan, Segment};
 use crate::parquet::project::{Stored, View};
 use crate::parquet::rows::RowRanges;
 use crate::parquet::session::Session;
-use crate::{Batch, Column, Expr, Result, Schema};
+use crate::{Batch, Column, Expr, Reduction, Result, Scalar, Schema};
 
 /// A first batch takes one step if statistics suggest that more than this share of its rows pass.
 const MOST_SHARE_PASSING: f64 = 0.5;
@@ -60,8 +60,7 @@ impl Steps {
         let summarize = |segment: &Segment| extents(segment, &segment.projection, self.tested.iter().copied());
         let extents = plan.segments.iter().map(summarize).collect::<Result<Vec<_>>>()?;
         if extents.iter().all(|extents| self.condition.judge(extents).passes_all()) {
-            let wanted = pick(plan, &Vec::from_iter(0..self.schema.fields().len()))?;
-            return Ok((decode(session, &wanted)?, Outcome { skipped_rows: 0, ..last }));
+            return Ok((self.expecting_all(session, plan)?, Outcome { skipped_rows: 0, ..last }));
         }
         let payload = pick(plan, &self.payload)?;
         if stored_bytes(&payload) <= LEAST_SHARE_OF_BYTES * stored_bytes(plan) {
@@ -87,6 +86,20 @@ impl Steps {
         share <= MOST_SHARE_PASSING && !(is_indexed && share * page_rows(payload) as f64 >= MANY_SURVIVORS)
     }
 
+    /// Statistics say that every row passes. They may be false, so the rows are tested, and copied only if one fails.
+    fn expecting_all(&self, session: &Session, plan: &BatchPlan) -> Result<Batch> {
+        let (wanted, mask) = self.decode_and_test(session, plan)?;
+        let all_pass = session.stream.reduce(&mask, &[Reduction::All])?.wait()? == [Scalar::Boolean(true)];
+        if all_pass { Ok(wanted) } else { session.stream.filter_batch(&wanted, &mask) }
+    }
+
+    /// The wanted columns of every row, and the mask of those that pass.
+    fn decode_and_test(&self, session: &Session, plan: &BatchPlan) -> Result<(Batch, Column)> {
+        let all = decode(session, plan)?;
+        let mask = self.evaluate(session, plan, &all)?;
+        Ok((Batch::new(self.schema.clone(), all.rows(), all.columns()[..self.schema.fields().len()].to_vec())?, mask))
+    }
+
     /// Given the `payload`, it notes whether two steps would have paid.
     fn in_one_step(
         &self,
@@ -94,10 +107,7 @@ impl Steps {
         plan: &BatchPlan,
         payload: Option<&BatchPlan>,
     ) -> Result<(Batch, Outcome)> {
-        let all = decode(session, plan)?;
-        let mask = self.evaluate(session, plan, &all)?;
-        let wanted = Batch::new(self.schema.clone(), all.rows(), all.columns()[..self.schema.fields().len()].to_vec())?;
-        drop(all);
+        let (wanted, mask) = self.decode_and_test(session, plan)?;
         let kept = session.stream.filter_batch(&wanted, &mask)?;
         let had_gaps = match payload {
             Some(payload) if is_few(kept.rows(), plan) => {

@@ -15,8 +15,9 @@ use parquet::basic::Type as Physical;
 use twox_hash::XxHash64;
 
 use super::Footer;
-use crate::Scalar;
+use super::row_group::unsigned;
 use crate::parquet::thrift::Thrift;
+use crate::{Result, Scalar};
 
 const BLOCK_BYTES: u64 = 32;
 const SALTS: [u32; 8] =
@@ -32,8 +33,8 @@ impl BloomFilter {
     /// Today's headers take at most 19 bytes.
     pub const MOST_HEADER_BYTES: u64 = 64;
 
-    /// Reads the first bytes of a filter that lies within `room`. There is none if it is damaged, or of an unknown kind.
-    pub fn read(header: &[u8], room: &Range<u64>) -> Option<Self> {
+    /// Reads the first bytes of a filter that is at `offset`. There is none if it is damaged, or of an unknown kind.
+    fn read(header: &[u8], offset: u64) -> Option<Self> {
         let (mut thrift, mut bytes, mut kinds) = (Thrift::new(header), None, [None; 3]);
         let read = thrift.fields(|value, id| {
             match id {
@@ -45,9 +46,13 @@ impl BloomFilter {
         });
         read.ok()?;
         let bytes = u64::from(u32::try_from(bytes?).ok()?);
-        let start = room.start + (header.len() - thrift.rest().len()) as u64;
-        let is_sound = kinds == [Some(1); 3] && bytes > 0 && bytes % BLOCK_BYTES == 0 && start + bytes <= room.end;
+        let start = offset + (header.len() - thrift.rest().len()) as u64;
+        let is_sound = kinds == [Some(1); 3] && bytes > 0 && bytes % BLOCK_BYTES == 0;
         is_sound.then_some(Self { start, blocks: bytes / BLOCK_BYTES })
+    }
+
+    fn end(&self) -> u64 {
+        self.start + self.blocks * BLOCK_BYTES
     }
 
     /// The bytes of the file that know of this hash.
@@ -64,6 +69,40 @@ impl BloomFilter {
 }
 
 impl Footer {
+    /// A chunk's filter, given its first bytes. The size in its header decides which block a hash picks, so a wrong
+    /// one would deny values that are there. It must be the footer's size, or else fit before what comes next.
+    pub fn bloom_filter(&self, row_group: usize, leaf: usize, header: &[u8]) -> Option<BloomFilter> {
+        let room = self.details(row_group, leaf).ok()?.bloom_filter()?;
+        let filter = BloomFilter::read(header, room.start).filter(|filter| filter.end() <= room.end)?;
+        let is_consistent = match self.bloom_filter_length(row_group, leaf).ok()? {
+            Some(length) => filter.end() - room.start == length,
+            None => !self.neighbours(row_group, leaf).any(|start| (room.start + 1..filter.end()).contains(&start)),
+        };
+        is_consistent.then_some(filter)
+    }
+
+    /// It includes the header. Older writers leave it out.
+    fn bloom_filter_length(&self, row_group: usize, leaf: usize) -> Result<Option<u64>> {
+        let start = self.thrift.len() - self.stored.groups[row_group].chunks[leaf].bytes_to_end;
+        let mut length = None;
+        Thrift::new(&self.thrift[start..]).fields(|value, id| match id {
+            3 => value.fields(|value, id| if id == 15 { unsigned(value).map(|it| length = it) } else { Ok(()) }),
+            _ => Ok(()),
+        })?;
+        Ok(length)
+    }
+
+    /// Where the things start that writers put after a filter: the next filter, the next row group, or the page index.
+    fn neighbours(&self, row_group: usize, leaf: usize) -> impl Iterator<Item = u64> {
+        let (groups, leaves) = (self.row_groups.len(), self.leaf_elements.len());
+        let later = (leaf + 1..=leaf + leaves).map(move |at| (row_group + at / leaves, at % leaves));
+        let mut later = later.take_while(|&(group, _)| group < groups);
+        let next_filter = later.find_map(|(group, leaf)| self.details(group, leaf).ok()?.bloom_filter());
+        let page_index = self.details(0, 0).ok().and_then(|first| first.column_index());
+        let next_group = (row_group + 1 < groups).then(|| Some(self.chunk(row_group + 1, 0).ok()?.bytes)).flatten();
+        [next_filter, next_group, page_index].into_iter().flatten().map(|bytes| bytes.start)
+    }
+
     /// The hash of a value of a leaf's type. There is none where equal values can be stored in several ways.
     pub fn bloom_hash(&self, leaf: usize, value: &Scalar) -> Option<u64> {
         let stored = self.ordered(leaf).ok()?;

@@ -62,9 +62,8 @@ impl Ordered<'_> {
 
     /// The bounds as values, unless there is any reason to doubt them.
     pub fn bounds(&self, min: &[u8], max: &[u8], fields: Fields) -> Option<(Scalar, Scalar)> {
-        let is_garbled = self.is_bytes() && self.writer.garbles_byte_bounds();
         // Where the two are equal, the order does not matter.
-        if !self.has_order || is_garbled || !(min == max || self.is_rightly_sorted(fields)) {
+        if !self.has_order || self.is_garbled() || !(min == max || self.is_rightly_sorted(fields)) {
             return None;
         }
         let (min, max) = (self.value(min)?, self.value(max)?);
@@ -73,18 +72,29 @@ impl Ordered<'_> {
             (&Scalar::Float(min), &Scalar::Float(max)) => (min <= max).then(|| {
                 (Scalar::Float(if min == 0.0 { -0.0 } else { min }), Scalar::Float(if max == 0.0 { 0.0 } else { max }))
             }),
-            (Scalar::Boolean(low), Scalar::Boolean(high)) if low <= high => Some((min, max)),
-            (Scalar::Integer(low), Scalar::Integer(high)) if low <= high => Some((min, max)),
-            (Scalar::Decimal(low), Scalar::Decimal(high)) if unscaled(low) <= unscaled(high) => Some((min, max)),
-            (Scalar::Bytes(low), Scalar::Bytes(high)) if low <= high => Some((min, max)),
-            _ => None,
+            _ => is_at_most(&min, &max).then_some((min, max)),
+        }
+    }
+
+    /// Whether its writer is known to state false bounds for such a leaf, even equal ones.
+    fn is_garbled(&self) -> bool {
+        let writer = self.writer;
+        match self.data_type {
+            _ if self.is_bytes() && writer.garbles_byte_bounds() => true,
+            DataType::Decimal { .. } => {
+                writer.garbles_decimal_bounds() || self.is_bytes() && writer.merges_numbers_as_bytes()
+            }
+            DataType::UInt32 | DataType::UInt64 => writer.mismerges_unsigned_and_floats(),
+            _ => self.is_float() && writer.mismerges_unsigned_and_floats(),
         }
     }
 
     fn is_rightly_sorted(&self, fields: Fields) -> bool {
         let is_signed = !self.is_bytes() && !self.data_type.is_unsigned();
+        let misorders_decimals = self.writer.misorders_byte_decimals()
+            || self.physical == Physical::BYTE_ARRAY && self.writer.misorders_variable_decimals();
         let is_misordered = self.writer.knows_only_signed_order()
-            || matches!(self.data_type, DataType::Decimal { .. }) && self.writer.misorders_byte_decimals();
+            || matches!(self.data_type, DataType::Decimal { .. }) && misorders_decimals;
         match (fields, self.declared) {
             (Fields::Deprecated, _) | (_, None) => is_signed,
             (_, Some(TYPE_ORDER)) => is_signed || !is_misordered,
@@ -121,6 +131,18 @@ impl Ordered<'_> {
         wide.get_mut(..bytes.len())?.copy_from_slice(bytes);
         wide[..bytes.len()].reverse();
         Some(Scalar::Decimal(Decimal::from_le_bytes(wide, scale)))
+    }
+}
+
+/// Compares two bounds of one leaf.
+pub(super) fn is_at_most(low: &Scalar, high: &Scalar) -> bool {
+    match (low, high) {
+        (Scalar::Boolean(low), Scalar::Boolean(high)) => low <= high,
+        (Scalar::Integer(low), Scalar::Integer(high)) => low <= high,
+        (Scalar::Float(low), Scalar::Float(high)) => low <= high,
+        (Scalar::Decimal(low), Scalar::Decimal(high)) => unscaled(low) <= unscaled(high),
+        (Scalar::Bytes(low), Scalar::Bytes(high)) => low <= high,
+        _ => false,
     }
 }
 

@@ -6,12 +6,12 @@
 //!
 //! Each is a list with an item for each data page, in the order of the offset index.
 
-use super::Footer;
-use super::bounds::Fields;
+use super::bounds::{Fields, is_at_most};
 use super::row_group::unsigned;
-use crate::Result;
+use super::{ColumnChunk, Footer};
 use crate::compute::Extent;
 use crate::parquet::thrift::Thrift;
+use crate::{Result, Scalar};
 
 /// A boolean in a list is a byte.
 const TRUE: i64 = 1;
@@ -46,14 +46,28 @@ impl<'a> ColumnIndex<'a> {
         [self.null_pages.len(), self.mins.len(), self.maxes.len()] == [pages; 3]
             && [self.nulls.len(), self.nans.len()].iter().all(|len| [0, pages].contains(len))
     }
+
+    /// Whether its counts of nulls fit their pages, and add up to the chunk's. Those that are not stated may be any.
+    fn agrees_on_nulls(&self, page_rows: &[u64], chunk: &ColumnChunk) -> bool {
+        let fit = self.nulls.iter().zip(page_rows).all(|(nulls, &rows)| nulls.is_none_or(|nulls| nulls <= rows));
+        let total = || self.nulls.iter().copied().sum::<Option<u64>>().filter(|_| !self.nulls.is_empty());
+        fit && total().zip(chunk.null_count).is_none_or(|(total, stated)| total == stated)
+    }
 }
 
 impl Footer {
     /// The extent of each page of a flat leaf, given its column index, its chunk's extent, and each page's count of
-    /// rows. There are none if the index is damaged, since the pages can be read without it.
-    pub fn page_extents(&self, leaf: usize, index: &[u8], chunk: &Extent, page_rows: &[u64]) -> Option<Vec<Extent>> {
+    /// rows. There are none if the index is damaged or contradicts the footer, since the pages can be read without it.
+    pub fn page_extents(
+        &self,
+        row_group: usize,
+        leaf: usize,
+        index: &[u8],
+        chunk: &Extent,
+        page_rows: &[u64],
+    ) -> Option<Vec<Extent>> {
         let index = ColumnIndex::read(index).ok().filter(|index| index.describes(page_rows.len()))?;
-        let ordered = self.ordered(leaf).ok()?;
+        let (ordered, stated) = (self.ordered(leaf).ok()?, self.column_chunk(row_group, leaf).ok()?);
         let extent = |(page, &rows): (usize, &u64)| {
             let (nulls, nans) = (index.nulls.get(page), index.nans.get(page));
             if index.null_pages[page] == Some(TRUE) {
@@ -61,8 +75,9 @@ impl Footer {
                 let is_credible = chunk.has_nulls && nulls.is_none_or(|&nulls| nulls == Some(rows));
                 return Extent { has_values: !is_credible, ..chunk.clone() };
             }
-            let stated = index.mins[page].zip(index.maxes[page]);
-            let bounds = stated.and_then(|(min, max)| ordered.bounds(min, max, Fields::Current));
+            let bounds = index.mins[page]
+                .zip(index.maxes[page])
+                .and_then(|(min, max)| ordered.bounds(min, max, Fields::Current));
             Extent {
                 data_type: chunk.data_type.clone(),
                 bounds: bounds.or_else(|| chunk.bounds.clone()),
@@ -71,6 +86,17 @@ impl Footer {
                 has_nans: chunk.has_nans && nans != Some(&Some(0)),
             }
         };
-        Some(page_rows.iter().enumerate().map(extent).collect())
+        let pages: Vec<_> = page_rows.iter().enumerate().map(extent).collect();
+        (index.agrees_on_nulls(page_rows, &stated) && agree_on_bounds(&pages, &stated)).then_some(pages)
     }
+}
+
+/// Whether some page may hold each value that the chunk's bounds show to be there.
+fn agree_on_bounds(pages: &[Extent], chunk: &ColumnChunk) -> bool {
+    let may_hold = |page: &Extent, value: &Scalar| {
+        page.has_values
+            && page.bounds.as_ref().is_none_or(|(min, max)| is_at_most(min, value) && is_at_most(value, max))
+    };
+    let exact = [(&chunk.min, chunk.is_min_exact), (&chunk.max, chunk.is_max_exact)];
+    exact.iter().all(|&(value, is_exact)| !is_exact || pages.iter().any(|page| may_hold(page, value)))
 }

@@ -1,7 +1,8 @@
 //! What a footer says of the values in a column chunk.
 
 use super::Footer;
-use super::bounds::Fields;
+use super::bounds::{Fields, Ordered};
+use super::details::StoredStatistics;
 use super::writer::Writer;
 use crate::compute::Extent;
 use crate::error::error;
@@ -49,18 +50,30 @@ impl ParquetFile {
     }
 }
 
+impl StoredStatistics<'_> {
+    /// The bounds in the current fields, or else in the deprecated ones. Numbers that are in both must be the same.
+    fn bounds(&self, ordered: &Ordered<'_>) -> Option<(Scalar, Scalar)> {
+        let old = self.deprecated_min.zip(self.deprecated_max);
+        let old = old.and_then(|(min, max)| ordered.bounds(min, max, Fields::Deprecated));
+        let Some((min, max)) = self.min.zip(self.max) else { return old };
+        let agrees = |bounds: &_| ordered.is_bytes() || old.is_none_or(|old| old == *bounds);
+        ordered.bounds(min, max, Fields::Current).filter(agrees)
+    }
+}
+
 impl Footer {
     pub(super) fn column_chunk(&self, row_group: usize, leaf: usize) -> Result<ColumnChunk> {
         let (stored, ordered) = (&self.stored.groups[row_group].chunks[leaf], self.ordered(leaf)?);
         let (statistics, values) = (self.details(row_group, leaf)?.statistics, stored.values.unwrap_or(0));
-        let current = statistics.min.zip(statistics.max).map(|pair| (pair, Fields::Current));
-        let stated =
-            current.or(statistics.deprecated_min.zip(statistics.deprecated_max).map(|pair| (pair, Fields::Deprecated)));
-        let bounds = stated.and_then(|((min, max), fields)| ordered.bounds(min, max, fields));
+        let bounds = statistics.bounds(&ordered);
+        let states_a_bound =
+            [statistics.min, statistics.max, statistics.deprecated_min, statistics.deprecated_max] != [None; 4];
         let may_be_cut = matches!(bounds, Some((Scalar::Bytes(_), _)));
         let is_exact = |flag: Option<bool>| bounds.is_some() && flag.unwrap_or(!may_be_cut);
         // Bounds show that there is a value, whatever the count says.
-        let is_plausible = |&nulls: &u64| nulls < values || nulls == values && stated.is_none();
+        let is_plausible = |&nulls: &u64| nulls < values || nulls == values && !states_a_bound;
+        // A bound that was left out may be a NaN.
+        let agrees_on_nans = |&nans: &u64| nans > 0 || bounds.is_some() || !states_a_bound;
         let counts_nulls = !Writer(self.stored.writer.as_deref()).undercounts_nulls();
         Ok(ColumnChunk {
             codec: stored.codec_name(),
@@ -71,7 +84,7 @@ impl Footer {
                 0 if ordered.data_type != DataType::Null => Some(0),
                 _ => statistics.nulls.filter(|_| counts_nulls).filter(is_plausible),
             },
-            nan_count: statistics.nans.filter(|&nans| ordered.is_float() && nans <= values),
+            nan_count: statistics.nans.filter(|&nans| ordered.is_float() && nans <= values).filter(agrees_on_nans),
             is_min_exact: is_exact(statistics.is_min_exact),
             is_max_exact: is_exact(statistics.is_max_exact),
             min: bounds.as_ref().map_or(Scalar::Null, |(min, _)| min.clone()),

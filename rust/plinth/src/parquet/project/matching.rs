@@ -38,6 +38,8 @@ pub(super) struct Origin {
     /// A place among the stored fields.
     pub index: usize,
     pub wants_nanoseconds: bool,
+    /// Whether an integer of 8 or 16 bits is converted from all the 32 that store it.
+    pub wants_int32: bool,
     /// For the wanted field's children, among this one's.
     pub children: Origins,
 }
@@ -96,7 +98,7 @@ impl Rule {
             (DataType::List(_), DataType::List(_)) => self.in_place(to, from, path)?,
             (DataType::Map(from), DataType::Map(to)) => {
                 let children = self.in_place(to.data_type(), from.data_type(), path)?;
-                vec![Some(Origin { index: 0, wants_nanoseconds: false, children })]
+                vec![Some(Origin { index: 0, wants_nanoseconds: false, wants_int32: false, children })]
             }
             _ if from == to || (may_differ && Conversion::between(from, to).is_some()) => Vec::new(),
             _ if may_differ => {
@@ -105,7 +107,7 @@ impl Rule {
             _ => return Err(error!(InvalidArgument, "column {path:?} is {from}, but {to} in the scan's first file")),
         };
         let wants_nanoseconds = matches!(to, DataType::Timestamp { unit: TimeUnit::Nanosecond, .. });
-        Ok(Some(Origin { index, wants_nanoseconds, children }))
+        Ok(Some(Origin { index, wants_nanoseconds, wants_int32: wants_int32(from, to), children }))
     }
 
     fn in_place(self, wanted: &DataType, stored: &DataType, path: &str) -> Result<Origins> {
@@ -123,6 +125,12 @@ impl Rule {
         let ignores_case = matches!(self, Self::Wanted(Match::NameIgnoringCase | Match::FieldIdIgnoringCase));
         Key::Name(if ignores_case { field.name().to_lowercase() } else { field.name().to_owned() })
     }
+}
+
+/// A writer may store a value outside the narrow type that it declares. A type that may hold it gets it whole, as in Spark.
+fn wants_int32(from: &DataType, to: &DataType) -> bool {
+    let is_narrow = from.is_integer() && from.byte_width() < DataType::Int32.byte_width();
+    is_narrow && from != to && !to.is_unsigned() && Conversion::between(&DataType::Int32, to).is_some()
 }
 
 fn has_ids(fields: &[Field]) -> bool {

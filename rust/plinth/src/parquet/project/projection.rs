@@ -156,9 +156,12 @@ impl Pruner<'_> {
         Ok(field.with_children(kept))
     }
 
-    /// Decoders give INT96 as microseconds, so nanoseconds are made from its bytes.
+    /// The type to decode a leaf as. Decoders give INT96 as microseconds, so nanoseconds are made from its bytes.
     fn keep_leaf(&mut self, field: &Field, leaf: usize, users: &[&mut Origin]) -> Result<Field> {
         self.leaves.push(leaf);
+        if !users.is_empty() && users.iter().all(|user| user.wants_int32) {
+            return Ok(field.clone().with_type(DataType::Int32));
+        }
         let is_int96 = self.file.footer().leaf(leaf).physical_type() == Physical::INT96;
         match users.iter().filter(|user| is_int96 && user.wants_nanoseconds).count() {
             0 => Ok(field.clone()),

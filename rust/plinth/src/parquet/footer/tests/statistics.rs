@@ -68,10 +68,63 @@ fn what_a_writer_is_known_to_get_wrong_is_left_out() {
 
     let decimals = |writer| bounds(signed(writer, decimal(leaf(BYTES)), current(&[0xfe], &[1, 0])));
     assert_eq!(decimals(b"parquet-cpp version 1.5.1-SNAPSHOT"), UNKNOWN);
+    assert_eq!(decimals(b"parquet-rs version 57.1.0"), UNKNOWN);
     assert_eq!(decimals(b"parquet-cpp-arrow version 4.0.0"), "-0.2 25.6");
 
     let nulls = |writer| described(signed(writer, leaf(INT32), Struct(vec![(3, Long(0))]))).null_count;
     assert_eq!([nulls(b"parquet-cpp-arrow version 5.0.0"), nulls(b"parquet-cpp-arrow version 6.0.0")], [None, Some(0)]);
+}
+
+#[test]
+fn what_polars_merged_wrongly_is_left_out_even_where_the_bounds_are_equal() {
+    let leaves =
+        [decimal(leaf(FIXED).with(2, Int(4))), leaf(INT32).with(6, Int(13)), leaf(FLOAT), decimal(leaf(INT32))];
+    let kept =
+        |writer| leaves.clone().map(|leaf| bounds(file_of(leaf, current(ONE, ONE)).with(6, Text(writer))) != UNKNOWN);
+    assert_eq!(kept(b"Polars"), [false, false, false, true]);
+    assert_eq!(kept(b"Arrow2 - Native Rust implementation of Arrow"), [false, false, false, true]);
+    assert_eq!(kept(b"Polars (python) version 2.0.0 (build 22a147d)"), [true, false, false, true]);
+    assert_eq!(kept(b"Polars (python) version 2.2.0 (build 08b2814)"), [true; 4]);
+    assert_eq!(kept(b"hyparquet"), [false, true, true, false]);
+}
+
+#[test]
+fn the_two_forms_of_a_bound_and_the_count_of_nans_must_agree() {
+    let both = |max| file_of(leaf(INT32), current(MINUS_ONE, ONE).with(1, Text(max)).with(2, Text(MINUS_ONE)));
+    assert_eq!([bounds(both(ONE)), bounds(both(&[9, 0, 0, 0]))], ["-1 1", UNKNOWN]);
+    let nans = |max| described(file_of(leaf(FLOAT), current(&[0; 4], max).with(9, Long(0)))).nan_count;
+    assert_eq!([nans(&[0; 4]), nans(&[0, 0, 0xc0, 0x7f])], [Some(0), None]);
+}
+
+#[test]
+fn a_column_index_must_agree_with_its_chunk() {
+    let footer = parse(file_of(leaf(INT32), current(MINUS_ONE, ONE).with(3, Long(6)))).unwrap();
+    let is_used = |maxes: [&'static [u8]; 2], nulls: [i64; 2]| {
+        let lists = [[Int(2), Int(2)], [MINUS_ONE; 2].map(Text), maxes.map(Text), nulls.map(Long)];
+        let index = Struct([1, 2, 3, 5].into_iter().zip(lists.map(|list| List(list.into()))).collect());
+        footer.page_extents(0, 0, &index.bytes(), &footer.extent(0, 0).unwrap(), &[5, 5]).is_some()
+    };
+    assert!(is_used([MINUS_ONE, ONE], [2, 4]));
+    assert!(!is_used([MINUS_ONE, MINUS_ONE], [2, 4]));
+    assert!(!is_used([MINUS_ONE, ONE], [0, 4]));
+    assert!(!is_used([MINUS_ONE, ONE], [0, 6]));
+}
+
+#[test]
+fn a_bloom_filter_must_have_the_size_that_the_footer_leaves_it() {
+    let kind = || Struct(vec![(1, Struct(vec![]))]);
+    let header = |bytes| Struct(vec![(1, Int(bytes)), (2, kind()), (3, kind()), (4, kind())]).bytes();
+    let length = header(128).len() as i64 + 128;
+    let at = |offset| chunk().with(14, Long(offset));
+    let sizes_used = |chunks: Vec<Value>| {
+        let footer = parse(file(chunk()).with(4, List(chunks.into_iter().map(row_group).collect()))).unwrap();
+        [64, 128, 256].map(|bytes| footer.bloom_filter(0, 0, &header(bytes)).is_some())
+    };
+    assert_eq!(sizes_used(vec![at(200).with(15, Int(length))]), [false, true, false]);
+    // With no stated length, only a filter that runs into something else is known to be wrong.
+    assert_eq!(sizes_used(vec![at(200), at(200 + length)]), [true, true, false]);
+    assert_eq!(sizes_used(vec![at(200), chunk().with(9, Long(200 + length))]), [true, true, false]);
+    assert_eq!(sizes_used(vec![at(PAGES_END as i64 - length)]), [true, true, false]);
 }
 
 #[test]

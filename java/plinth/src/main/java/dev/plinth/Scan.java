@@ -26,6 +26,7 @@ public final class Scan {
         .option(builder.workingBytes, WireWriter::number)
         .list(builder.filters, (out, condition) -> condition.write(out))
         .list(builder.prunings, (out, condition) -> condition.write(out))
+        .number(builder.ignoredEvidence)
         .flag(builder.checkCrcs)
         .finish();
     schema = new Schema(new WireReader(withRequest(Native.get()::scanSchema)));
@@ -60,7 +61,8 @@ public final class Scan {
     private List<String> columns;
     private Long batchBytes;
     private Long workingBytes;
-    private boolean checkCrcs;
+    private int ignoredEvidence;
+    private boolean checkCrcs = true;
 
     private Builder() {}
 
@@ -113,6 +115,12 @@ public final class Scan {
       return this;
     }
 
+    /** Skips no rows by this kind of evidence, for files in which it is false. Each call adds a kind. */
+    public Builder ignore(Evidence evidence) {
+      ignoredEvidence |= 1 << evidence.ordinal();
+      return this;
+    }
+
     /**
      * The most {@link Batch#bytes} that a batch of more than one row may have. By default the device's readers aim to
      * share half of its memory, and at 1 GiB at most on the CPU.
@@ -128,7 +136,7 @@ public final class Scan {
       return this;
     }
 
-    /** Checks each page that is read against the CRC in its header, where the writer gave one. The default is not to. */
+    /** Whether each page that is read must match the CRC in its header, where the writer gave one. By default it must. */
     public Builder checkCrcs(boolean check) {
       checkCrcs = check;
       return this;

@@ -2,6 +2,7 @@ package dev.plinth;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.plinth.DataType.Kind;
@@ -59,9 +60,23 @@ class WantedSchemaTest {
 
   @OnEachDevice
   void aPathChoosesAField(Rig rig) {
-    BatchReader reader = rig.read(scan(rig, "nested").columns("place.x").checkCrcs(true).workingBytes(1 << 20));
+    BatchReader reader = rig.read(scan(rig, "nested").columns("place.x").workingBytes(1 << 20));
     assertEquals("[place: struct<x: int32>]", reader.schema().toString());
     assertEquals(3, rig.keep(reader.next()).rows());
+  }
+
+  @OnEachDevice
+  void crcsAreCheckedUnlessTheScanSaysOtherwise(Rig rig) {
+    assertThrows(CorruptInputException.class, rig.read(scan(rig, "wrong_crc"))::next);
+    Batch batch = rig.keep(rig.read(scan(rig, "wrong_crc").checkCrcs(false)).next());
+    assertEquals(0x1110, rig.reduce(batch.column("x"), Reduction.sum()).asLong());
+  }
+
+  @OnEachDevice
+  void ignoredEvidenceSkipsNothing(Rig rig) {
+    Scan.Builder scan = scan(rig, "orders").prune(Expr.parse("id < 4")).ignore(Evidence.DICTIONARIES);
+    assertEquals(100, rig.keep(rig.read(scan).next()).rows());
+    assertEquals(300, rig.keep(rig.read(scan.ignore(Evidence.STATISTICS)).next()).rows());
   }
 
   @OnEachDevice
