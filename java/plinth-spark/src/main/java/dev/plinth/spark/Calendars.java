@@ -65,7 +65,7 @@ final class Calendars {
   }
 
   private static boolean wantsTimestamps(ReadSpec spec) {
-    return wants(spec, DataTypes.TimestampType) || wants(spec, DataTypes.TimestampNTZType);
+    return spec.columns().existsRecursively(SparkTypes::isTimestamp);
   }
 
   private static boolean wants(ReadSpec spec, DataType type) {

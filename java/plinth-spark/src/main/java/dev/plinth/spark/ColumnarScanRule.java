@@ -14,8 +14,11 @@ final class ColumnarScanRule {
 
   private ColumnarScanRule() {}
 
-  /** @param isFused whether the scan runs only for the tasks that a fused aggregate has left to Spark */
-  static SparkPlan replace(FileSourceScanExec scan, boolean isFused) {
+  /**
+   * @param consumer the operator that takes its rows
+   * @param isFused whether the scan runs only for the tasks that a fused aggregate has left to Spark
+   */
+  static SparkPlan replace(FileSourceScanExec scan, SparkPlan consumer, boolean isFused) {
     if (!(scan.relation().fileFormat() instanceof ParquetFileFormat format) || format instanceof PlinthParquetFormat) {
       return scan;
     }
@@ -23,7 +26,7 @@ final class ColumnarScanRule {
     if (!isFused) {
       try {
         check(scan);
-        ScanFilter filter = ScanFilter.of(scan);
+        ScanFilter filter = ScanFilter.of(scan, consumer);
         return new PlinthScanExec(Shims.withFormat(scan, new PlinthParquetFormat(true, filter, metrics)));
       } catch (Declined why) {
         Reasons.note(scan, why);

@@ -11,7 +11,10 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.TaskKilledException;
 import org.apache.spark.util.TaskCompletionListener;
 
-/** One task's use of a device. It belongs to the task's thread, and is closed at the latest when the task ends. */
+/**
+ * One task's use of a device, which is closed at the latest when the task ends. One thread uses it, but that need not
+ * be the task's own, and may still be at work then. Closing waits for whoever holds this object's lock.
+ */
 final class DeviceTask implements AutoCloseable {
   private static final int MOST_RETRIES = 3;
   private static final int SHRINKAGE = 4;
@@ -26,6 +29,7 @@ final class DeviceTask implements AutoCloseable {
   private long batchBytes;
   private int retries;
   private long readNanos;
+  private boolean isClosed;
 
   private DeviceTask(TaskContext context, Metrics metrics, SharedDevice shared) throws Declined {
     this.context = context;
@@ -70,9 +74,17 @@ final class DeviceTask implements AutoCloseable {
     return batchBytes;
   }
 
-  /** Releases something along with the task. The last to be added goes first. */
-  void onClose(Runnable release) {
+  /** Releases something along with the task. The last to be added goes first, and at once if the task is closed. */
+  synchronized void onClose(Runnable release) {
     releases.push(release);
+    if (isClosed) {
+      close();
+    }
+  }
+
+  /** Undoes {@link #onClose}, for something that has been released. */
+  synchronized void forget(Runnable release) {
+    releases.remove(release);
   }
 
   /** Waits for a seat on the device. On its last retry a task takes them all. */
@@ -119,7 +131,8 @@ final class DeviceTask implements AutoCloseable {
   }
 
   @Override
-  public void close() {
+  public synchronized void close() {
+    isClosed = true;
     while (!releases.isEmpty()) {
       releases.pop().run();
     }

@@ -13,11 +13,8 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructType;
 
-/**
- * Pinned memory that takes one batch after another. Spark's strings point into it and have no owner, so none of it is
- * freed before the task ends.
- */
-final class Downloads {
+/** Pinned memory that takes one batch of a split after another. */
+final class Downloads implements AutoCloseable {
   /** A little under a power of two, to leave room for aligning. Each running task pins that much. */
   static final long BATCH_BYTES = 31 << 20;
 
@@ -48,8 +45,16 @@ final class Downloads {
   private void reserve(long bytes) {
     used = 0;
     if (memory == null || memory.length() < bytes) {
+      close();
       memory = task.device().allocateHost(Long.highestOneBit(Math.max(bytes, LEAST_BYTES) * 2 - 1));
-      task.onClose(memory::close);
+    }
+  }
+
+  @Override
+  public void close() {
+    if (memory != null) {
+      memory.close();
+      memory = null;
     }
   }
 
@@ -64,22 +69,16 @@ final class Downloads {
         children[index] = vector(column.child(index), struct.fields()[index].dataType());
       }
     } else if (type instanceof ArrayType array) {
-      children = new HostVector[] {whole(column.child(0), array.elementType())};
+      children = new HostVector[] {vector(column.child(0), array.elementType())};
     } else if (type instanceof MapType map) {
       StructType entry = new StructType().add("key", map.keyType()).add("value", map.valueType());
-      children = new HostVector[] {whole(column.child(0), entry)};
+      children = new HostVector[] {vector(column.child(0), entry)};
     } else {
       children = new HostVector[0];
     }
-    var buffers = new HostVector.Buffers(copy(column.validity()), copy(column.offsets()), copy(column.values()));
-    return new HostVector(type, buffers, column.offset(), children);
-  }
-
-  /** The elements of all the lists, which offsets count from the first whatever the window. */
-  private HostVector whole(Column elements, DataType type) throws Declined {
-    HostVector vector = vector(elements, type);
-    vector.show(0, (int) elements.length());
-    return vector;
+    var buffers = new HostVector.Buffers(
+        copy(column.validity()), copy(column.offsets()), copy(column.values()), column.offset(), column.type().byteWidth());
+    return new HostVector(type, buffers, children);
   }
 
   /** Queues the copy, and gives its address, or 0 if there is no such buffer. */

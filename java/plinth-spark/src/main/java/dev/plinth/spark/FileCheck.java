@@ -5,11 +5,15 @@ import dev.plinth.DataType.Kind;
 import dev.plinth.DataType.Unit;
 import dev.plinth.Field;
 import dev.plinth.ParquetFile;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetUtils;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.MapType;
@@ -52,6 +56,9 @@ final class FileCheck {
 
   /** Returns whether the file has any of them. */
   private boolean fields(List<Field> stored, StructType wanted) throws Declined {
+    if (spec.usesFieldIds() && ParquetUtils.hasFieldIds(wanted)) {
+      checkIds(stored, wanted);
+    }
     boolean hasAny = false;
     for (StructField field : wanted.fields()) {
       // Plinth's scan refuses a field with two matches.
@@ -66,13 +73,43 @@ final class FileCheck {
     return hasAny;
   }
 
+  /** Spark picks a field by its id, and then looks up its wanted type by its name or its id, which may find another. */
+  private void checkIds(List<Field> stored, StructType wanted) throws Declined {
+    Map<String, StructField> byName = new HashMap<>();
+    Set<Integer> ids = new HashSet<>();
+    for (StructField field : wanted.fields()) {
+      byName.put(folded(field.name()), field);
+      if (ParquetUtils.hasFieldId(field) && !ids.add(ParquetUtils.getFieldId(field))) {
+        throw declined("the field id of \"" + field.name() + "\" is wanted twice");
+      }
+    }
+    for (Field field : stored) {
+      StructField namesake = byName.get(folded(field.name()));
+      boolean isWantedById = field.id().isPresent() && ids.contains(field.id().getAsInt());
+      if (isWantedById
+          && namesake != null
+          && Stream.of(wanted.fields()).anyMatch(each -> isMistaken(field, each, namesake))) {
+        throw declined("\"" + field.name() + "\" has the id of one wanted field, and the name of another");
+      }
+    }
+  }
+
+  /** It does no harm if the namesake has the same type, and is read from elsewhere. */
+  private boolean isMistaken(Field stored, StructField wanted, StructField namesake) {
+    return wanted != namesake
+        && matches(stored, wanted)
+        && (matches(stored, namesake) || !wanted.dataType().equals(namesake.dataType()));
+  }
+
   private boolean matches(Field stored, StructField wanted) {
     if (spec.usesFieldIds() && ParquetUtils.hasFieldId(wanted)) {
       return stored.id().equals(OptionalInt.of(ParquetUtils.getFieldId(wanted)));
     }
-    return spec.caseSensitive()
-        ? stored.name().equals(wanted.name())
-        : stored.name().toLowerCase(Locale.ROOT).equals(wanted.name().toLowerCase(Locale.ROOT));
+    return folded(stored.name()).equals(folded(wanted.name()));
+  }
+
+  private String folded(String name) {
+    return spec.caseSensitive() ? name : name.toLowerCase(Locale.ROOT);
   }
 
   private void type(String name, DataType stored, org.apache.spark.sql.types.DataType wanted) throws Declined {

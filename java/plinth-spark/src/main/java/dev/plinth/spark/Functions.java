@@ -8,13 +8,16 @@ import dev.plinth.Expr;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BinaryOperator;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Abs;
 import org.apache.spark.sql.catalyst.expressions.Add;
 import org.apache.spark.sql.catalyst.expressions.And;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.BinaryArithmetic;
 import org.apache.spark.sql.catalyst.expressions.CaseWhen;
 import org.apache.spark.sql.catalyst.expressions.Cast;
@@ -30,6 +33,7 @@ import org.apache.spark.sql.catalyst.expressions.EndsWith;
 import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
 import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GetStructField;
 import org.apache.spark.sql.catalyst.expressions.GreaterThan;
 import org.apache.spark.sql.catalyst.expressions.GreaterThanOrEqual;
 import org.apache.spark.sql.catalyst.expressions.Hour;
@@ -40,10 +44,12 @@ import org.apache.spark.sql.catalyst.expressions.IsNaN;
 import org.apache.spark.sql.catalyst.expressions.IsNotNull;
 import org.apache.spark.sql.catalyst.expressions.IsNull;
 import org.apache.spark.sql.catalyst.expressions.KnownNotNull;
+import org.apache.spark.sql.catalyst.expressions.Length;
 import org.apache.spark.sql.catalyst.expressions.LessThan;
 import org.apache.spark.sql.catalyst.expressions.LessThanOrEqual;
 import org.apache.spark.sql.catalyst.expressions.Like;
 import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.Lower;
 import org.apache.spark.sql.catalyst.expressions.Minute;
 import org.apache.spark.sql.catalyst.expressions.Month;
 import org.apache.spark.sql.catalyst.expressions.Multiply;
@@ -53,11 +59,14 @@ import org.apache.spark.sql.catalyst.expressions.Quarter;
 import org.apache.spark.sql.catalyst.expressions.Remainder;
 import org.apache.spark.sql.catalyst.expressions.Second;
 import org.apache.spark.sql.catalyst.expressions.StartsWith;
+import org.apache.spark.sql.catalyst.expressions.Substring;
 import org.apache.spark.sql.catalyst.expressions.Subtract;
 import org.apache.spark.sql.catalyst.expressions.TimeZoneAwareExpression;
 import org.apache.spark.sql.catalyst.expressions.UnaryMinus;
 import org.apache.spark.sql.catalyst.expressions.UnscaledValue;
+import org.apache.spark.sql.catalyst.expressions.Upper;
 import org.apache.spark.sql.catalyst.expressions.Year;
+import org.apache.spark.sql.execution.ScalarSubquery;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.NumericType;
@@ -107,8 +116,10 @@ final class Functions {
       Map.entry(Subtract.class, Expr::subtract),
       Map.entry(Multiply.class, Expr::multiply));
 
-  private static final List<Class<?>> OVERFLOWING =
-      List.of(BinaryArithmetic.class, Cast.class, UnaryMinus.class, Abs.class);
+  /** Beside the tables above, what gives a value for any operands. */
+  private static final List<Class<?>> TOTAL = List.of(
+      Attribute.class, Literal.class, ScalarSubquery.class, GetStructField.class, If.class, CaseWhen.class,
+      Coalesce.class, In.class, InSet.class, UnscaledValue.class, Substring.class, Length.class, Lower.class, Upper.class);
 
   /** Gives the translations of an expression's children. */
   interface Operands {
@@ -145,9 +156,37 @@ final class Functions {
     return numeric(expression, operands);
   }
 
-  /** Whether evaluating it can be an error. */
+  /** Whether it matters which rows Spark evaluates it for: it is not known to be deterministic and free of errors. */
   static boolean mayFail(Expression expression) {
-    return expression.find(part -> OVERFLOWING.stream().anyMatch(kind -> kind.isInstance(part))).isDefined();
+    return expression.find(part -> !isTotal(part)).isDefined();
+  }
+
+  private static boolean isTotal(Expression part) {
+    if (part instanceof Cast cast) {
+      return isExact(cast) && Cast.canUpCast(cast.child().dataType(), cast.dataType());
+    } else if (part instanceof Like like) {
+      return isOfBytes(like);
+    } else if (part instanceof Remainder remainder) {
+      return remainder.right() instanceof Literal by && by.value() instanceof Number number && number.doubleValue() != 0;
+    }
+    boolean isInTable = Stream.of(UNARY, IN_UTC, BINARY).anyMatch(table -> table.containsKey(part.getClass()));
+    return isInTable ? !(part instanceof BinaryArithmetic) : TOTAL.stream().anyMatch(kind -> kind.isInstance(part));
+  }
+
+  /** The terms of a conjunction, in their order. */
+  static List<Expression> terms(Expression condition) {
+    List<Expression> terms = new ArrayList<>();
+    addTerms(condition, terms);
+    return terms;
+  }
+
+  private static void addTerms(Expression condition, List<Expression> terms) {
+    if (condition instanceof And and) {
+      addTerms(and.left(), terms);
+      addTerms(and.right(), terms);
+    } else {
+      terms.add(condition);
+    }
   }
 
   static boolean isFloat(Expression value) {
@@ -174,8 +213,7 @@ final class Functions {
 
   private static boolean readsClockInUtc(Expression expression) {
     var from = expression.children().head().dataType();
-    boolean isTimestamp = from.equals(DataTypes.TimestampType) || from.equals(DataTypes.TimestampNTZType);
-    return isTimestamp
+    return SparkTypes.isTimestamp(from)
         && (!(expression instanceof Cast) || expression.dataType().equals(DataTypes.DateType))
         && ((TimeZoneAwareExpression) expression).zoneIdForType(from).normalized().equals(ZoneOffset.UTC);
   }

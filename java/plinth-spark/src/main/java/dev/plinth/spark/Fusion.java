@@ -5,8 +5,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.catalyst.expressions.Alias;
-import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.IsNotNull;
@@ -27,11 +27,18 @@ import org.apache.spark.sql.execution.aggregate.BaseAggregateExec;
 
 /** Flattens a partial aggregate, and the projections and filters between it and a file scan, into one query. */
 final class Fusion {
+  /** Inlining doubles an expression at each step that names its input twice. These keep it in proportion to the plan. */
+  private static final long MOST_GROWTH = 16;
+
+  private static final long FREE_NODES = 4096;
+
   private final BaseAggregateExec aggregate;
   private final Map<ExprId, Expression> aliases = new HashMap<>();
+  private final Map<ExprId, Long> aliasSizes = new HashMap<>();
   private final List<Expression> conditions = new ArrayList<>();
   private final List<Expression> projected = new ArrayList<>();
   private FileSourceScanExec scan;
+  private long spareNodes = FREE_NODES;
 
   private Fusion(BaseAggregateExec aggregate) {
     this.aggregate = aggregate;
@@ -115,6 +122,7 @@ final class Fusion {
       for (NamedExpression each : Shims.list(project.projectList())) {
         if (each instanceof Alias alias) {
           aliases.put(alias.exprId(), inline(alias.child()));
+          aliasSizes.put(alias.exprId(), size(alias.child(), aliasSizes));
           projected.add(aliases.get(alias.exprId()));
         }
       }
@@ -131,20 +139,17 @@ final class Fusion {
     if (projected.stream().anyMatch(each -> Functions.mayFail(each) && !columns.isConstant(each))) {
       throw new Declined("a projection that may overflow comes before a filter");
     }
-    List<Expression> terms = new ArrayList<>();
-    split(condition, terms);
-    // Spark's generated code puts off its tests for null, so they do not save another term from overflowing.
-    terms.stream().filter(term -> !(term instanceof IsNotNull)).forEach(conditions::add);
-    terms.stream().filter(term -> term instanceof IsNotNull).forEach(conditions::add);
-  }
-
-  private static void split(Expression condition, List<Expression> terms) {
-    if (condition instanceof And and) {
-      split(and.left(), terms);
-      split(and.right(), terms);
-    } else {
-      terms.add(condition);
+    // Spark's generated code puts off most tests for null, and its interpreter does not. So such a test saves no other
+    // term from overflowing, and is itself evaluated in its place, where comparing it with itself rejects no row.
+    List<Expression> terms = Functions.terms(condition);
+    for (Expression term : terms) {
+      if (!(term instanceof IsNotNull)) {
+        conditions.add(term);
+      } else if (Functions.mayFail(term)) {
+        conditions.add(new EqualTo(term, term));
+      }
     }
+    terms.stream().filter(IsNotNull.class::isInstance).forEach(conditions::add);
   }
 
   /** The same expression over the scan's columns. */
@@ -152,7 +157,18 @@ final class Fusion {
     if (!expression.deterministic()) {
       throw new Declined(expression + " is not deterministic");
     }
+    spareNodes += MOST_GROWTH * size(expression, Map.of()) - size(expression, aliasSizes);
+    if (spareNodes < 0) {
+      throw new Declined("its projections use each other's results too often to be made one expression");
+    }
     return replaceAliases(expression);
+  }
+
+  /** How many nodes it has, if some of its columns stand for expressions of these sizes. */
+  private static long size(Expression expression, Map<ExprId, Long> sizes) {
+    return expression instanceof Attribute column
+        ? sizes.getOrDefault(column.exprId(), 1L)
+        : 1 + Shims.list(expression.children()).stream().mapToLong(child -> size(child, sizes)).sum();
   }
 
   private Expression replaceAliases(Expression expression) {

@@ -1,6 +1,8 @@
 package dev.plinth.spark;
 
+import java.util.Arrays;
 import java.util.stream.IntStream;
+import org.apache.spark.sql.types.BooleanType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.StructType;
@@ -11,47 +13,88 @@ import org.apache.spark.unsafe.Platform;
 import org.apache.spark.unsafe.types.UTF8String;
 
 /**
- * A window on a column in Arrow's layout in host memory, which it does not own. Values are read where they lie and, as in
- * Spark's own off-heap vectors, rows are not checked. One class serves every type, so that calls to it are inlined.
+ * A window on a column in Arrow's layout in pinned memory, which it does not own. Only {@link #show} reads that memory,
+ * and copies the window to the heap: Spark may read a row on any thread, also after the task has ended.
+ *
+ * <p>As in Spark's own off-heap vectors, rows are not checked. One class serves every type, so that calls to it are inlined.
  */
 final class HostVector extends ColumnVector {
-  /** Addresses, with 0 for a buffer that the column lacks. Offsets have 32 bits. */
-  record Buffers(long validity, long offsets, long values) {}
+  private static final long ARRAY = Platform.BYTE_ARRAY_OFFSET;
 
-  private final long validity;
-  private final long offsets;
-  private final long values;
-  private final long columnOffset;
+  /**
+   * Addresses, with 0 for a buffer that the column lacks. Offsets have 32 bits.
+   *
+   * @param firstRow the row of the buffers at which the column starts
+   * @param width the bytes of a value, if they all have the same
+   */
+  record Buffers(long validity, long offsets, long values, long firstRow, long width) {}
+
+  private final Buffers pinned;
   private final HostVector[] children;
-  /** The row of the buffers at which the window starts. */
-  private long first;
+  private byte[] validity = {};
+  private byte[] offsets = {};
+  private byte[] values = {};
+  /** Bitmaps are copied in whole bytes, and this is the first row's bit. */
+  private int firstBit;
 
+  private int firstOffset;
   private int rows;
 
-  HostVector(DataType type, Buffers buffers, long columnOffset, HostVector[] children) {
+  HostVector(DataType type, Buffers pinned, HostVector[] children) {
     super(type);
-    validity = buffers.validity();
-    offsets = buffers.offsets();
-    values = buffers.values();
-    this.columnOffset = columnOffset;
+    this.pinned = pinned;
     this.children = children;
   }
 
   /** Moves the window to some of the column's rows. */
   void show(long firstRow, int count) {
-    first = columnOffset + firstRow;
+    long first = pinned.firstRow() + firstRow;
+    firstBit = (int) (first % Byte.SIZE);
     rows = count;
+    if (count == 0) {
+      return;
+    }
+    if (hasNull()) {
+      validity = copyBits(pinned.validity(), first, validity);
+    }
     if (type instanceof StructType) {
       for (HostVector field : children) {
         field.show(first, count);
       }
+    } else if (pinned.offsets() != 0) {
+      showRanges(first);
+    } else if (type instanceof BooleanType) {
+      values = copyBits(pinned.values(), first, values);
+    } else {
+      values = copy(pinned.values() + first * pinned.width(), count * pinned.width(), values);
     }
+  }
+
+  /** The offsets of strings or lists, and what lies between them. */
+  private void showRanges(long first) {
+    offsets = copy(pinned.offsets() + first * Integer.BYTES, (rows + 1L) * Integer.BYTES, offsets);
+    firstOffset = Platform.getInt(offsets, ARRAY);
+    if (children.length == 0) {
+      values = copy(pinned.values() + firstOffset, start(rows), values);
+    } else {
+      children[0].show(firstOffset, start(rows));
+    }
+  }
+
+  private byte[] copyBits(long bitmap, long first, byte[] reused) {
+    return copy(bitmap + first / Byte.SIZE, (firstBit + rows + Byte.SIZE - 1L) / Byte.SIZE, reused);
+  }
+
+  private static byte[] copy(long address, long length, byte[] reused) {
+    byte[] bytes = length <= reused.length ? reused : new byte[Math.toIntExact(length)];
+    Platform.copyMemory(null, address, bytes, ARRAY, length);
+    return bytes;
   }
 
   /** Spark asks this for every array that it copies, only to skip a loop, so "perhaps" counts as yes. */
   @Override
   public boolean hasNull() {
-    return validity != 0;
+    return pinned.validity() != 0;
   }
 
   @Override
@@ -61,7 +104,7 @@ final class HostVector extends ColumnVector {
 
   @Override
   public boolean isNullAt(int row) {
-    return validity != 0 && !bit(validity, row);
+    return hasNull() && !bit(validity, row);
   }
 
   @Override
@@ -71,32 +114,32 @@ final class HostVector extends ColumnVector {
 
   @Override
   public byte getByte(int row) {
-    return Platform.getByte(null, value(row, Byte.BYTES));
+    return Platform.getByte(values, value(row, Byte.BYTES));
   }
 
   @Override
   public short getShort(int row) {
-    return Platform.getShort(null, value(row, Short.BYTES));
+    return Platform.getShort(values, value(row, Short.BYTES));
   }
 
   @Override
   public int getInt(int row) {
-    return Platform.getInt(null, value(row, Integer.BYTES));
+    return Platform.getInt(values, value(row, Integer.BYTES));
   }
 
   @Override
   public long getLong(int row) {
-    return Platform.getLong(null, value(row, Long.BYTES));
+    return Platform.getLong(values, value(row, Long.BYTES));
   }
 
   @Override
   public float getFloat(int row) {
-    return Platform.getFloat(null, value(row, Float.BYTES));
+    return Platform.getFloat(values, value(row, Float.BYTES));
   }
 
   @Override
   public double getDouble(int row) {
-    return Platform.getDouble(null, value(row, Double.BYTES));
+    return Platform.getDouble(values, value(row, Double.BYTES));
   }
 
   @Override
@@ -108,24 +151,18 @@ final class HostVector extends ColumnVector {
     } else if (precision <= Decimal.MAX_LONG_DIGITS()) {
       return Decimal.createUnsafe(getLong(row), precision, scale);
     }
-    long address = value(row, Decimals.WIDE_BYTES);
-    long low = Platform.getLong(null, address);
-    return Decimals.wide(low, Platform.getLong(null, address + Long.BYTES), precision, scale);
+    long at = value(row, Decimals.WIDE_BYTES);
+    return Decimals.wide(Platform.getLong(values, at), Platform.getLong(values, at + Long.BYTES), precision, scale);
   }
 
   @Override
   public UTF8String getUTF8String(int row) {
-    return isNullAt(row) ? null : UTF8String.fromAddress(null, values + start(row), length(row));
+    return isNullAt(row) ? null : UTF8String.fromBytes(values, start(row), length(row));
   }
 
   @Override
   public byte[] getBinary(int row) {
-    if (isNullAt(row)) {
-      return null;
-    }
-    byte[] bytes = new byte[length(row)];
-    Platform.copyMemory(null, values + start(row), bytes, Platform.BYTE_ARRAY_OFFSET, bytes.length);
-    return bytes;
+    return isNullAt(row) ? null : Arrays.copyOfRange(values, start(row), start(row + 1));
   }
 
   @Override
@@ -146,20 +183,20 @@ final class HostVector extends ColumnVector {
 
   @Override
   public void close() {
-    // The memory is the task's.
+    // The window is the garbage collector's.
   }
 
-  private boolean bit(long bitmap, int row) {
-    long at = first + row;
-    return (Platform.getByte(null, bitmap + (at >>> 3)) >> (at & 7) & 1) != 0;
+  private boolean bit(byte[] bitmap, int row) {
+    int at = firstBit + row;
+    return (bitmap[at >>> 3] >> (at & 7) & 1) != 0;
   }
 
-  private long value(int row, int width) {
-    return values + (first + row) * width;
+  private static long value(int row, int width) {
+    return ARRAY + (long) row * width;
   }
 
   private int start(int row) {
-    return Platform.getInt(null, offsets + (first + row) * Integer.BYTES);
+    return Platform.getInt(offsets, value(row, Integer.BYTES)) - firstOffset;
   }
 
   private int length(int row) {

@@ -11,14 +11,17 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 /**
  * What Plinth reads of a split. Each of its batches is copied whole to pinned memory and closed, so a task holds neither
  * a seat nor a batch on the device while Spark's operators run. They get windows on that copy, of the size they expect.
+ *
+ * <p>The task's end closes this, perhaps while another thread asks for rows. So a window moves only under the task's lock.
  */
 @SuppressWarnings("try") // A turn is only ever closed.
 final class PlinthItems implements SplitItems {
   private final ScanOutput output;
-  private final ScanTask.Lane lane;
+  private final DeviceTask task;
   private final InternalRow partitionValues;
   private final SplitReader reader;
   private final Downloads downloads;
+  private final Runnable release = this::close;
   /** Null where Spark takes batches. */
   private final UnsafeProjection toRow;
 
@@ -29,20 +32,22 @@ final class PlinthItems implements SplitItems {
   private long batchEnd;
   private long windowStart;
   private long given;
+  private boolean isClosed;
 
-  PlinthItems(ScanTask.Job job, ScanTask.Lane lane, PartitionedFile split, Position start) throws Declined {
+  PlinthItems(ScanTask.Job job, DeviceTask task, PartitionedFile split, Position start) throws Declined {
     output = job.output();
-    this.lane = lane;
+    this.task = task;
     partitionValues = split.partitionValues();
     toRow = output.isColumnar() ? null : UnsafeProjection.create(output.schema());
     given = start.rows();
     try {
       var filter = job.filter().forPlinth();
-      reader = SplitReader.openFiltered(lane.device(), job.spec(), split, filter, Downloads.BATCH_BYTES);
+      reader = SplitReader.openFiltered(task, job.spec(), split, filter, Downloads.BATCH_BYTES);
     } catch (PlinthException failure) {
-      throw lane.device().declined(failure);
+      throw task.declined(failure);
     }
-    downloads = lane.idle().isEmpty() ? new Downloads(lane.device()) : lane.idle().pop();
+    downloads = new Downloads(task);
+    task.onClose(release);
   }
 
   Position position() {
@@ -51,8 +56,12 @@ final class PlinthItems implements SplitItems {
 
   @Override
   public Object next() throws Declined {
-    if ((window == null || given == windowStart + window.numRows()) && !moveWindow()) {
-      return null;
+    if (window == null || given == windowStart + window.numRows()) {
+      synchronized (task) {
+        if (!moveWindow()) {
+          return null;
+        }
+      }
     }
     Object item = toRow == null ? window : toRow.apply(window.getRow((int) (given - windowStart)));
     given += toRow == null ? window.numRows() : 1;
@@ -61,6 +70,9 @@ final class PlinthItems implements SplitItems {
 
   /** False after the last row. */
   private boolean moveWindow() throws Declined {
+    if (isClosed) {
+      throw new Declined("the task has ended");
+    }
     while (given >= batchEnd) {
       if (!load()) {
         return false;
@@ -72,7 +84,7 @@ final class PlinthItems implements SplitItems {
     }
     window = output.batch(vectors, partitionValues, rows);
     windowStart = given;
-    lane.device().metrics().outputRows().add(rows);
+    task.metrics().outputRows().add(rows);
     return true;
   }
 
@@ -80,7 +92,7 @@ final class PlinthItems implements SplitItems {
   private boolean load() throws Declined {
     while (true) {
       boolean isRead = false;
-      try (DeviceTask.Turn turn = lane.device().admit();
+      try (DeviceTask.Turn turn = task.admit();
           Batch batch = reader.next()) {
         isRead = true;
         if (batch != null) {
@@ -91,8 +103,8 @@ final class PlinthItems implements SplitItems {
         return batch != null;
       } catch (PlinthException failure) {
         // A reader that ran out of memory is where it was, but one whose batch could not be copied has moved on.
-        if (isRead || !(failure instanceof OutOfMemoryException) || !lane.device().shrink()) {
-          throw lane.device().declined(failure);
+        if (isRead || !(failure instanceof OutOfMemoryException) || !task.shrink()) {
+          throw task.declined(failure);
         }
       }
     }
@@ -100,7 +112,11 @@ final class PlinthItems implements SplitItems {
 
   @Override
   public void close() {
-    lane.idle().push(downloads);
-    reader.close();
+    synchronized (task) {
+      isClosed = true;
+      task.forget(release);
+      downloads.close();
+      reader.close();
+    }
   }
 }

@@ -3,6 +3,7 @@ package dev.plinth.spark;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.FileSourceScanExec;
+import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec;
 import org.apache.spark.sql.execution.aggregate.SortAggregateExec;
@@ -24,7 +25,7 @@ final class PlinthRule extends Rule<SparkPlan> {
   /** @param isFused whether a fused aggregate above does the plan's work */
   private SparkPlan rewrite(SparkPlan plan, SparkPlan parent, boolean isFused) {
     if (plan instanceof FileSourceScanExec scan) {
-      return ColumnarScanRule.replace(scan, isFused);
+      return ColumnarScanRule.replace(scan, parent, isFused);
     }
     if (!isFused && plan instanceof BaseAggregateExec aggregate && Fusion.takesRows(aggregate)) {
       try {
@@ -35,7 +36,10 @@ final class PlinthRule extends Rule<SparkPlan> {
       }
     }
     boolean isInside = isFused || plan instanceof PlinthAggregateExec;
-    var children = Shims.list(plan.children()).stream().map(child -> rewrite(child, plan, isInside)).toList();
+    // Spark puts a projection between a scan and its filter to make `_metadata`.
+    boolean isBetween = plan instanceof ProjectExec project && project.child() instanceof FileSourceScanExec;
+    SparkPlan consumer = isBetween ? parent : plan;
+    var children = Shims.list(plan.children()).stream().map(child -> rewrite(child, consumer, isInside)).toList();
     return plan.withNewChildren(Shims.seq(children));
   }
 

@@ -1,9 +1,13 @@
 package dev.plinth.spark;
 
+import dev.plinth.Evidence;
 import dev.plinth.Match;
 import dev.plinth.Schema;
 import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.parquet.hadoop.ParquetInputFormat;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.SparkSession;
@@ -11,6 +15,8 @@ import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetOptions;
 import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.util.SerializableConfiguration;
 
@@ -25,6 +31,12 @@ record ReadSpec(
     String int96RebaseMode,
     Broadcast<SerializableConfiguration> sharedHadoop)
     implements Serializable {
+  /** parquet-java's switches, which are all on by default. */
+  private static final Map<Evidence, String> SWITCHES = Map.of(
+      Evidence.STATISTICS, ParquetInputFormat.STATS_FILTERING_ENABLED,
+      Evidence.BLOOM_FILTERS, ParquetInputFormat.BLOOM_FILTERING_ENABLED,
+      Evidence.DICTIONARIES, ParquetInputFormat.DICTIONARY_FILTERING_ENABLED,
+      Evidence.PAGE_INDEX, ParquetInputFormat.COLUMN_INDEX_FILTERING_ENABLED);
 
   /** Declines, while the query is planned, a scan of which Plinth could read no file. */
   static void check(FileSourceScanExec scan) throws Declined {
@@ -47,11 +59,20 @@ record ReadSpec(
         columns,
         conf.caseSensitiveAnalysis(),
         conf.parquetFieldIdReadEnabled(),
-        conf.parquetFilterPushDown(),
+        prunes(conf, columns),
         conf.isParquetINT96AsTimestamp() && !conf.isParquetINT96TimestampConversion(),
         parquet.datetimeRebaseModeInRead(),
         parquet.int96RebaseModeInRead(),
         JavaSparkContext.fromSparkContext(session.sparkContext()).broadcast(hadoop));
+  }
+
+  /** Spark has a switch for all filters, and one each for some types. */
+  private static boolean prunes(SQLConf conf, StructType columns) {
+    return conf.parquetFilterPushDown()
+        && (conf.parquetFilterPushDownDate() || !columns.existsRecursively(DataTypes.DateType::equals))
+        && (conf.parquetFilterPushDownTimestamp() || !columns.existsRecursively(SparkTypes::isTimestamp))
+        && (conf.parquetFilterPushDownDecimal() || !columns.existsRecursively(DecimalType.class::isInstance))
+        && (conf.parquetFilterPushDownStringPredicate() || !columns.existsRecursively(Shims::isPlainString));
   }
 
   Configuration hadoop() {
@@ -76,7 +97,12 @@ record ReadSpec(
     return caseSensitive ? Match.NAME : Match.NAME_IGNORING_CASE;
   }
 
+  List<Evidence> ignoredEvidence() {
+    return SWITCHES.keySet().stream().filter(kind -> !hadoop().getBoolean(SWITCHES.get(kind), true)).toList();
+  }
+
+  /** Unlike Plinth, parquet-java does not by default. */
   boolean checksCrcs() {
-    return hadoop().getBoolean("parquet.page.verify-checksum.enabled", false);
+    return hadoop().getBoolean(ParquetInputFormat.PAGE_VERIFY_CHECKSUM_ENABLED, false);
   }
 }

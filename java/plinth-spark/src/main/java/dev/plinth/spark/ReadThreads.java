@@ -4,7 +4,9 @@ import dev.plinth.Source.Request;
 import java.io.IOException;
 import java.security.PrivilegedAction;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -12,6 +14,9 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.FileSystem.Statistics;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.spark.TaskContext;
 import org.apache.spark.TaskContext$;
@@ -54,20 +59,31 @@ final class ReadThreads {
     int fairShare = Devices.get().settings().readThreads() / Math.max(1, SCANS.get());
     long threads = Math.min(Math.min(fairShare, requests.size()), bytes / LEAST_BYTES_A_THREAD);
     ReadThreads read = new ReadThreads(requests, filler);
-    List<CompletableFuture<Void>> helpers = new ArrayList<>();
+    List<CompletableFuture<Map<Statistics, Long>>> helpers = new ArrayList<>();
     try {
       while (helpers.size() + 1 < threads) {
-        helpers.add(CompletableFuture.runAsync(asTask(task, read::drain), HELPERS));
+        helpers.add(CompletableFuture.supplyAsync(asTask(task, read::help), HELPERS));
       }
       read.drain();
     } finally {
       CompletableFuture.allOf(helpers.toArray(CompletableFuture<?>[]::new)).join();
     }
+    helpers.forEach(helper -> helper.join().forEach(Statistics::incrementBytesRead));
     if (read.failure.get() instanceof IOException failed) {
       throw failed;
     } else if (read.failure.get() instanceof RuntimeException failed) {
       throw failed;
     }
+  }
+
+  /** Spark takes a task's input bytes from Hadoop's counts for the calling thread, so a helper hands its own over. */
+  @SuppressWarnings("deprecation") // These are the counts that Spark reads.
+  private Map<Statistics, Long> help() {
+    drain();
+    Map<Statistics, Long> counts = new HashMap<>();
+    FileSystem.getAllStatistics().forEach(each -> counts.put(each, each.getThreadStatistics().getBytesRead()));
+    counts.forEach((statistics, bytes) -> statistics.incrementBytesRead(-bytes));
+    return counts;
   }
 
   private void drain() {
@@ -81,17 +97,14 @@ final class ReadThreads {
   }
 
   /** File systems take their credentials from the user, and some from the task's properties or its class loader. */
-  private static Runnable asTask(TaskContext task, Runnable work) throws IOException {
+  private static <T> Supplier<T> asTask(TaskContext task, PrivilegedAction<T> work) throws IOException {
     UserGroupInformation user = UserGroupInformation.getCurrentUser();
     ClassLoader loader = Thread.currentThread().getContextClassLoader();
     return () -> {
       Thread.currentThread().setContextClassLoader(loader);
       TaskContext$.MODULE$.setTaskContext(task);
       try {
-        user.doAs((PrivilegedAction<Void>) () -> {
-          work.run();
-          return null;
-        });
+        return user.doAs(work);
       } finally {
         TaskContext$.MODULE$.unset();
         Thread.currentThread().setContextClassLoader(null);

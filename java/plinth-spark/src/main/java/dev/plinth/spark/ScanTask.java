@@ -1,8 +1,8 @@
 package dev.plinth.spark;
 
+import java.io.IOException;
+import java.io.ObjectInputStream;
 import java.io.Serializable;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
@@ -30,20 +30,24 @@ final class ScanTask implements Function1<PartitionedFile, Iterator<InternalRow>
       Function1<PartitionedFile, Iterator<InternalRow>> unfiltered)
       implements Serializable {}
 
-  /** A device, and the pinned memory that no open split is using. */
-  record Lane(DeviceTask device, Deque<Downloads> idle) {
-    Lane(DeviceTask device) {
-      this(device, new ArrayDeque<>());
-    }
-  }
-
   private final Job job;
-  private transient Lane preferred;
-  private transient Lane cpu;
+  private transient TaskContext context;
+  private transient DeviceTask preferred;
+  private transient DeviceTask cpu;
   private transient boolean hasFallenBack;
 
   ScanTask(Job job) {
     this.job = job;
+  }
+
+  /** A task makes its copy on its own thread. The thread that asks for the rows may know nothing of the task. */
+  private void readObject(ObjectInputStream in) throws IOException, ClassNotFoundException {
+    in.defaultReadObject();
+    context = TaskContext.get();
+  }
+
+  TaskContext context() {
+    return context;
   }
 
   Job job() {
@@ -57,17 +61,17 @@ final class ScanTask implements Function1<PartitionedFile, Iterator<InternalRow>
     return (Iterator<InternalRow>) (Iterator<?>) new SplitIterator(this, split);
   }
 
-  Lane preferredLane() throws Declined {
+  DeviceTask onPreferredDevice() throws Declined {
     if (preferred == null) {
-      preferred = new Lane(DeviceTask.start(TaskContext.get(), job.metrics()));
+      preferred = DeviceTask.start(context, job.metrics());
       job.metrics().tasks().add(1);
     }
     return preferred;
   }
 
-  Lane cpuLane() throws Declined {
+  DeviceTask onCpu() throws Declined {
     if (cpu == null) {
-      cpu = new Lane(DeviceTask.startOnCpu(TaskContext.get(), job.metrics()));
+      cpu = DeviceTask.startOnCpu(context, job.metrics());
     }
     return cpu;
   }

@@ -8,10 +8,13 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.catalyst.CatalystTypeConverters;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.PlanExpression;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
 import org.apache.spark.sql.execution.adaptive.QueryStageExec;
+import org.apache.spark.sql.execution.datasources.DataSourceStrategy$;
 import org.apache.spark.sql.execution.datasources.FileFormat;
 import org.apache.spark.sql.execution.datasources.FileFormat$;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
@@ -78,6 +81,12 @@ final class Shims {
   static Object metadataValue(String name, PartitionedFile file) {
     return CatalystTypeConverters.convertToCatalyst(
         FileFormat$.MODULE$.BASE_METADATA_EXTRACTORS().apply(name).apply(file));
+  }
+
+  /** Whether Spark may hand a condition to its Parquet reader, once its subqueries have become constants. */
+  static boolean mayPushDown(Expression condition) {
+    return condition.find(PlanExpression.class::isInstance).isDefined()
+        || DataSourceStrategy$.MODULE$.translateFilter(condition, true).isDefined();
   }
 
   /** A copy of a scan that reads its files in another format. */

@@ -43,10 +43,14 @@ final class SparkTypes {
       return DataType.of(Kind.STRING);
     } else if (type instanceof DecimalType decimal && decimal.scale() >= 0) {
       return DataType.decimal(decimal.precision(), decimal.scale());
-    } else if (type.equals(DataTypes.TimestampType) || type.equals(DataTypes.TimestampNTZType)) {
+    } else if (isTimestamp(type)) {
       return DataType.timestamp(Unit.MICROSECOND, type.equals(DataTypes.TimestampType));
     }
     throw new Declined("the type " + type.catalogString() + " is not supported");
+  }
+
+  static boolean isTimestamp(org.apache.spark.sql.types.DataType type) {
+    return type.equals(DataTypes.TimestampType) || type.equals(DataTypes.TimestampNTZType);
   }
 
   private static DataType nested(org.apache.spark.sql.types.DataType type, boolean withIds) throws Declined {

@@ -9,7 +9,6 @@ import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 import org.apache.parquet.hadoop.util.HadoopInputFile;
 import org.apache.spark.SparkException;
-import org.apache.spark.TaskContext;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import scala.collection.AbstractIterator;
 
@@ -76,7 +75,7 @@ final class SplitIterator extends AbstractIterator<Object> implements Closeable 
     if (items == null) {
       items = stage == Stage.SPARK
           ? new SparkItems(task.job(), split, position)
-          : new PlinthItems(task.job(), stage == Stage.PLINTH ? task.preferredLane() : task.cpuLane(), split, position);
+          : new PlinthItems(task.job(), stage == Stage.PLINTH ? task.onPreferredDevice() : task.onCpu(), split, position);
     }
     Object item = items.next();
     hasSparksRows |= stage == Stage.SPARK && item != null;
@@ -90,8 +89,11 @@ final class SplitIterator extends AbstractIterator<Object> implements Closeable 
       position = plinth.position();
     }
     close();
-    TaskContext.get().killTaskIfInterrupted();
-    if (failed == Stage.PLINTH) {
+    task.context().killTaskIfInterrupted();
+    if (task.context().isCompleted()) {
+      // A thread that outlives its task must not take the rows so far for all of them.
+      throw unchecked(new SparkException("The task has ended, and reads no more of " + split.toPath(), failure));
+    } else if (failed == Stage.PLINTH) {
       task.noteFallback(split, failure instanceof Declined why ? why : new Declined(failure.toString(), failure));
       stage = Stage.SPARK;
     } else if (failed == Stage.CASCADED) {
@@ -130,9 +132,9 @@ final class SplitIterator extends AbstractIterator<Object> implements Closeable 
   @Override
   public void close() {
     stage = Stage.OVER;
-    if (items != null) {
-      SplitItems closing = items;
-      items = null;
+    SplitItems closing = items;
+    items = null;
+    if (closing != null) {
       closing.close();
     }
   }

@@ -81,6 +81,7 @@ final class SplitReader implements AutoCloseable {
       condition.ifPresent(isExact ? scan::filter : scan::prune);
       isFiltered = isExact && condition.isPresent();
     }
+    spec.ignoredEvidence().forEach(scan::ignore);
     reader = task.stream().read(scan.batchBytes(batchBytes).checkCrcs(spec.checksCrcs()).build());
   }
 
@@ -118,6 +119,8 @@ final class SplitReader implements AutoCloseable {
   }
 
   private void count(ReadMetrics read) {
+    // Spark counts the rows that it is given, and its own reader would have given these too.
+    task.context().taskMetrics().inputMetrics().incRecordsRead(read.rowsFilteredOut());
     task.metrics().scannedRows().add(read.rows());
     task.metrics().rowGroupsSkipped().add(read.rowGroupsSkippedByStatistics());
     task.metrics().rowGroupsSkipped().add(read.rowGroupsSkippedByBloomFilter());

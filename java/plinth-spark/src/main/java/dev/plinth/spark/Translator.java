@@ -32,12 +32,19 @@ final class Translator {
     fields = new ArrayList<>(SparkTypes.schema(columns.stored(), false).fields());
   }
 
-  /** The conjunction of those conditions that translate and need only the files' columns. */
+  /**
+   * The conjunction of those conditions that translate and need only the files' columns. It ends before any other that
+   * may fail, since skipping rows by a later one would hide the error.
+   */
   static Optional<Expr> prune(ScanColumns columns, List<Expression> conditions) throws Declined {
     List<Expr> terms = new ArrayList<>();
     for (Expression condition : conditions) {
       Translator translator = new Translator(columns);
-      translator.tryCondition(condition).filter(term -> translator.constants.isEmpty()).ifPresent(terms::add);
+      Optional<Expr> term = translator.tryCondition(condition).filter(found -> translator.constants.isEmpty());
+      if (term.isEmpty() && Functions.mayFail(condition)) {
+        break;
+      }
+      term.ifPresent(terms::add);
     }
     return terms.stream().reduce(Expr::and);
   }

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkThrowable;
 import org.apache.spark.sql.Dataset;
@@ -167,6 +168,21 @@ abstract class Differential {
     assertTrue(withPlinth.queryExecution().executedPlan().toString().contains("PlinthAggregate"), query);
     assertEquals(plain, conditions(assertThrows(Exception.class, withPlinth::collect)));
     assertTrue(plain.stream().anyMatch(each -> each.startsWith(condition)), plain::toString);
+  }
+
+  /** The query gives plain Spark's rows, or else its error. Returns those rows, or the error's classes. */
+  static List<String> assertSameOutcome(String query) {
+    Supplier<List<String>> outcome = () -> {
+      Dataset<Row> rows = spark.sql(query);
+      try {
+        return Outcome.of(rows).rows();
+      } catch (Exception failure) {
+        return Stream.concat(Stream.of("failed"), conditions(failure).stream()).toList();
+      }
+    };
+    List<String> plain = onPlainSpark(outcome);
+    assertEquals(plain, outcome.get(), query);
+    return plain;
   }
 
   private static List<String> conditions(Throwable failure) {

@@ -5,9 +5,13 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.Map;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -72,6 +76,26 @@ class PlanTest extends Differential {
     assertStays("select count(*) from json.`" + json + "`", "not plain Parquet");
     set(Settings.AGGREGATES, false);
     assertStays("select count(*) from mixed", Settings.AGGREGATES);
+  }
+
+  /** Each step names its input twice. */
+  private static void chain(int steps) {
+    Dataset<Row> rows = spark.table("mixed").select("k");
+    for (int step = 0; step < steps; step++) {
+      rows = rows.withColumn("k", functions.expr("case when k = %1$d then 1000 + %1$d else k end".formatted(step)));
+    }
+    rows.createOrReplaceTempView("chained");
+  }
+
+  @Test
+  @Tag("sample")
+  @Timeout(120)
+  void planningStaysInProportionToThePlan() {
+    String query = "select k, count(*) from chained group by k";
+    chain(4);
+    assertRuns(query);
+    chain(40);
+    assertTrue(compare(query).reasons().contains("use each other's results too often"));
   }
 
   @Test
