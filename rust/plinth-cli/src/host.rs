@@ -26,9 +26,9 @@ pub fn copy(stream: &Stream, batch: &Batch) -> Result<RecordBatch> {
     Ok(StructArray::from(rows).into())
 }
 
-/// An IPC stream has one schema for all of its batches, and not every reader knows narrow decimals.
+/// An IPC stream has one schema for all of its batches.
 fn options() -> ExportOptions {
-    ExportOptions::default().wide_offsets(true).wide_decimals(true)
+    ExportOptions::default().wide_offsets(true)
 }
 
 fn ffi_schema(schema: ArrowSchema) -> FFI_ArrowSchema {

@@ -466,6 +466,26 @@ fn columns_of_one_name_each_have_their_own_figures() {
     assert!(mistake("stats --group-by k --format json").starts_with("invalid argument: two columns are named \"x\""));
 }
 
+#[test]
+fn a_name_that_two_columns_have_picks_neither() {
+    let numbers = |values: [i32; 2]| Arc::new(Int32Array::from(values.to_vec())) as ArrayRef;
+    let inner = StructArray::try_from(vec![("y", numbers([6, 7])), ("y", numbers([8, 9]))]).unwrap();
+    let twins = table([("k", numbers([1, 2])), ("x", numbers([2, 3])), ("x", numbers([4, 5])), ("s", Arc::new(inner))]);
+    for words in [
+        "cat --filter x>99",
+        "cat --filter x>2 --columns k",
+        "cat --columns x",
+        "cat --columns s.y",
+        "stats --columns k --group-by x",
+        "histogram --column x",
+    ] {
+        let message = failure(plinth(words).arg(parquet(&twins).path()));
+        assert!(message.starts_with("invalid argument: ") && message.contains("is ambiguous"), "{words}: {message}");
+    }
+    assert!(printed("cat --filter k>1", &twins).contains("| 2 | 3 | 5 | {y: 7, y: 9} |"));
+    assert!(printed("cat --filter k>1 --columns k,k", &twins).contains("=+\n| 2 | 2 |\n+"));
+}
+
 /// What the command prints on the CPU, if it needs no more than so many seconds of the processor and MiB of memory.
 /// Other work on the machine counts towards neither.
 fn printed_within(seconds: u32, mebibytes: u32, words: &str, file: &NamedTempFile) -> String {

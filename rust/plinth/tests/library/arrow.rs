@@ -29,7 +29,7 @@ fn on_host(stream: &Stream, batch: &Batch) -> ArrayRef {
 }
 
 fn wide() -> ExportOptions {
-    ExportOptions::default().wide_decimals(true).wide_offsets(true)
+    ExportOptions::default().wide_offsets(true)
 }
 
 fn batch_of(column: Column) -> Batch {
@@ -79,7 +79,7 @@ fn slices_cross_the_device_interface_in_every_width() {
     let wanted = on_host(&cpu, &batch_of(import(&cpu, &whole.slice(14, 270))));
     for stream in streams() {
         let batch = batch_of(import(&stream, &whole.slice(3, 290)).slice(11..281).unwrap());
-        for options in [ExportOptions::default(), wide()] {
+        for options in [ExportOptions::default().wide_decimals(false), wide()] {
             let (schema, mut array) = stream.export_device(&batch, &options).unwrap();
             assert_eq!(&on_host(&stream, &import_device(&stream, &schema, &mut array).unwrap()), &wanted);
 

@@ -160,7 +160,7 @@ pub fn import(stream: &Stream, array: &dyn Array) -> Column {
 }
 
 pub fn to_host(stream: &Stream, batch: &Batch) -> Result<RecordBatch> {
-    export(stream, batch, &ExportOptions::default().wide_decimals(true))
+    export(stream, batch, &ExportOptions::default())
 }
 
 pub fn export(stream: &Stream, batch: &Batch, options: &ExportOptions) -> Result<RecordBatch> {

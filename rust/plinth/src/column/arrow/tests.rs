@@ -83,8 +83,8 @@ fn a_slice_on_the_default_device_widens_its_decimals() {
     let validity = stream.buffer_from(&[0b1011]).unwrap();
     let column = Column::new(DataType::Decimal { precision: 5, scale: 2 }, 4, values, Some(validity)).unwrap();
     let export = |options| exported_on(&device, column.slice(1..4).unwrap(), &options);
-    let narrow = export(ExportOptions::default());
+    let narrow = export(ExportOptions::default().wide_decimals(false));
     assert_eq!(Vec::from_iter(narrow.as_primitive::<Decimal32Type>()), [Some(-8), None, Some(9)]);
-    let wide = export(ExportOptions::default().wide_decimals(true));
+    let wide = export(ExportOptions::default());
     assert_eq!(Vec::from_iter(wide.as_primitive::<Decimal128Type>()), [Some(-8), None, Some(9)]);
 }

@@ -87,7 +87,7 @@ fn batches(scan: ScanBuilder) -> Result<Vec<Batch>> {
 
 fn read(scan: ScanBuilder) -> Result<RecordBatch> {
     let to_arrow = |batch: &Batch| {
-        let (schema, array) = cpu_stream().export(batch, &ExportOptions::default()).unwrap();
+        let (schema, array) = cpu_stream().export(batch, &ExportOptions::default().wide_decimals(false)).unwrap();
         // SAFETY: both pairs of types are the C Data interface's structs.
         let data = unsafe {
             from_ffi(transmute::<ArrowArray, FFI_ArrowArray>(array), &transmute::<ArrowSchema, FFI_ArrowSchema>(schema))

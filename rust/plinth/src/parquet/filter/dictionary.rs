@@ -3,6 +3,7 @@
 //! The dictionaries of one column are read end to end by a scan of their own, on the reader's device, and each term is
 //! evaluated over all of them at once.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use arrow_buffer::BooleanBufferBuilder;
@@ -15,25 +16,20 @@ use crate::{ErrorKind, Field, Match, ParquetFile, Result, Scalar, Schema, Source
 
 /// Whether each candidate is ruled out.
 pub(super) fn rule_out(session: &Session, pruner: &Pruner, candidates: &[Candidate]) -> Result<Vec<bool>> {
-    let open_terms = |candidate: &Candidate| match candidate.verdict.may_overflow {
-        true => Vec::new(),
-        false => pruner.terms.worth_refuting(&candidate.extents, |term| can_refute(candidate, term)),
-    };
-    let open: Vec<_> = candidates.iter().map(open_terms).collect();
+    let open: Vec<_> = candidates.iter().map(|candidate| open_terms(pruner, candidate)).collect();
     let mut refuted = vec![Vec::new(); candidates.len()];
     for (column, field) in pruner.schema.fields().iter().enumerate() {
-        let on_column =
-            |at: usize| open[at].iter().copied().filter(|&term| pruner.terms.list[term].columns == [column]);
-        let asking = (0..candidates.len()).filter(|&at| on_column(at).next().is_some());
+        let on_column = |at: usize| open[at].get(&column).map_or(&[][..], Vec::as_slice);
+        let asking = (0..candidates.len()).filter(|&at| !on_column(at).is_empty());
         let wanted = asking.filter_map(|at| Some((at, dictionary(&candidates[at], column)?)));
         for together in in_bounded_reads(wanted.collect(), |(_, bytes)| bytes) {
             let (asking, files): (Vec<_>, Vec<_>) =
                 open_files(session, candidates, column, field, &together)?.into_iter().unzip();
-            let mut terms: Vec<_> = asking.iter().flat_map(|&at| on_column(at)).collect();
+            let mut terms: Vec<_> = asking.iter().flat_map(|&at| on_column(at)).copied().collect();
             terms.sort_unstable();
             terms.dedup();
             for (file, term) in unmet_terms(session, pruner, field, &files, &terms).or_else(no_evidence)? {
-                refuted[asking[file]].extend(open[asking[file]].contains(&term).then_some(term));
+                refuted[asking[file]].extend(on_column(asking[file]).binary_search(&term).is_ok().then_some(term));
             }
         }
     }
@@ -43,19 +39,31 @@ pub(super) fn rule_out(session: &Session, pruner: &Pruner, candidates: &[Candida
     Ok(candidates.iter().zip(refuted).map(is_ruled_out).collect())
 }
 
+/// For each column, the terms that are worth trying on its dictionary, in ascending order.
+fn open_terms(pruner: &Pruner, candidate: &Candidate) -> HashMap<usize, Vec<usize>> {
+    let mut by_column = HashMap::<_, Vec<_>>::new();
+    if !candidate.verdict.may_overflow {
+        // A dictionary may take at most half of the bytes that it could save.
+        let most_bytes = candidate.segment.chunk_bytes() / 2;
+        for term in pruner.terms.worth_refuting(&candidate.extents, |term| can_refute(candidate, term, most_bytes)) {
+            by_column.entry(pruner.terms.list[term].columns[0]).or_default().push(term);
+        }
+    }
+    by_column
+}
+
 /// A null is in no dictionary. The bounds are in it, unless they were cut short.
-fn can_refute(candidate: &Candidate, term: &Term) -> bool {
+fn can_refute(candidate: &Candidate, term: &Term, most_bytes: u64) -> bool {
     let &[column] = term.columns.as_slice() else { return false };
     let extent = &candidate.extents[column];
     let known = extent.bounds.iter().flat_map(|(min, max)| [min, max]);
     !known.chain(extent.has_nulls.then_some(&Scalar::Null)).any(|value| term.passes_at(value, &candidate.extents))
-        && dictionary(candidate, column).is_some()
+        && dictionary(candidate, column).is_some_and(|bytes| bytes.end - bytes.start <= most_bytes)
 }
 
-/// Where a column's dictionary is, if it has every value, and takes at most half of the bytes that it could save.
+/// Where a column's dictionary is, if it has every value.
 fn dictionary(candidate: &Candidate, column: usize) -> Option<Range<u64>> {
-    let bytes = candidate.footer().dictionary(candidate.segment.row_group, candidate.leaves[column]?).ok()??;
-    (bytes.end - bytes.start <= candidate.segment.chunk_bytes() / 2).then_some(bytes)
+    candidate.footer().dictionary(candidate.segment.row_group, candidate.leaves[column]?).ok()?
 }
 
 /// Each dictionary that is sound, as a file, with its candidate.

@@ -3,6 +3,7 @@
 //! In two steps the tested columns are decoded first, and the rest, the payload, only around the rows that passed.
 //! The payload's upload then cannot hide the first step's decoding, so there is one step wherever two should save little.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::prune::extents;
@@ -47,10 +48,11 @@ impl Steps {
     pub fn new(filter: &Expr, view: &View) -> Result<Self> {
         let all = &view.projections[0].wanted;
         let tested: Vec<_> = filter.columns().iter().filter_map(|name| all.index_of(name)).collect();
+        let is_tested: HashSet<_> = tested.iter().copied().collect();
         Ok(Self {
             mask: strictly(filter),
             condition: Condition::new(filter, &Schema::new(tested.iter().map(|&column| all.fields()[column].clone())))?,
-            payload: (0..view.schema.fields().len()).filter(|column| !tested.contains(column)).collect(),
+            payload: (0..view.schema.fields().len()).filter(|column| !is_tested.contains(column)).collect(),
             schema: view.schema.clone(),
             tested,
         })
@@ -157,7 +159,9 @@ impl Steps {
 
     fn evaluate(&self, session: &Session, plan: &BatchPlan, batch: &Batch) -> Result<Column> {
         let Segment { file, row_group, rows, .. } = &plan.segments[0];
-        session.stream.evaluate(batch, &self.mask).map_err(|error| {
+        // A column that was asked for twice is there twice, which does not make its name ambiguous.
+        let tested: Vec<_> = self.mask.columns().iter().filter_map(|name| batch.schema().index_of(name)).collect();
+        session.stream.evaluate(&batch.pick(&tested), &self.mask).map_err(|error| {
             let (name, row) = (file.name(), rows.ranges()[0].start);
             error.at(format_args!("{name}: filtering the rows read from row {row} of row group {row_group} on"))
         })

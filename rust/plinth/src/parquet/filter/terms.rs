@@ -1,6 +1,6 @@
 //! A condition as `and`s and `or`s of terms, which shows what evidence is worth fetching.
 
-use crate::compute::{Condition, Extent, Junction, Node};
+use crate::compute::{Condition, Extent, Junction, Node, Verdict};
 use crate::{Expr, Result, Scalar, Schema};
 
 /// A part of a condition that is not taken apart further.
@@ -8,24 +8,27 @@ pub(super) struct Term {
     pub expr: Expr,
     /// Its columns' places in the whole condition's schema.
     pub columns: Vec<usize>,
+    /// Over just those columns.
     condition: Condition,
 }
 
 impl Term {
     /// Whether a row with this value in the term's only column may pass it.
     pub fn passes_at(&self, value: &Scalar, extents: &[Extent]) -> bool {
-        let mut extents = extents.to_vec();
-        let column = &mut extents[self.columns[0]];
-        *column = match value {
+        let extent = match value {
             Scalar::Null => Extent::NULLS,
             _ => Extent {
                 bounds: Some((value.clone(), value.clone())),
                 has_nulls: false,
                 has_nans: false,
-                ..column.clone()
+                ..extents[self.columns[0]].clone()
             },
         };
-        self.condition.judge(&extents).may_pass
+        self.condition.judge(&[extent]).may_pass
+    }
+
+    fn judge(&self, extents: &[Extent]) -> Verdict {
+        self.condition.judge(&Vec::from_iter(self.columns.iter().map(|&column| extents[column].clone())))
     }
 }
 
@@ -59,7 +62,7 @@ impl Terms {
     /// them all would rule the rows out.
     pub fn worth_refuting(&self, extents: &[Extent], can_refute: impl Fn(&Term) -> bool) -> Vec<usize> {
         let is_open = |(_, term): &(usize, &Term)| {
-            let verdict = term.condition.judge(extents);
+            let verdict = term.judge(extents);
             verdict.may_pass && verdict.may_refuse && can_refute(term)
         };
         let open: Vec<_> = self.list.iter().enumerate().filter(is_open).map(|(index, _)| index).collect();
@@ -68,7 +71,7 @@ impl Terms {
 
     /// Whether a row may pass, if the `refuted` terms are true in none.
     pub fn may_pass(&self, extents: &[Extent], refuted: &[usize]) -> bool {
-        let mut may_pass: Vec<_> = self.list.iter().map(|term| term.condition.judge(extents).may_pass).collect();
+        let mut may_pass: Vec<_> = self.list.iter().map(|term| term.judge(extents).may_pass).collect();
         refuted.iter().for_each(|&term| may_pass[term] = false);
         self.clause.may_pass(&may_pass)
     }
@@ -85,7 +88,8 @@ fn split(expr: &Expr, schema: &Schema, terms: &mut Vec<Term>) -> Result<Clause> 
             (Junction::And, vec![value.clone().ge(low.clone()), value.clone().le(high.clone())])
         }
         _ => {
-            terms.push(Term { expr: expr.clone(), columns, condition: Condition::new(expr, schema)? });
+            let own = Schema::new(columns.iter().map(|&column| schema.fields()[column].clone()));
+            terms.push(Term { expr: expr.clone(), columns, condition: Condition::new(expr, &own)? });
             return Ok(Clause::Term(terms.len() - 1));
         }
     };

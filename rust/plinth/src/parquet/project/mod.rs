@@ -10,6 +10,7 @@ mod matching;
 mod paths;
 mod projection;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use self::matching::Match;
@@ -53,11 +54,10 @@ impl<'a> Table<'a> {
     pub fn select(&self, paths: Option<&[String]>, extras: &[&str]) -> Result<View> {
         let mut fields = self.asked_for(paths)?;
         let asked = fields.len();
-        for name in extras {
-            if !fields.iter().any(|field| field.name() == *name) {
-                fields.push(self.extra(name)?);
-            }
-        }
+        let named: HashSet<_> = fields.iter().map(Field::name).collect();
+        let mut extras = extras.iter().map(|name| self.extra(name)).collect::<Result<Vec<_>>>()?;
+        extras.retain(|extra| !named.contains(extra.name()));
+        fields.extend(extras);
         let origins = self.files.iter().map(|file| self.find(&mut fields, file)).collect::<Result<Vec<_>>>()?;
         let (schema, whole) = (Schema::new(fields[..asked].to_vec()), Schema::new(fields));
         let project = |(file, origins): (&&ParquetFile, _)| Projection::new(file, &whole, origins).map(Arc::new);
@@ -74,10 +74,12 @@ impl<'a> Table<'a> {
 
     /// A column that the schema lacks is as the first file to have it says.
     fn extra(&self, name: &str) -> Result<Field> {
-        let in_schema = |schema: &Schema| Some(schema.fields()[schema.index_of(name)?].clone());
-        let in_files = || self.files.iter().find_map(|file| in_schema(file.schema()));
-        let found = in_schema(&self.schema).or_else(|| Some(in_files()?.with_id(None).with_nullable(true)));
-        found.ok_or_else(|| error!(InvalidArgument, "{}: there is no column {name:?}", self.files[0].name()))
+        let only = |schema: &Schema| schema.find(name).map(|index| schema.fields()[index].clone());
+        if self.schema.index_of(name).is_some() {
+            return only(&self.schema);
+        }
+        let file = self.files.iter().find(|file| file.schema().index_of(name).is_some()).unwrap_or(&self.files[0]);
+        Ok(only(file.schema()).map_err(|error| error.at(file.name()))?.with_id(None).with_nullable(true))
     }
 
     /// Where a file has the fields, which become nullable where the file's are.

@@ -1,8 +1,12 @@
 //! Work that must take time in proportion to its size.
 
-use plinth::{Batch, DataType, Expr, GroupBy, Reduction, Scalar, Stream, col, lit};
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, Int64Array, RecordBatch};
+use plinth::{Batch, DataType, Expr, GroupBy, Reduction, Scalar, Scan, Split, Stream, col, lit};
 
 use super::{alone, seconds_used};
+use crate::files::{snappy, write};
 use crate::support::*;
 
 /// Fails unless a job of 16 times the size takes under 64 times as long, where a quadratic one would take 256 times.
@@ -55,6 +59,28 @@ fn an_or_over_many_columns() {
             let mask = stream.evaluate(&wide_batch(&stream, columns), &terms.join(" or ").parse().unwrap());
             assert_eq!(greatest(&stream, &mask.unwrap()), Scalar::Boolean(true));
         });
+    });
+}
+
+/// The constant is inside every column's bounds, so only the dictionaries rule the rows out.
+#[test]
+fn a_scan_that_names_and_tests_many_columns() {
+    alone("limits::growth::a_scan_that_names_and_tests_many_columns", || {
+        let (stream, values) = (cpu(), Arc::new(Int64Array::from(vec![1, 3])) as ArrayRef);
+        let names = Vec::from_iter((0..8000).map(|index| format!("c{index}")));
+        let table = RecordBatch::try_from_iter(names.iter().map(|name| (name, values.clone()))).unwrap();
+        let file_of = |columns| host_file(&write(&table.project(&Vec::from_iter(0..columns)).unwrap(), snappy()));
+        let [narrow, wide] = [500, 8000].map(|columns| file_of(columns).unwrap());
+        for (sought, rows, skipped) in [(3, 1, 0), (2, 0, 1)] {
+            assert_linear(8000, |columns| {
+                let (file, names) = (if columns == 8000 { &wide } else { &narrow }, &names[..columns]);
+                let any = names.iter().map(|name| col(name).eq(lit(sought))).reduce(Expr::or).unwrap();
+                let scan = Scan::builder().add(file, Split::All).columns(names).filter(any);
+                let mut reader = stream.read(&scan.build().unwrap());
+                assert_eq!(batches_of(&mut reader).map(|batch| batch.rows()).sum::<u64>(), rows);
+                assert_eq!(reader.metrics().row_groups_skipped_by_dictionary, skipped);
+            });
+        }
     });
 }
 
