@@ -97,7 +97,13 @@ PLINTH_RESIDENT_KERNEL(lz4_decompress_legacy, CodecArgs, LZ_THREADS, LZ_RESIDENT
   Lz4Framing framing = Cursor(input).load32(0) == LZ4_FRAME_MAGIC ? Lz4Framing::Frame : Lz4Framing::Hadoop;
   for (;; framing = Lz4Framing::None) {
     const ChunkResult result = decompress_blocks(storage, Lz4Blocks(input, framing), args.outputs[blockIdx.x]);
-    if (threadIdx.x == 0) args.results[blockIdx.x] = result;
+    if (threadIdx.x == 0) {
+      const Bytes plain =
+          args.outputs[blockIdx.x].slice(0, result.status == ChunkStatus::Ok ? result.size : 0).read_only();
+      const bool is_checked = framing == Lz4Framing::Frame && result.status == ChunkStatus::Ok;
+      const bool is_damaged = is_checked && !Lz4Blocks(input, framing).checks_hold(plain);
+      args.results[blockIdx.x] = is_damaged ? ChunkResult{ChunkStatus::Corrupt, 0} : result;
+    }
     if (result.status == ChunkStatus::Ok || framing != Lz4Framing::Hadoop) return;
   }
 }

@@ -5,10 +5,11 @@
 //   frame   := magic (4)  flags (1)  limit (1)  [plain size (8)]  check (1)  (size (4)  block  [check (4)])*  0 (4)
 //              [check (4)]
 //
-// In a frame, a size's highest bit marks a block that is not compressed. The checks are not verified.
+// In a frame, a size's highest bit marks a block that is not compressed. Each check is an XXH32.
 #pragma once
 
 #include "common/cursor.cuh"
+#include "common/xxhash.cuh"
 
 namespace plinth {
 
@@ -47,6 +48,17 @@ class Lz4Blocks {
   // Once there is no next block: whether that is because the page has ended, as it should.
   PLINTH_DEVICE bool is_whole(u32 written) const {
     return position_ == input_.size() && (framing_ != Lz4Framing::Hadoop || written == plain_end_);
+  }
+
+  // Whether a frame that is whole, and has not been walked yet, agrees with its checks. One thread may call this.
+  PLINTH_DEVICE bool checks_hold(Bytes plain) {
+    const u32 header_check = position_ - 1;
+    if (input_.byte(header_check) != (xxhash::short_hash_of(page_.slice(4, header_check - 4)) >> 8 & 0xff))
+      return false;
+    for (Lz4Block block; (flags() & HAS_BLOCK_CHECKS) && next(0, block);) {
+      if (input_.load32(position_ - 4) != xxhash::short_hash_of(block.bytes)) return false;
+    }
+    return !(flags() & HAS_LAST_CHECK) || input_.load32(input_.size() - 4) == xxhash::short_hash_of(plain);
   }
 
  private:

@@ -1,4 +1,4 @@
-// XXH64. Its input is stripes of 32 bytes, which feed four chains, and then a tail.
+// XXH64 and XXH32. The input of each is stripes, which feed four chains, and then a tail.
 #pragma once
 
 #include "common/cursor.cuh"
@@ -52,6 +52,25 @@ PLINTH_DEVICE u64 of(const Cursor& bytes) {
     }
   }
   return finish(states, bytes);
+}
+
+// XXH32 of `bytes` with a seed of 0, by one thread.
+static __device__ __noinline__ u32 short_hash_of(Bytes input) {
+  constexpr u32 P1 = 0x9e3779b1, P2 = 0x85ebca77, P3 = 0xc2b2ae3d, P4 = 0x27d4eb2f, P5 = 0x165667b1;
+  const auto turn = [](u32 word, u32 count) { return word << count | word >> (32 - count); };
+  const auto step = [&](u32 state, u32 word) { return turn(state + word * P2, 13) * P1; };
+  const Cursor bytes(input);
+  u32 a = P1 + P2, b = P2, c = 0, d = 0 - P1, position = 0;
+  for (; bytes.holds(position, 16); position += 16) {
+    const uint4 stripe = bytes.load128(position);
+    a = step(a, stripe.x), b = step(b, stripe.y), c = step(c, stripe.z), d = step(d, stripe.w);
+  }
+  u32 hash = (position > 0 ? turn(a, 1) + turn(b, 7) + turn(c, 12) + turn(d, 18) : P5) + bytes.size();
+  for (; bytes.holds(position, 4); position += 4) hash = turn(hash + bytes.load32(position) * P3, 17) * P4;
+  for (; position < bytes.size(); ++position) hash = turn(hash + bytes.byte(position) * P5, 11) * P1;
+  hash = (hash ^ hash >> 15) * P2;
+  hash = (hash ^ hash >> 13) * P3;
+  return hash ^ hash >> 16;
 }
 
 }  // namespace plinth::xxhash

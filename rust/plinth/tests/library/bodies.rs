@@ -62,6 +62,24 @@ fn legacy_lz4_is_read_in_every_framing() {
 }
 
 #[test]
+fn a_frame_of_lz4_is_held_to_its_checksums() {
+    let plain = plain(2001);
+    for options in [FrameInfo::new().block_checksums(true), FrameInfo::new().content_checksum(true)] {
+        let sound = frame(&plain, options);
+        // The header's check, and a literal among the random integers.
+        for place in [6, sound.len() / 2] {
+            let mut damaged = sound.clone();
+            damaged[place] ^= 1;
+            for stream in streams() {
+                let read = |body: &[u8]| read_page(&stream, &page(&plain, CompressionCodec::LZ4, body.to_vec()), false);
+                assert!(read(&sound).unwrap() == plain);
+                assert_eq!(kind_of(read(&damaged)), ErrorKind::CorruptInput, "byte {place}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_dictionary_of_nothing_reads_in_hadoops_framing() {
     let table = one_column(Int32Array::new_null(5));
     let file = host_file(&write(&table, snappy().set_compression(Compression::LZ4))).unwrap();

@@ -142,16 +142,20 @@ fn ambiguous(path: &str, found: &[usize], stored: &[Field]) -> Error {
     error!(InvalidArgument, "column {path:?} is ambiguous: it matches each of {names:?}")
 }
 
-/// Makes each wanted field nullable if it may be null in this file.
-pub(super) fn loosen(wanted: &mut [Field], stored: &[Field], origins: &Origins) {
+/// Makes each wanted field nullable if it may be null in this file. A field that has an earlier file's annotation loses
+/// it if this one disagrees, so that no writer claims it of all their values.
+pub(super) fn loosen(rule: Rule, wanted: &mut [Field], stored: &[Field], origins: &Origins) {
     for (field, origin) in wanted.iter_mut().zip(origins) {
         let stored = origin.as_ref().map(|origin| (&stored[origin.index], &origin.children));
         if !field.is_nullable() && stored.is_none_or(|(stored, _)| stored.is_nullable()) {
             *field = field.clone().with_nullable(true);
         }
+        if matches!(rule, Rule::SameSchema) && stored.is_some_and(|(it, _)| it.annotation() != field.annotation()) {
+            *field = field.clone().with_annotation(None);
+        }
         if let Some((stored, origins)) = stored.filter(|(_, origins)| !origins.is_empty()) {
             let mut children = field.data_type().children().to_vec();
-            loosen(&mut children, stored.data_type().children(), origins);
+            loosen(rule, &mut children, stored.data_type().children(), origins);
             *field = field.with_children(children);
         }
     }

@@ -85,7 +85,7 @@ impl<'a> Table<'a> {
     /// Where a file has the fields, which become nullable where the file's are.
     fn find(&self, fields: &mut [Field], file: &ParquetFile) -> Result<Origins> {
         let origins = self.rule.find(fields, file.schema().fields()).map_err(|error| error.at(file.name()))?;
-        matching::loosen(fields, file.schema().fields(), &origins);
+        matching::loosen(self.rule, fields, file.schema().fields(), &origins);
         Ok(origins)
     }
 }

@@ -3,11 +3,11 @@
 use arrow_array::{TimestampMicrosecondArray, TimestampNanosecondArray};
 use parquet::basic::{LogicalType, Repetition, Type as Physical};
 use parquet::column::writer::ColumnWriter;
-use parquet::data_type::{ByteArray, Int96Type};
+use parquet::data_type::{ByteArray, ByteArrayType, Int96Type};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 use parquet::schema::types::Type;
-use plinth::{Annotation, Field, TimeUnit};
+use plinth::{Annotation, Field, ParquetFile, TimeUnit};
 
 use super::*;
 
@@ -156,4 +156,16 @@ fn verbatim_int96_keeps_every_nanosecond_of_every_year() {
             assert_eq!(pages(&file, 0)[0].0 == PageType::DICTIONARY_PAGE, has_dictionary);
         }
     }
+}
+
+#[test]
+fn a_scan_keeps_an_annotation_only_if_all_its_files_have_it() {
+    let file = |column| host_file(&files::write_physical::<ByteArrayType>(column, &["{}".into()], false)).unwrap();
+    let (json, text) = (file("binary x (JSON)"), file("binary x (STRING)"));
+    let annotation = |second: &ParquetFile| {
+        let scan = Scan::builder().add(&json, Split::All).add(second, Split::All).build().unwrap();
+        scan.schema().fields()[0].annotation().cloned()
+    };
+    assert_eq!(annotation(&json), Some(Annotation::Json));
+    assert_eq!(annotation(&text), None);
 }
