@@ -16,6 +16,22 @@ pub struct Input {
     /// Take only the rows where this is true, such as "price > 10 and city = 'Oslo'"
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     filter: Option<String>,
+    #[command(flatten)]
+    crcs: Crcs,
+}
+
+#[derive(Args)]
+pub struct Crcs {
+    /// Read a page even if it does not match its CRC
+    #[arg(long)]
+    skip_crcs: bool,
+}
+
+impl Crcs {
+    /// An empty scan with this setting.
+    pub fn scan(&self) -> ScanBuilder {
+        Scan::builder().check_crcs(!self.skip_crcs)
+    }
 }
 
 impl Input {
@@ -26,7 +42,7 @@ impl Input {
             (Some(rows), None) => Split::Rows(0..rows),
             _ => Split::All,
         };
-        let mut scan = Scan::builder().add(&ParquetFile::open(Source::path(&self.file)?)?, split);
+        let mut scan = self.crcs.scan().add(&ParquetFile::open(Source::path(&self.file)?)?, split);
         if let Some(columns) = &self.columns {
             scan = scan.columns(columns);
         }

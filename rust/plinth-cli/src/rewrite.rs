@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use plinth::{Codec, Device, Encoding, PageVersion, ParquetFile, Result, Scan, Sink, Source, Split, WriteOptions};
+use plinth::{Codec, Device, Encoding, PageVersion, ParquetFile, Result, Sink, Source, Split, WriteOptions};
 
 use crate::failure::parse_name;
+use crate::input::Crcs;
 use crate::progress::Reading;
 
 /// Enough for several row groups to be encoded at once, and little beside a card's memory.
@@ -45,6 +46,8 @@ pub struct Rewrite {
     /// Give up a column chunk's dictionary at about this many bytes [default: 1048576]
     #[arg(long, value_name = "N")]
     dictionary_bytes: Option<u64>,
+    #[command(flatten)]
+    crcs: Crcs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -81,7 +84,7 @@ fn encoding(text: &str) -> Result<Setting<Encoding>, String> {
 impl Rewrite {
     pub fn run(&self, device: &Device) -> Result<()> {
         let (stream, file) = (device.new_stream()?, ParquetFile::open(Source::path(&self.input)?)?.verbatim()?);
-        let scan = Scan::builder().add(&file, Split::All).batch_bytes(BATCH_BYTES).build()?;
+        let scan = self.crcs.scan().add(&file, Split::All).batch_bytes(BATCH_BYTES).build()?;
         let options = self.change(WriteOptions::like(&file)?);
         let mut writer = stream.write(Sink::path(&self.output), scan.schema(), &options)?;
         let mut reading = Reading::new(&stream, &scan);

@@ -543,3 +543,16 @@ fn many_key_values_are_printed() {
         assert!(printed_within(10, 1024, words, &file).contains("key199999"), "{words}");
     }
 }
+
+#[test]
+fn a_page_that_fails_its_crc_is_corrupt_unless_crcs_are_skipped() {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/data/wrong_crc.parquet");
+    let folder = TempDir::new().unwrap();
+    for (name, rest) in [("cat", ""), ("stats", ""), ("histogram", "--column x"), ("rewrite", "out.parquet")] {
+        let mut command = plinth(name);
+        command.current_dir(&folder).arg(file).args(rest.split_whitespace());
+        let refusal = String::from_utf8(command.output().unwrap().stderr).unwrap();
+        assert!(refusal.starts_with("corrupt input") && refusal.contains("CRC"), "{name}: {refusal}");
+        succeeds(command.arg("--skip-crcs"));
+    }
+}

@@ -11,6 +11,7 @@ use plinth::{Bins, DataType, Device, Histogram, ParquetFile, Scan, Source, Split
 
 use crate::failure::Result;
 use crate::figure::{Format, figure, text_of};
+use crate::input::Crcs;
 use crate::progress::Reading;
 
 /// The characters in the longest bar.
@@ -39,13 +40,15 @@ pub struct HistogramCommand {
     /// What to print
     #[arg(long, value_enum, default_value_t = Format::Table)]
     format: Format,
+    #[command(flatten)]
+    crcs: Crcs,
 }
 
 impl HistogramCommand {
     pub fn run(&self, device: &Device, out: &mut impl Write) -> Result<()> {
         let stream = device.new_stream()?;
         let file = ParquetFile::open(Source::path(&self.file)?)?;
-        let scan = Scan::builder().add(&file, Split::All).columns([&self.column]).build()?;
+        let scan = self.crcs.scan().add(&file, Split::All).columns([&self.column]).build()?;
         let data_type = scan.schema().fields()[0].data_type().clone();
         let (bins, includes_upper) = self.bins(&stream, &scan, &data_type)?;
         let bins = if includes_upper { bins.including_upper() } else { bins };
