@@ -55,7 +55,7 @@ PLINTH_DEVICE u64 of(const Cursor& bytes) {
 }
 
 // XXH32 of `bytes` with a seed of 0, by one thread.
-static __device__ __noinline__ u32 short_hash_of(Bytes input) {
+PLINTH_DEVICE u32 short_hash_of(Bytes input) {
   constexpr u32 P1 = 0x9e3779b1, P2 = 0x85ebca77, P3 = 0xc2b2ae3d, P4 = 0x27d4eb2f, P5 = 0x165667b1;
   const auto turn = [](u32 word, u32 count) { return word << count | word >> (32 - count); };
   const auto step = [&](u32 state, u32 word) { return turn(state + word * P2, 13) * P1; };
