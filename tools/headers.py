@@ -11,8 +11,6 @@ from tools.shell import ROOT, Failure, output
 LIBRARY = ROOT / "rust/plinth/src"
 FFI = ROOT / "rust/plinth-ffi"
 KERNEL_CONFIG = ROOT / "kernels/cbindgen.toml"
-# The folders whose shared types a folder's own may name. By default, a folder inside a layer may name the layer's.
-IMPORTS = {"parquet": ["codec"], "codec/entropy": ["codec/matches"], "parquet/write/cuda": []}
 
 
 def write() -> None:
@@ -41,9 +39,13 @@ def generate() -> Iterator[tuple[Path, str]]:
 
 
 def kernel_header(source: Path) -> str:
-    layer, *inside = source.parent.relative_to(LIBRARY).parts
-    imports = IMPORTS.get("/".join([layer, *inside]), [layer] if inside else [])
-    includes = [*(f"{imported}/abi.h" for imported in imports), "common/span.cuh"]
+    """It includes the headers of the folders above it, and of the layers that its source imports from."""
+    layers = re.findall(r"^use crate::(\w+)::", source.read_text(), re.MULTILINE)
+    folders = sorted({*source.parent.relative_to(LIBRARY).parents, *map(Path, layers)})
+    imported = [
+        folder for folder in folders if (LIBRARY / folder / "abi.rs").exists() and LIBRARY / folder != source.parent
+    ]
+    includes = [*(f"{folder}/abi.h" for folder in imported), "common/span.cuh"]
     # cbindgen keeps only the types that an exported function uses, unless it is given their names.
     types = re.findall(r"^pub (?:struct|enum|union|type) (\w+)", source.read_text(), re.MULTILINE)
     with tempfile.NamedTemporaryFile("w", suffix=".toml") as config:

@@ -1,4 +1,4 @@
-//! Compiles each `kernels/<layer>/<name>.cu` into `$OUT_DIR/<layer>/<name>.fatbin`, for the library to embed.
+//! Compiles each `kernels/<path>.cu` into `$OUT_DIR/<path>.fatbin.zst`, for the library to embed.
 //!
 //! | Variable | Value |
 //! | --- | --- |
@@ -107,8 +107,8 @@ fn number_of(architecture: &str) -> Option<u32> {
 fn flags(nvcc: &Nvcc, architectures: &[String]) -> Result<Vec<String>> {
     let mut flags = vec!["--fatbin".into(), "--std=c++20".into()];
     flags.extend(architecture_flags(architectures)?);
-    // A stronger --compress-mode would need driver 550.
-    flags.push("-Xfatbin=-compress-all".into());
+    // Zstd does far better than nvcc's own compression, since it finds what the codes for different cards share.
+    flags.push("--no-compress".into());
     // A new warning from whichever compiler a user has must not stop an install.
     flags.extend(nvcc.is_named.then(|| "--Werror=all-warnings".into()));
     flags.extend(mode_flags()?.iter().map(ToString::to_string));
@@ -138,6 +138,11 @@ fn mode_flags() -> Result<&'static [&'static str]> {
     }
 }
 
+/// The highest level takes minutes, which only the kernels of a release are worth.
+fn zstd_level() -> i32 {
+    if env::var("PLINTH_KERNELS").is_ok_and(|mode| mode == "stripped") { 19 } else { zstd::DEFAULT_COMPRESSION_LEVEL }
+}
+
 struct Compiler {
     nvcc: OsString,
     flags: Vec<String>,
@@ -147,7 +152,7 @@ struct Compiler {
 
 impl Compiler {
     fn compile_changed_modules(&self) -> Result<()> {
-        let queue = Mutex::new(self.sources()?);
+        let queue = Mutex::new(sources_under(&self.kernels)?);
         let next = || queue.lock().unwrap().pop();
         let work = || std::iter::from_fn(next).try_for_each(|source| self.compile_if_changed(&source));
         let jobs: usize = env::var("NUM_JOBS")?.parse()?;
@@ -155,14 +160,6 @@ impl Compiler {
             let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(work)).collect();
             workers.into_iter().try_for_each(|worker| worker.join().unwrap())
         })
-    }
-
-    fn sources(&self) -> io::Result<Vec<PathBuf>> {
-        let mut sources = Vec::new();
-        for layer in list(&self.kernels)?.iter().filter(|path| path.is_dir()) {
-            sources.extend(list(layer)?.into_iter().filter(|path| path.extension() == Some("cu".as_ref())));
-        }
-        Ok(sources)
     }
 
     fn compile_if_changed(&self, source: &Path) -> Result<()> {
@@ -183,6 +180,7 @@ impl Compiler {
         if !command.status()?.success() {
             return Err(format!("nvcc failed on {}", source.display()).into());
         }
+        fs::write(fatbin.with_extension("fatbin.zst"), zstd::bulk::compress(&fs::read(&fatbin)?, zstd_level())?)?;
         stamp.write_all(command_line.as_bytes())?;
         // A source that was edited while nvcc ran must count as newer.
         Ok(stamp.set_modified(started)?)
@@ -201,6 +199,14 @@ fn modified(path: &Path) -> io::Result<SystemTime> {
     fs::metadata(path)?.modified()
 }
 
-fn list(directory: &Path) -> io::Result<Vec<PathBuf>> {
-    fs::read_dir(directory)?.map(|entry| Ok(entry?.path())).collect()
+fn sources_under(directory: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut sources = Vec::new();
+    for entry in fs::read_dir(directory)? {
+        match entry?.path() {
+            path if path.is_dir() => sources.extend(sources_under(&path)?),
+            path if path.extension() == Some("cu".as_ref()) => sources.push(path),
+            _ => {}
+        }
+    }
+    Ok(sources)
 }

@@ -19,12 +19,13 @@ CHECKED_CALLS := $(foreach name,memcpy memmove memset __assert_fail,--redefine-s
 
 objects = $(patsubst %,$(OUT)/objects/%.o,$(wildcard $(1)))
 SIMULATOR := $(call objects,$(HERE)/runtime/*.cpp $(HERE)/driver/*.cpp)
-KERNELS := $(call objects,kernels/*/*.cu)
+MODULES := $(shell find kernels -name '*.cu')
+KERNELS := $(call objects,$(MODULES))
 SELFTEST := $(call objects,$(HERE)/selftest/*.cpp $(HERE)/selftest/*.cu)
 
 # The driver for fuzzing differs in the kernels that read untrusted bytes, which call coverage.cpp at each basic block.
-DECODERS := $(filter-out kernels/parquet/write_%,$(wildcard kernels/parquet/*.cu)) \
-  $(wildcard kernels/codec/*_decompress*.cu) kernels/codec/plain_size.cu
+DECODERS := $(filter kernels/parquet/read/% kernels/parquet/format/%,$(MODULES)) \
+  $(wildcard kernels/codec/*/decompress*.cu) kernels/codec/plain_size.cu
 TRACED := $(DECODERS:%=$(OUT)/traced/%.o) $(call objects,tests/fuzz/coverage.cpp)
 
 .DELETE_ON_ERROR:

@@ -36,9 +36,9 @@ class Range {
 
 // What the size of a tile depends on, whatever its layers. All 32 lanes must make it together, and get the same.
 template <class T>
-class TileSurvey {
+class TileStatistics {
  public:
-  PLINTH_DEVICE TileSurvey(const PlainTile<T>& plain, bool is_signed) : count_(plain.values()), values_(is_signed) {
+  PLINTH_DEVICE TileStatistics(const PlainTile<T>& plain, bool is_signed) : count_(plain.values()), values_(is_signed) {
     u32 lengths = 0;
     runs_ = plain.walk([&](const Item<T>& item) {
       values_.add(item.value);
@@ -75,12 +75,12 @@ class TileSurvey {
 // The smallest way that the rules allow. All 32 lanes must call this together, and get the same.
 template <class T>
 PLINTH_DEVICE CascadedTile plan_tile(const PlainTile<T>& plain, const CascadedRules& rules) {
-  const TileSurvey<T> survey(plain, rules.is_signed);
+  const TileStatistics<T> statistics(plain, rules.is_signed);
   CascadedTile best = {};
   best.size = plain.size;
 #pragma unroll
   for (u8 layers = 0; layers <= (CASCADED_RUNS | CASCADED_DELTA); ++layers) {
-    const CascadedTile tile = survey.with_layers(layers, rules.packs_bits);
+    const CascadedTile tile = statistics.with_layers(layers, rules.packs_bits);
     if (rules.allowed_layers >> layers & 1 && tile.size < best.size) best = tile;
   }
   return best;

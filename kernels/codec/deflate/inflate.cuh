@@ -9,7 +9,7 @@
 #include "codec/deflate/inflate_header.cuh"
 #include "codec/deflate/inflate_pieces.cuh"
 #include "codec/deflate/inflate_window.cuh"
-#include "codec/lz_execute.cuh"
+#include "codec/lz/execute.cuh"
 
 namespace plinth::inflate {
 

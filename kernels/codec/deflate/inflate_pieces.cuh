@@ -1,7 +1,7 @@
 // The literals and matches of a window of Deflate, for `LzExecutor`.
 #pragma once
 
-#include "codec/lz_execute.cuh"
+#include "codec/lz/execute.cuh"
 
 namespace plinth::inflate {
 

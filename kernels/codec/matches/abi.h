@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include "codec/abi.h"
+#include "device/abi.h"
 #include "common/span.cuh"
 
 namespace plinth {
@@ -20,6 +21,12 @@ constexpr static const uint32_t SHORTEST_MATCH = 4;
 
 // Each segment's room in scratch starts at a multiple of this.
 constexpr static const uint32_t ROOM_ALIGNMENT = 16;
+
+// The threads of a block, in which each warp entropy-codes a segment of its own.
+constexpr static const uint32_t ENCODER_THREADS = 128;
+
+// How many such blocks must fit on a multiprocessor. A warp mostly waits, so it takes many to keep one busy.
+constexpr static const uint32_t ENCODER_BLOCKS = 8;
 
 // How a format writes a sequence, which decides what the finder looks for and how hard.
 enum class Coding : uint32_t {
@@ -90,6 +97,20 @@ struct MatchArgs {
 struct SlotArgs {
   SegmentArgs round;
   Slots slots;
+};
+
+struct DeflateEncodeArgs {
+  SegmentArgs round;
+  Slots slots;
+  // The CRC-32 of each chunk of the batch, for GZIP. Raw Deflate has none.
+  Output<uint32_t> checksums;
+};
+
+struct ZstdEncodeArgs {
+  SegmentArgs round;
+  Slots slots;
+  // Where each segment's literals are gathered.
+  Slots literals;
 };
 
 }  // namespace plinth

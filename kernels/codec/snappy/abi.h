@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include "codec/abi.h"
+#include "device/abi.h"
 #include "common/span.cuh"
 
 namespace plinth {
@@ -12,7 +13,7 @@ namespace plinth {
 // Common writers compress each so many plain bytes with no matches into those before.
 constexpr static const uint32_t SNAPPY_FRAGMENT_BYTES = 65536;
 
-// One block surveys this many bytes of input.
+// One block measures this many bytes of input.
 constexpr static const uint32_t SNAPPY_STRETCH_BYTES = 3840;
 
 // A chunk that is decoded in fragments. The others' stretches and fragments come before its own.

@@ -8,7 +8,7 @@
 //             | 0b llllll11  distance (4)       the same
 #pragma once
 
-#include "codec/lz_decode.cuh"
+#include "codec/lz/decode.cuh"
 
 namespace plinth {
 

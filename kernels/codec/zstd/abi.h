@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include "codec/abi.h"
+#include "device/abi.h"
 #include "common/span.cuh"
 
 namespace plinth {

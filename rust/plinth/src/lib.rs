@@ -22,6 +22,7 @@ mod column;
 mod compute;
 mod device;
 mod error;
+mod expr;
 mod limits;
 mod names;
 mod parquet;
@@ -32,13 +33,12 @@ pub use self::column::{
     Annotation, ArrowArray, ArrowArrayStream, ArrowDeviceArray, ArrowDeviceArrayStream, ArrowSchema, Batch, Column,
     DataType, ExportOptions, Field, Offsets, Schema, TimeUnit,
 };
-pub use self::compute::{
-    Bins, Decimal, Expr, GroupBy, Groups, Histogram, Literal, Reduction, Scalar, Totals, col, lit,
-};
+pub use self::compute::{Bins, Decimal, GroupBy, Groups, Histogram, Reduction, Scalar, Totals};
 pub use self::device::{
     Buffer, Device, DeviceBuilder, DeviceChoice, DeviceInfo, HostBuffer, MemoryUse, Pending, Stream, devices,
 };
 pub use self::error::{Error, ErrorKind, Result};
+pub use self::expr::{Expr, Literal, col, lit};
 pub use self::parquet::{
     BatchReader, ColumnChunk, Encoding, Evidence, Leaf, Match, PageVersion, ParquetFile, ParquetWriter, PhysicalType,
     RangeRequest, ReadMetrics, RowGroup, Scan, ScanBuilder, Sink, SortOrder, Source, Split, WriteOptions,

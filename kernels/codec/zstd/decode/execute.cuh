@@ -1,7 +1,7 @@
 // Turns a block's sequences into output, with all threads: each decodes a few from its own checkpoint.
 #pragma once
 
-#include "codec/lz_execute.cuh"
+#include "codec/lz/execute.cuh"
 #include "codec/zstd/decode/recent_offsets.cuh"
 #include "common/block.cuh"
 

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include "device/abi.h"
 #include "common/span.cuh"
 
 namespace plinth {

@@ -1,7 +1,7 @@
 //! Picks the GPU back end of a codec. Each only queues work, which sets every chunk's result.
 
-pub(crate) use super::lz4::cuda::decompress_legacy as decompress_legacy_lz4;
-use super::{Codec, Jobs, plain_size};
+pub(crate) use super::lz4::decompress_legacy as decompress_legacy_lz4;
+use super::{Codec, Jobs, cascaded, deflate, lz4, plain_size, snappy, zstd};
 use crate::Result;
 use crate::device::Work;
 
@@ -9,33 +9,33 @@ type BackEnd = fn(&mut Work<'_>, &Jobs<'_>) -> Result<()>;
 
 pub(crate) fn compress(codec: Codec, work: &mut Work<'_>, jobs: &Jobs<'_>) -> Result<()> {
     match codec {
-        Codec::Snappy => super::snappy::cuda::compress(work, jobs),
-        Codec::Lz4 => super::lz4::cuda::compress(work, jobs),
-        Codec::Deflate => super::deflate::cuda::compress(work, jobs),
-        Codec::Gzip => super::gzip::cuda::compress(work, jobs),
-        Codec::Zstd => super::zstd::cuda::compress(work, jobs),
-        Codec::Cascaded(options) => super::cascaded::cuda::compress(options, work, jobs),
+        Codec::Snappy => snappy::compress_on_gpu(work, jobs),
+        Codec::Lz4 => lz4::compress_on_gpu(work, jobs),
+        Codec::Deflate => deflate::compress_on_gpu(work, jobs),
+        Codec::Gzip => deflate::gzip_on_gpu(work, jobs),
+        Codec::Zstd => zstd::compress_on_gpu(work, jobs),
+        Codec::Cascaded(options) => cascaded::cuda::compress(options, work, jobs),
     }
 }
 
 pub(crate) fn decompress(codec: Codec, work: &mut Work<'_>, jobs: &Jobs<'_>) -> Result<()> {
     match codec {
-        Codec::Snappy => super::snappy::cuda::decompress(work, jobs),
-        Codec::Lz4 => super::lz4::cuda::decompress(work, jobs),
-        Codec::Deflate => super::deflate::cuda::decompress(work, jobs),
-        Codec::Gzip => super::gzip::cuda::decompress(work, jobs),
-        Codec::Zstd => super::zstd::cuda::decompress(work, jobs),
-        Codec::Cascaded(_) => super::cascaded::cuda::decompress(work, jobs),
+        Codec::Snappy => snappy::decompress_on_gpu(work, jobs),
+        Codec::Lz4 => lz4::decompress_on_gpu(work, jobs),
+        Codec::Deflate => deflate::decompress_on_gpu(work, jobs),
+        Codec::Gzip => deflate::gunzip_on_gpu(work, jobs),
+        Codec::Zstd => zstd::decompress_on_gpu(work, jobs),
+        Codec::Cascaded(_) => cascaded::cuda::decompress(work, jobs),
     }
 }
 
 /// What reads the chunks' plain sizes, if the format states them. Its jobs have no outputs.
 pub(super) fn size_reader(codec: Codec) -> Option<BackEnd> {
     match codec {
-        Codec::Snappy => Some(plain_size::cuda::snappy),
-        Codec::Gzip => Some(plain_size::cuda::gzip),
-        Codec::Zstd => Some(plain_size::cuda::zstd),
-        Codec::Cascaded(_) => Some(super::cascaded::cuda::plain_size),
+        Codec::Snappy => Some(plain_size::snappy_on_gpu),
+        Codec::Gzip => Some(plain_size::gzip_on_gpu),
+        Codec::Zstd => Some(plain_size::zstd_on_gpu),
+        Codec::Cascaded(_) => Some(cascaded::cuda::plain_size),
         Codec::Lz4 | Codec::Deflate => None,
     }
 }

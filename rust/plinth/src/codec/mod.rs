@@ -5,14 +5,12 @@ mod batch;
 mod chunks;
 pub(crate) mod cpu;
 pub(crate) mod cuda;
-mod entropy;
 mod matches;
 mod plain_size;
 mod results;
 
 mod cascaded;
 mod deflate;
-mod gzip;
 mod lz4;
 mod snappy;
 mod zstd;
@@ -59,7 +57,7 @@ impl Codec {
             Self::Snappy => snappy::compress_bound(plain),
             Self::Lz4 => lz4::compress_bound(plain),
             Self::Deflate => deflate::compress_bound(plain),
-            Self::Gzip => gzip::compress_bound(plain),
+            Self::Gzip => deflate::gzip_bound(plain),
             Self::Zstd => zstd::compress_bound(plain),
             Self::Cascaded(options) => cascaded::compress_bound(options, plain),
         })
@@ -121,3 +119,14 @@ pub(crate) struct Jobs<'a> {
 
 /// What a CPU back end gives for one chunk: a size, or a status other than `Ok`.
 pub(crate) type Outcome = Result<usize, ChunkStatus>;
+
+/// Runs an encoder that needs `room` bytes to work in, even where what it writes would fit in less.
+fn with_room(room: u64, packed: &mut [u8], encode: impl FnOnce(&mut [u8]) -> Option<usize>) -> Outcome {
+    if packed.len() as u64 >= room {
+        return encode(packed).ok_or(ChunkStatus::OutputTooSmall);
+    }
+    let mut spare = vec![0; room as usize];
+    let size = encode(&mut spare).filter(|&size| size <= packed.len()).ok_or(ChunkStatus::OutputTooSmall)?;
+    packed[..size].copy_from_slice(&spare[..size]);
+    Ok(size)
+}

@@ -75,8 +75,8 @@ impl Display for Scalar {
 /// A 256-bit integer, divided by ten to the power of its scale.
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 pub struct Decimal {
-    pub(super) unscaled: i256,
-    pub(super) scale: i8,
+    pub(crate) unscaled: i256,
+    pub(crate) scale: i8,
 }
 
 impl Decimal {

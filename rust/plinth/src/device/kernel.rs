@@ -23,15 +23,11 @@ impl<Args> Kernel<Args> {
     }
 }
 
-/// A fatbin, whose header the driver reads as 64-bit words.
-#[repr(C, align(16))]
-pub(crate) struct Image<Bytes: ?Sized>(pub Bytes);
-
-/// Embeds the fatbins of some files under `kernels/`, and declares their kernels:
+/// Embeds the compressed fatbins of some files under `kernels/`, and declares their kernels:
 ///
 /// ```text
 /// kernels! {
-///     SNAPPY = "codec/snappy" {
+///     SNAPPY = "codec/snappy/decompress" {
 ///         DECOMPRESS: CodecArgs = "snappy_decompress", LZ_THREADS;
 ///     }
 /// }
@@ -39,13 +35,12 @@ pub(crate) struct Image<Bytes: ?Sized>(pub Bytes);
 macro_rules! kernels {
     ($($image:ident = $module:literal { $($kernel:ident: $args:ty = $name:literal, $threads:expr;)+ })+) => {$(
         #[cfg(has_kernels)]
-        static $image: &$crate::device::Image<[u8]> =
-            &$crate::device::Image(*include_bytes!(concat!(env!("OUT_DIR"), "/", $module, ".fatbin")));
+        static $image: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/", $module, ".fatbin.zst"));
         #[cfg(not(has_kernels))]
-        static $image: &$crate::device::Image<[u8]> = &$crate::device::Image([]);
+        static $image: &[u8] = &[];
 
         $(static $kernel: $crate::device::Kernel<$args> =
-            $crate::device::Kernel::new(&$image.0, $name, $threads);)+
+            $crate::device::Kernel::new($image, $name, $threads);)+
     )+};
 }
 pub(crate) use kernels;

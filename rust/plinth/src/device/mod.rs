@@ -36,7 +36,7 @@ pub use stream::Stream;
 
 pub(crate) use buffer_list::BufferList;
 pub(crate) use cores::Core;
-pub(crate) use kernel::{Image, Kernel, kernels};
+pub(crate) use kernel::{Kernel, kernels};
 pub(crate) use memory::zeroed_vec;
 pub(crate) use meter::{Account, Reservation};
 pub(crate) use span::{Bytes, Input, Output};

@@ -11,12 +11,12 @@ use crate::device::{Input, Work, kernels};
 use crate::error::error;
 
 kernels! {
-    ENCODER = "codec/cascaded_compress" {
+    ENCODER = "codec/cascaded/compress" {
         PLAN: CascadedEncodeArgs = "cascaded_plan", CASCADED_THREADS;
         PLACE: CascadedEncodeArgs = "cascaded_place", CASCADED_THREADS;
         ENCODE: CascadedEncodeArgs = "cascaded_encode", CASCADED_THREADS;
     }
-    DECODER = "codec/cascaded_decompress" {
+    DECODER = "codec/cascaded/decompress" {
         PLAIN_SIZE: CodecArgs = "cascaded_plain_size", CASCADED_THREADS;
         OPEN: CodecArgs = "cascaded_open", CASCADED_THREADS;
         DECODE: CascadedDecodeArgs = "cascaded_decode", CASCADED_THREADS;

@@ -6,9 +6,9 @@ use super::bits::{bits_of, low_bits, pack, packed_size, unpack};
 /// Appends the smallest tile that the rules allow.
 pub(super) fn encode_tile(plain: &[u8], rules: CascadedRules, out: &mut Vec<u8>) {
     let values: Vec<u64> = unpack(plain, plain.len() / usize::from(rules.width), 8 * rules.width).collect();
-    let survey = Survey::new(&values, rules);
+    let statistics = Statistics::new(&values, rules);
     let allowed = (0..=CASCADED_RUNS | CASCADED_DELTA).filter(|layers| rules.allowed_layers >> layers & 1 != 0);
-    match allowed.map(|layers| survey.with_layers(layers, rules)).min_by_key(|tile| tile.size) {
+    match allowed.map(|layers| statistics.with_layers(layers, rules)).min_by_key(|tile| tile.size) {
         Some(tile) if usize::from(tile.size) < plain.len() => write(tile, values, rules.width, out),
         _ => out.extend(plain),
     }
@@ -34,7 +34,7 @@ fn write(tile: CascadedTile, mut values: Vec<u64>, width: u8, out: &mut Vec<u8>)
 }
 
 /// What the size of a tile depends on, whatever its layers.
-struct Survey {
+struct Statistics {
     count: usize,
     runs: usize,
     length_bits: u8,
@@ -43,7 +43,7 @@ struct Survey {
     jumps: Range,
 }
 
-impl Survey {
+impl Statistics {
     fn new(tile: &[u64], rules: CascadedRules) -> Self {
         let (mut values, mut jumps) = (Range::new(rules.width, rules.is_signed), Range::new(rules.width, true));
         let (mut runs, mut run_start, mut longest) = (1, 0, 1);

@@ -11,7 +11,10 @@
 pub(crate) mod abi;
 mod cut;
 
-pub(crate) use self::abi::{Coding, MatchRules, SEGMENT_THREADS, SegmentArgs, SlotArgs, Slots};
+pub(crate) use self::abi::{
+    Coding, DeflateEncodeArgs, ENCODER_THREADS, MatchRules, SEGMENT_THREADS, SegmentArgs, SlotArgs, Slots,
+    ZstdEncodeArgs,
+};
 use self::abi::{MatchArgs, ROOM_ALIGNMENT, SHORTEST_MATCH};
 use self::cut::Cut;
 use crate::Result;
@@ -19,11 +22,11 @@ use crate::codec::Jobs;
 use crate::device::{Kernel, Work, kernels};
 
 kernels! {
-    FINDER = "codec/lz_match" {
+    FINDER = "codec/matches/find" {
         FIND_FOR_BYTES: MatchArgs = "lz_match_for_bytes", SEGMENT_THREADS;
         FIND_FOR_ENTROPY: MatchArgs = "lz_match_for_entropy", SEGMENT_THREADS;
     }
-    PLACER = "codec/lz_place" {
+    PLACER = "codec/matches/place" {
         PLACE: SegmentArgs = "lz_place", SEGMENT_THREADS;
         GATHER: SlotArgs = "lz_gather", SEGMENT_THREADS;
     }

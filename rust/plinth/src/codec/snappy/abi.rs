@@ -8,7 +8,7 @@ use crate::device::{Input, Output};
 /// Common writers compress each so many plain bytes with no matches into those before.
 pub const SNAPPY_FRAGMENT_BYTES: u32 = 65536;
 
-/// One block surveys this many bytes of input.
+/// One block measures this many bytes of input.
 pub const SNAPPY_STRETCH_BYTES: u32 = 3840;
 
 /// A chunk that is decoded in fragments. The others' stretches and fragments come before its own.

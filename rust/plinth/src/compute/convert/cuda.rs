@@ -1,4 +1,4 @@
-//! Converts by the kernels of `kernels/compute/convert.cu`.
+//! Converts by the kernels of `kernels/compute/convert/convert.cu`.
 
 use super::abi::{CONVERT_ROW_BITS, CONVERT_THREADS, ConvertArgs, Numbers};
 use super::{Conversion, Job, Overflow};
@@ -7,7 +7,7 @@ use crate::device::{Kernel, Output, kernels};
 use crate::{Buffer, DataType, Result, Stream};
 
 kernels! {
-    CONVERT = "compute/convert" {
+    CONVERT = "compute/convert/convert" {
         SCALE_64: ConvertArgs = "scale_64", CONVERT_THREADS;
         SCALE_128: ConvertArgs = "scale_128", CONVERT_THREADS;
         SCALE_256: ConvertArgs = "scale_256", CONVERT_THREADS;

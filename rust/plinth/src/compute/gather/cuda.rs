@@ -1,4 +1,4 @@
-//! Gather and filter by the kernels of `kernels/compute/gather.cu`.
+//! Gather and filter by the kernels of `kernels/compute/gather/gather.cu`.
 
 use super::abi::{
     GATHER_THREADS, ITEMS_PER_THREAD, IndexArgs, MASK_TILE_ROWS, MaskArgs, NewPositions, PLACE_THREADS, PlaceTilesArgs,
@@ -10,7 +10,7 @@ use crate::device::{Input, Kernel, Output, Work, kernels};
 use crate::{Buffer, Column, Offsets, Result, Stream};
 
 kernels! {
-    GATHER = "compute/gather" {
+    GATHER = "compute/gather/gather" {
         PICK_INDICES: IndexArgs = "pick_indices", GATHER_THREADS;
         MEASURE_MASK: MaskArgs = "measure_mask", GATHER_THREADS;
         PICK_MASK: MaskArgs = "pick_mask", GATHER_THREADS;

@@ -1,4 +1,4 @@
-//! Histograms by the kernels of `kernels/compute/histogram.cu`. They add straight to the counts, and need no scratch.
+//! Histograms by the kernels of `kernels/compute/histogram/histogram.cu`. They add straight to the counts, and need no scratch.
 
 use super::abi::{COUNTER_WORDS, Counting, HISTOGRAM_THREADS, HistogramArgs};
 use super::axis::Axis;
@@ -7,7 +7,7 @@ use crate::device::{Kernel, kernels};
 use crate::{Buffer, Column, Result, Stream};
 
 kernels! {
-    HISTOGRAM = "compute/histogram" {
+    HISTOGRAM = "compute/histogram/histogram" {
         BITS_8: HistogramArgs = "histogram_8", HISTOGRAM_THREADS;
         BITS_16: HistogramArgs = "histogram_16", HISTOGRAM_THREADS;
         BITS_32: HistogramArgs = "histogram_32", HISTOGRAM_THREADS;

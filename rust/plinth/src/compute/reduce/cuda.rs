@@ -1,4 +1,4 @@
-//! Reductions by the kernels of `kernels/compute/reduce.cu`, or of `reduce_details.cu` where those fall short.
+//! Reductions by the kernels of `kernels/compute/reduce/basic.cu`, or of `details.cu` where those fall short.
 
 use arrow_buffer::i256;
 use bytemuck::Zeroable;
@@ -8,12 +8,12 @@ use super::sum::{SplitSum, Sum};
 use super::tally::{Extreme, Powers, Spread, Summary, Wanted};
 use super::types::{Storage, unit_of};
 use crate::column::{Inputs, numbers};
-use crate::compute::abi::{REDUCE_THREADS, ReduceArgs, Totals, WANT_MAX, WANT_MIN, WANT_NONZERO, WANT_SUM};
+use crate::compute::reduce::abi::{REDUCE_THREADS, ReduceArgs, Totals, WANT_MAX, WANT_MIN, WANT_NONZERO, WANT_SUM};
 use crate::device::{Input, Kernel, Work, kernels};
 use crate::{Buffer, Column, Decimal, Pending, Result, Scalar, Stream};
 
 kernels! {
-    REDUCE = "compute/reduce" {
+    REDUCE = "compute/reduce/basic" {
         BITS: ReduceArgs = "reduce_bits", REDUCE_THREADS;
         I8: ReduceArgs = "reduce_i8", REDUCE_THREADS;
         I16: ReduceArgs = "reduce_i16", REDUCE_THREADS;
@@ -29,7 +29,7 @@ kernels! {
         F32: ReduceArgs = "reduce_f32", REDUCE_THREADS;
         F64: ReduceArgs = "reduce_f64", REDUCE_THREADS;
     }
-    DETAILS = "compute/reduce_details" {
+    DETAILS = "compute/reduce/details" {
         DETAILS_64: DetailArgs = "reduce_details_64", FOLD_THREADS;
         DETAILS_128: DetailArgs = "reduce_details_128", FOLD_THREADS;
         DETAILS_256: DetailArgs = "reduce_details_256", FOLD_THREADS;

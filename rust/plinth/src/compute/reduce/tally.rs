@@ -11,7 +11,7 @@ use super::abi::{
 use super::sum::Sum;
 use super::types::{MeanOfDecimals, Storage, unit_of};
 use super::value::Value;
-use crate::compute::abi::{WANT_MAX, WANT_MIN, WANT_NONZERO, WANT_SUM};
+use crate::compute::reduce::abi::{WANT_MAX, WANT_MIN, WANT_NONZERO, WANT_SUM};
 use crate::{DataType, Reduction, Scalar};
 
 /// The parts of a tally that some reductions need.

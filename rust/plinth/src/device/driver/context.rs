@@ -193,7 +193,7 @@ impl Context {
         self.call("finish the card's work", || unsafe { sys::cuCtxSynchronize() })
     }
 
-    /// Finds a kernel that runs in blocks of `threads`, loading its module from `image` on first use.
+    /// Finds a kernel that runs in blocks of `threads`, loading its module from the compressed `image` on first use.
     pub fn function(&self, image: &'static [u8], name: &'static str, threads: u32) -> Result<Function> {
         let mut loaded = self.loaded.lock();
         if let Some(function) = loaded.functions.get(name) {
@@ -217,9 +217,11 @@ impl Context {
     }
 
     fn load_module(&self, image: &'static [u8]) -> Result<Handle<sys::CUmod_st>> {
-        let mut handle = ptr::null_mut();
-        // SAFETY: `image` is a whole fatbin, and outlives the module.
-        self.call("load kernels", || unsafe { sys::cuModuleLoadData(&mut handle, image.as_ptr().cast()) })?;
+        let plain = zstd::decode_all(image).map_err(|cause| error!(Internal, "the kernels are damaged: {cause}"))?;
+        // The driver reads a fatbin's header as 64-bit words.
+        let (fatbin, mut handle) = (bytemuck::pod_collect_to_vec::<u8, u64>(&plain), ptr::null_mut());
+        // SAFETY: this is a whole fatbin, of which the driver copies what it needs.
+        self.call("load kernels", || unsafe { sys::cuModuleLoadData(&mut handle, fatbin.as_ptr().cast()) })?;
         Ok(Handle(handle))
     }
 }

@@ -16,9 +16,9 @@ use super::layout::{Layout, Leaf};
 use super::statistics;
 use super::stored::StoredSchema;
 use crate::Codec;
-use crate::parquet::bodies::Packing;
-use crate::parquet::footer::{KeyValue, SortingColumn};
-use crate::parquet::thrift::{Record, Serialised, Value};
+use crate::parquet::format::bodies::Packing;
+use crate::parquet::format::footer::{KeyValue, SortingColumn};
+use crate::parquet::format::thrift::{Record, Serialised, Value};
 
 pub(super) const MAGIC: &[u8] = b"PAR1";
 /// Readers parse this, and ignore the statistics of strings if they cannot.

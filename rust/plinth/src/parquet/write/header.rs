@@ -7,7 +7,7 @@ use parquet::basic::{Encoding as Stored, PageType};
 use super::Encoding;
 use super::encoded::PageSize;
 use crate::error::error;
-use crate::parquet::thrift::{Record, Value, WideInt32};
+use crate::parquet::format::thrift::{Record, Value, WideInt32};
 use crate::{Result, limits};
 
 /// What a header says of its page's body. Levels are always RLE, and a dictionary's values PLAIN.

@@ -10,8 +10,8 @@ use super::original::{Original, OriginalLeaf};
 use super::{Encoding, PageVersion, SortOrder, WriteOptions};
 use crate::error::error;
 use crate::limits::STORED_LEVELS;
-use crate::parquet::bodies::Packing;
-use crate::parquet::footer::{SortingColumn, is_other_logical_type};
+use crate::parquet::format::bodies::Packing;
+use crate::parquet::format::footer::{SortingColumn, is_other_logical_type};
 use crate::{Annotation, Batch, CascadedOptions, CascadedType, Codec, Column, DataType, Field, Result, Schema, Stream};
 
 /// A file does not say what rate its Bloom filters were made for. This is other writers' default.

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use super::original::Original;
-use crate::parquet::footer::KeyValue;
+use crate::parquet::format::footer::KeyValue;
 use crate::{Codec, Error, ParquetFile, Result, names};
 
 const ROW_GROUP_ROWS: u64 = 1 << 20;

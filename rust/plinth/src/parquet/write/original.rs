@@ -9,10 +9,10 @@ use parquet::file::metadata::KeyValue as TextKeyValue;
 
 use super::header::stored_as;
 use super::{Encoding, PageVersion};
-use crate::parquet::bodies::Packing;
-use crate::parquet::footer::{Details, Footer, KeyValue, SortingColumn};
-use crate::parquet::numbers::{DATA_PAGE_V2, PLAIN_DICTIONARY, RLE_DICTIONARY};
-use crate::parquet::thrift::Thrift;
+use crate::parquet::format::bodies::Packing;
+use crate::parquet::format::footer::{Details, Footer, KeyValue, SortingColumn};
+use crate::parquet::format::numbers::{DATA_PAGE_V2, PLAIN_DICTIONARY, RLE_DICTIONARY};
+use crate::parquet::format::thrift::Thrift;
 use crate::{Batch, Codec, DataType, ParquetFile, Result, Scan, Source, Split, Stream};
 
 #[derive(Debug)]

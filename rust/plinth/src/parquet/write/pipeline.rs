@@ -10,7 +10,7 @@ use super::layout::Layout;
 use super::outflow::Outflow;
 use super::{Sink, encode};
 use crate::error::error;
-use crate::parquet::footer::{KeyValue, locate};
+use crate::parquet::format::footer::{KeyValue, locate};
 use crate::{Canceller, ErrorKind, Result, Stream};
 
 /// Encoding a row group waits for the device several times, and the others' kernels fill those gaps.

@@ -13,7 +13,7 @@ use super::encoded::{BOUND_BYTES, DataPage, Extremes};
 use super::layout::{Leaf, Order};
 use crate::column::numbers;
 use crate::error::error;
-use crate::parquet::thrift::Record;
+use crate::parquet::format::thrift::Record;
 use crate::{DataType, Decimal, Result};
 
 /// PLAIN values that none of some values lies outside.

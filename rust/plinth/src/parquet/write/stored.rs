@@ -5,7 +5,7 @@ use std::slice::Iter;
 use parquet::basic::{ConvertedType as Converted, Repetition, Type as Physical};
 
 use super::layout::{Layout, Leaf};
-use crate::parquet::thrift::{Record, Serialised};
+use crate::parquet::format::thrift::{Record, Serialised};
 use crate::{Annotation, DataType, Field, TimeUnit};
 
 pub(super) struct StoredSchema<'a> {

@@ -10,11 +10,11 @@ use crate::device::{Input, Output, Work, kernels};
 use crate::{Buffer, Column, DataType, Offsets, Result, Stream};
 
 kernels! {
-    GROUP_SUMS = "compute/group_sums" {
+    GROUP_SUMS = "compute/group/sums" {
         SUM_TILES: RunningSumArgs = "group_sum_tiles", GROUP_THREADS;
         RUNNING_SUMS: RunningSumArgs = "group_running_sums", GROUP_THREADS;
     }
-    GROUP_PICK = "compute/group_pick" {
+    GROUP_PICK = "compute/group/pick" {
         MEASURE: GroupPickArgs = "group_measure", GROUP_THREADS;
         PICK: GroupPickArgs = "group_pick", GROUP_THREADS;
         CONTEST: GroupContestArgs = "group_contest", GROUP_THREADS;

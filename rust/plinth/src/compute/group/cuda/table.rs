@@ -12,7 +12,7 @@ use crate::error::error;
 use crate::{Buffer, Result, Stream};
 
 kernels! {
-    GROUP_KEYS = "compute/group_keys" {
+    GROUP_KEYS = "compute/group/keys" {
         INDEX: GroupKeysArgs = "group_index", GROUP_THREADS;
         FIND: GroupKeysArgs = "group_find", GROUP_THREADS;
         NUMBER: GroupKeysArgs = "group_number", GROUP_THREADS;

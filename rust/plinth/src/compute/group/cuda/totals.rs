@@ -12,7 +12,7 @@ use crate::device::{Kernel, Output, Work, kernels};
 use crate::{Buffer, Column, DataType, Reduction, Result, Stream};
 
 kernels! {
-    GROUP_ACCUMULATE = "compute/group_accumulate" {
+    GROUP_ACCUMULATE = "compute/group/accumulate" {
         COUNT: AccumulateArgs = "group_count", ACCUMULATE_THREADS;
         SUM_INTEGERS: AccumulateArgs = "group_sum_integers", ACCUMULATE_THREADS;
         SUM_I128: AccumulateArgs = "group_sum_i128", ACCUMULATE_THREADS;
@@ -21,7 +21,7 @@ kernels! {
         NUMBER_EXTREME: AccumulateArgs = "group_number_extreme", ACCUMULATE_THREADS;
         ROW_OF_EXTREME: AccumulateArgs = "group_row_of_extreme", ACCUMULATE_THREADS;
     }
-    GROUP_FINISH = "compute/group_finish" {
+    GROUP_FINISH = "compute/group/finish" {
         FINISH: GroupFinishArgs = "group_finish", GROUP_THREADS;
     }
 }

@@ -1,4 +1,4 @@
-//! Ranges reduced by the kernels of `kernels/compute/reduce_ranges.cu`.
+//! Ranges reduced by the kernels of `kernels/compute/reduce/ranges.cu`.
 
 use std::iter::successors;
 
@@ -14,7 +14,7 @@ use crate::device::{Work, kernels};
 use crate::{Buffer, Reduction, Result, Stream};
 
 kernels! {
-    RANGES = "compute/reduce_ranges" {
+    RANGES = "compute/reduce/ranges" {
         RANGES_64: RangeArgs = "reduce_ranges_64", FOLD_THREADS;
         RANGES_128: RangeArgs = "reduce_ranges_128", FOLD_THREADS;
         RANGES_256: RangeArgs = "reduce_ranges_256", FOLD_THREADS;

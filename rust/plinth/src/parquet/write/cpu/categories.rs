@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use parquet::basic::Encoding as Stored;
 use parquet::column::page::Page;
 
-use crate::parquet::varint;
+use crate::parquet::format::varint;
 use crate::{Batch, Result};
 
 /// Turns PLAIN v2 pages of strings into a dictionary that starts with the `categories`, and pages of indices.

@@ -11,7 +11,7 @@ use parquet::file::statistics::Statistics;
 
 use crate::Result;
 use crate::error::error;
-use crate::parquet::bodies::cpu::{compress, crc};
+use crate::parquet::format::bodies::cpu::{compress, crc};
 use crate::parquet::write::encoded::{BOUND_BYTES, DataPage, EncodedChunk, Extremes, PageSize};
 use crate::parquet::write::header::PageHeader;
 use crate::parquet::write::layout::Leaf;

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::device::{Bytes, Input, Output, Work, kernels};
 
 kernels! {
-    ASSEMBLER = "parquet/write_assemble" {
+    ASSEMBLER = "parquet/write/assemble" {
         JOIN_VALUES: TiledJobs<JoinValuesJob> = "write_join_values", WRITE_THREADS;
         JOIN_TILES: TiledJobs<JoinTilesJob> = "write_join_tiles", WRITE_THREADS;
         COPY: TiledJobs<MoveBytesJob> = "write_copy", WRITE_THREADS;

@@ -10,7 +10,7 @@ use crate::parquet::write::layout::Layout;
 use crate::{Result, Stream};
 
 kernels! {
-    BLOOM = "parquet/write_bloom" {
+    BLOOM = "parquet/write/bloom" {
         FILL: TiledJobs<BloomJob> = "write_bloom_filters", WRITE_THREADS;
     }
 }

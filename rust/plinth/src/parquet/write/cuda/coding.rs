@@ -7,14 +7,14 @@ use super::abi::{
 use super::assembly::Part;
 use super::launch::{Answers, Grid, arrays, tiles};
 use crate::device::{Work, kernels};
-use crate::parquet::varint;
+use crate::parquet::format::varint;
 use crate::{Result, Stream};
 
 kernels! {
-    RUNS = "parquet/write_runs" {
+    RUNS = "parquet/write/runs" {
         ENCODE_RUNS: TiledJobs<EncodeRunsJob> = "write_encode_runs", WRITE_BLOCK_THREADS;
     }
-    DELTAS = "parquet/write_deltas" {
+    DELTAS = "parquet/write/deltas" {
         ENCODE_DELTAS: TiledJobs<EncodeDeltasJob> = "write_encode_deltas", WRITE_THREADS;
     }
 }

@@ -8,7 +8,7 @@ use crate::parquet::write::layout::{Leaf, Step};
 use crate::{Batch, Column, DataType, Offsets, Result, Stream};
 
 kernels! {
-    UNNESTER = "parquet/write_unnest" {
+    UNNESTER = "parquet/write/unnest" {
         COUNT_ELEMENTS: TiledJobs<UnnestJob> = "write_count_elements", WRITE_THREADS;
         UNNEST: TiledJobs<UnnestJob> = "write_unnest", WRITE_THREADS;
     }

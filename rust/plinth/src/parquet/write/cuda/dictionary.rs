@@ -15,7 +15,7 @@ use crate::parquet::write::layout::Layout;
 use crate::{Codec, Result, Stream};
 
 kernels! {
-    BUILDER = "parquet/write_dictionary" {
+    BUILDER = "parquet/write/dictionary" {
         INSERT: TiledJobs<InsertJob> = "write_insert_values", WRITE_THREADS;
         MARK_FIRSTS: TiledJobs<NumberingJob> = "write_mark_firsts", WRITE_THREADS;
         NUMBER: TiledJobs<NumberingJob> = "write_number_values", WRITE_THREADS;

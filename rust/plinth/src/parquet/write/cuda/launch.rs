@@ -9,7 +9,7 @@ use crate::device::{Input, Kernel, Output, Work, kernels};
 use crate::{Buffer, Result, Stream};
 
 kernels! {
-    SUMS = "parquet/write_sums" {
+    SUMS = "parquet/write/sums" {
         RUNNING_SUMS: TiledJobs<RunningSumJob> = "write_running_sums", WRITE_BLOCK_THREADS;
     }
 }

@@ -17,7 +17,7 @@ use crate::parquet::write::layout::{Layout, Leaf, Order};
 use crate::{Codec, Result, Stream};
 
 kernels! {
-    PAGES = "parquet/write_pages" {
+    PAGES = "parquet/write/pages" {
         CUT: TiledJobs<CutPagesJob> = "write_cut_pages", WRITE_THREADS;
         TILE_EXTREMES: TiledJobs<ExtremesJob> = "write_tile_extremes", WRITE_THREADS;
         PAGE_EXTREMES: TiledJobs<ExtremesJob> = "write_page_extremes", WRITE_THREADS;

@@ -18,7 +18,7 @@ use crate::parquet::write::layout::Leaf;
 use crate::{Batch, DataType, Result, Stream, TimeUnit};
 
 kernels! {
-    SHREDDER = "parquet/write_shred" {
+    SHREDDER = "parquet/write/shred" {
         COUNT_VALUES: TiledJobs<ShredPiece> = "write_count_values", WRITE_THREADS;
         SHRED: TiledJobs<ShredJob> = "write_shred", WRITE_THREADS;
     }

@@ -1,0 +1,97 @@
+//! The GPU back end of the reader.
+//!
+//! A batch's columns are dealt into a few waves. The waves' bytes go up one after the other, and each
+//! wave is decoded on a stream and a thread of its own as soon as it has arrived, so only the last is not
+//! hidden behind the upload:
+//!
+//! ```text
+//! upload   | wave 0          | wave 1    | wave 2 |
+//! wave 0                     | headers, decompress, decode, strings |
+//! wave 1                                 | headers, decompress, decode |
+//! wave 2                                          | headers, decode |
+//! ```
+
+mod arrival;
+mod buffers;
+mod columns;
+mod counts;
+mod decode;
+mod faults;
+mod fetch;
+mod headers;
+mod long_pages;
+mod nesting;
+mod outputs;
+mod page;
+mod pages;
+mod paths;
+mod pieces;
+mod prefetch;
+mod tree;
+mod turns;
+mod waves;
+
+use std::{panic, thread};
+
+use self::columns::ColumnPlan;
+use self::fetch::Fetch;
+pub(super) use self::nesting::PageRows;
+pub(super) use self::prefetch::Prefetcher;
+use self::turns::Turns;
+use super::plan::{BatchPlan, ChunkPlan};
+use super::session::Session;
+use crate::device::Core;
+use crate::error::error;
+use crate::{Column, Result, Stream};
+
+pub(super) fn read(session: &Session, prefetcher: &Prefetcher, plan: &BatchPlan) -> Result<Vec<Column>> {
+    let columns = (0..plan.schema.fields().len()).map(|index| ColumnPlan::new(plan, index));
+    let waves = waves::deal(columns.collect::<Result<_>>()?, session.stream.device().open_readers());
+    let decoded = read_waves(session, prefetcher, &waves, plan.rows)?;
+    let mut columns: Vec<_> = waves.iter().flatten().zip(decoded.into_iter().flatten()).collect();
+    columns.sort_by_key(|(plan, _)| plan.index);
+    Ok(columns.into_iter().map(|(_, column)| column).collect())
+}
+
+fn read_waves(
+    session: &Session,
+    prefetcher: &Prefetcher,
+    waves: &[Vec<ColumnPlan<'_>>],
+    rows: u64,
+) -> Result<Vec<Vec<Column>>> {
+    let Some(last) = waves.len().checked_sub(1) else { return Ok(Vec::new()) };
+    let turns = Turns::new(waves.iter().map(|wave| wave.iter().map(ColumnPlan::decompressed_bytes).sum()));
+    let decode = |stream: &Stream, wave: usize, fetch: Fetch| {
+        let turn = turns.of(wave);
+        let (bytes, _core) = (fetch.wait()?, Core::for_driving());
+        session.canceller.check()?;
+        decode::decode(stream, &waves[wave], &bytes, rows, session.check_crcs, &turn)
+    };
+    let (stream, upload_stream) = (&session.stream, session.stream.fork()?);
+    thread::scope(|threads| {
+        let fetch = |wave: usize| prefetcher.fetch(session, &upload_stream, &chunks_of(&waves[wave]));
+        let start = |wave| {
+            let (fetch, stream) = (fetch(wave)?, stream.fork()?);
+            let thread = thread::Builder::new().name("plinth-decode".into());
+            let decoder = thread.spawn_scoped(threads, move || decode(&stream, wave, fetch));
+            decoder.map_err(|cause| error!(OutOfMemory, "could not start a thread: {cause}"))
+        };
+        let decoders = (0..last).map(start).collect::<Result<Vec<_>>>()?;
+        let last_fetch = fetch(last)?;
+        prefetcher.start_next(session, &upload_stream);
+        let last = decode(stream, last, last_fetch);
+        let earlier = decoders.into_iter().map(|decoder| decoder.join().unwrap_or_else(|p| panic::resume_unwind(p)));
+        earlier.chain([last]).collect()
+    })
+}
+
+fn chunks_of<'a>(wave: &'a [ColumnPlan<'a>]) -> Vec<&'a ChunkPlan<'a>> {
+    wave.iter().flat_map(|column| &column.chunks).map(|chunk| &chunk.plan).collect()
+}
+
+/// The rows that start in each page of a repeated chunk's parts.
+pub(super) fn count_rows(session: &Session, plan: ChunkPlan<'_>) -> Result<Vec<PageRows>> {
+    let stream = &session.stream;
+    let bytes = Fetch::start(session, stream, &[&plan])?.wait()?;
+    Ok(nesting::count_rows(stream, vec![plan], &bytes)?.remove(0))
+}

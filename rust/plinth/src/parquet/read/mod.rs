@@ -1,0 +1,31 @@
+//! Reading Parquet. A [`Scan`] is a pure plan made from footers, and a [`BatchReader`] drives it on a device.
+//!
+//! ```text
+//! reader --> budget    how many rows the next batch takes, and its memory
+//!        --> filter    which of them are worth reading
+//!        --> decoder   --> cpu, cuda
+//!                              \--> session    all I/O
+//! ```
+
+mod abi;
+mod budget;
+mod cpu;
+mod cuda;
+mod decoder;
+mod directory;
+mod filter;
+mod header_walk;
+mod metrics;
+mod plan;
+mod project;
+mod reader;
+mod rewrite;
+mod rows;
+mod scan;
+mod session;
+
+pub use filter::Evidence;
+pub use metrics::ReadMetrics;
+pub use project::Match;
+pub use reader::BatchReader;
+pub use scan::{Scan, ScanBuilder, Split};

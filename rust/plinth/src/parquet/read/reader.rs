@@ -1,0 +1,120 @@
+//! Reading a scan, batch by batch.
+
+use std::collections::VecDeque;
+use std::fmt::{self, Debug};
+use std::sync::Arc;
+
+use super::budget::Budget;
+use super::cuda::Prefetcher;
+use super::decoder::Decoder;
+use super::filter::Filtering;
+use super::plan::{BatchPlan, Segment};
+use super::session::Session;
+use super::{ReadMetrics, Scan};
+use crate::{Batch, Canceller, ErrorKind, Result, Schema, Stream};
+
+/// Gives a scan's rows as batches in device memory.
+///
+/// Each call reserves its working memory before it starts, and waits its turn if other readers have it. Between calls
+/// a reader holds at most the stored bytes of its next batch.
+pub struct BatchReader {
+    stream: Stream,
+    decoder: Decoder,
+    scan: Scan,
+    budget: Budget,
+    filtering: Filtering,
+    unread: VecDeque<Segment>,
+    _enrolment: Arc<()>,
+}
+
+impl Stream {
+    /// A reader at the start of a scan.
+    pub fn read(&self, scan: &Scan) -> BatchReader {
+        BatchReader {
+            stream: self.clone(),
+            decoder: Decoder::new(Session::new(self.clone(), scan)),
+            scan: scan.clone(),
+            budget: Budget::new(scan),
+            filtering: Filtering::new(scan.filter.clone()),
+            unread: scan.segments.iter().cloned().collect(),
+            _enrolment: self.device().enrol_reader(),
+        }
+    }
+}
+
+impl BatchReader {
+    /// The schema of its batches.
+    pub fn schema(&self) -> &Schema {
+        self.scan.schema()
+    }
+
+    /// Reads the next batch, or gives `None` after the last. The batch has rows, is complete when this returns, and may
+    /// outlive the reader. After an error no row is lost, so the call may be tried again.
+    pub fn next_batch(&mut self) -> Result<Option<Batch>> {
+        self.stream.device().check_alive()?;
+        self.decoder.session.canceller.check()?;
+        self.filtering.prune(&self.decoder.session, &mut self.unread)?;
+        while !self.unread.is_empty() {
+            let batch = self.advance()?;
+            if batch.rows() > 0 {
+                return Ok(Some(batch));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Reads the first unread rows, of which a filter may leave none.
+    fn advance(&mut self) -> Result<Batch> {
+        let mut budget = self.budget.clone();
+        let (batch, plan) = loop {
+            let outcome = self.try_batch(&mut budget);
+            if let Ok(Some(read)) = outcome {
+                break read;
+            }
+            self.decoder.prefetcher().inspect(|prefetcher| prefetcher.clear());
+            outcome?;
+        };
+        self.budget = budget;
+        plan.take_from(&mut self.unread);
+        self.filtering.count(&self.decoder.session, &plan, &batch);
+        self.decoder.session.metrics().rows += batch.rows();
+        Ok(batch)
+    }
+
+    /// Reads the first unread rows, or gives `None` if the budget has learnt that it should plan them otherwise.
+    fn try_batch(&mut self, budget: &mut Budget) -> Result<Option<(Batch, BatchPlan)>> {
+        let held = self.decoder.prefetcher().map_or(0, Prefetcher::held_bytes);
+        let attempt = budget.attempt(&self.unread, self.stream.device(), held, &self.canceller())?;
+        self.decoder.begin(&attempt, self.scan.batch_bytes.filter(|_| attempt.plan.rows > 1).unwrap_or(0));
+        let outcome = self.filtering.read(&self.decoder, &attempt.plan);
+        self.canceller().check()?;
+        self.decoder.session.metrics().note_peak(attempt.reservation.account().peak + held);
+        match outcome {
+            Ok(batch) => Ok(budget.accepts(&attempt, &batch).then_some((batch, attempt.plan))),
+            Err(_) if self.decoder.has_expanded_too_far() && budget.cuts_down(&attempt) => Ok(None),
+            Err(error) if error.kind() == ErrorKind::OutOfMemory && budget.retries(&attempt) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The rows that it has yet to give, skip or filter out, for a report of progress.
+    pub fn unread_rows(&self) -> u64 {
+        self.unread.iter().map(Segment::len).fold(0, u64::saturating_add)
+    }
+
+    /// What stops this reader from another thread.
+    pub fn canceller(&self) -> Canceller {
+        self.decoder.session.canceller.clone()
+    }
+
+    /// What it has done so far.
+    pub fn metrics(&self) -> ReadMetrics {
+        *self.decoder.session.metrics()
+    }
+}
+
+impl Debug for BatchReader {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "BatchReader({:?})", self.stream)
+    }
+}
