@@ -46,7 +46,6 @@ enum class Fault : uint32_t {
   MissingPage,
   BadHeader,
   BodyPastChunk,
-  WrongCrc,
   BadCompression,
   UnsupportedCompression,
   ShortLevels,

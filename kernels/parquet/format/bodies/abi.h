@@ -9,7 +9,7 @@
 
 namespace plinth {
 
-constexpr static const uint32_t BODY_THREADS = 256;
+constexpr static const uint32_t BODY_THREADS = 64;
 
 struct CrcArgs {
   Input<Bytes> bodies;

@@ -45,7 +45,6 @@ pub enum Fault {
     MissingPage,
     BadHeader,
     BodyPastChunk,
-    WrongCrc,
     BadCompression,
     UnsupportedCompression,
     ShortLevels,

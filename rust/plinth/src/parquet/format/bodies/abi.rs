@@ -4,7 +4,7 @@ use bytemuck::NoUninit;
 
 use crate::device::{Bytes, Input, Output};
 
-pub const BODY_THREADS: u32 = 256;
+pub const BODY_THREADS: u32 = 64;
 
 #[derive(Clone, Copy)]
 #[repr(C)]

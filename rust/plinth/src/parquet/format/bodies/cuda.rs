@@ -20,19 +20,18 @@ kernels! {
     }
 }
 
-/// Waits for the CRC of each body, which is a range of one of the `chunks`.
+/// Queues the CRC of each body, which is a range of one of the `chunks`. The result has a `u32` for each.
 pub(in crate::parquet) fn crcs(
     stream: &Stream,
     chunks: &[Buffer],
     bodies: impl Iterator<Item = (usize, Range<u64>)>,
-) -> Result<Vec<u32>> {
-    let crcs = stream.submit(|work| {
+) -> Result<Buffer> {
+    stream.submit(|work| {
         let chunks = chunks.iter().map(|chunk| work.input(chunk)).collect::<Result<Vec<Bytes>>>()?;
         let bodies = work.table(&bodies.map(|(chunk, bytes)| chunks[chunk].slice(bytes)).collect::<Vec<_>>())?;
         let (buffer, crcs) = work.array(bodies.len())?;
         work.launch(&PAGE_CRCS, bodies.len(), CrcArgs { bodies, crcs }).map(|()| buffer)
-    })?;
-    stream.download_table(&crcs)
+    })
 }
 
 /// Queues the writing of each page's CRC into its header.

@@ -4,7 +4,7 @@
 
 use super::columns::ColumnPlan;
 use super::counts::Counts;
-use super::headers;
+use super::headers::{self, CrcCheck};
 use super::nesting::Nesting;
 use super::outputs::Outputs;
 use super::pages::PageTable;
@@ -47,15 +47,15 @@ pub(super) fn decode(
     turn: &Turn<'_>,
 ) -> Result<Vec<Column>> {
     let tree = Tree::new(wave);
-    let mut headers = headers::walk(stream, &tree.chunks, bytes)?;
-    if checks_crcs {
-        headers::check_crcs(stream, bytes, &mut headers)?;
-    }
-    stream.submit(|work| {
+    let headers = headers::walk(stream, &tree.chunks, bytes)?;
+    let crcs = if checks_crcs { CrcCheck::start(stream, bytes, &headers)? } else { None };
+    let columns = stream.submit(|work| {
         let table = PageTable::new(work, &tree.chunks, bytes, &headers, &tree.chunk_nodes())?;
         turn.wait();
         decode_pages(stream, work, &tree, table, bytes, rows)
-    })
+    });
+    // A wrong CRC explains whatever else went wrong.
+    crcs.map_or(Ok(()), |crcs| crcs.finish(stream, &tree.chunks)).and(columns)
 }
 
 fn decode_pages(

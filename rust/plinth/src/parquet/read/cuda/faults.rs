@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::error::error;
-use crate::parquet::format::bodies::{Packing, wrong_crc};
+use crate::parquet::format::bodies::Packing;
 use crate::parquet::read::abi::Fault;
 
 pub(super) fn check(fault: Fault, packing: Option<Packing>) -> Result<()> {
@@ -11,7 +11,6 @@ pub(super) fn check(fault: Fault, packing: Option<Packing>) -> Result<()> {
         Fault::MissingPage => "the column chunk ends before its rows do",
         Fault::BadHeader => "the page header is damaged",
         Fault::BodyPastChunk => "the page runs past the end of its column chunk",
-        Fault::WrongCrc => return Err(wrong_crc()),
         Fault::UnsupportedCompression => return Err(Packing::unsupported(packing)),
         Fault::BadCompression => "the compressed data is damaged",
         Fault::ShortLevels => "the levels end early",

@@ -55,17 +55,32 @@ fn values_to_walk(chunk: &LeafChunk<'_>) -> u64 {
     }
 }
 
-/// Gives a fault to each header whose CRC is not its body's. `headers` has those of each of `chunks`.
-pub(super) fn check_crcs(stream: &Stream, chunks: &[Buffer], headers: &mut [Vec<PageHeader>]) -> Result<()> {
-    let mut checked: Vec<_> =
-        headers.iter_mut().flatten().filter(|header| header.has_crc != 0 && header.fault == Fault::None).collect();
-    if checked.is_empty() {
-        return Ok(());
+/// The check of pages' CRCs. It runs while the host plans the pages, and nothing waits for it until they are decoded.
+pub(super) struct CrcCheck<'a> {
+    /// The headers that have a CRC, each with its page's number.
+    pages: Vec<(u32, &'a PageHeader)>,
+    computed: Buffer,
+}
+
+impl<'a> CrcCheck<'a> {
+    /// `headers` has those of each chunk's `bytes`. There is no check if none has a CRC.
+    pub fn start(stream: &Stream, bytes: &[Buffer], headers: &'a [Vec<PageHeader>]) -> Result<Option<Self>> {
+        let numbered = headers.iter().flat_map(|of_chunk| (0..).zip(of_chunk));
+        let pages: Vec<_> = numbered.filter(|(_, header)| header.has_crc != 0 && header.fault == Fault::None).collect();
+        if pages.is_empty() {
+            return Ok(None);
+        }
+        let bodies = pages.iter().map(|(_, it)| (it.chunk as usize, it.body..it.body + u64::from(it.compressed_bytes)));
+        Ok(Some(Self { computed: bodies::cuda::crcs(stream, bytes, bodies)?, pages }))
     }
-    let bodies = checked.iter().map(|it| (it.chunk as usize, it.body..it.body + u64::from(it.compressed_bytes)));
-    let crcs = bodies::cuda::crcs(stream, chunks, bodies)?;
-    for (header, _) in checked.iter_mut().zip(crcs).filter(|(header, crc)| header.crc != *crc) {
-        header.fault = Fault::WrongCrc;
+
+    pub fn finish(self, stream: &Stream, chunks: &[&LeafChunk<'_>]) -> Result<()> {
+        let computed = stream.download_table::<u32>(&self.computed)?;
+        match self.pages.iter().zip(computed).find(|((_, header), crc)| header.crc != *crc) {
+            Some(((number, header), _)) => {
+                Err(chunks[header.chunk as usize].plan.at_page(*number, bodies::wrong_crc()))
+            }
+            None => Ok(()),
+        }
     }
-    Ok(())
 }
