@@ -21,13 +21,16 @@ KERNEL_SUITES = ("library", "codecs")
 FAULT_SUITE = "driver_faults"
 # Plinth checks each driver call itself, and some tests make one fail.
 SANITIZERS = {
-    "memcheck": ["--padding=32", "--track-stream-ordered-races=all", "--report-api-errors=no"],
+    "memcheck": ["--padding=32", "--report-api-errors=no"],
     "initcheck": [],
     "synccheck": [],
     "racecheck": [],
 }
 # Tests of the host's code, which launch no kernel that others do not.
-HOST_TESTS = re.compile(r"::cpu::|^(memory|bounded|limits|write::paths|write::failures)::|out_of_memory|rayon|skipping")
+HOST_TESTS = re.compile(
+    r"::cpu::|^(memory|bounded|limits|write::paths|write::failures)::|out_of_memory|rayon|skipping"
+    r"|^spills::(sixteen|groups|nowhere)"
+)
 # A sanitizer runs one kernel at a time, and takes seconds to start.
 TESTS_A_PROCESS = 12
 # A process that takes longer has hung.

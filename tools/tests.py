@@ -31,11 +31,14 @@ def test_simulator(_: bool) -> None:
 
 def test_rust(full: bool) -> None:
     test = ["cargo", "test", "--release", "--workspace"]
-    run(*test, env=build.simulator_environment() | CASES)
+    # The simulator sees the bounds of a buffer only in checking mode, and the arena's use of streams only outside it.
+    run(*test, env=build.simulator_environment() | CASES | {"PLINTH_TEST_CHECKING": "1"})
+    in_arena = [] if full else ["memory::", "plans::", "read::"]
+    run(*test, "--test=library", "--", *in_arena, env=build.simulator_environment() | CASES)
     if full:  # the simulator would take many minutes over these
         run(*test, "--test=codecs", "--", "cpu::huge_chunk", env={"PLINTH_TEST_FULL": "1"})
         large = {"PLINTH_TEST_FULL": "1", "PLINTH_TEST_LARGE": "cpu"} | CASES
-        run(*test, "--test=library", "--", "--test-threads=1", "large::", "2_gib", "property::", env=large)
+        run(*test, "--test=library", "--", "--test-threads=1", "large::", "2_gib", "property::", "spills::", env=large)
         run(*test, "--test=driver_faults", env=build.simulator_environment() | {"PLINTH_TEST_FULL": "1"})
         strict = {"PLINTH_SIM_STRICT": "1", "PLINTH_TEST_CHECKING": "1"}
         run(*test, "--test=codecs", "--test=library", env=build.simulator_environment() | strict)

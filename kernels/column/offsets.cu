@@ -14,7 +14,7 @@ PLINTH_KERNEL(check_offsets, CheckOffsetsArgs, CHECK_OFFSETS_THREADS) {
     if (index >= offsets.size) return false;
     return offsets[index] > args.limit || (index > 0 && offsets[index] < offsets[index - 1]);
   };
-  if (!is_bad(args.narrow) && !is_bad(args.wide)) return;
+  if (!is_bad(args.offsets.narrow) && !is_bad(args.offsets.wide)) return;
   // Every offset may be bad, and loads do not queue up as updates do.
   if (~index > atomic_load(args.first_bad[0])) atomic_max(args.first_bad[0], ~index);
 }

@@ -25,6 +25,10 @@ PLINTH_DEVICE u64 atomic_compare_swap(u64& place, u64 expected, u64 value) {
   return atomicCAS(reinterpret_cast<unsigned long long*>(&place), expected, value);
 }
 
+PLINTH_DEVICE u32 atomic_compare_swap(u32& place, u32 expected, u32 value) {
+  return atomicCAS(&place, expected, value);
+}
+
 // Sets a 32-bit enum that other threads may be setting too.
 template <class Enum>
 PLINTH_DEVICE void atomic_set(Enum& place, Enum value) {

@@ -6,6 +6,11 @@
 
 namespace plinth {
 
+// Sizes that add up to more than any memory stay so, and the host then fails to allocate.
+struct SaturatingSum {
+  PLINTH_DEVICE u64 operator()(u64 a, u64 b) const { return a + b < a ? ~u64{0} : a + b; }
+};
+
 template <class T>
 struct Prefix {
   // The sum over the threads before the caller, and over all.
@@ -30,21 +35,22 @@ struct BlockScan {
     return prefix;
   }
 
-  // Replaces each of any number of values by the sum of those before it, and gives the total. It ends with a barrier.
-  PLINTH_DEVICE T sum_in_place(Output<T> values) {
+  // Replaces each of any number of sizes by `total` and the sizes before it, and gives the last total. It ends with a
+  // barrier.
+  PLINTH_DEVICE u64 sum_in_place(Output<u64> values, u64 total = 0) {
     constexpr u32 EACH = 8;
-    T total = 0;
+    const SaturatingSum add;
     for (u64 first = 0; first < values.size; first += THREADS * EACH) {
       const u64 index = first + threadIdx.x * EACH;
-      T own[EACH + 1] = {};
+      u64 own[EACH + 1] = {};
 #pragma unroll
-      for (u32 i = 0; i < EACH; ++i) own[i + 1] = own[i] + (index + i < values.size ? values[index + i] : 0);
-      const Prefix<T> prefix = sum(own[EACH]);
+      for (u32 i = 0; i < EACH; ++i) own[i + 1] = add(own[i], index + i < values.size ? values[index + i] : 0);
+      const Prefix<u64> prefix = scan(own[EACH], add);
 #pragma unroll
       for (u32 i = 0; i < EACH; ++i) {
-        if (index + i < values.size) values[index + i] = total + prefix.before + own[i];
+        if (index + i < values.size) values[index + i] = add(add(total, prefix.before), own[i]);
       }
-      total += prefix.total;
+      total = add(total, prefix.total);
       __syncthreads();
     }
     return total;

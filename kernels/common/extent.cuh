@@ -17,17 +17,6 @@ PLINTH_DEVICE Extent clamped(Offset start, Offset end, Offset limit) {
   return {start, end - start};
 }
 
-// The string at `position` of a column's `values`. It has `narrow_offsets`, `wide_offsets`, or else a `width`.
-template <class Column>
-PLINTH_DEVICE Extent string_at(const Column& column, u64 position) {
-  const auto between = [&](auto offsets) {
-    return clamped<u64>(offsets[position], offsets[position + 1], column.values.size);
-  };
-  if (!column.narrow_offsets.empty()) return between(column.narrow_offsets);
-  if (!column.wide_offsets.empty()) return between(column.wide_offsets);
-  return {position * column.width, column.width};
-}
-
 // Eight bytes of an extent, lowest first, with zeros past its end. `offset` is at most its size.
 PLINTH_DEVICE u64 word_at(Bytes bytes, Extent extent, u64 offset) {
   const u64 word = WideCursor(bytes).load64(extent.start + offset), left = extent.size - offset;

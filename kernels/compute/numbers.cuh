@@ -9,6 +9,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "column/floats.cuh"
 #include "common/wide_int.cuh"
 
 namespace plinth {
@@ -65,9 +66,8 @@ struct WideInteger {
   }
 };
 
-// A float, handled as the signed integer with its bits. Inverting the magnitude of the negative ones makes those
-// integers sort as the floats do, with -0.0 before 0.0. Every NaN becomes the greatest key.
-template <class Bits, Bits INFINITY_BITS>
+// A float, handled as the signed integer with its bits.
+template <class Bits>
 struct Float {
   using Stored = Bits;
   using Key = typename Integer<Bits>::Key;
@@ -81,10 +81,7 @@ struct Float {
   static PLINTH_DEVICE bool is_zero(Bits bits) { return (bits & MAGNITUDE) == 0; }
   static PLINTH_DEVICE Sum sum(Term term) { return term; }
 
-  static PLINTH_DEVICE Key key(Key bits) {
-    if ((bits & MAGNITUDE) > INFINITY_BITS) return MAGNITUDE;
-    return bits < 0 ? bits ^ MAGNITUDE : bits;
-  }
+  static PLINTH_DEVICE Key key(Key bits) { return float_key(bits, sizeof(Bits)); }
 
   static PLINTH_DEVICE Term term(Bits bits) {
     if constexpr (sizeof(Bits) == 8) {
@@ -94,14 +91,14 @@ struct Float {
     } else {
       // Moved into a float's fields, a half is 2^112 too small; infinities and NaNs need the exponent filled instead.
       const u32 moved = static_cast<u32>(i32{bits}) << 13 & 0x8fffe000;
-      if ((bits & MAGNITUDE) >= INFINITY_BITS) return __uint_as_float(moved | 0x7f800000);
+      if ((bits & MAGNITUDE) >= static_cast<Key>(infinity_bits(2))) return __uint_as_float(moved | 0x7f800000);
       return __uint_as_float(moved) * 0x1p112f;
     }
   }
 };
 
-using Float16 = Float<i16, 0x7c00>;
-using Float32 = Float<i32, 0x7f800000>;
-using Float64 = Float<i64, 0x7ff0000000000000>;
+using Float16 = Float<i16>;
+using Float32 = Float<i32>;
+using Float64 = Float<i64>;
 
 }  // namespace plinth

@@ -19,4 +19,18 @@ struct CopyTableArgs {
   Output<uint8_t> to;
 };
 
+// A job, and how many tiles the jobs before it have.
+template<typename Job>
+struct Tiled {
+  uint64_t first_tile;
+  Job job;
+};
+
+// The argument of a kernel that serves many jobs in one launch. Each job has at least one tile.
+template<typename Job>
+struct TiledJobs {
+  Input<Tiled<Job>> jobs;
+  uint64_t tiles;
+};
+
 }  // namespace plinth

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include "column/abi.h"
 #include "device/abi.h"
 #include "common/span.cuh"
 
@@ -99,6 +100,15 @@ enum class ExprArithmetic : uint8_t {
   RemainderOf,
 };
 
+// What becomes of a result that is outside `least..=greatest`, or of a division by zero.
+enum class ExprOverflow : uint8_t {
+  // There can be none.
+  Never,
+  Raise,
+  Wrap,
+  Null,
+};
+
 // What is taken from a date or a timestamp.
 enum class ExprPart : uint32_t {
   Date,
@@ -110,27 +120,6 @@ enum class ExprPart : uint32_t {
   Hour,
   Minute,
   Second,
-};
-
-enum class ExprStorage : uint64_t {
-  // Only the validity is read.
-  Unread,
-  Bits,
-  I8,
-  I16,
-  I32,
-  I64,
-  I128,
-  U8,
-  U16,
-  U32,
-  U64,
-  F16,
-  F32,
-  F64,
-  Strings,
-  // All the values are one string, which every row has.
-  OneString,
 };
 
 // Integers of 128 bits have their low word first.
@@ -149,25 +138,12 @@ struct ExprStep {
   // Whether `down` rounds half away from zero, rather than towards it.
   bool rounds;
   bool is_single;
-  // Whether an exact result may be outside `least..=greatest`, which is an overflow.
-  bool can_overflow;
+  ExprOverflow overflow;
   // Whether `constant` needs more than 64 bits.
   bool is_wide;
   uint64_t left;
   uint64_t least[2];
   uint64_t greatest[2];
-};
-
-struct ExprColumn {
-  ExprStorage storage;
-  uint64_t first_row;
-  Bytes values;
-  // Empty where no row is null.
-  Bytes validity;
-  // Strings have one of these two, or else a width.
-  Input<uint32_t> narrow_offsets;
-  Input<uint64_t> wide_offsets;
-  uint64_t width;
 };
 
 // It starts as zeros.
@@ -180,15 +156,16 @@ struct ExprStatus {
 
 struct ExprArgs {
   Input<ExprStep> steps;
-  Input<ExprColumn> columns;
-  // Its values are empty if every row is selected.
-  ExprColumn selection;
+  Input<ColumnView> columns;
+  ColumnView selection;
   uint64_t rows;
   // The result is the truth if this is `Bits`, else the number.
-  ExprStorage storage;
+  Storage storage;
   // Bitmaps are written in whole 32-bit words.
   Output<uint8_t> values;
   Output<uint32_t> validity;
+  // If it is not empty, it starts as zeros, and gets a bit for each row that overflows.
+  Output<uint32_t> overflows;
   // The tiles that 64 bits were not enough for. These two are empty if the program can have none.
   Output<uint64_t> wide_tiles;
   Output<ExprStatus> status;

@@ -31,7 +31,7 @@ PLINTH_RESIDENT_KERNEL(evaluate_plain, ExprArgs, EXPR_THREADS, 6) {
 //
 // Work:    a grid of any size, whose warps take half a tile at a time.
 // Reads:   as above, in args.wide_tiles.
-// Writes:  as above.
+// Writes:  as above, and args.overflows.
 // Failure: args.status has the first row that overflowed, and the first step at which it did.
 PLINTH_KERNEL(evaluate_wide, ExprArgs, EXPR_THREADS) {
   using Machine = expr::Machine<expr::Wide, false>;

@@ -36,7 +36,7 @@ class Machine {
       while (++step_index_ < count && execute_if_light(steps[step_index_])) {
       }
     }
-    const bool is_boolean = args_.storage == ExprStorage::Bits;
+    const bool is_boolean = args_.storage == Storage::Bits;
     if (is_boolean) {
       store_bits<ROWS>(args_.values.template as<u32>(), first_, truth_ & known_ & active_);
     } else {
@@ -44,18 +44,20 @@ class Machine {
     }
     if (!args_.validity.empty())
       store_bits<ROWS>(args_.validity, first_, active_ & (is_boolean ? known_ : number_.valid));
+    if constexpr (IS_WIDE) store_bits<ROWS>(args_.overflows, first_, overflowed_);
     if (misfit_ == NO_MISFIT) return ALL_FIT;
     return (first_ + (misfit_ >> EXPR_STEP_BITS) * WARP_SIZE) << EXPR_STEP_BITS | (misfit_ & low_bits(EXPR_STEP_BITS));
   }
 
  private:
   using Operand = Numbers<Word, ROWS>;
+  static constexpr bool IS_WIDE = sizeof(Word) == sizeof(i128);
   static constexpr u32 NO_MISFIT = UINT32_MAX;
 
   PLINTH_DEVICE u32 selected_rows() const {
     const u64 left = first_ < args_.rows ? args_.rows - first_ : 0;
     const u32 rows = low_bits(lesser<u64>(ceil_div<u64>(left, WARP_SIZE), ROWS));
-    const ExprColumn& selection = args_.selection;
+    const ColumnView& selection = args_.selection;
     if (selection.values.empty()) return rows;
     const u64 first = selection.first_row + first_;
     return load_bits<ROWS>(selection.values, first, rows) & load_validity<ROWS>(selection, first, rows);
@@ -156,7 +158,7 @@ class Machine {
     if (step.operand == ExprOperand::Slot) return close(step).number;
     Operand constant = constant_of(step);
     if (step.operand == ExprOperand::Null) constant.valid = 0;
-    if (sizeof(Word) < sizeof(i128) && step.is_wide) report(active_);
+    if (!IS_WIDE && step.is_wide) report(active_);
     return constant;
   }
 
@@ -166,11 +168,11 @@ class Machine {
     return constant;
   }
 
-  PLINTH_DEVICE Operand load(const ExprColumn& column) {
+  PLINTH_DEVICE Operand load(const ColumnView& column) {
     const u64 first = column.first_row + first_;
     Operand loaded;
     u32 too_wide = 0;
-    if (column.storage == ExprStorage::Strings) {
+    if (column.storage == Storage::Strings) {
       load_keys(column, first, active_, loaded.value);
     } else {
       too_wide = load_values(column, first, active_, loaded.value);
@@ -182,15 +184,29 @@ class Machine {
 
   PLINTH_DEVICE void report(u32 misfits) {
     if (misfits != 0) misfit_ = lesser(misfit_, (lowest_bit(misfits)) << EXPR_STEP_BITS | step_index_);
+    if constexpr (IS_WIDE) overflowed_ |= misfits;
   }
 
-  // Reports the rows that count, among `misfits` and those where the number is outside the step's range.
+  // Deals with the rows that count, among `misfits`, as the step's mode says. The narrow machine only reports them,
+  // since it cannot tell an overflow from a result that needs more bits.
+  PLINTH_DEVICE void settle(const ExprStep& step, u32 misfits) {
+    misfits &= number_.valid & active_;
+    if (!IS_WIDE || step.overflow <= ExprOverflow::Raise) return report(misfits);
+    if (step.overflow == ExprOverflow::Null) {
+      number_.valid &= ~misfits;
+      return;
+    }
+    const u128 least = joined(step.least), mask = joined(step.greatest) - least;
+    each_row<ROWS>([&](u32 i) { number_.value[i] = ((number_.value[i] - least) & mask) + least; });
+  }
+
+  // The same, and for the rows where the number is outside the step's range.
   PLINTH_DEVICE void check(const ExprStep& step, u32 misfits) {
-    if (step.can_overflow) {
+    if (step.overflow != ExprOverflow::Never) {
       const Word least = Math::bound(joined(step.least)), greatest = Math::bound(joined(step.greatest));
       misfits |= rows_where<ROWS>([&](u32 i) { return number_.value[i] < least || number_.value[i] > greatest; });
     }
-    report(misfits & number_.valid & active_);
+    settle(step, misfits);
   }
 
   template <class Convert>
@@ -234,7 +250,7 @@ class Machine {
       number_.value[i] = result.value;
       return !result.fits;
     });
-    step.op == ExprOp::Float ? report(misfits & number_.valid & active_) : check(step, misfits);
+    step.op == ExprOp::Float ? settle(step, misfits) : check(step, misfits);
   }
 
   PLINTH_DEVICE void answer(const ExprStep& step, const Operand& operand, u32 holds) {
@@ -272,7 +288,7 @@ class Machine {
     u32 holds = (is_prefix ? starts : compare(step, operand)) & ~undecided;
     for (; undecided != 0; undecided &= undecided - 1) {
       const u32 i = lowest_bit(undecided);
-      const ExprColumn &left = args_.columns[step.left], &right = args_.columns[step.index];
+      const ColumnView &left = args_.columns[step.left], &right = args_.columns[step.index];
       holds |= u32{order_of_strings(left, right, first_ + i * WARP_SIZE, is_prefix) == step.order} << i;
     }
     return holds;
@@ -340,7 +356,7 @@ class Machine {
   const u64 first_;
   Numbers<Word, ROWS> number_ = {};
   u32 truth_ = 0, known_ = 0, active_ = 0, pending_ = 0;
-  u32 step_index_ = 0;
+  u32 overflowed_ = 0, step_index_ = 0;
   // Which of the thread's rows, above which step.
   u32 misfit_ = NO_MISFIT;
 };

@@ -12,7 +12,7 @@ struct Text {
   WideCursor bytes;
   Extent extent;
 
-  PLINTH_DEVICE Text(const ExprColumn& column, u64 row)
+  PLINTH_DEVICE Text(const ColumnView& column, u64 row)
       : bytes(column.values), extent(extent_of(column, column.first_row + row)) {}
 
   PLINTH_DEVICE u64 size() const { return extent.size; }
@@ -73,7 +73,7 @@ PLINTH_DEVICE bool is_like(const Text& text, const Text& pattern) {
 }
 
 // The result of `EndsWith`, `Contains` or `Like` in one row.
-static __device__ __noinline__ bool matches(ExprOp op, const ExprColumn& left, const ExprColumn& right, u64 row) {
+static __device__ __noinline__ bool matches(ExprOp op, const ColumnView& left, const ColumnView& right, u64 row) {
   const Text text(left, row), sought(right, row);
   if (op == ExprOp::Like) return is_like(text, sought);
   if (op == ExprOp::Contains) return contains(text, sought);

@@ -4,7 +4,7 @@
 // or false of each of a thread's rows is a mask, with bit i for its row i.
 #pragma once
 
-#include "common/warp.cuh"
+#include "column/view.cuh"
 #include "compute/numbers.cuh"
 #include "expr/abi.h"
 
@@ -58,7 +58,7 @@ PLINTH_DEVICE u32 load_bits(Bytes bitmap, u64 first, u32 wanted) {
 }
 
 template <u32 ROWS>
-PLINTH_DEVICE u32 load_validity(const ExprColumn& column, u64 first, u32 wanted) {
+PLINTH_DEVICE u32 load_validity(const ColumnView& column, u64 first, u32 wanted) {
   return column.validity.empty() ? wanted : load_bits<ROWS>(column.validity, first, wanted);
 }
 
@@ -73,7 +73,7 @@ PLINTH_DEVICE void load_as(Bytes bytes, u64 first, u32 wanted, Word (&value)[ROW
 
 // Reads the wanted rows of anything but strings, and gives those that a `Word` cannot hold.
 template <class Word, u32 ROWS>
-PLINTH_DEVICE u32 load_values(const ExprColumn& column, u64 first, u32 wanted, Word (&value)[ROWS]) {
+PLINTH_DEVICE u32 load_values(const ColumnView& column, u64 first, u32 wanted, Word (&value)[ROWS]) {
   u32 too_wide = 0;
   const Bytes bytes = column.values;
   const auto integer = [](Word stored, u32) { return stored; };
@@ -85,42 +85,42 @@ PLINTH_DEVICE u32 load_values(const ExprColumn& column, u64 first, u32 wanted, W
   const auto half = [](i16 bits, u32) { return as_number(Float16::term(bits)); };
   const auto single = [](float stored, u32) { return as_number(stored); };
   switch (column.storage) {
-    case ExprStorage::I8:
+    case Storage::I8:
       load_as<i8>(bytes, first, wanted, value, integer);
       break;
-    case ExprStorage::I16:
+    case Storage::I16:
       load_as<i16>(bytes, first, wanted, value, integer);
       break;
-    case ExprStorage::I32:
+    case Storage::I32:
       load_as<i32>(bytes, first, wanted, value, integer);
       break;
-    case ExprStorage::I64:
-    case ExprStorage::F64:
+    case Storage::I64:
+    case Storage::F64:
       load_as<i64>(bytes, first, wanted, value, integer);
       break;
-    case ExprStorage::I128:
+    case Storage::I128:
       load_as<WideInt<2>>(bytes, first, wanted, value, wide);
       break;
-    case ExprStorage::U8:
+    case Storage::U8:
       load_as<u8>(bytes, first, wanted, value, integer);
       break;
-    case ExprStorage::U16:
+    case Storage::U16:
       load_as<u16>(bytes, first, wanted, value, integer);
       break;
-    case ExprStorage::U32:
+    case Storage::U32:
       load_as<u32>(bytes, first, wanted, value, integer);
       break;
-    case ExprStorage::U64:
+    case Storage::U64:
       load_as<u64>(bytes, first, wanted, value, checked);
       break;
-    case ExprStorage::F16:
+    case Storage::F16:
       load_as<i16>(bytes, first, wanted, value, half);
       break;
-    case ExprStorage::F32:
+    case Storage::F32:
       load_as<float>(bytes, first, wanted, value, single);
       break;
     default:
-      const u32 set = column.storage == ExprStorage::Bits ? load_bits<ROWS>(bytes, first, wanted) : 0;
+      const u32 set = column.storage == Storage::Bits ? load_bits<ROWS>(bytes, first, wanted) : 0;
       each_row<ROWS>([&](u32 i) { value[i] = has_row(set, i); });
   }
   return too_wide;
@@ -151,18 +151,18 @@ PLINTH_DEVICE void store_values(const ExprArgs& args, u64 first, u32 wanted, con
   const auto integer = [&](u32 i) { return value[i]; };
   const auto real = [&](u32 i) { return as_float(value[i]); };
   switch (args.storage) {
-    case ExprStorage::I8:
-    case ExprStorage::U8:
+    case Storage::I8:
+    case Storage::U8:
       return store_as<u8, ROWS>(args.values, first, wanted, integer);
-    case ExprStorage::I16:
-    case ExprStorage::U16:
+    case Storage::I16:
+    case Storage::U16:
       return store_as<u16, ROWS>(args.values, first, wanted, integer);
-    case ExprStorage::I32:
-    case ExprStorage::U32:
+    case Storage::I32:
+    case Storage::U32:
       return store_as<u32, ROWS>(args.values, first, wanted, integer);
-    case ExprStorage::I128:
+    case Storage::I128:
       return store_as<i128, ROWS>(args.values, first, wanted, integer);
-    case ExprStorage::F32:
+    case Storage::F32:
       return store_as<float, ROWS>(args.values, first, wanted, real);
     default:
       return store_as<u64, ROWS>(args.values, first, wanted, integer);

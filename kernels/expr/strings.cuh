@@ -15,8 +15,8 @@ namespace plinth::expr {
 constexpr u32 LONG_STRING = EXPR_KEY_BYTES + 1;
 
 // Where the string at `position` lies in the column's values.
-PLINTH_DEVICE Extent extent_of(const ExprColumn& column, u64 position) {
-  return column.storage == ExprStorage::OneString ? Extent{0, column.values.size} : string_at(column, position);
+PLINTH_DEVICE Extent extent_of(const ColumnView& column, u64 position) {
+  return column.storage == Storage::OneString ? Extent{0, column.values.size} : string_at(column, position);
 }
 
 // A word with its highest `count` bytes set.
@@ -26,9 +26,9 @@ PLINTH_DEVICE u32 key_length(i64 key) { return key & 0xff; }
 
 // Finds each wanted string, and gives its start above a byte of its key length. The usual offsets load all at once.
 template <u32 ROWS>
-PLINTH_DEVICE void locate(const ExprColumn& column, u64 first, u32 wanted, u64 (&place)[ROWS]) {
+PLINTH_DEVICE void locate(const ColumnView& column, u64 first, u32 wanted, u64 (&place)[ROWS]) {
   const auto packed = [](Extent string) { return string.start << 8 | lesser<u64>(string.size, LONG_STRING); };
-  const Input<u32> offsets = column.narrow_offsets;
+  const Input<u32> offsets = column.offsets.narrow;
   if (offsets.empty()) {
     return each_row<ROWS>(
         [&](u32 i) { place[i] = has_row(wanted, i) ? packed(extent_of(column, first + i * WARP_SIZE)) : 0; });
@@ -43,7 +43,7 @@ PLINTH_DEVICE void locate(const ExprColumn& column, u64 first, u32 wanted, u64 (
 }
 
 template <class Word, u32 ROWS>
-PLINTH_DEVICE void load_keys(const ExprColumn& column, u64 first, u32 wanted, Word (&key)[ROWS]) {
+PLINTH_DEVICE void load_keys(const ColumnView& column, u64 first, u32 wanted, Word (&key)[ROWS]) {
   const WideCursor bytes(column.values);
   u64 place[ROWS];
   locate(column, first, wanted, place);
@@ -59,7 +59,7 @@ PLINTH_DEVICE void load_keys(const ExprColumn& column, u64 first, u32 wanted, Wo
 }
 
 // The order of two columns' strings in one row. If `b_is_prefix`, what `a` has beyond the length of `b` is left out.
-PLINTH_DEVICE ExprOrder order_of_strings(const ExprColumn& a, const ExprColumn& b, u64 row, bool b_is_prefix) {
+PLINTH_DEVICE ExprOrder order_of_strings(const ColumnView& a, const ColumnView& b, u64 row, bool b_is_prefix) {
   const Extent left = extent_of(a, a.first_row + row), right = extent_of(b, b.first_row + row);
   const WideCursor left_bytes(a.values), right_bytes(b.values);
   const u64 shared = lesser(left.size, right.size);

@@ -1,5 +1,6 @@
 // Gather and filter. Indices or a mask first become picks, a list of row numbers; then each buffer's rows are taken.
-// Where the output's size depends on the data, one kernel measures tiles, one places them, and the host allocates.
+// Where the output's size depends on the data, one kernel measures tiles, a prefix sum places them, and the host
+// allocates.
 //
 // Reads:   the caller's indices, bitmaps and offsets, all untrusted. Offsets are clamped.
 // Failure: only pick_indices has one.
@@ -16,7 +17,7 @@ constexpr u32 WARPS = GATHER_THREADS / WARP_SIZE;
 
 template <class T>
 PLINTH_DEVICE void pick_indices_of(const IndexArgs& args) {
-  const Input<T> indices = args.indices.as<const T>();
+  const Input<T> indices = args.indices.values.as<const T>().slice(args.indices.first_row, args.indices.rows);
   T loaded[ITEMS_PER_THREAD];
 #pragma unroll
   for (u32 i = 0; i < ITEMS_PER_THREAD; ++i) loaded[i] = item_in_grid(i) < indices.size ? indices[item_in_grid(i)] : 0;
@@ -25,8 +26,8 @@ PLINTH_DEVICE void pick_indices_of(const IndexArgs& args) {
   for (u32 i = 0; i < ITEMS_PER_THREAD; ++i) {
     const u64 position = item_in_grid(i);
     if (position >= indices.size) break;
-    const bool is_valid = bit_of(args.validity, position);
-    const bool is_negative = args.is_signed && loaded[i] >> (8 * sizeof(T) - 1) != 0;
+    const bool is_valid = bit_of(validity_of(args.indices), position);
+    const bool is_negative = is_signed(args.indices.storage) && loaded[i] >> (8 * sizeof(T) - 1) != 0;
     if (is_valid && (is_negative || loaded[i] >= args.rows)) fault = greater(fault, indices.size - position);
     set_position(args.picks, position, is_valid ? loaded[i] : NULL_PICK);
   }
@@ -35,7 +36,8 @@ PLINTH_DEVICE void pick_indices_of(const IndexArgs& args) {
 
 // A bit for each of the thread's 32 rows that the mask keeps.
 PLINTH_DEVICE u32 kept_rows(const MaskArgs& args) {
-  return word_of(args.values, 32 * thread_in_grid()) & word_of(args.validity, 32 * thread_in_grid());
+  const RowBits values = {args.mask.values, args.mask.first_row, args.mask.rows};
+  return word_of(values, 32 * thread_in_grid()) & word_of(validity_of(args.mask), 32 * thread_in_grid());
 }
 
 template <class Piece>
@@ -64,7 +66,8 @@ PLINTH_DEVICE void take_strings(const SequenceArgs& args) {
   SequenceTile<Index>& rows = tiles[warp_in_block()];
   const SequenceShare share = start_share(args, rows);
   if (share.begin >= share.end) return;
-  const StringGather<Index, Index> gather = {BasicCursor<Index>(args.bytes), rows.source, rows.start, share.count};
+  const StringGather<Index, Index> gather = {BasicCursor<Index>(args.column.values), rows.source, rows.start,
+                                             share.count};
   gather.write(share.begin, share.end, args.new_bytes.from(share.base));
 }
 
@@ -74,7 +77,7 @@ PLINTH_DEVICE void take_strings(const SequenceArgs& args) {
 // Writes:  args.picks.
 // Failure: an index out of range raises args.fault.
 PLINTH_KERNEL(pick_indices, IndexArgs, GATHER_THREADS) {
-  switch (args.width) {
+  switch (args.indices.width) {
     case 1:
       return pick_indices_of<u8>(args);
     case 2:
@@ -104,30 +107,6 @@ PLINTH_KERNEL(pick_mask, MaskArgs, GATHER_THREADS) {
     const u32 lane = lowest_bit(lanes), word = from_lane(own, lane);
     const u64 place = base + from_lane(before, lane) + __popc(word & lanes_below());
     if ((word >> lane_id() & 1) && place < count_of(args.picks)) set_position(args.picks, place, first_row + 32 * lane);
-  }
-}
-
-// Work:    one block.
-// Writes:  tiles[tile], now the sum of the sizes before it; and the total in the last entry.
-PLINTH_KERNEL(place_gather_tiles, PlaceTilesArgs, PLACE_THREADS) {
-  constexpr u32 EACH = 8;
-  __shared__ BlockScan<u64, PLACE_THREADS> scan;
-  const SaturatingSum add;
-  u64 total = 0;
-  for (u64 round = 0; round < args.tiles.size; round += EACH * PLACE_THREADS) {
-    const u64 first = round + EACH * threadIdx.x;
-    u64 before[EACH + 1] = {};
-#pragma unroll
-    for (u32 i = 0; i < EACH; ++i) {
-      before[i + 1] = add(before[i], first + i + 1 < args.tiles.size ? args.tiles[first + i] : 0);
-    }
-    const Prefix<u64> prefix = scan.scan(before[EACH], add);
-#pragma unroll
-    for (u32 i = 0; i < EACH; ++i) {
-      if (first + i < args.tiles.size) args.tiles[first + i] = add(add(total, prefix.before), before[i]);
-    }
-    total = add(total, prefix.total);
-    __syncthreads();
   }
 }
 

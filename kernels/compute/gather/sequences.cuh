@@ -26,11 +26,11 @@ struct PickedExtents {
     }
 #pragma unroll
     for (u32 i = 0; i < SEQUENCES_PER_LANE; ++i) {
-      const bool is_row = rows[i] < args.validity.rows;
-      const u64 stored = args.validity.first_row + rows[i];
-      const u64 end = is_row ? lesser(position_at(args.offsets, stored + 1), args.limit) : 0;
-      start[i] = is_row ? lesser(position_at(args.offsets, stored), end) : 0;
-      size[i] = bit_of(args.validity, rows[i]) ? end - start[i] : 0;
+      const bool is_row = rows[i] < args.column.rows;
+      const u64 stored = args.column.first_row + rows[i];
+      const u64 end = is_row ? lesser(position_at(args.column.offsets, stored + 1), args.limit) : 0;
+      start[i] = is_row ? lesser(position_at(args.column.offsets, stored), end) : 0;
+      size[i] = bit_of(validity_of(args.column), rows[i]) ? end - start[i] : 0;
     }
   }
 };

@@ -4,6 +4,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include "column/abi.h"
+#include "compute/abi.h"
 #include "device/abi.h"
 #include "common/span.cuh"
 
@@ -15,25 +17,26 @@ constexpr static const uint32_t GROUP_THREADS = 256;
 // The threads of a block that accumulates.
 constexpr static const uint32_t ACCUMULATE_THREADS = 512;
 
-// The numbers that a block turns into their running sums.
-constexpr static const uint32_t RUNNING_SUM_TILE = 2048;
+// The exponents in a band. A mantissa that is shifted by fewer than this fits 127 bits.
+constexpr static const uint32_t BAND_EXPONENTS = 74;
 
-// How a column's values are stored.
-enum class GroupStorage : uint32_t {
-  Null,
-  Bits,
-  // An integer of at most 8 bytes.
-  Signed,
-  Unsigned,
-  Float,
-  // A signed integer of 16 or 32 bytes.
-  Wide,
-  // Byte strings, of one length unless there are offsets.
-  Strings,
-};
+// What is added to a double's stored exponent before it is divided into bands.
+constexpr static const uint32_t BAND_BIAS = 40;
+
+// The band of zeros, and of the numbers from 2^-27 up to 2^47.
+constexpr static const uint32_t USUAL_BAND = 14;
+
+// This band counts values instead: in its first word infinities and NaNs, and in its second their negatives.
+constexpr static const uint32_t INFINITE_BAND = 29;
+
+// The words of a band's totals, the count included.
+constexpr static const uint32_t BAND_WORDS = 4;
+
+// The words that hold the sum of all bands.
+constexpr static const size_t FLOAT_SUM_WORDS = 36;
 
 // How a group's totals become a result.
-enum class GroupFinish : uint32_t {
+enum class Finish : uint32_t {
   Count,
   Least,
   Greatest,
@@ -44,113 +47,77 @@ enum class GroupFinish : uint32_t {
   FloatMean,
 };
 
-// A column that kernels read.
-struct GroupColumn {
-  Bytes values;
-  // Empty where no row is null.
-  Bytes validity;
-  Input<uint32_t> narrow_offsets;
-  Input<uint64_t> wide_offsets;
-  uint64_t first_row;
-  // The bytes of one value, or 0.
-  uint32_t width;
-  GroupStorage storage;
-};
-
-// A column that kernels write. Bitmaps are whole 32-bit words.
-struct GroupOutput {
-  Output<uint8_t> values;
-  // Empty where no row can be null.
-  Output<uint32_t> validity;
-  uint64_t rows;
-  uint32_t width;
-  GroupStorage storage;
-};
-
-// What references point into.
-struct GroupSources {
-  GroupColumn known;
-  GroupColumn batch;
-};
-
-// For the kernels that find and number the groups of a batch.
-struct GroupKeysArgs {
-  Input<GroupSources> keys;
-  // Booleans. With no values, every row is selected.
-  GroupColumn selection;
-  // The hash table. A slot is 0, or a key's hash above its reference plus 1.
-  Output<uint64_t> slots;
-  // For each row, first the reference of its key and then its group.
-  Output<uint32_t> groups;
-  // A bit for each row that founds a new group.
-  Output<uint32_t> founders;
-  // For each word of `founders`, first how many bits it has and then how many come before it.
-  Output<uint64_t> ranks;
-  // The reference of each new group's key.
-  Output<uint32_t> new_keys;
-  // Set to 1 if some key had to try more than `most_probes` slots.
-  Output<uint64_t> is_crowded;
-  uint32_t most_probes;
-  uint32_t known_groups;
-};
-
-// For the kernels that turn numbers into the sums of those before them.
-struct RunningSumArgs {
-  Output<uint64_t> numbers;
-  // One for each tile, or none if there is a single tile.
-  Output<uint64_t> tiles;
-};
-
-// For the kernels that make a column of the values that references name.
-struct GroupPickArgs {
-  GroupSources sources;
-  // Those of the last rows. Each row before them keeps its known value.
-  Input<uint32_t> references;
-  GroupOutput output;
-  // For strings of any length: first each one's length, and then its offset. There is one more than rows.
-  Output<uint64_t> offsets;
-  // A copy of `offsets`, if they are small enough.
-  Output<uint32_t> narrow_offsets;
-  uint32_t known_groups;
-};
-
 // For the kernels that add a column's values to the totals of their groups.
 struct AccumulateArgs {
-  GroupColumn column;
+  ColumnView column;
   // Each row's group. If there are none, the rows of `selection` make up group 0.
   Input<uint32_t> groups;
-  GroupColumn selection;
+  ColumnView selection;
   uint64_t rows;
-  // `words` for each group: how many values it has, then what the kernel makes of them. All start as 0.
   Output<uint64_t> totals;
+  // A bit is set here for each other band that has some of the floats.
+  Output<uint32_t> other_bands;
+  uint32_t band;
+  // Those of one group.
   uint32_t words;
   uint32_t group_count;
   // Whether the extreme that is wanted is the least.
   bool wants_least;
 };
 
-// For the kernel that compares each group's known extreme with the batch's.
-struct GroupContestArgs {
-  GroupSources sources;
-  // For each group, how many values the batch has, and the row of their extreme plus 1.
+// For the kernel that adds other totals to those of their groups.
+struct MergeTotalsArgs {
+  Input<uint64_t> others;
+  // The group of each of the others. If there are none, it is group 0.
+  Input<uint32_t> groups;
+  Output<uint64_t> totals;
+  uint32_t words;
+  // Whether the totals are extremes, and not sums.
+  bool are_extremes;
+};
+
+// For the kernel that compares each group's known extreme with that of some new rows.
+struct ChooseExtremesArgs {
+  ColumnView known;
+  ColumnView column;
+  // For each group, how many values the rows have, and the row of their extreme plus 1.
   Input<uint64_t> totals;
-  Output<uint32_t> references;
-  uint32_t known_groups;
+  // For each group, that row if it wins, or else a null pick.
+  Output<uint32_t> winners;
+  // For each group, its extreme's place in the known ones followed by the winners.
+  Output<uint32_t> choices;
   bool wants_least;
 };
 
-// For the kernel that makes a column of results.
-struct GroupFinishArgs {
+struct Band {
   Input<uint64_t> totals;
-  GroupOutput output;
-  // Set to 1 if an exact result is outside `least..=greatest`.
+  uint64_t number;
+};
+
+// For the kernels that make a column of results. Its bitmaps are whole 32-bit words.
+struct FinishArgs {
+  // A sum of floats has `bands`, in order, and any other result has `totals`.
+  Input<uint64_t> totals;
+  Input<Band> bands;
+  // If there are any, the totals of a sum of counts, by which a mean is divided.
+  Input<uint64_t> divisors;
+  // If there are any, each group's count of partial sums that had overflowed already.
+  Input<uint64_t> earlier_overflows;
+  Output<uint8_t> values;
+  // Empty where no row can be null.
+  Output<uint32_t> validity;
+  // Set to 1 if an exact result is outside `least..=greatest`. Such a result is null, unless it `wraps`.
   Output<uint32_t> has_overflowed;
   uint64_t least[4];
   uint64_t greatest[4];
+  uint64_t groups;
+  uint32_t width;
+  Storage storage;
   // The power of ten between the scale of decimals and that of their mean.
   uint32_t rescale;
   uint32_t words;
-  GroupFinish finish;
+  Finish finish;
+  bool wraps;
 };
 
 }  // namespace plinth

@@ -7,10 +7,11 @@
 //
 // Work:    a grid that fills the card.
 // Reads:   args.rows of args.column, fewer than 2^31, and their groups or their selection.
-// Writes:  args.totals, atomically.
+// Writes:  args.totals and args.other_bands, atomically.
 // Failure: none.
 #include "common/atomic.cuh"
 #include "compute/group/operations.cuh"
+#include "compute/key_index/abi.h"
 
 namespace plinth {
 namespace {
@@ -39,7 +40,7 @@ class Accumulator {
     for (u32 cell = threadIdx.x; cell < cells_in_use(); cell += ACCUMULATE_THREADS) {
       cells_.term[cell] = {};
       cells_.count[cell] = 0;
-      cells_.owner[cell] = NO_GROUP;
+      cells_.owner[cell] = NO_KEY;
     }
     __syncthreads();
     for (u32 first = blockIdx.x * TILE; first < args_.rows; first += gridDim.x * TILE) {
@@ -66,11 +67,11 @@ class Accumulator {
       rows = rows.selected_by(args_.selection);
     } else {
       rows.each([&](u32 i) { groups[i] = args_.groups[rows.row(i)]; });
-      rows = rows.where([&](u32 i) { return groups[i] != NO_GROUP; });
+      rows = rows.where([&](u32 i) { return groups[i] != NO_KEY; });
     }
     rows = rows.valid_in(args_.column);
     typename Operation::Value values[ROWS] = {};
-    operation_.load(rows, values);
+    rows = operation_.load(rows, values);
     if (copies_ == 0) {
       rows.each([&](u32 i) { add_competing(groups[i], operation_.term(values[i])); });
     } else {
@@ -84,8 +85,8 @@ class Accumulator {
   }
 
   PLINTH_DEVICE void add_competing(u32 group, const Term& term) {
-    const u32 cell = group % CELLS, owner = atomicCAS(&cells_.owner[cell], NO_GROUP, group);
-    if (owner == NO_GROUP || owner == group) return add(cell, term);
+    const u32 cell = group % CELLS, owner = atomicCAS(&cells_.owner[cell], NO_KEY, group);
+    if (owner == NO_KEY || owner == group) return add(cell, term);
     commit(group, 1, term);
   }
 
@@ -128,7 +129,7 @@ ACCUMULATE_KERNEL(group_count) { accumulate(Count{args}); }
 ACCUMULATE_KERNEL(group_sum_integers) { accumulate(IntegerSum{{args}, {}}); }
 ACCUMULATE_KERNEL(group_sum_i128) { accumulate(WideSum<2>{{}, args}); }
 ACCUMULATE_KERNEL(group_sum_i256) { accumulate(WideSum<4>{{}, args}); }
-ACCUMULATE_KERNEL(group_sum_floats) { accumulate(FloatSum{{args}}); }
+ACCUMULATE_KERNEL(group_sum_floats) { accumulate(FloatSum{{}, args}); }
 ACCUMULATE_KERNEL(group_number_extreme) { accumulate(NumberExtreme{{args}}); }
 ACCUMULATE_KERNEL(group_row_of_extreme) { accumulate(RowOfExtreme{args}); }
 

@@ -1,12 +1,13 @@
 // Turns the totals of groups into a column of results.
 //
 // Work:    a thread for each group.
-// Reads:   args.totals.
-// Writes:  args.output. A group with no values is null, with zero bits.
+// Reads:   args.totals or args.bands, and any divisors and earlier overflows.
+// Writes:  args.values and args.validity. A group with no values is null, with zero bits.
 // Failure: sets args.has_overflowed.
-#include "common/bitmap.cuh"
 #include "compute/decimal_mean.cuh"
-#include "compute/group/columns.cuh"
+#include "compute/group/abi.h"
+#include "compute/group/float_sum.cuh"
+#include "compute/group/order.cuh"
 
 namespace plinth {
 namespace {
@@ -17,6 +18,9 @@ using namespace group;
 constexpr u32 WORDS = 6;
 using Exact = WideInt<WORDS>;
 
+// The totals of a sum of int64 counts have this many words, of which the second holds it.
+constexpr u32 DIVISOR_WORDS = 3;
+
 PLINTH_DEVICE Exact load_exact(Input<u64> words) {
   const u64 sign = static_cast<i64>(words[words.size - 1]) >> 63;
   Exact value;
@@ -25,51 +29,76 @@ PLINTH_DEVICE Exact load_exact(Input<u64> words) {
   return value;
 }
 
-PLINTH_DEVICE Exact checked(const GroupFinishArgs& args, const Exact& value) {
-  if (value < Exact::extend(from_words<4>(args.least)) || Exact::extend(from_words<4>(args.greatest)) < value)
-    atomicExch(&args.has_overflowed[0], 1u);
-  return value;
-}
-
 PLINTH_DEVICE Exact bits_of(double value) { return {{static_cast<u64>(__double_as_longlong(value))}}; }
 
+PLINTH_DEVICE u64 divisor_of(const FinishArgs& args, u64 group, u64 count) {
+  return args.divisors.empty() || count == 0 ? count : args.divisors[group * DIVISOR_WORDS + 1];
+}
+
 // The bits of the result of a group that has some values.
-PLINTH_DEVICE Exact result_of(const GroupFinishArgs& args, u64 count, Input<u64> words) {
+PLINTH_DEVICE Exact result_of(const FinishArgs& args, u64 divisor, Input<u64> words) {
   switch (args.finish) {
-    case GroupFinish::Least:
-      return {{from_rank(args.output.storage, args.output.width, ~words[0])}};
-    case GroupFinish::Greatest:
-      return {{from_rank(args.output.storage, args.output.width, words[0])}};
-    case GroupFinish::ExactSum:
-      return checked(args, load_exact(words));
-    case GroupFinish::FloatSum:
-      return {{words[0]}};
-    case GroupFinish::IntegerMean:
-      return bits_of(static_cast<double>(static_cast<i128>(u128{words[1]} << 64 | words[0])) / count);
-    case GroupFinish::DecimalMean:
-      return checked(args, decimal_mean(load_exact(words), args.rescale, count));
-    case GroupFinish::FloatMean:
-      return bits_of(__longlong_as_double(words[0]) / count);
-    case GroupFinish::Count:
-      break;
+    case Finish::Least:
+      return {{from_rank(args.storage, args.width, ~words[0])}};
+    case Finish::Greatest:
+      return {{from_rank(args.storage, args.width, words[0])}};
+    case Finish::ExactSum:
+      return load_exact(words);
+    case Finish::IntegerMean:
+      return bits_of(static_cast<double>(static_cast<i128>(u128{words[1]} << 64 | words[0])) / divisor);
+    case Finish::DecimalMean:
+      return decimal_mean(load_exact(words), args.rescale, divisor);
+    default:
+      return {{divisor}};
   }
-  return {{count}};
+}
+
+PLINTH_DEVICE bool overflows(const FinishArgs& args, u64 group, const Exact& result) {
+  if (group >= args.groups || (args.finish != Finish::ExactSum && args.finish != Finish::DecimalMean)) return false;
+  return (!args.earlier_overflows.empty() && args.earlier_overflows[group] != 0) ||
+         result < Exact::extend(from_words<4>(args.least)) || Exact::extend(from_words<4>(args.greatest)) < result;
+}
+
+// A whole warp must call this.
+PLINTH_DEVICE void store(const FinishArgs& args, u64 group, bool is_valid, Exact result) {
+  if (!is_valid) result = {};
+  store_bits(args.validity, group, is_valid);
+  if (args.storage == Storage::Bits) return store_bits(args.values.as<u32>(), group, result.word[0] & 1);
+  if (group >= args.groups) return;
+  if (args.width == 4) args.values.as<u32>()[group] = result.word[0];
+  if (args.width == 2) args.values.as<u16>()[group] = result.word[0];
+  if (args.width == 1) args.values[group] = result.word[0];
+  const u32 words = args.width / 8;
+#pragma unroll
+  for (u32 i = 0; i < 4; ++i) {
+    if (i < words) args.values.as<u64>()[group * words + i] = result.word[i];
+  }
 }
 
 }  // namespace
 
-PLINTH_KERNEL(group_finish, GroupFinishArgs, GROUP_THREADS) {
-  const GroupOutput& output = args.output;
-  const u64 group = thread_in_grid(), count = group < output.rows ? args.totals[group * args.words] : 0;
+PLINTH_KERNEL(group_finish, FinishArgs, GROUP_THREADS) {
+  const u64 group = thread_in_grid();
+  const u64 divisor = divisor_of(args, group, group < args.groups ? args.totals[group * args.words] : 0);
   const Exact result =
-      count == 0 ? Exact{} : result_of(args, count, args.totals.slice(group * args.words + 1, args.words - 1));
-  store_bits(output.validity, group, count != 0);
-  if (holds_numbers(output.storage)) return store_number(output, group, result.word[0]);
-  const u32 words = output.width / 8;
-#pragma unroll
-  for (u32 i = 0; i < 4; ++i) {
-    if (group < output.rows && i < words) output.values.as<u64>()[group * words + i] = result.word[i];
+      divisor == 0 ? Exact{} : result_of(args, divisor, args.totals.slice(group * args.words + 1, args.words - 1));
+  const bool has_overflowed = overflows(args, group, result);
+  if (has_overflowed) atomicExch(&args.has_overflowed[0], 1u);
+  store(args, group, divisor != 0 && (args.wraps || !has_overflowed), result);
+}
+
+PLINTH_KERNEL(group_finish_floats, FinishArgs, GROUP_THREADS) {
+  const u64 group = thread_in_grid();
+  ExactFloatSum sum;
+  u64 count = 0;
+  for (u32 index = 0; index < args.bands.size && group < args.groups; ++index) {
+    const Input<u64> totals = args.bands[index].totals.slice(group * BAND_WORDS, BAND_WORDS);
+    count += totals[0];
+    if (totals[0] != 0) sum.add(args.bands[index].number, totals.from(1));
   }
+  const u64 divisor = divisor_of(args, group, count);
+  store(args, group, divisor != 0,
+        bits_of(sum.nearest() / (args.finish == Finish::FloatMean ? greater<u64>(divisor, 1) : 1)));
 }
 
 }  // namespace plinth

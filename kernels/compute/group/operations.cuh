@@ -2,15 +2,17 @@
 //
 // An operation gives:  Value, ROWS          a value as it is loaded, and how many a thread loads at once
 //                      Term                 what some values of one batch come to
-//                      load(rows, values)
+//                      load(rows, values)   gives the rows that count
 //                      term(value)
 //                      merge(a, b)
 //                      add(cell, term)      merges atomically into a Term in shared memory
 //                      commit(words, term)  merges atomically into a group's totals
 #pragma once
 
+#include "column/row_set.cuh"
 #include "common/atomic.cuh"
-#include "compute/group/columns.cuh"
+#include "compute/group/abi.h"
+#include "compute/group/order.cuh"
 #include "compute/numbers.cuh"
 
 namespace plinth::group {
@@ -22,7 +24,10 @@ struct OnNumbers {
 
   const AccumulateArgs& args;
 
-  PLINTH_DEVICE void load(RowSet<ROWS> rows, Value (&values)[ROWS]) const { load_numbers(args.column, rows, values); }
+  PLINTH_DEVICE RowSet<ROWS> load(RowSet<ROWS> rows, Value (&values)[ROWS]) const {
+    load_numbers(args.column, rows, values);
+    return rows;
+  }
 };
 
 // Nothing but the count that every operation has.
@@ -33,7 +38,7 @@ struct Count {
 
   const AccumulateArgs& args;
 
-  PLINTH_DEVICE void load(RowSet<ROWS>, Value (&)[ROWS]) const {}
+  PLINTH_DEVICE RowSet<ROWS> load(RowSet<ROWS> rows, Value (&)[ROWS]) const { return rows; }
   PLINTH_DEVICE Term term(Value) const { return {}; }
   PLINTH_DEVICE Term merge(Term, Term) const { return {}; }
   PLINTH_DEVICE void add(Term&, Term) const {}
@@ -94,9 +99,9 @@ struct ExactSum {
 
 struct IntegerSum : OnNumbers, ExactSum<1> {
   PLINTH_DEVICE Term term(u64 bits) const {
-    const bool is_signed = args.column.storage == Storage::Signed;
-    const u64 sign = is_signed ? sign_bit(args.column.width) : 0;
-    return to_term({{(bits ^ sign) - sign}}, is_signed);
+    const bool has_sign = is_signed(args.column.storage);
+    const u64 sign = has_sign ? magnitude_bits(args.column.width) + 1 : 0;
+    return to_term({{(bits ^ sign) - sign}}, has_sign);
   }
 };
 
@@ -107,25 +112,58 @@ struct WideSum : ExactSum<WORDS> {
 
   const AccumulateArgs& args;
 
-  PLINTH_DEVICE void load(RowSet<ROWS> rows, Value (&values)[ROWS]) const {
+  PLINTH_DEVICE RowSet<ROWS> load(RowSet<ROWS> rows, Value (&values)[ROWS]) const {
     const Input<Value> stored = args.column.values.template as<const Value>().from(args.column.first_row);
     rows.each([&](u32 i) { values[i] = stored[rows.row(i)]; });
+    return rows;
   }
 
   PLINTH_DEVICE auto term(const Value& value) const { return this->to_term(value, true); }
 };
 
-struct FloatSum : OnNumbers {
-  using Term = double;
+// The exact sum of the floats in one band. A value is the bits of a double.
+struct FloatSum : ExactSum<2> {
+  using Value = u64;
+  static constexpr u32 ROWS = 4;
 
-  PLINTH_DEVICE Term term(u64 bits) const {
-    const u32 width = args.column.width;
-    return width == 8 ? Float64::term(bits) : width == 4 ? Float32::term(bits) : Float16::term(bits);
+  const AccumulateArgs& args;
+
+  PLINTH_DEVICE RowSet<ROWS> load(RowSet<ROWS> rows, Value (&values)[ROWS]) const {
+    load_numbers(args.column, rows, values);
+    u32 others = 0;
+    rows = rows.where([&](u32 i) {
+      if (args.column.width == 4) values[i] = __double_as_longlong(Float32::term(values[i]));
+      if (args.column.width == 2) values[i] = __double_as_longlong(Float16::term(values[i]));
+      const u32 band = band_of(values[i]);
+      others |= u32{band != args.band} << band;
+      return band == args.band;
+    });
+    if (others != 0 && !args.other_bands.empty() && (others & ~atomic_load(args.other_bands[0])) != 0) {
+      atomicOr(&args.other_bands[0], others);
+    }
+    return rows;
   }
 
-  PLINTH_DEVICE Term merge(Term a, Term b) const { return a + b; }
-  PLINTH_DEVICE void add(Term& cell, Term term) const { atomicAdd(&cell, term); }
-  PLINTH_DEVICE void commit(Output<u64> words, Term term) const { add(words.as<double>()[0], term); }
+  PLINTH_DEVICE Term term(u64 bits) const {
+    const u64 magnitude = bits & ~SIGN;
+    if (magnitude >= infinity_bits(8)) {
+      const bool is_nan = magnitude > infinity_bits(8);
+      return to_term({{is_nan || bits < SIGN, is_nan || bits >= SIGN}}, false);
+    }
+    const u32 exponent = exponent_of(bits);
+    const u128 shifted = u128{magnitude - (u64{exponent - 1} << 52)} << (exponent + BAND_BIAS) % BAND_EXPONENTS;
+    const u128 value = bits < SIGN ? shifted : -shifted;
+    return to_term({{static_cast<u64>(value), static_cast<u64>(value >> 64)}}, true);
+  }
+
+  // A subnormal has the least normal number's.
+  static PLINTH_DEVICE u32 exponent_of(u64 bits) { return greater<u32>((bits & ~SIGN) >> 52, 1); }
+
+  static PLINTH_DEVICE u32 band_of(u64 bits) {
+    const u64 magnitude = bits & ~SIGN;
+    if (magnitude >= infinity_bits(8)) return INFINITE_BAND;
+    return magnitude == 0 ? USUAL_BAND : (exponent_of(bits) + BAND_BIAS) / BAND_EXPONENTS;
+  }
 };
 
 // The greatest rank of a number, or the greatest of the ranks inverted.
@@ -150,7 +188,9 @@ struct RowOfExtreme {
 
   const AccumulateArgs& args;
 
-  PLINTH_DEVICE void load(RowSet<ROWS> rows, Value (&values)[ROWS]) const { values[0] = rows.first; }
+  PLINTH_DEVICE RowSet<ROWS> load(RowSet<ROWS> rows, Value (&values)[ROWS]) const {
+    return values[0] = rows.first, rows;
+  }
   PLINTH_DEVICE Term term(Value row) const { return row + 1; }
   PLINTH_DEVICE Term merge(Term a, Term b) const { return a == 0 || (b != 0 && beats(b, a)) ? b : a; }
 

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include "compute/abi.h"
 #include "device/abi.h"
 #include "common/span.cuh"
 

@@ -4,6 +4,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include "column/abi.h"
+#include "compute/abi.h"
 #include "device/abi.h"
 #include "common/span.cuh"
 
@@ -88,30 +90,11 @@ struct Totals {
 
 // A kernel either reduces rows, each block to its own `Totals`, or with one block merges those into one.
 struct ReduceArgs {
-  Bytes values;
-  // Empty where no row is null.
-  Bytes validity;
-  uint64_t first_row;
-  uint64_t rows;
+  ColumnView column;
   // What to merge, in place of the rows.
   Input<Totals> partials;
   Output<Totals> totals;
   uint32_t wanted;
-};
-
-// The rows of a column or a slice. Buffers that it does not have are empty.
-struct FoldRows {
-  Bytes values;
-  Bytes validity;
-  Input<uint32_t> narrow_offsets;
-  Input<uint64_t> wide_offsets;
-  uint64_t first;
-  uint64_t count;
-  // The bytes of one value. It is 0 for booleans, and where there are offsets.
-  uint64_t width;
-  // What a stored number is divided by: ten to the power of a decimal's scale, else 1.
-  double unit;
-  bool is_signed;
 };
 
 // An integer whose magnitude sticks at 2^128 - 1.
@@ -140,7 +123,9 @@ struct ReduceDetails {
 
 // A kernel either reduces rows, each block to its own `ReduceDetails`, or with one block merges those into one.
 struct DetailArgs {
-  FoldRows rows;
+  ColumnView column;
+  // What a stored number is divided by: ten to the power of a decimal's scale, else 1.
+  double unit;
   // What to merge, in place of the rows.
   Input<ReduceDetails> partials;
   Output<ReduceDetails> details;
@@ -171,11 +156,13 @@ struct FoldResults {
   bool is_sample;
 };
 
-// One launch for one reduction of many ranges of `rows`.
+// One launch for one reduction of many ranges of a column.
 struct RangeArgs {
-  FoldRows rows;
-  // The lists that `rows` are the elements of. There are none in a scan.
-  FoldRows lists;
+  ColumnView column;
+  // What a stored number is divided by: ten to the power of a decimal's scale, else 1.
+  double unit;
+  // The lists that the column holds the elements of. There are none in a scan.
+  ColumnView lists;
   Output<FoldNode> nodes;
   FoldResults results;
   FoldPass pass;

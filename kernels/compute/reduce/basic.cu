@@ -2,7 +2,7 @@
 //
 // Work:    first a grid that fills the card, with each block's share of the rows fixed by its index; then one block
 //          that merges their totals. The order of additions is therefore the same on every run.
-// Reads:   args.rows rows from args.first_row on, or args.partials if there are any.
+// Reads:   args.column, or args.partials if there are any.
 // Writes:  args.totals[block].
 // Failure: none.
 #include "common/warp.cuh"

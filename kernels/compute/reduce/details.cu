@@ -2,7 +2,7 @@
 //
 // Work:    first a grid that fills the card, with each thread's share of the rows fixed by its index; then one block
 //          that merges the blocks' results. The order of operations is therefore the same on every run.
-// Reads:   args.rows, or args.partials if there are any.
+// Reads:   args.column, or args.partials if there are any.
 // Writes:  args.details[block].
 // Failure: none. Offsets that point outside the values are clamped.
 #include "compute/reduce/folds.cuh"
@@ -95,12 +95,12 @@ template <class Values>
 PLINTH_DEVICE void reduce(const DetailArgs& args) {
   using Fold = Several<Values>;
   __shared__ Counted<Fold> of_warp[WARPS];
-  const Fold fold = {{{args.rows}}, args.wanted};
+  const Fold fold = {{{args.column, args.unit}}, args.wanted};
 
   Counted<Fold> own = {};
   if (args.partials.empty()) {
 #pragma unroll 1
-    for (u64 row = thread_in_grid(); row < args.rows.count; row += threads_in_grid()) {
+    for (u64 row = thread_in_grid(); row < args.column.rows; row += threads_in_grid()) {
       fold.values.prefetch(row + STEPS_AHEAD * threads_in_grid());
       own = merge(fold, own, of_row(fold, row));
     }

@@ -94,7 +94,7 @@ struct RealPowers {
   bool is_product;
 
   PLINTH_DEVICE State of(const typename Values::Value& value, u64) const {
-    const double real = values.rows.unit == 1 ? values.real(value) : values.real(value) / values.rows.unit;
+    const double real = values.unit == 1 ? values.real(value) : values.real(value) / values.unit;
     return is_product ? real : real * real;
   }
 

@@ -2,7 +2,7 @@
 //
 // Work:    a launch for each level of the tree, with a warp a node. Then one more, with a warp for each 32 lists or
 //          each SCAN_ROWS rows. No warp waits for another, and the tree bounds what a list of any length costs it.
-// Reads:   args.rows, the offsets and validity in args.lists, and the levels of args.nodes made so far.
+// Reads:   args.column, the offsets and validity in args.lists, and the levels of args.nodes made so far.
 // Writes:  one level of args.nodes, or args.results.
 // Failure: a result that does not fit is noted in args.results.overflow. Offsets are clamped.
 #include "compute/reduce/results.cuh"
@@ -33,9 +33,9 @@ struct RowRange {
 
 // The rows that matter. A slice of lists may use few of its column's elements.
 PLINTH_DEVICE RowRange rows_in_use(const RangeArgs& args) {
-  const Layout lists = {args.lists};
-  const RowRange all = {0, args.rows.count};
-  return args.lists.count == 0 ? all : RowRange{lists.start_of(0), lists.start_of(args.lists.count)}.within(all);
+  const Layout lists = {args.lists, 1};
+  const RowRange all = {0, args.column.rows};
+  return args.lists.rows == 0 ? all : RowRange{lists.start_of(0), lists.start_of(args.lists.rows)}.within(all);
 }
 
 template <class Fold>
@@ -49,10 +49,10 @@ PLINTH_PASS void build_level(const RangeArgs& args, const Tree<Fold>& tree) {
 
 template <class Fold>
 PLINTH_PASS void reduce_lists(const RangeArgs& args, const Tree<Fold>& tree) {
-  const Layout lists = {args.lists};
+  const Layout lists = {args.lists, 1};
   const u64 list = thread_in_grid();
-  if (list - lane_id() >= args.lists.count) return;
-  const bool is_valid = list < args.lists.count && lists.is_valid(list);
+  if (list - lane_id() >= args.lists.rows) return;
+  const bool is_valid = list < args.lists.rows && lists.is_valid(list);
   RowRange own = {};
   if (is_valid) own = RowRange{lists.start_of(list), lists.start_of(list + 1)}.within(rows_in_use(args));
 
@@ -74,7 +74,7 @@ PLINTH_PASS void reduce_lists(const RangeArgs& args, const Tree<Fold>& tree) {
 template <class Fold>
 PLINTH_PASS void scan(const RangeArgs& args, const Tree<Fold>& tree) {
   constexpr u32 ROWS_AHEAD = 4 * WARP_SIZE;
-  const u64 begin = warp_in_grid() * SCAN_ROWS, end = lesser(begin + SCAN_ROWS, args.rows.count);
+  const u64 begin = warp_in_grid() * SCAN_ROWS, end = lesser(begin + SCAN_ROWS, args.column.rows);
   if (begin >= end) return;
   const Fold& fold = tree.fold;
   const Results results = {args.results};
@@ -105,7 +105,7 @@ PLINTH_DEVICE void run_pass(const RangeArgs& args, const Fold& fold) {
 
 template <class Values>
 PLINTH_DEVICE void reduce_ranges(const RangeArgs& args) {
-  const Values values = {{args.rows}};
+  const Values values = {{args.column, args.unit}};
   const u32 wanted = args.wanted;
   if (wanted & (WANT_MIN | WANT_MAX)) return run_pass(args, Extreme<Values>{values, (wanted & WANT_MAX) != 0});
   if constexpr (Values::MAY_BE_INTEGERS) {

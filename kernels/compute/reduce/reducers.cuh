@@ -24,7 +24,8 @@ struct ReduceState {
 
 // The validity bits of `count` rows, at most 32.
 PLINTH_DEVICE u32 valid_rows(const ReduceArgs& args, u64 row, u32 count) {
-  return args.validity.empty() ? low_bits(count) : WideCursor(args.validity).bits(0, args.first_row + row, count);
+  return args.column.validity.empty() ? low_bits(count)
+                                      : WideCursor(args.column.validity).bits(0, args.column.first_row + row, count);
 }
 
 template <class Kind>
@@ -51,10 +52,10 @@ struct NumberReducer {
   }
 
   PLINTH_DEVICE State scan() const {
-    const Input<Stored> values = args.values.as<const Stored>().slice(args.first_row, args.rows);
+    const Input<Stored> values = args.column.values.as<const Stored>().slice(args.column.first_row, args.column.rows);
     const u64 head = values.count_before_aligned(VECTOR_ALIGNMENT);
     const Input<Vector> vectors = values.from(head).template as<const Vector>();
-    State state = args.validity.empty() ? scan_vectors<false>(vectors, head) : scan_vectors<true>(vectors, head);
+    State state = args.column.validity.empty() ? scan_vectors<false>(vectors, head) : scan_vectors<true>(vectors, head);
 
     // The few values before and after the vectors get a thread each.
     const u64 row = thread_in_grid() < head ? thread_in_grid() : thread_in_grid() + vectors.size * PER_VECTOR;
@@ -92,9 +93,9 @@ struct NumberReducer {
   // are in flight together, and which bytes and bits a thread takes is the same in every tile.
   PLINTH_DEVICE u32 valid_in_tile(u64 first_row, u64 first_vector, u32 nth) const {
     constexpr u32 STEP = REDUCE_THREADS * PER_VECTOR / 8;
-    const u64 first_bit = args.first_row + first_row;
+    const u64 first_bit = args.column.first_row + first_row;
     const u32 bit = first_bit % 8 + threadIdx.x * PER_VECTOR, shift = bit % 8;
-    const Bytes bytes = args.validity.from(first_bit / 8 + first_vector * PER_VECTOR / 8 + bit / 8 + nth * STEP);
+    const Bytes bytes = args.column.validity.from(first_bit / 8 + first_vector * PER_VECTOR / 8 + bit / 8 + nth * STEP);
     u32 window = 0;
 #pragma unroll
     for (u32 byte = 0; 8 * byte < PER_VECTOR + 7; ++byte) {
@@ -190,10 +191,10 @@ struct BitReducer {
 
   PLINTH_DEVICE State scan() const {
     State state = nothing();
-    for (u64 row = thread_in_grid() * 32; row < args.rows; row += threads_in_grid() * 32) {
-      const u32 valid = valid_rows(args, row, lesser<u64>(32, args.rows - row));
+    for (u64 row = thread_in_grid() * 32; row < args.column.rows; row += threads_in_grid() * 32) {
+      const u32 valid = valid_rows(args, row, lesser<u64>(32, args.column.rows - row));
       state.count += __popc(valid);
-      state.nonzero += __popc(valid & WideCursor(args.values).bits(0, args.first_row + row, 32));
+      state.nonzero += __popc(valid & WideCursor(args.column.values).bits(0, args.column.first_row + row, 32));
     }
     return state;
   }

@@ -87,7 +87,7 @@ struct Results {
 
   template <class Values, class State>
   PLINTH_DEVICE Cell finish(const Spread<Values>& fold, const State& state, u64 count, u64) const {
-    const double degrees = static_cast<double>(count - out.is_sample), unit = fold.values.rows.unit;
+    const double degrees = static_cast<double>(count - out.is_sample), unit = fold.values.unit;
     if (degrees == 0) return {};
     const double variance = state.squares / degrees / (unit * unit);
     return Cell::of(out.operation == FoldOperation::Variance ? variance : sqrt(variance));

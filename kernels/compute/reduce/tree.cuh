@@ -43,7 +43,7 @@ struct Tree {
 
  private:
   PLINTH_DEVICE Output<State> level_of(u32 level) const {
-    u64 first = 0, count = fold.values.rows.count / FOLD_FAN;
+    u64 first = 0, count = fold.values.column.rows / FOLD_FAN;
     for (; level > 1; --level, count /= FOLD_FAN) first += count;
     return nodes.slice(first, count).template as<State>();
   }

@@ -9,9 +9,7 @@
 //                    difference(a, b)    a - b, rounded only after the subtraction
 #pragma once
 
-#include "common/bitmap.cuh"
-#include "common/cursor.cuh"
-#include "common/extent.cuh"
+#include "column/view.cuh"
 #include "compute/numbers.cuh"
 #include "compute/reduce/abi.h"
 
@@ -28,27 +26,26 @@ PLINTH_DEVICE double to_double(const WideInt<WORDS>& value) {
 
 // What all layouts have in common. Rows count from the start of the slice.
 struct Layout {
-  const FoldRows& rows;
+  const ColumnView& column;
+  // What a stored number is divided by.
+  double unit;
 
-  PLINTH_DEVICE bool is_valid(u64 row) const { return rows.validity.empty() || bit(rows.validity, row); }
+  PLINTH_DEVICE bool is_valid(u64 row) const { return column.validity.empty() || bit(column.validity, row); }
 
   // Asks for a row that will be wanted soon, which may be past the end. Each load sits behind a branch on the width,
   // so this is how a thread has several in flight.
-  PLINTH_DEVICE void prefetch(u64 row) const { WideCursor(rows.values).prefetch((rows.first + row) * rows.width); }
-
-  // Where a list starts in its elements.
-  PLINTH_DEVICE u64 start_of(u64 row) const {
-    row += rows.first;
-    return !rows.narrow_offsets.empty() ? rows.narrow_offsets[row]
-           : !rows.wide_offsets.empty() ? rows.wide_offsets[row]
-                                        : row * rows.width;
+  PLINTH_DEVICE void prefetch(u64 row) const {
+    WideCursor(column.values).prefetch((column.first_row + row) * column.width);
   }
 
-  PLINTH_DEVICE bool bit(Bytes bits, u64 row) const { return bit_at(bits, rows.first + row); }
+  // Where a list starts in its elements.
+  PLINTH_DEVICE u64 start_of(u64 row) const { return position_at(column.offsets, column.first_row + row); }
+
+  PLINTH_DEVICE bool bit(Bytes bits, u64 row) const { return bit_at(bits, column.first_row + row); }
 
   template <class T>
   PLINTH_DEVICE T load(u64 row) const {
-    return rows.values.as<const T>()[rows.first + row];
+    return column.values.as<const T>()[column.first_row + row];
   }
 };
 
@@ -61,13 +58,15 @@ struct Wholes : Layout {
 
   PLINTH_DEVICE Value at(u64 row) const {
     if constexpr (WORDS == 1) {
-      if (rows.width == 8) return load<Value>(row);
-      if (rows.width == 4) return Value::extend(rows.is_signed ? i64{load<i32>(row)} : i64{load<u32>(row)});
-      if (rows.width == 2) return Value::extend(rows.is_signed ? i64{load<i16>(row)} : i64{load<u16>(row)});
-      if (rows.width == 1) return Value::extend(rows.is_signed ? i64{load<i8>(row)} : i64{load<u8>(row)});
-      return {{bit(rows.values, row)}};
+      if (column.width == 8) return load<Value>(row);
+      if (column.width == 4)
+        return Value::extend(is_signed(column.storage) ? i64{load<i32>(row)} : i64{load<u32>(row)});
+      if (column.width == 2)
+        return Value::extend(is_signed(column.storage) ? i64{load<i16>(row)} : i64{load<u16>(row)});
+      if (column.width == 1) return Value::extend(is_signed(column.storage) ? i64{load<i8>(row)} : i64{load<u8>(row)});
+      return {{bit(column.values, row)}};
     } else {
-      return WORDS == 2 && !rows.is_signed ? Value::extend(load<u64>(row)) : load<Value>(row);
+      return WORDS == 2 && column.storage == Storage::U64 ? Value::extend(load<u64>(row)) : load<Value>(row);
     }
   }
 
@@ -87,11 +86,11 @@ struct Reals : Layout {
   static constexpr bool ARE_NUMBERS = true, MAY_BE_INTEGERS = false;
 
   PLINTH_DEVICE double at(u64 row) const {
-    if (rows.width == 8) return Float64::term(load<i64>(row));
-    return rows.width == 4 ? Float32::term(load<i32>(row)) : Float16::term(load<i16>(row));
+    if (column.width == 8) return Float64::term(load<i64>(row));
+    return column.width == 4 ? Float32::term(load<i32>(row)) : Float16::term(load<i16>(row));
   }
 
-  PLINTH_DEVICE WideInt<1> stored(u64 row) const { return Wholes<1>{{rows}}.at(row); }
+  PLINTH_DEVICE WideInt<1> stored(u64 row) const { return Wholes<1>{{column, unit}}.at(row); }
   static PLINTH_DEVICE bool is_less(double a, double b) {
     return Float64::key(__double_as_longlong(a)) < Float64::key(__double_as_longlong(b));
   }
@@ -113,7 +112,7 @@ struct ByteStrings : Layout {
   static constexpr bool ARE_NUMBERS = false, MAY_BE_INTEGERS = false;
 
   PLINTH_DEVICE Value at(u64 row) const {
-    const Extent extent = string_at(rows, rows.first + row);
+    const Extent extent = extent_at(column, row);
     return {extent, rank_of(extent, 0)};
   }
 
@@ -131,7 +130,7 @@ struct ByteStrings : Layout {
 
   // Eight bytes of a string as a number that sorts as they do, with zeros past the string's end.
   PLINTH_DEVICE u64 rank_of(Extent extent, u64 position) const {
-    return swap_bytes(word_at(rows.values, extent, position));
+    return swap_bytes(word_at(column.values, extent, position));
   }
 };
 

@@ -5,6 +5,7 @@
 // a dictionary is given up, which happens just when all its distinct values take too many bytes.
 #include "common/atomic.cuh"
 #include "common/extent.cuh"
+#include "common/hash_table.cuh"
 #include "parquet/write/dense.cuh"
 #include "parquet/write/tiles.cuh"
 
@@ -15,41 +16,25 @@ namespace {
 constexpr u32 PROBES = 8;
 constexpr u32 TILE_WORDS = DICTIONARY_TILE / 32;
 
-PLINTH_DEVICE u64 mix(u64 hash, u64 word) {
-  const u64 product = (hash ^ word) * 0x9e3779b97f4a7c15;
-  return product ^ product >> 29;
-}
-
 // One value's search for its slot.
 class Search {
  public:
-  enum class State { Searching, Found, Added };
-
   PLINTH_DEVICE Search(const InsertJob& job, u32 index)
       : job_(job), index_(index), range_(plain_range(job.values, index)), head_(first_word(job.values, index)) {
     u64 hash = mix(0, head_);
     for (u64 at = 8; at < range_.size && !is_too_long(); at += 8)
       hash = mix(hash, word_at(job.values.bytes, range_, at));
-    slot_ = __umulhi(mix(hash, 0) >> 32, job.table.size);
+    probe_ = {job.table.read_only(), finish_hash(hash)};
   }
 
-  PLINTH_DEVICE u32 slot() const { return slot_; }
+  PLINTH_DEVICE u32 slot() const { return probe_.slot(); }
   PLINTH_DEVICE u64 size() const { return range_.size; }
 
-  PLINTH_DEVICE State probe() {
-    if (is_too_long()) return State::Added;
-    for (u32 probe = 0; probe < PROBES; ++probe) {
-      u32& place = job_.table[slot_];
-      u32 held = atomic_load(place);
-      if (held == 0) held = atomicCAS(&place, 0, ~index_);
-      if (held == 0) return State::Added;
-      if (equals(~held)) {
-        if (index_ < ~held) atomicMax(&place, ~index_);
-        return State::Found;
-      }
-      slot_ = slot_ + 1 == job_.table.size ? 0 : slot_ + 1;
-    }
-    return State::Searching;
+  PLINTH_DEVICE Probed probe() {
+    if (is_too_long()) return Probed::Added;
+    const Probed state = probe_.insert(job_.table, ~index_, PROBES, [&](u32 held) { return equals(~held); });
+    if (state == Probed::Found && index_ < ~probe_.entry()) atomicMax(&job_.table[slot()], ~index_);
+    return state;
   }
 
  private:
@@ -70,7 +55,7 @@ class Search {
   const u32 index_;
   const Extent range_;
   const u64 head_;
-  u32 slot_;
+  Probe<u32, true> probe_;
 };
 
 // A warp's work on one tile. All its lanes must call each function together.
@@ -85,11 +70,11 @@ class Inserter {
     if (is_given_up_) return;
     Search search(job_, is_there ? index : 0);
     for (bool is_searching = is_there; !is_given_up_;) {
-      const Search::State state = is_searching ? search.probe() : Search::State::Found;
-      if (!any_lane(state != Search::State::Found)) break;
-      is_searching = state == Search::State::Searching;
-      new_values_ += __popc(ballot(state == Search::State::Added));
-      if (state == Search::State::Added) own_new_bytes_ += search.size();
+      const Probed state = is_searching ? search.probe() : Probed::Found;
+      if (!any_lane(state != Probed::Found)) break;
+      is_searching = state == Probed::Unfinished;
+      new_values_ += __popc(ballot(state == Probed::Added));
+      if (state == Probed::Added) own_new_bytes_ += search.size();
       if (new_values_ >= WARP_SIZE || any_lane(is_searching)) report();
     }
     if (is_there) job_.slots[index] = search.slot();

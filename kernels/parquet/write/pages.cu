@@ -1,4 +1,7 @@
 // Cuts leaves into pages, and finds each page's least and greatest value.
+#include <type_traits>
+
+#include "column/floats.cuh"
 #include "common/atomic.cuh"
 #include "common/extent.cuh"
 #include "common/search.cuh"
@@ -75,7 +78,8 @@ struct Ranking {
   template <class Word>
   PLINTH_DEVICE Word number_key(Word number) const {
     constexpr Word TOP = Word{1} << (8 * sizeof(Word) - 1);
-    return number ^ (order == DenseOrder::Unsigned ? 0 : order == DenseOrder::Float && number >= TOP ? ~Word{0} : TOP);
+    if (order == DenseOrder::Float) number = in_total_order<std::make_signed_t<Word>>(number, sizeof(Word));
+    return order == DenseOrder::Unsigned ? number : number ^ TOP;
   }
 
   // Keys alone order these, so many loads can be in flight.

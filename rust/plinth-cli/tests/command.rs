@@ -446,7 +446,7 @@ fn a_command_that_is_killed_as_it_writes_leaves_no_draft() {
         return;
     }
     for writer in WRITERS {
-        let script = format!("ulimit -c 0; ulimit -f 0; exec \"$0\" {writer} out --device cpu");
+        let script = format!("ulimit -c 0; ulimit -f 0; exec env --default-signal \"$0\" {writer} out --device cpu");
         assert_eq!(shell(&folder, &script).status().unwrap().signal(), Some(libc::SIGXFSZ));
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 2, "{writer}");
     }

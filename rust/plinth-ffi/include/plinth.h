@@ -982,8 +982,8 @@ PlinthStatus plinth_batch_export_device(PlinthStream stream,
                                         struct ArrowSchema *schema,
                                         struct ArrowDeviceArray *array);
 
-// Gives host copies of a reader's remaining batches, as a stream that shares the reader. One schema holds for them all:
-// without `wide_offsets`, a batch that needs 64-bit offsets is cut into several.
+// Gives host copies of a reader's remaining batches, as a stream that shares the reader. One schema holds for them
+// all: without `wide_offsets`, a batch that needs 64-bit offsets is cut into several.
 PlinthStatus plinth_reader_export(PlinthReader reader,
                                   const PlinthExportOptions *options,
                                   struct ArrowArrayStream *batches);
@@ -1000,8 +1000,8 @@ PlinthStatus plinth_column_import(PlinthStream stream,
                                   struct ArrowArray *array,
                                   PlinthColumn *column);
 
-// Takes over an Arrow array on the stream's GPU, and releases it after Plinth's last use. Only decimals of another width
-// are copied. The rest, and an array on the CPU, are as for plinth_column_import().
+// Takes over an Arrow array on the stream's GPU, and releases it after Plinth's last use. Only decimals of another
+// width are copied. The rest, and an array on the CPU, are as for plinth_column_import().
 PlinthStatus plinth_column_import_device(PlinthStream stream,
                                          const struct ArrowSchema *schema,
                                          struct ArrowDeviceArray *array,
@@ -1191,8 +1191,8 @@ PlinthStatus plinth_column_slice(PlinthColumn column, uint64_t first_row, uint64
 PlinthStatus plinth_copy_values(PlinthStream stream, PlinthColumn from, void *to, uint64_t capacity);
 
 // Makes a string or binary column that shares the caller's buffers. Row i is `bytes` from `offsets[i]` up to
-// `offsets[i + 1]`. The `length + 1` offsets take `offset_width` bytes each, 4 or 8, and are aligned to that. This waits
-// to check them: one that is negative, less than the one before it or past the bytes is an invalid argument.
+// `offsets[i + 1]`. The `length + 1` offsets take `offset_width` bytes each, 4 or 8, and are aligned to that. This
+// waits to check them: one that is negative, less than the one before it or past the bytes is an invalid argument.
 // `validity` may be 0.
 PlinthStatus plinth_column_new_strings(PlinthType type,
                                        uint64_t length,

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use crate::Result;
 use crate::error::error;
 
-/// Cancels the reader or writer that gave it, from any thread. Clones do the same.
+/// Cancels the reader, the writer or the run of a plan that gave it, from any thread. Clones do the same.
 #[derive(Clone, Debug)]
 pub struct Canceller(Arc<AtomicBool>);
 

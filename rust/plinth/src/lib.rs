@@ -22,8 +22,10 @@ mod column;
 mod compute;
 mod device;
 mod error;
+mod exec;
 mod expr;
 mod limits;
+mod memory;
 mod names;
 mod parquet;
 
@@ -33,12 +35,14 @@ pub use self::column::{
     Annotation, ArrowArray, ArrowArrayStream, ArrowDeviceArray, ArrowDeviceArrayStream, ArrowSchema, Batch, Column,
     DataType, ExportOptions, Field, Offsets, Schema, TimeUnit,
 };
-pub use self::compute::{Bins, Decimal, GroupBy, Groups, Histogram, Reduction, Scalar, Totals};
+pub use self::compute::{Bins, Decimal, Histogram, Overflow, Reduction, Scalar, Totals};
 pub use self::device::{
     Buffer, Device, DeviceBuilder, DeviceChoice, DeviceInfo, HostBuffer, MemoryUse, Pending, Stream, devices,
 };
 pub use self::error::{Error, ErrorKind, Result};
+pub use self::exec::{AggregateCall, Execution, GroupBy, Groups, Input, Phase, Plan};
 pub use self::expr::{Expr, Literal, col, lit};
+pub use self::memory::SpillUse;
 pub use self::parquet::{
     BatchReader, ColumnChunk, Encoding, Evidence, Leaf, Match, PageVersion, ParquetFile, ParquetWriter, PhysicalType,
     RangeRequest, ReadMetrics, RowGroup, Scan, ScanBuilder, Sink, SortOrder, Source, Split, WriteOptions,

@@ -54,7 +54,15 @@ pub(crate) const TYPE_LEVELS: usize = 2 * STORED_LEVELS;
 /// Parquet's own structures nest 8 deep.
 pub(crate) const THRIFT_LEVELS: u32 = 32;
 
-pub(crate) const EXPRESSION_LEVELS: u32 = 128;
+/// Spark's own analyser runs out of stack at about a tenth of this. Passes over an expression go through [`deeper`].
+pub(crate) const EXPRESSION_LEVELS: u32 = 10_000;
 
-/// A part that is used twice counts twice, since each pass visits it twice.
-pub(crate) const EXPRESSION_PARTS: u64 = 1 << 16;
+/// The parts that one pass of the evaluator takes. Only a chain, or a conditional of strings, cannot be cut to fit.
+pub(crate) const EXPRESSION_PARTS: u64 = 1 << 19;
+
+/// Takes one step of a recursion, on a new piece of stack if this one is nearly used up.
+pub(crate) fn deeper<T>(step: impl FnOnce() -> T) -> T {
+    /// A JVM keeps about 100 KiB at the end of a thread's stack for itself.
+    const LEAST_LEFT: usize = 256 << 10;
+    stacker::maybe_grow(LEAST_LEFT, 8 * LEAST_LEFT, step)
+}

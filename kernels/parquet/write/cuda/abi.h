@@ -80,27 +80,6 @@ enum class DenseOrder : uint64_t {
   BigEndianSigned,
 };
 
-// A job, and how many tiles the jobs before it have.
-template<typename Job>
-struct Tiled {
-  uint64_t first_tile;
-  Job job;
-};
-
-// The argument of every kernel. Each job has at least one tile.
-template<typename Job>
-struct TiledJobs {
-  Input<Tiled<Job>> jobs;
-  uint64_t tiles;
-};
-
-// Replaces each number by the sum of those before it.
-struct RunningSumJob {
-  Output<uint64_t> numbers;
-  // One number, for the sum of all, or none.
-  Output<uint64_t> total;
-};
-
 // The validity of a column on the way to a list or a leaf. Where there are no bytes, every row is null.
 struct ShredMask {
   Bytes bits;

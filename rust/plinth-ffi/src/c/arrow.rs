@@ -92,8 +92,8 @@ pub unsafe extern "C" fn plinth_batch_export_device(
     })
 }
 
-/// Gives host copies of a reader's remaining batches, as a stream that shares the reader. One schema holds for them all:
-/// without `wide_offsets`, a batch that needs 64-bit offsets is cut into several.
+/// Gives host copies of a reader's remaining batches, as a stream that shares the reader. One schema holds for them
+/// all: without `wide_offsets`, a batch that needs 64-bit offsets is cut into several.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plinth_reader_export(
     reader: PlinthReader,
@@ -134,8 +134,8 @@ pub unsafe extern "C" fn plinth_column_import(
     })
 }
 
-/// Takes over an Arrow array on the stream's GPU, and releases it after Plinth's last use. Only decimals of another width
-/// are copied. The rest, and an array on the CPU, are as for plinth_column_import().
+/// Takes over an Arrow array on the stream's GPU, and releases it after Plinth's last use. Only decimals of another
+/// width are copied. The rest, and an array on the CPU, are as for plinth_column_import().
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plinth_column_import_device(
     stream: PlinthStream,

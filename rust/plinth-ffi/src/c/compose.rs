@@ -14,8 +14,8 @@ use crate::handles::{cloned, optional};
 use crate::status::PlinthStatus;
 
 /// Makes a string or binary column that shares the caller's buffers. Row i is `bytes` from `offsets[i]` up to
-/// `offsets[i + 1]`. The `length + 1` offsets take `offset_width` bytes each, 4 or 8, and are aligned to that. This waits
-/// to check them: one that is negative, less than the one before it or past the bytes is an invalid argument.
+/// `offsets[i + 1]`. The `length + 1` offsets take `offset_width` bytes each, 4 or 8, and are aligned to that. This
+/// waits to check them: one that is negative, less than the one before it or past the bytes is an invalid argument.
 /// `validity` may be 0.
 #[unsafe(no_mangle)]
 pub extern "C" fn plinth_column_new_strings(

@@ -24,8 +24,8 @@ pub enum Annotation {
     Enum,
     /// Binary that is BSON.
     Bson,
-    /// Any other member of the format's `LogicalType` union, such as VARIANT, GEOMETRY or one that is newer than Plinth.
-    /// It holds the union in Thrift's compact protocol.
+    /// Any other member of the format's `LogicalType` union, such as VARIANT, GEOMETRY or one that is newer than
+    /// Plinth. It holds the union in Thrift's compact protocol.
     Other(Arc<[u8]>),
 }
 

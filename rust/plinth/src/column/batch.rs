@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::compose::named;
 use super::{Column, DataType, Schema};
-use crate::Result;
 use crate::error::error;
+use crate::{Buffer, Result};
 
 /// Some rows of a table, column by column. Clones share their buffers.
 #[derive(Clone, Debug)]
@@ -70,12 +70,7 @@ impl Batch {
         Ok(&self.columns[self.schema.find(name)?])
     }
 
-    /// A batch of just the named columns, not copied.
-    pub(crate) fn select(&self, names: &[&str]) -> Result<Self> {
-        Ok(self.pick(&names.iter().map(|name| self.schema.find(name)).collect::<Result<Vec<_>>>()?))
-    }
-
-    /// The same, by their positions.
+    /// A batch of just the columns at these positions, not copied.
     pub(crate) fn pick(&self, places: &[usize]) -> Self {
         let schema = Schema::new(places.iter().map(|&place| self.schema.fields()[place].clone()));
         Self { schema, rows: self.rows, columns: places.iter().map(|&place| self.columns[place].clone()).collect() }
@@ -83,7 +78,23 @@ impl Batch {
 
     /// The bytes of all its columns' buffers. A slice counts all that it shares.
     pub fn bytes(&self) -> u64 {
-        self.columns.iter().map(Column::bytes).sum()
+        self.buffers().into_iter().map(Buffer::len).sum()
+    }
+
+    /// The memory that it keeps alive: all of each allocation that one of its buffers lies in, counted once.
+    pub fn retained_bytes(&self) -> u64 {
+        Buffer::retained_bytes(self.buffers().into_iter())
+    }
+
+    /// About how many bytes a row takes.
+    pub(crate) fn row_bytes(&self) -> f64 {
+        self.columns.iter().map(Column::row_bytes).sum()
+    }
+
+    fn buffers(&self) -> Vec<&Buffer> {
+        let mut buffers = Vec::new();
+        self.columns.iter().for_each(|column| column.list_buffers(&mut buffers));
+        buffers
     }
 
     /// Some of the rows, not copied.

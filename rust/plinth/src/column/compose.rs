@@ -24,7 +24,8 @@ impl Column {
         compose(data_type, len, Parts { validity, offsets: Some(offsets), values: Some(bytes), children: Vec::new() })
     }
 
-    /// A column of lists, whose row `i` is `elements[offsets[i]..offsets[i + 1]]`. Offsets are as for [`Self::strings`].
+    /// A column of lists, whose row `i` is `elements[offsets[i]..offsets[i + 1]]`. Offsets are as for
+    /// [`Self::strings`].
     pub fn lists(len: u64, offsets: Offsets, elements: Self, validity: Option<Buffer>) -> Result<Self> {
         let data_type = DataType::list(Field::new("element", elements.data_type().clone(), true));
         compose(data_type, len, Parts { validity, offsets: Some(offsets), values: None, children: vec![elements] })

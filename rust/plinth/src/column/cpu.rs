@@ -19,8 +19,7 @@ pub(crate) struct Held<'a> {
 impl Column {
     pub(crate) fn hold<'a>(&'a self) -> Result<Held<'a>> {
         let hold = |buffer: &'a Buffer| Ok(Box::new(buffer.cpu_bytes()?) as Box<dyn Deref<Target = [u8]>>);
-        let buffers = [self.validity(), self.offsets().map(Offsets::buffer), self.values()];
-        let [validity, offsets, values]: [Result<_>; 3] = buffers.map(|buffer| buffer.map(hold).transpose());
+        let [validity, offsets, values]: [Result<_>; 3] = self.own_buffers().map(|buffer| buffer.map(hold).transpose());
         Ok(Held { column: self, buffers: [validity?, offsets?, values?] })
     }
 }
@@ -61,6 +60,12 @@ impl<'a> View<'a> {
     #[inline]
     pub fn boolean(&self, row: usize) -> bool {
         get_bit(self.values, self.first + row)
+    }
+
+    /// Whether a boolean is true, and so not null.
+    #[inline]
+    pub fn is_true(&self, row: usize) -> bool {
+        self.is_valid(row) && self.boolean(row)
     }
 
     /// A value whose width is that of `T`.

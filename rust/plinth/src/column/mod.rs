@@ -14,11 +14,11 @@ mod resize;
 mod storage;
 mod types;
 
+pub(crate) use abi::{ColumnView, NewPositions, Positions, Storage};
 pub use annotation::Annotation;
 pub use arrow::{ArrowArray, ArrowArrayStream, ArrowDeviceArray, ArrowDeviceArrayStream, ArrowSchema, ExportOptions};
 pub use batch::Batch;
 pub(crate) use cpu::{Held, View};
-pub(crate) use cuda::Inputs;
 pub use offsets::Offsets;
 pub use storage::Column;
 pub(crate) use storage::Parts;

@@ -54,7 +54,7 @@ impl Offsets {
     }
 
     /// The offsets of some rows, not copied.
-    pub(super) fn of_rows(&self, rows: &Range<u64>) -> Result<Self> {
+    pub(crate) fn of_rows(&self, rows: &Range<u64>) -> Result<Self> {
         let width = self.byte_width();
         Ok(Self::of_width(self.buffer().slice(rows.start * width..(rows.end + 1) * width)?, self.is_wide()))
     }
@@ -96,8 +96,8 @@ impl Offsets {
     fn first_bad_on_gpu(&self, stream: &Stream, limit: u64) -> Result<Option<u64>> {
         let blocks = (self.buffer().len() / self.byte_width()).div_ceil(CHECK_OFFSETS_THREADS.into());
         let found = stream.submit(|work| {
-            let ((narrow, wide), (found, first_bad)) = (Self::inputs(Some(self), work)?, work.zeroed(1)?);
-            work.launch(&CHECK_OFFSETS, blocks, CheckOffsetsArgs { narrow, wide, limit, first_bad }).map(|()| found)
+            let (offsets, (found, first_bad)) = (work.positions(Some(self))?, work.zeroed(1)?);
+            work.launch(&CHECK_OFFSETS, blocks, CheckOffsetsArgs { offsets, limit, first_bad }).map(|()| found)
         })?;
         let complement = stream.download_table::<u64>(&found)?[0];
         Ok((complement != 0).then_some(!complement))

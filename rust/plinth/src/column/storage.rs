@@ -129,9 +129,25 @@ impl Column {
         self.values().map_or_else(|| self.children[0].len, Buffer::len)
     }
 
-    pub(crate) fn bytes(&self) -> u64 {
-        let own = [self.validity(), self.offsets().map(Offsets::buffer), self.values()];
-        own.into_iter().flatten().map(Buffer::len).chain(self.children.iter().map(Self::bytes)).sum()
+    /// Its validity, offsets and values.
+    pub(crate) fn own_buffers(&self) -> [Option<&Buffer>; 3] {
+        [self.validity(), self.offsets().map(Offsets::buffer), self.values()]
+    }
+
+    /// Adds its buffers and then its children's to a list.
+    pub(crate) fn list_buffers<'a>(&'a self, list: &mut Vec<&'a Buffer>) {
+        list.extend(self.own_buffers().into_iter().flatten());
+        self.children.iter().for_each(|child| child.list_buffers(list));
+    }
+
+    /// About how many bytes a row takes. For a slice of strings or lists it is the average of all that it shares.
+    pub(crate) fn row_bytes(&self) -> f64 {
+        let inside = self.children.iter().map(Self::row_bytes).sum::<f64>();
+        let Some(offsets) = &self.offsets else {
+            return 0.125 + self.data_type.byte_width().unwrap_or(0) as f64 + inside;
+        };
+        let (width, each) = (offsets.byte_width(), if self.children.is_empty() { 1.0 } else { inside });
+        0.125 + width as f64 + each * self.contents_len() as f64 / (offsets.buffer().len() / width - 1).max(1) as f64
     }
 
     /// One of its buffers or its children's, which all lie on one device.

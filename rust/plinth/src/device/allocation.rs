@@ -34,7 +34,7 @@ pub(super) struct Mark {
 pub(super) struct Marks(Vec<Mark>);
 
 impl Marks {
-    fn add(&mut self, new: Mark) {
+    pub fn add(&mut self, new: Mark) {
         let covers = |later: &Mark, earlier: &Mark| {
             later.event.follows(&earlier.event) && (later.access == Access::Write || earlier.access == Access::Read)
         };
@@ -67,6 +67,16 @@ impl Marks {
         self.0.iter().all(|mark| mark.event.is_done())
     }
 
+    /// Whether all the work is over, or else is queued on `queue`.
+    pub fn are_done_but_for(&self, queue: &Queue) -> bool {
+        self.0.iter().all(|mark| mark.event.queue_id == queue.id || mark.event.is_done())
+    }
+
+    /// Names the stream that came last, open or not.
+    pub fn last_queue_id(&self) -> u64 {
+        self.0.last().map_or(u64::MAX, |mark| mark.event.queue_id)
+    }
+
     /// The stream that came last, if it is still open.
     pub fn last_queue(&self) -> Option<Arc<Queue>> {
         self.0.last()?.queue.upgrade()
@@ -77,6 +87,7 @@ impl Marks {
 type Release = Box<dyn FnOnce(Marks) + Send + Sync>;
 
 struct Allocation {
+    len: u64,
     marks: Mutex<Marks>,
     /// Held while the host reads or writes the bytes, or queues a copy that does.
     host_access: RwLock<()>,
@@ -119,7 +130,7 @@ impl Region {
 
     fn over(address: u64, len: u64, release: Release, mapping: Option<Arc<Mapping>>) -> Self {
         let allocation =
-            Allocation { marks: Mutex::default(), host_access: RwLock::new(()), release: Some(release), mapping };
+            Allocation { len, marks: Mutex::default(), host_access: RwLock::new(()), release: Some(release), mapping };
         Self { allocation: Arc::new(allocation), address, len }
     }
 
@@ -155,6 +166,11 @@ impl Region {
 
     pub fn shares_allocation(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.allocation, &other.allocation)
+    }
+
+    /// The bytes of the whole allocation.
+    pub fn allocation_len(&self) -> u64 {
+        self.allocation.len
     }
 
     pub fn marks(&self) -> Marks {

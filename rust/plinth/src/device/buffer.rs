@@ -42,6 +42,11 @@ impl Buffer {
         Ok(Self { region: self.region.slice(bytes)?, device: self.device.clone() })
     }
 
+    /// The bytes that some buffers keep alive, which are those of all the allocations that they lie in.
+    pub(crate) fn retained_bytes<'a>(buffers: impl Iterator<Item = &'a Self>) -> u64 {
+        Region::one_of_each_allocation(buffers.map(|buffer| &buffer.region)).iter().map(Region::allocation_len).sum()
+    }
+
     /// Makes host bytes a buffer of the CPU device, without a copy. Nothing else may share them.
     pub(crate) fn adopt(device: &Device, mut bytes: arrow_buffer::MutableBuffer) -> Result<Self> {
         assert!(!device.is_gpu());
@@ -62,6 +67,13 @@ impl Buffer {
         self.check_on(None)?;
         // SAFETY: the CPU device's memory is the host's, and is writable.
         unsafe { self.region.write() }
+    }
+
+    /// A copy of the values in a buffer on the CPU device.
+    pub(crate) fn cpu_values<T: bytemuck::Pod>(&self) -> Result<Vec<T>> {
+        let mut values = super::zeroed_vec(self.len() / size_of::<T>() as u64)?;
+        bytemuck::cast_slice_mut(&mut values).copy_from_slice(&self.cpu_bytes()?);
+        Ok(values)
     }
 
     /// Checks that `device`, or the CPU if there is none, can use the buffer.

@@ -84,8 +84,8 @@ impl HostBuffer {
     }
 
     /// The same, but no other owner ever gets the memory, so the bytes stay as they are. Unlike a clone, it takes
-    /// nothing from the pool: once the last buffer is gone, what [`Device::allocate_host`](crate::Device::allocate_host)
-    /// pinned becomes ordinary memory.
+    /// nothing from the pool: once the last buffer is gone, what
+    /// [`Device::allocate_host`](crate::Device::allocate_host) pinned becomes ordinary memory.
     pub fn keep_contents(&self) -> impl Send + Sync + use<> {
         self.region.mapping().map(Mapping::keep_contents).ok_or_else(|| self.clone())
     }

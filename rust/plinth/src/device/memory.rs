@@ -1,16 +1,16 @@
 //! Where a device's buffers come from.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::allocation::{Access, Marks, Region};
-use super::driver::{Context, Pool, Queue};
+use super::allocation::{Access, Mark, Marks, Region};
+use super::arena::Arena;
+use super::driver::{Context, Queue};
 use super::meter::Meter;
 use crate::Result;
 use crate::error::error;
 
-/// A pool grows by steps of tens of megabytes anyway.
-const LEAST_GROWTH: u64 = 64 << 20;
+/// Less than this is not worth making ready for.
+const LEAST_EXPECTED: u64 = 64 << 20;
 
 /// A vector of zeros. Where `vec!` would end the process for want of memory, this is an error.
 pub(crate) fn zeroed_vec<T: bytemuck::Zeroable>(count: u64) -> Result<Vec<T>> {
@@ -27,50 +27,36 @@ pub(super) fn allocate_pageable(len: u64) -> Result<(u64, impl Send + Sync + 'st
 
 /// The memory of one GPU.
 pub(super) struct GpuMemory {
+    context: &'static Context,
     /// None in checking mode, where every buffer has an allocation of its own.
-    pool: Option<Pool>,
-    /// Frees what no stream of Plinth's used last: a caller's stream may be gone by then.
-    free_queue: Arc<Queue>,
+    arena: Option<Arena>,
     meter: Arc<Meter>,
-    /// The largest block that the pool has been grown by.
-    grown: AtomicU64,
 }
 
 impl GpuMemory {
-    pub fn new(context: &'static Context, meter: Arc<Meter>, checking: bool) -> Result<Arc<Self>> {
-        let pool = (!checking).then(|| Pool::new(context, meter.limit)).transpose()?;
-        Ok(Arc::new(Self { pool, free_queue: Arc::new(Queue::new(context)?), meter, grown: AtomicU64::new(0) }))
+    pub fn new(context: &'static Context, meter: Arc<Meter>, checking: bool) -> Arc<Self> {
+        Arc::new(Self { context, arena: (!checking).then(|| Arena::new(context, meter.limit)), meter })
     }
 
-    /// Has the pool hold one block of `len` bytes, from which a task's buffers are then cut. A pool that grew a buffer
-    /// at a time must often map its memory anew to fit the next, which stops every thread in the driver for
-    /// milliseconds. This is only an attempt.
-    pub fn grow(&self, len: u64) {
-        let Some(pool) = &self.pool else { return };
-        if len < LEAST_GROWTH || self.grown.load(Ordering::Relaxed) >= len {
-            return;
-        }
-        // Some room to spare keeps slightly larger tasks from doing this again.
-        let len = (len + len / 8).min(self.meter.limit);
-        self.grown.fetch_max(len, Ordering::Relaxed);
-        // SAFETY: nothing uses the block.
-        let _ = pool.allocate(&self.free_queue, len).and_then(|block| unsafe { pool.free(&self.free_queue, block) });
+    /// Makes ready for many buffers that come to about `len` bytes.
+    pub fn expect(&self, len: u64) {
+        self.arena.iter().filter(|_| len >= LEAST_EXPECTED).for_each(|arena| arena.expect(len));
     }
 
-    /// Memory for use on `queue`. The caller must mark it as written there, since the allocation is queued work too.
+    /// Memory for use on `queue`. The caller must mark it as written there, since earlier work there may still use it.
     pub fn allocate(self: &Arc<Self>, queue: &Queue, len: u64, account: Option<u64>) -> Result<Region> {
         if len == 0 {
             // SAFETY: there are no bytes.
             return Ok(unsafe { Region::owned_by(0, 0, ()) });
         }
-        let (address, charge) = self.meter.charge(len, account, || match &self.pool {
-            Some(pool) => pool.allocate(queue, len),
-            None => queue.context.allocate_exact(len),
+        let (address, charge) = self.meter.charge(len, account, || match &self.arena {
+            Some(arena) => arena.allocate(queue, len),
+            None => self.context.allocate(len),
         })?;
         let memory = self.clone();
         let release = move |marks| {
             // SAFETY: this runs once, with every mark. It fails only on a lost device, whose memory is gone anyway.
-            let _ = unsafe { memory.free(address, &marks) };
+            let _ = unsafe { memory.free(address, len, marks) };
             drop(charge);
         };
         // SAFETY: only `release` frees the memory.
@@ -79,17 +65,18 @@ impl GpuMemory {
 
     /// # Safety
     ///
-    /// `address` must be a live allocation of this memory, and `marks` must cover its every use.
-    unsafe fn free(&self, address: u64, marks: &Marks) -> Result<()> {
-        let Some(pool) = &self.pool else {
+    /// The bytes must be a live allocation of this memory, and `marks` must cover Plinth's every use of them.
+    unsafe fn free(&self, address: u64, len: u64, mut marks: Marks) -> Result<()> {
+        // The caller's own kernels leave no marks, so the memory waits for all that is queued on their stream.
+        if let Some(queue) = marks.last_queue().filter(|queue| queue.is_lent()) {
+            marks.add(Mark { event: Arc::new(queue.record()?), queue: Arc::downgrade(&queue), access: Access::Write });
+        }
+        let Some(arena) = &self.arena else {
             marks.wait(Access::Write)?;
             // SAFETY: every use is over.
-            return unsafe { self.free_queue.context.free_exact(address) };
+            return unsafe { self.context.free(address) };
         };
-        // The stream that used the memory last can have it again at once.
-        let queue = marks.last_queue().filter(|queue| queue.is_owned).unwrap_or_else(|| self.free_queue.clone());
-        marks.order(&queue, Access::Write)?;
-        // SAFETY: the stream is now ordered after every use.
-        unsafe { pool.free(&queue, address) }
+        arena.free(address, len, marks);
+        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! The count of a device's bytes, against its limit, and the shares of that limit that are set aside.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,9 +8,6 @@ use parking_lot::{Condvar, Mutex};
 
 use crate::Result;
 use crate::error::error;
-
-/// How often a thread that waits for memory asks whether it should go on.
-const PATIENCE: Duration = Duration::from_millis(20);
 
 /// How much memory a [`Device`](super::Device) has handed out.
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
@@ -25,18 +22,18 @@ pub struct MemoryUse {
 }
 
 /// Counts live bytes against a limit.
-pub(super) struct Meter {
-    pub limit: u64,
-    books: Mutex<Books>,
+pub(crate) struct Meter {
+    pub(super) limit: u64,
+    ledger: Mutex<Ledger>,
     changed: Condvar,
 }
 
 #[derive(Default)]
-struct Books {
+struct Ledger {
     counts: MemoryUse,
     accounts: HashMap<u64, Account>,
-    /// Those who wait to open an account, in the order in which they came.
-    waiting: VecDeque<u64>,
+    /// Counts the times that memory has come free.
+    releases: u64,
     ids_given: u64,
 }
 
@@ -53,7 +50,7 @@ pub(crate) struct Account {
     pub needed: u64,
 }
 
-impl Books {
+impl Ledger {
     /// What is neither in use nor set aside for an account other than `own`.
     fn free(&self, limit: u64, own: Option<u64>) -> u64 {
         let others = self.accounts.iter().filter(|(id, _)| Some(**id) != own);
@@ -86,62 +83,75 @@ impl Books {
 }
 
 impl Meter {
-    pub fn new(limit: u64) -> Arc<Self> {
-        Arc::new(Self { limit, books: Mutex::default(), changed: Condvar::new() })
+    pub(super) fn new(limit: u64) -> Arc<Self> {
+        Arc::new(Self { limit, ledger: Mutex::default(), changed: Condvar::new() })
     }
 
     pub fn counts(&self) -> MemoryUse {
-        self.books.lock().counts
+        self.ledger.lock().counts
     }
 
     /// Runs `allocate` if `bytes` more fit under the limit, and counts them if it succeeds. An `account` that has been
     /// closed is as good as none.
-    pub fn charge<T>(
+    pub(super) fn charge<T>(
         self: &Arc<Self>,
         bytes: u64,
         account: Option<u64>,
         allocate: impl FnOnce() -> Result<T>,
     ) -> Result<(T, Charge)> {
-        self.books.lock().take(bytes, self.limit, account)?;
+        self.ledger.lock().take(bytes, self.limit, account)?;
         let charge = Charge { meter: self.clone(), bytes, account };
         let allocated = allocate().map_err(|error| error.at(format_args!("{bytes} bytes")))?;
-        let mut books = self.books.lock();
-        books.counts.peak_bytes = books.counts.peak_bytes.max(books.counts.live_bytes);
-        if let Some(account) = books.account(account) {
+        let mut ledger = self.ledger.lock();
+        ledger.counts.peak_bytes = ledger.counts.peak_bytes.max(ledger.counts.live_bytes);
+        if let Some(account) = ledger.account(account) {
             account.peak = account.peak.max(account.used);
         }
         Ok((allocated, charge))
     }
 
-    /// Sets aside `bytes` of a device's `capacity`, waiting in turn while other reservations stand in the way and
-    /// `go_on` allows. When there is none left to wait for, it takes what there is.
-    ///
-    /// Nobody waits while holding a reservation, so every wait ends.
+    /// What is neither in use nor set aside, of a device's `capacity`.
+    pub fn free_bytes(&self, capacity: u64) -> u64 {
+        self.ledger.lock().free(capacity, None)
+    }
+
+    /// Sets `bytes` aside if they are free. Otherwise it sets aside what there is, if it `may_fall_short`.
     pub fn reserve(
         self: &Arc<Self>,
         bytes: u64,
         ceiling: u64,
         capacity: u64,
-        go_on: impl Fn() -> Result<()>,
-    ) -> Result<Reservation> {
-        let mut books = self.books.lock();
-        books.ids_given += 1;
-        let id = books.ids_given;
-        books.waiting.push_back(id);
-        let outcome = loop {
-            let free = books.free(capacity, None);
-            if books.waiting[0] == id && (bytes <= free || books.accounts.is_empty()) {
-                books.accounts.insert(id, Account { granted: bytes.min(free), ceiling, ..Account::default() });
-                break Ok(());
-            }
-            if let stopped @ Err(_) = go_on() {
-                break stopped;
-            }
-            self.changed.wait_for(&mut books, PATIENCE);
-        };
-        books.waiting.retain(|waiter| *waiter != id);
+        may_fall_short: bool,
+    ) -> Option<Reservation> {
+        let mut ledger = self.ledger.lock();
+        let free = ledger.free(capacity, None);
+        (bytes <= free || may_fall_short).then(|| {
+            ledger.ids_given += 1;
+            let id = ledger.ids_given;
+            ledger.accounts.insert(id, Account { granted: bytes.min(free), ceiling, ..Account::default() });
+            Reservation { meter: self.clone(), id }
+        })
+    }
+
+    pub fn has_reservations(&self) -> bool {
+        !self.ledger.lock().accounts.is_empty()
+    }
+
+    /// How many times memory has come free, for [`Self::wait_for_release`].
+    pub fn releases(&self) -> u64 {
+        self.ledger.lock().releases
+    }
+
+    /// Waits until there have been more releases than those `seen`, or for at most `patience`.
+    pub fn wait_for_release(&self, seen: u64, patience: Duration) {
+        self.changed.wait_while_for(&mut self.ledger.lock(), |ledger| ledger.releases == seen, patience);
+    }
+
+    fn release(&self, change: impl FnOnce(&mut Ledger)) {
+        let mut ledger = self.ledger.lock();
+        change(&mut ledger);
+        ledger.releases += 1;
         self.changed.notify_all();
-        outcome.map(|()| Reservation { meter: self.clone(), id })
     }
 }
 
@@ -154,12 +164,12 @@ pub(super) struct Charge {
 
 impl Drop for Charge {
     fn drop(&mut self) {
-        let mut books = self.meter.books.lock();
-        books.counts.live_bytes -= self.bytes;
-        if let Some(account) = books.account(self.account) {
-            account.used -= self.bytes;
-        }
-        self.meter.changed.notify_all();
+        self.meter.release(|ledger| {
+            ledger.counts.live_bytes -= self.bytes;
+            if let Some(account) = ledger.account(self.account) {
+                account.used -= self.bytes;
+            }
+        });
     }
 }
 
@@ -172,13 +182,12 @@ pub(crate) struct Reservation {
 
 impl Reservation {
     pub fn account(&self) -> Account {
-        self.meter.books.lock().accounts[&self.id]
+        self.meter.ledger.lock().accounts[&self.id]
     }
 }
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        self.meter.books.lock().accounts.remove(&self.id);
-        self.meter.changed.notify_all();
+        self.meter.release(|ledger| _ = ledger.accounts.remove(&self.id));
     }
 }

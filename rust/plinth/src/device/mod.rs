@@ -5,11 +5,14 @@
 
 mod abi;
 mod allocation;
+mod arena;
 mod buffer;
 mod buffer_list;
 mod cores;
 mod coverage;
 mod driver;
+mod free_ranges;
+mod grid;
 mod host_buffer;
 mod kernel;
 mod mapping;
@@ -34,11 +37,15 @@ pub use pending::Pending;
 pub use probe::{DeviceInfo, devices};
 pub use stream::Stream;
 
+pub(crate) use abi::TiledJobs;
 pub(crate) use buffer_list::BufferList;
 pub(crate) use cores::Core;
+pub(crate) use free_ranges::FreeRanges;
+pub(crate) use grid::Grid;
 pub(crate) use kernel::{Kernel, kernels};
 pub(crate) use memory::zeroed_vec;
 pub(crate) use meter::{Account, Reservation};
+pub(crate) use open::SpillSettings;
 pub(crate) use span::{Bytes, Input, Output};
 pub(crate) use sync::SyncEvent;
 pub(crate) use transfer::transfer_threads;

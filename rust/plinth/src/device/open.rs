@@ -1,19 +1,23 @@
 //! Choosing and opening a device.
 
+use std::any::Any;
 use std::fmt::{self, Debug, Display};
+use std::path::PathBuf;
 use std::str::FromStr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::allocation::Region;
 use super::driver::{Card, Context, check_not_lost};
 use super::memory::{GpuMemory, allocate_pageable};
-use super::meter::{MemoryUse, Meter, Reservation};
+use super::meter::{MemoryUse, Meter};
 use super::pinned::{PinnedPool, SMALLEST_BLOCK};
 use super::{HostBuffer, probe};
 use crate::error::error;
 use crate::{Error, Result};
 
 const DEFAULT_PINNED_LIMIT: u64 = 4 << 30;
+/// It fits the memory that Spark allows an executor beside its heap, which is at least 384 MiB.
+const DEFAULT_SPILL_HOST_LIMIT: u64 = 128 << 20;
 
 /// Which device to open. As text it is `auto`, `cpu`, `cuda` or `cuda:N`.
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq)]
@@ -60,6 +64,14 @@ pub struct DeviceBuilder {
     memory_limit: u64,
     pinned_limit: u64,
     checking: bool,
+    spill: SpillSettings,
+}
+
+/// Where memory that is idle may go when the device is full.
+#[derive(Clone, Debug)]
+pub(crate) struct SpillSettings {
+    pub host_limit: u64,
+    pub directories: Vec<PathBuf>,
 }
 
 impl DeviceBuilder {
@@ -76,6 +88,20 @@ impl DeviceBuilder {
     /// The most pinned host memory that a GPU may hold: at least 64 KiB, and 4 GiB by default.
     pub fn pinned_limit(self, bytes: u64) -> Self {
         Self { pinned_limit: bytes, ..self }
+    }
+
+    /// The most host memory that may hold what has spilled from the device. The rest goes to disk. The default is 128
+    /// MiB.
+    pub fn spill_host_limit(mut self, bytes: u64) -> Self {
+        self.spill.host_limit = bytes;
+        self
+    }
+
+    /// The directories that take what spills, in turn. The default is the system's temporary one. Their files have no
+    /// names, so nobody else can open them, and they go when the process does.
+    pub fn spill_directories(mut self, directories: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        self.spill.directories = directories.into_iter().map(Into::into).collect();
+        self
     }
 
     /// For runs under compute-sanitizer: gives every GPU buffer its own allocation of exact size, so that it sees
@@ -95,7 +121,8 @@ impl DeviceBuilder {
             DeviceChoice::Cuda(ordinal) => (Some(self.open_gpu(ordinal, &meter)?), None),
             DeviceChoice::Auto => self.open_any_gpu(&meter),
         };
-        Ok(Device { shared: Arc::new(Shared { gpu, fallback_reason, meter, readers: Arc::default() }), account: None })
+        let shared = Shared { gpu, fallback_reason, meter, spill: self.spill.clone(), manager: OnceLock::new() };
+        Ok(Device { shared: Arc::new(shared), account: None })
     }
 
     /// The first GPU that opens, or why none did.
@@ -112,12 +139,12 @@ impl DeviceBuilder {
 
     fn open_gpu(&self, ordinal: u32, meter: &Arc<Meter>) -> Result<Gpu> {
         let context = Context::of(probe::usable(Card::describe(ordinal)?)?, self.checking)?;
-        let memory = GpuMemory::new(context, meter.clone(), self.checking)?;
+        let memory = GpuMemory::new(context, meter.clone(), self.checking);
         Ok(Gpu { context, memory, pinned: PinnedPool::new(context, self.pinned_limit) })
     }
 }
 
-/// A GPU or the CPU, with its memory pools. Clones share it, any thread may use it, and its streams and buffers keep
+/// A GPU or the CPU, with its memory. Clones share it, any thread may use it, and its streams and buffers keep
 /// it open.
 #[derive(Clone)]
 pub struct Device {
@@ -130,8 +157,9 @@ struct Shared {
     gpu: Option<Gpu>,
     fallback_reason: Option<String>,
     meter: Arc<Meter>,
-    /// Each open reader holds a share.
-    readers: Arc<()>,
+    spill: SpillSettings,
+    /// The layer above keeps its memory manager here.
+    manager: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
 pub(super) struct Gpu {
@@ -143,8 +171,13 @@ pub(super) struct Gpu {
 impl Device {
     /// Default settings, to change and then open.
     pub fn builder() -> DeviceBuilder {
-        let choice = DeviceChoice::Auto;
-        DeviceBuilder { choice, memory_limit: u64::MAX, pinned_limit: DEFAULT_PINNED_LIMIT, checking: false }
+        DeviceBuilder {
+            choice: DeviceChoice::Auto,
+            memory_limit: u64::MAX,
+            pinned_limit: DEFAULT_PINNED_LIMIT,
+            checking: false,
+            spill: SpillSettings { host_limit: DEFAULT_SPILL_HOST_LIMIT, directories: vec![std::env::temp_dir()] },
+        }
     }
 
     /// The device that was opened: never [`DeviceChoice::Auto`].
@@ -194,23 +227,20 @@ impl Device {
         self.meter().limit.min(self.gpu().map_or(u64::MAX, |gpu| gpu.context.card.memory_bytes))
     }
 
-    /// Sets `bytes` aside for a task that may use up to `ceiling`. See [`Meter::reserve`].
-    pub(crate) fn reserve(&self, bytes: u64, ceiling: u64, go_on: impl Fn() -> Result<()>) -> Result<Reservation> {
-        self.meter().reserve(bytes, ceiling, self.capacity(), go_on)
+    /// What is neither in use nor reserved.
+    pub(crate) fn free_bytes(&self) -> u64 {
+        self.meter().free_bytes(self.capacity())
     }
 
     /// Makes ready for many allocations that come to about `bytes`.
     pub(crate) fn expect_allocations(&self, bytes: u64) {
-        self.gpu().inspect(|gpu| gpu.memory.grow(bytes));
+        self.gpu().inspect(|gpu| gpu.memory.expect(bytes));
     }
 
-    /// Counts one more open reader, until the result is dropped.
-    pub(crate) fn enrol_reader(&self) -> Arc<()> {
-        self.shared.readers.clone()
-    }
-
-    pub(crate) fn open_readers(&self) -> u64 {
-        Arc::strong_count(&self.shared.readers) as u64 - 1
+    /// The one memory manager of this device, which `make` is asked for once.
+    pub(crate) fn manager<T: Any + Send + Sync>(&self, make: impl FnOnce(&SpillSettings) -> T) -> &T {
+        let manager = self.shared.manager.get_or_init(|| Box::new(make(&self.shared.spill)));
+        manager.downcast_ref().expect("there is one type of manager")
     }
 
     /// Counts host memory that `owner` holds as this CPU device's.
@@ -232,7 +262,7 @@ impl Device {
         self.shared.gpu.as_ref()
     }
 
-    fn meter(&self) -> &Arc<Meter> {
+    pub(crate) fn meter(&self) -> &Arc<Meter> {
         &self.shared.meter
     }
 }

@@ -4,7 +4,6 @@ use super::DeviceChoice;
 use super::coverage::Coverage;
 use super::driver::{Card, card_count, check_not_lost};
 use crate::Result;
-use crate::error::error;
 
 /// One line of [`devices`].
 #[derive(Clone, Debug)]
@@ -48,8 +47,5 @@ pub(super) fn cpu_name() -> String {
 pub(super) fn usable(card: Card) -> Result<Card> {
     check_not_lost()?;
     Coverage::BUILT.check(&card.name, card.architecture, card.driver)?;
-    if !card.has_memory_pools {
-        return Err(error!(NoDevice, "{} has no stream-ordered memory pools", card.name));
-    }
     Ok(card)
 }

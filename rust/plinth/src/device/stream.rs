@@ -55,7 +55,7 @@ impl Stream {
 
     /// The `CUstream`, for ordering the caller's own kernels with Plinth's. The CPU has none.
     pub fn cuda_handle(&self) -> Option<u64> {
-        self.queue.as_deref().map(Queue::raw_handle)
+        self.queue.as_deref().map(Queue::lend)
     }
 
     /// Waits for all the work queued so far.

@@ -12,7 +12,8 @@
 
 use bytemuck::NoUninit;
 
-use crate::device::{Bytes, Input, Output};
+use crate::column::{ColumnView, Storage};
+use crate::device::{Input, Output};
 
 /// The threads of a block that evaluates.
 pub const EXPR_THREADS: u32 = 128;
@@ -108,8 +109,19 @@ pub enum ExprArithmetic {
     RemainderOf,
 }
 
+/// What becomes of a result that is outside `least..=greatest`, or of a division by zero.
+#[derive(Clone, Copy, Eq, NoUninit, PartialEq)]
+#[repr(u8)]
+pub enum ExprOverflow {
+    /// There can be none.
+    Never,
+    Raise,
+    Wrap,
+    Null,
+}
+
 /// What is taken from a date or a timestamp.
-#[derive(Clone, Copy, Eq, PartialEq)]
+#[derive(Clone, Copy, Eq, Hash, PartialEq)]
 #[repr(u32)]
 pub enum ExprPart {
     Date,
@@ -141,50 +153,12 @@ pub struct ExprStep {
     /// Whether `down` rounds half away from zero, rather than towards it.
     pub rounds: bool,
     pub is_single: bool,
-    /// Whether an exact result may be outside `least..=greatest`, which is an overflow.
-    pub can_overflow: bool,
+    pub overflow: ExprOverflow,
     /// Whether `constant` needs more than 64 bits.
     pub is_wide: bool,
     pub left: u64,
     pub least: [u64; 2],
     pub greatest: [u64; 2],
-}
-
-#[derive(Clone, Copy, Eq, NoUninit, PartialEq)]
-#[repr(u64)]
-pub enum ExprStorage {
-    /// Only the validity is read.
-    Unread,
-    Bits,
-    I8,
-    I16,
-    I32,
-    I64,
-    I128,
-    U8,
-    U16,
-    U32,
-    U64,
-    F16,
-    F32,
-    F64,
-    Strings,
-    /// All the values are one string, which every row has.
-    OneString,
-}
-
-#[derive(Clone, Copy, NoUninit)]
-#[repr(C)]
-pub struct ExprColumn {
-    pub storage: ExprStorage,
-    pub first_row: u64,
-    pub values: Bytes,
-    /// Empty where no row is null.
-    pub validity: Bytes,
-    /// Strings have one of these two, or else a width.
-    pub narrow_offsets: Input<u32>,
-    pub wide_offsets: Input<u64>,
-    pub width: u64,
 }
 
 /// It starts as zeros.
@@ -201,15 +175,16 @@ pub struct ExprStatus {
 #[repr(C)]
 pub struct ExprArgs {
     pub steps: Input<ExprStep>,
-    pub columns: Input<ExprColumn>,
-    /// Its values are empty if every row is selected.
-    pub selection: ExprColumn,
+    pub columns: Input<ColumnView>,
+    pub selection: ColumnView,
     pub rows: u64,
     /// The result is the truth if this is `Bits`, else the number.
-    pub storage: ExprStorage,
+    pub storage: Storage,
     /// Bitmaps are written in whole 32-bit words.
     pub values: Output<u8>,
     pub validity: Output<u32>,
+    /// If it is not empty, it starts as zeros, and gets a bit for each row that overflows.
+    pub overflows: Output<u32>,
     /// The tiles that 64 bits were not enough for. These two are empty if the program can have none.
     pub wide_tiles: Output<u64>,
     pub status: Output<ExprStatus>,

@@ -1,8 +1,9 @@
 //! Chains of `and`s or of `or`s.
 //!
-//! Users build a chain a term at a time, and every pass wants one flat list of its terms. Copying that list at each step
-//! would take quadratic time, so a step only links its two sides, and the list is made when it is first needed.
+//! Users build a chain a term at a time, and every pass wants one flat list of its terms. Copying that list at each
+//! step would take quadratic time, so a step only links its two sides, and the list is made when it is first needed.
 
+use std::collections::HashSet;
 use std::mem;
 use std::sync::{Arc, OnceLock};
 
@@ -23,17 +24,23 @@ impl Chain {
         Self { junction, links: Mutex::new(vec![left, right]), flat: OnceLock::new() }
     }
 
-    /// A [`Node::Junction`] of all its terms.
+    /// A [`Node::Junction`] of all its terms. One that was linked in again adds nothing, and is left out.
     pub fn node(&self) -> &Node {
         self.flat.get_or_init(|| {
-            let (mut terms, mut unvisited) = (Vec::new(), self.links.lock().clone());
-            while let Some(last) = unvisited.pop() {
-                match last.as_chain(self.junction) {
-                    Some(chain) => unvisited.extend_from_slice(&chain.links.lock()),
-                    None => terms.push(last),
+            let (mut terms, mut visited) = (Vec::new(), HashSet::new());
+            let mut unvisited = Vec::from_iter(self.links.lock().iter().rev().cloned());
+            // A visited chain is kept, so that its address is not used again.
+            let mut chains = Vec::new();
+            while let Some(first) = unvisited.pop() {
+                match first.as_chain(self.junction) {
+                    _ if !visited.insert(first.address()) => {}
+                    Some(chain) => {
+                        unvisited.extend(chain.links.lock().iter().rev().cloned());
+                        chains.push(first);
+                    }
+                    None => terms.push(first),
                 }
             }
-            terms.reverse();
             *self.links.lock() = terms.clone();
             Node::Junction(self.junction, terms)
         })

@@ -1,161 +1,220 @@
-//! Gives each part of an expression its type, and inserts the casts that Spark would.
+//! Gives each part of an expression its type, and inserts the casts that Spark would. Equal parts become one term.
 
+use std::collections::HashMap;
+use std::slice;
 use std::sync::Arc;
 
+use super::functions::Function;
 use super::number::{self, Value};
 use super::tree::{Arithmetic, Comparison, Junction, Node, Part, Pattern};
-use super::typed::{Constant, Operation, Typed};
+use super::typed::{Constant, Operation, Set, Term};
 use super::types::{self, Class, MAX_DIGITS};
-use super::{Expr, Literal};
+use super::{Expr, Literal, lit};
 use crate::error::error;
-use crate::limits::{EXPRESSION_LEVELS, EXPRESSION_PARTS};
-use crate::{DataType, Error, Result, Scalar, Schema};
+use crate::limits::{EXPRESSION_LEVELS, deeper};
+use crate::{DataType, Error, Overflow, Result, Scalar, Schema};
 
-type Checked = Result<Arc<Typed>>;
+/// Testing this many constants one by one, in registers, is quicker than a pass that looks them up.
+const LONGEST_TESTED_LIST: usize = 16;
 
-pub(super) fn check(expr: &Expr, schema: &Schema) -> Checked {
-    Checker { expr, schema }.check()
+/// Checks expressions over one schema.
+pub(super) struct Checker<'a> {
+    schema: &'a Schema,
+    /// By the address of each expression, which is kept so that no other takes it.
+    checked: HashMap<usize, (Expr, Term)>,
+    /// By what makes them equal. A literal differs from a cast of one, since only it is fitted to a decimal.
+    terms: HashMap<(DataType, Operation, bool), Term>,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(schema: &'a Schema) -> Self {
+        Self { schema, checked: HashMap::new(), terms: HashMap::new() }
+    }
+
+    pub fn check(&mut self, expr: &Expr) -> Result<Term> {
+        if let Some((_, known)) = self.checked.get(&expr.address()) {
+            return Ok(known.clone());
+        }
+        let term = deeper(|| Step { all: self, expr }.check())?;
+        self.checked.insert(expr.address(), (expr.clone(), term.clone()));
+        Ok(term)
+    }
+
+    fn term(&mut self, data_type: DataType, operation: Operation, source: &Expr) -> Term {
+        let key = (data_type, operation, matches!(source.node(), Node::Literal(_)));
+        self.terms
+            .entry(key)
+            .or_insert_with_key(|(to, operation, _)| Term::new(to.clone(), operation.clone(), source))
+            .clone()
+    }
+
+    /// The value as another type. A constant is converted now, unless that overflows, since no row may ever choose it.
+    fn cast(&mut self, value: Term, to: &DataType, mode: Overflow) -> Term {
+        if value.data_type == *to || value.class() == Class::Bytes {
+            return value;
+        }
+        let folded = match &value.operation {
+            _ if value.class() == Class::Null => Some(Constant::Null),
+            Operation::Constant(constant) => number::cast(constant.value(), &value.data_type, to).map(Constant::of),
+            _ => None,
+        };
+        let source = value.source.clone().cast(to.clone()).on_overflow(mode);
+        self.term(to.clone(), folded.map_or(Operation::Cast(value, mode), Operation::Constant), &source)
+    }
 }
 
 /// Checks one node.
-struct Checker<'a> {
+struct Step<'a, 'b> {
+    all: &'a mut Checker<'b>,
     expr: &'a Expr,
-    schema: &'a Schema,
 }
 
-impl Checker<'_> {
-    fn check(&self) -> Checked {
+impl Step<'_, '_> {
+    fn check(&mut self) -> Result<Term> {
         match self.expr.node() {
             Node::Column(name) => self.column(name),
             Node::Literal(literal) => self.literal(literal),
-            Node::Compare(comparison, a, b) => self.compare(*comparison, self.child(a)?, self.child(b)?),
+            Node::Compare(comparison, a, b) => self.compare(*comparison, a, b),
             Node::In(value, list) => self.is_in(value, list),
             Node::Between(value, low, high) => self.between(value, low, high),
             Node::Match(pattern, text, sought) => self.matches(*pattern, text, sought),
-            Node::Part(part, time) => self.part(*part, self.child(time)?),
-            Node::IsNull(value) => self.boolean(Operation::IsNull(self.child(value)?)),
-            Node::Not(value) => self.boolean(Operation::Not(self.condition(value)?)),
+            Node::Part(part, time) => self.all.check(time).and_then(|time| self.part(*part, time)),
+            Node::IsNull(value) => self.all.check(value).map(|value| self.boolean(Operation::IsNull(value))),
+            Node::Not(value) => self.condition(value).map(|value| self.boolean(Operation::Not(value))),
             Node::Junction(junction, terms) => self.junction(*junction, terms),
             Node::If(condition, then, otherwise) => self.if_else(condition, then, otherwise),
-            Node::Cast(value, to) => self.cast(value, to),
-            Node::Arithmetic(operation, a, b) => self.arithmetic(*operation, a, b),
+            Node::Cast(value, to, mode) => self.cast(value, to, *mode),
+            Node::Arithmetic(operation, a, b, mode) => self.arithmetic(*operation, a, b, *mode),
+            Node::Call(function, arguments) => self.call(function, arguments),
             Node::TooLarge => Err(too_large()),
         }
     }
 
-    fn child(&self, expr: &Expr) -> Checked {
-        check(expr, self.schema)
+    fn check_all(&mut self, exprs: &[Expr]) -> Result<Vec<Term>> {
+        exprs.iter().map(|expr| self.all.check(expr)).collect()
     }
 
-    fn typed(&self, data_type: DataType, operation: Operation) -> Checked {
-        Ok(Arc::new(Typed { data_type, operation, source: self.expr.clone() }))
+    fn typed(&mut self, data_type: DataType, operation: Operation) -> Term {
+        self.all.term(data_type, operation, self.expr)
     }
 
-    fn boolean(&self, operation: Operation) -> Checked {
+    fn boolean(&mut self, operation: Operation) -> Term {
         self.typed(DataType::Boolean, operation)
     }
 
-    fn column(&self, name: &str) -> Checked {
-        let index = self.schema.find(name)?;
-        match self.schema.fields()[index].data_type() {
+    fn convert(&mut self, value: Term, to: &DataType) -> Term {
+        self.all.cast(value, to, Overflow::Raise)
+    }
+
+    fn column(&mut self, name: &str) -> Result<Term> {
+        let index = self.all.schema.find(name)?;
+        match self.all.schema.fields()[index].data_type() {
             DataType::Null => self.literal(&Literal::NULL),
-            data_type => self.typed(data_type.clone(), Operation::Column(index)),
+            data_type => Ok(self.typed(data_type.clone(), Operation::Column(index))),
         }
     }
 
-    fn literal(&self, Literal { data_type, value }: &Literal) -> Checked {
+    fn literal(&mut self, Literal { data_type, value }: &Literal) -> Result<Term> {
         self.usable(data_type)?;
-        let constant = match value {
-            Scalar::Null | Scalar::Overflow => Constant::Fixed(Value::Null),
-            Scalar::Boolean(value) => Constant::Fixed(Value::Exact((*value).into())),
-            Scalar::Integer(value) => Constant::Fixed(Value::Exact(*value)),
-            Scalar::Decimal(value) => Constant::Fixed(Value::Exact(value.unscaled.as_i128())),
-            Scalar::Float(value) => Constant::Fixed(Value::Float(*value)),
-            Scalar::Bytes(bytes) => Constant::Bytes(bytes.clone()),
-        };
+        let constant = Constant::of(Value::of(value).expect("a usable decimal fits 128 bits"));
         let data_type = if *data_type == DataType::Float16 { &DataType::Float32 } else { data_type };
-        self.typed(data_type.clone(), Operation::Constant(constant))
+        Ok(self.typed(data_type.clone(), Operation::Constant(constant)))
     }
 
-    fn condition(&self, expr: &Expr) -> Checked {
-        let condition = self.child(expr)?;
+    fn condition(&mut self, expr: &Expr) -> Result<Term> {
+        let condition = self.all.check(expr)?;
         match condition.class() {
-            Class::Boolean | Class::Null => Ok(convert(condition, &DataType::Boolean)),
-            _ => Err(error!(InvalidArgument, "in {}: {expr} is {}, not boolean", self.expr, condition.data_type)),
+            Class::Boolean | Class::Null => Ok(self.convert(condition, &DataType::Boolean)),
+            _ => Err(self.mistake(format_args!("{} is {}, not boolean", expr.brief(), condition.data_type))),
         }
     }
 
-    fn junction(&self, junction: Junction, terms: &[Expr]) -> Checked {
+    fn junction(&mut self, junction: Junction, terms: &[Expr]) -> Result<Term> {
         let terms = terms.iter().map(|term| self.condition(term)).collect::<Result<_>>()?;
-        self.boolean(Operation::Junction(junction, terms))
+        Ok(self.boolean(Operation::Junction(junction, terms)))
     }
 
-    fn compare(&self, comparison: Comparison, a: Arc<Typed>, b: Arc<Typed>) -> Checked {
-        let (a, b) = (fit_literal(&a, &b), fit_literal(&b, &a));
-        let common = self.compared_as(&a, std::slice::from_ref(&b))?;
-        self.boolean(Operation::Compare(comparison, convert(a, &common), convert(b, &common)))
+    fn compare(&mut self, comparison: Comparison, a: &Expr, b: &Expr) -> Result<Term> {
+        let (a, b) = self.operands(a, b)?;
+        let common = self.compared_as(&a, slice::from_ref(&b))?;
+        let (a, b) = (self.convert(a, &common), self.convert(b, &common));
+        Ok(self.boolean(Operation::Compare(comparison, a, b)))
     }
 
-    fn between(&self, value: &Expr, low: &Expr, high: &Expr) -> Checked {
-        let value = self.child(value)?;
-        let above = self.compare(Comparison::GreaterOrEqual, value.clone(), self.child(low)?)?;
-        let below = self.compare(Comparison::LessOrEqual, value, self.child(high)?)?;
-        self.boolean(Operation::Junction(Junction::And, vec![above, below]))
+    fn between(&mut self, value: &Expr, low: &Expr, high: &Expr) -> Result<Term> {
+        let above = self.compare(Comparison::GreaterOrEqual, value, low)?;
+        let below = self.compare(Comparison::LessOrEqual, value, high)?;
+        Ok(self.boolean(Operation::Junction(Junction::And, vec![above, below])))
     }
 
-    fn is_in(&self, value: &Expr, list: &[Expr]) -> Checked {
-        let (value, list) = (self.child(value)?, list.iter().map(|item| self.child(item)).collect::<Result<Vec<_>>>()?);
+    fn is_in(&mut self, value: &Expr, list: &[Expr]) -> Result<Term> {
+        let (value, list) = (self.all.check(value)?, self.check_all(list)?);
         if list.is_empty() {
             return self.literal(&false.into());
         }
         let common = self.compared_as(&value, &list)?;
-        let value = convert(value, &common);
-        let equals = |item| self.boolean(Operation::Compare(Comparison::Equal, value.clone(), convert(item, &common)));
-        self.boolean(Operation::Junction(Junction::Or, list.into_iter().map(equals).collect::<Result<_>>()?))
+        let value = self.convert(value, &common);
+        let list = Vec::from_iter(list.into_iter().map(|item| self.convert(item, &common)));
+        if let Some(set) = set_of(&value, &list) {
+            return Ok(self.boolean(Operation::In(value, Arc::new(set))));
+        }
+        let tests =
+            list.into_iter().map(|item| self.boolean(Operation::Compare(Comparison::Equal, value.clone(), item)));
+        let tests = tests.collect();
+        Ok(self.boolean(Operation::Junction(Junction::Or, tests)))
     }
 
-    fn matches(&self, pattern: Pattern, text: &Expr, sought: &Expr) -> Checked {
-        let (text, sought) = (self.child(text)?, self.child(sought)?);
+    fn matches(&mut self, pattern: Pattern, text: &Expr, sought: &Expr) -> Result<Term> {
+        let (text, sought) = (self.all.check(text)?, self.all.check(sought)?);
         if ![&text, &sought].iter().all(|side| matches!(side.class(), Class::Bytes | Class::Null)) {
             return Err(self.mismatch(&text.data_type, &sought.data_type, "are not both strings"));
         }
-        self.boolean(Operation::Match(pattern, convert(text, &DataType::Binary), convert(sought, &DataType::Binary)))
+        let [text, sought] = [text, sought].map(|side| self.convert(side, &DataType::Binary));
+        Ok(self.boolean(Operation::Match(pattern, text, sought)))
     }
 
-    fn part(&self, part: Part, time: Arc<Typed>) -> Checked {
+    fn part(&mut self, part: Part, time: Term) -> Result<Term> {
         let time = match &time.data_type {
             DataType::Date | DataType::Timestamp { .. } => time,
-            DataType::Null => convert(time, &DataType::Date),
-            other => return Err(error!(InvalidArgument, "in {}: {other} is not a date or a timestamp", self.expr)),
+            DataType::Null => self.convert(time, &DataType::Date),
+            other => return Err(self.mistake(format_args!("{other} is not a date or a timestamp"))),
         };
-        self.typed(if part == Part::Date { DataType::Date } else { DataType::Int32 }, Operation::Part(part, time))
+        Ok(self.typed(if part == Part::Date { DataType::Date } else { DataType::Int32 }, Operation::Part(part, time)))
     }
 
-    fn if_else(&self, condition: &Expr, then: &Expr, otherwise: &Expr) -> Checked {
-        let (condition, then, otherwise) = (self.condition(condition)?, self.child(then)?, self.child(otherwise)?);
+    fn if_else(&mut self, condition: &Expr, then: &Expr, otherwise: &Expr) -> Result<Term> {
+        let (condition, then, otherwise) =
+            (self.condition(condition)?, self.all.check(then)?, self.all.check(otherwise)?);
         let common = self.common(&then.data_type, &otherwise.data_type)?;
-        self.typed(common.clone(), Operation::If(condition, convert(then, &common), convert(otherwise, &common)))
+        let [then, otherwise] = [then, otherwise].map(|branch| self.convert(branch, &common));
+        Ok(self.typed(common, Operation::If(condition, then, otherwise)))
     }
 
-    fn cast(&self, value: &Expr, to: &DataType) -> Checked {
-        let value = self.child(value)?;
+    fn cast(&mut self, expr: &Expr, to: &DataType, mode: Overflow) -> Result<Term> {
+        let value = self.all.check(expr)?;
         if let (DataType::Timestamp { .. }, DataType::Date) = (&value.data_type, to) {
             return self.part(Part::Date, value);
         }
         let (from_class, to_class) = (self.usable(&value.data_type)?, self.usable(to)?);
         let is_numeric = to_class.is_number() && (from_class.is_number() || from_class == Class::Boolean);
         if *to == DataType::Float16 || !(is_numeric || from_class == Class::Null || value.data_type == *to) {
-            return Err(error!(InvalidArgument, "in {}: {} cannot be cast to {to}", self.expr, value.data_type));
+            return Err(self.mistake(format_args!("{} cannot be cast to {to}", value.data_type)));
         }
-        Ok(convert(value, to))
+        Ok(match (mode, from_class, to_class) {
+            (Overflow::Wrap, Class::Float, Class::Integer) => {
+                let whole = self.all.check(&saturated(expr, to))?;
+                self.all.cast(whole, to, mode)
+            }
+            _ => self.all.cast(value, to, mode_for(mode, to_class == Class::Integer)),
+        })
     }
 
-    fn arithmetic(&self, operation: Arithmetic, a: &Expr, b: &Expr) -> Checked {
-        let (a, b) = (self.child(a)?, self.child(b)?);
-        if let Some(result) = types::date_result(operation, &a.data_type, &b.data_type) {
-            return self.typed(result, Operation::Arithmetic(operation, a, b));
+    fn arithmetic(&mut self, operation: Arithmetic, a: &Expr, b: &Expr, mode: Overflow) -> Result<Term> {
+        let (left, right) = (self.all.check(a)?, self.all.check(b)?);
+        if let Some(result) = types::date_result(operation, &left.data_type, &right.data_type) {
+            return Ok(self.typed(result, Operation::Arithmetic(operation, left, right, mode)));
         }
-        let (a, b) = (fit_literal(&a, &b), fit_literal(&b, &a));
+        let (a, b) = self.operands(a, b)?;
         let is_quotient = |common: &DataType| {
             operation == Arithmetic::Divide && matches!(Class::of(common), Class::Integer | Class::Float)
         };
@@ -165,14 +224,43 @@ impl Checker<'_> {
             _ => return Err(self.mismatch(&a.data_type, &b.data_type, "are not numbers")),
         };
         let is_decimal = Class::of(&common) == Class::Decimal;
-        let [a, b] =
-            [a, b].map(|side| if is_decimal && side.class() != Class::Null { side } else { convert(side, &common) });
+        let [a, b] = [a, b]
+            .map(|side| if is_decimal && side.class() != Class::Null { side } else { self.convert(side, &common) });
+        let mode = mode_for(mode, Class::of(&common) == Class::Integer && !operation.divides());
         let result = if is_decimal { types::decimal_result(operation, &a.data_type, &b.data_type) } else { common };
-        self.typed(result, Operation::Arithmetic(operation, a, b))
+        Ok(self.typed(result, Operation::Arithmetic(operation, a, b, mode)))
+    }
+
+    fn call(&mut self, function: &'static Function, arguments: &[Expr]) -> Result<Term> {
+        let arguments = self.check_all(arguments)?;
+        let types = Vec::from_iter(arguments.iter().map(|argument| &argument.data_type));
+        let Some(result) = (function.primitive().result_type)(&types) else {
+            let types = Vec::from_iter(types.iter().map(ToString::to_string)).join(", ");
+            return Err(self.mistake(format_args!("{} does not take {types}", function.name)));
+        };
+        Ok(self.typed(result, Operation::Call(function, arguments)))
+    }
+
+    /// Beside a decimal, an integer literal has only the digits that it needs, so that the result loses fewer.
+    fn operands(&mut self, a: &Expr, b: &Expr) -> Result<(Term, Term)> {
+        let (a, b) = (self.all.check(a)?, self.all.check(b)?);
+        let mut fitted = |value: &Term, other: &Term| {
+            let is_fitted = matches!(value.data_type, DataType::Int16 | DataType::Int32 | DataType::Int64);
+            match value.source.node() {
+                Node::Literal(Literal { value: Scalar::Integer(number), .. })
+                    if is_fitted && other.class() == Class::Decimal =>
+                {
+                    let digits = number.unsigned_abs().checked_ilog10().unwrap_or(0) + 1;
+                    self.convert(value.clone(), &types::decimal(digits as i32, 0))
+                }
+                _ => value.clone(),
+            }
+        };
+        Ok((fitted(&a, &b), fitted(&b, &a)))
     }
 
     /// Times of different units compare as decimal seconds, which unlike the finer unit cannot overflow.
-    fn compared_as(&self, value: &Typed, others: &[Arc<Typed>]) -> Result<DataType> {
+    fn compared_as(&self, value: &Term, others: &[Term]) -> Result<DataType> {
         let common = others.iter().try_fold(value.data_type.clone(), |all, each| self.common(&all, &each.data_type))?;
         let is_uniform = value.data_type == common && others.iter().all(|other| other.data_type == common);
         Ok(match Class::of(&common) {
@@ -191,52 +279,54 @@ impl Checker<'_> {
             (Class::Opaque, DataType::Decimal { .. }) => Err(error!(
                 Unsupported,
                 "in {}: {data_type} is beyond Spark's decimals, where 0 <= scale <= precision <= {MAX_DIGITS}",
-                self.expr
+                self.expr.brief()
             )),
-            (Class::Opaque, _) => {
-                Err(error!(InvalidArgument, "in {}: {data_type} can only be tested for null", self.expr))
-            }
+            (Class::Opaque, _) => Err(self.mistake(format_args!("{data_type} can only be tested for null"))),
             (class, _) => Ok(class),
         }
     }
 
     fn mismatch(&self, a: &DataType, b: &DataType, problem: &str) -> Error {
-        error!(InvalidArgument, "in {}: {a} and {b} {problem}", self.expr)
+        self.mistake(format_args!("{a} and {b} {problem}"))
+    }
+
+    fn mistake(&self, problem: std::fmt::Arguments<'_>) -> Error {
+        error!(InvalidArgument, "in {}: {problem}", self.expr.brief())
     }
 }
 
 pub(super) fn too_large() -> Error {
-    error!(
-        InvalidArgument,
-        "an expression can be at most {EXPRESSION_LEVELS} levels deep, and have at most {EXPRESSION_PARTS} parts"
-    )
+    error!(InvalidArgument, "an expression can be at most {EXPRESSION_LEVELS} levels deep")
 }
 
-/// Beside a decimal, an integer literal has only the digits that it needs, so that the result loses fewer.
-fn fit_literal(value: &Arc<Typed>, other: &Typed) -> Arc<Typed> {
-    let is_fitted = matches!(value.data_type, DataType::Int16 | DataType::Int32 | DataType::Int64);
-    match value.source.node() {
-        Node::Literal(Literal { value: Scalar::Integer(number), .. })
-            if is_fitted && other.class() == Class::Decimal =>
-        {
-            let digits = number.unsigned_abs().checked_ilog10().unwrap_or(0) + 1;
-            convert(value.clone(), &types::decimal(digits as i32, 0))
-        }
-        _ => value.clone(),
-    }
+/// What cannot wrap is null instead.
+fn mode_for(mode: Overflow, can_wrap: bool) -> Overflow {
+    if mode == Overflow::Wrap && !can_wrap { Overflow::Null } else { mode }
 }
 
-/// The value as another type. A constant is converted now, unless that overflows, since no row may ever choose it.
-fn convert(value: Arc<Typed>, to: &DataType) -> Arc<Typed> {
-    if value.data_type == *to || value.class() == Class::Bytes {
-        return value;
-    }
-    let folded = match &value.operation {
-        _ if value.class() == Class::Null => Some(Value::Null),
-        Operation::Constant(Constant::Fixed(constant)) => number::cast(*constant, &value.data_type, to),
-        _ => None,
+/// A float as the JVM casts it on its way to this integer type: to an int or a long, with 0 for NaN.
+fn saturated(float: &Expr, to: &DataType) -> Expr {
+    let (whole, least, greatest) = match to {
+        DataType::Int8 | DataType::Int16 | DataType::Int32 => (DataType::Int32, lit(i32::MIN), lit(i32::MAX)),
+        _ => (DataType::Int64, lit(i64::MIN), lit(i64::MAX)),
     };
-    let source = value.source.clone().cast(to.clone());
-    let operation = folded.map_or(Operation::Cast(value), |constant| Operation::Constant(Constant::Fixed(constant)));
-    Arc::new(Typed { data_type: to.clone(), operation, source })
+    let above_least = float.clone().ge(greatest.clone()).if_else(greatest, float.clone().cast(whole));
+    float.clone().eq(lit(f64::NAN)).if_else(lit(0), float.clone().le(least.clone()).if_else(least, above_least))
+}
+
+/// The list as a set, if it is long and constant, and the value can be a column of keys.
+fn set_of(value: &Term, list: &[Term]) -> Option<Set> {
+    let is_key = match value.class() {
+        Class::Bytes => matches!(value.operation, Operation::Column(_)),
+        class => class.is_number() || class == Class::Temporal,
+    };
+    let constant =
+        |item: &Term| if let Operation::Constant(constant) = &item.operation { Some(constant.clone()) } else { None };
+    let mut items = (is_key && list.len() > LONGEST_TESTED_LIST)
+        .then(|| list.iter().map(constant).collect::<Option<Vec<_>>>())??;
+    items.retain(|item| *item != Constant::Null);
+    let has_null = items.len() < list.len();
+    items.sort_by(|a, b| number::order(a.value(), b.value()));
+    items.dedup_by(|a, b| number::order(a.value(), b.value()).is_eq());
+    Some(Set { items, has_null })
 }

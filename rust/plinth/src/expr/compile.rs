@@ -1,18 +1,19 @@
 //! Turns a typed expression into the bytecode of `abi`.
 
-use std::sync::Arc;
-
-use super::abi::{EXPR_SLOTS, EXPR_STEP_BITS, ExprOp, ExprOperand, ExprStep, ExprStorage};
+use super::abi::{EXPR_SLOTS, EXPR_STEP_BITS, ExprOp, ExprOperand, ExprOverflow, ExprStep};
 use super::number::{Scaling, Value};
 use super::program::{Program, Source};
 use super::tree::{Arithmetic, Comparison, Junction};
-use super::typed::{Constant, Operation, Typed};
+use super::typed::{Constant, Operation, Term};
 use super::types::{Class, exact_range, scale_of};
+use crate::column::Storage;
 use crate::error::error;
-use crate::{Batch, DataType, Result};
+use crate::{DataType, Overflow, Result};
 
-pub(super) fn compile<'a>(expr: &'a Typed, batch: &'a Batch) -> Result<Program<'a>> {
-    let mut compiler = Compiler { batch, program: Program::default(), open_slots: 0, held: None };
+/// `has_nulls` says which of the expression's columns have a validity.
+pub(super) fn compile(expr: &Term, has_nulls: &[bool]) -> Result<Program> {
+    let program = Program { is_nullable: expr.is_nullable(has_nulls), ..Program::default() };
+    let mut compiler = Compiler { has_nulls, program, open_slots: 0, held: None };
     if expr.class() == Class::Boolean {
         compiler.truth(expr)?
     } else {
@@ -22,19 +23,19 @@ pub(super) fn compile<'a>(expr: &'a Typed, batch: &'a Batch) -> Result<Program<'
 }
 
 struct Compiler<'a> {
-    batch: &'a Batch,
-    program: Program<'a>,
+    has_nulls: &'a [bool],
+    program: Program,
     open_slots: u32,
     /// What the number is known to be for every active row, and how many slots were open when it was computed.
-    held: Option<(&'a Typed, u32)>,
+    held: Option<(&'a Term, u32)>,
 }
 
 /// Emits the steps for one branch of a conditional.
-type Branch<'a, 'b> = &'b dyn Fn(&mut Compiler<'a>, &'a Typed) -> Result<()>;
+type Branch<'a, 'b> = &'b dyn Fn(&mut Compiler<'a>, &'a Term) -> Result<()>;
 
 impl<'a> Compiler<'a> {
     /// Emits steps that leave a boolean expression's value in the truth.
-    fn truth(&mut self, expr: &'a Typed) -> Result<()> {
+    fn truth(&mut self, expr: &'a Term) -> Result<()> {
         match &expr.operation {
             Operation::Compare(comparison, a, b) => match a.class() {
                 Class::Bytes => self.strings(ExprStep::comparing(ExprOp::CompareStrings, *comparison), a, b),
@@ -50,29 +51,44 @@ impl<'a> Compiler<'a> {
     }
 
     /// Emits steps that leave any expression's value in the number.
-    fn number(&mut self, expr: &'a Typed) -> Result<()> {
+    fn number(&mut self, expr: &'a Term) -> Result<()> {
         if self.held.is_some_and(|(held, _)| is_same(held, expr)) {
             return Ok(());
         }
         match &expr.operation {
             Operation::Column(_) | Operation::Constant(_) => self.emit_with(ExprStep::new(ExprOp::Load), expr),
             Operation::If(..) => self.conditional(expr, &Self::number),
-            Operation::Cast(a) => self.unary(expr, cast_step(a, &expr.data_type), a),
+            Operation::Guarded(..) => self.guarded(expr),
+            Operation::In(..) | Operation::Call(..) => unreachable!("it is a stage of its own"),
+            Operation::Cast(a, mode) => self.unary(expr, cast_step(a, &expr.data_type).map(|it| it.in_mode(*mode)), a),
             Operation::Part(part, a) => self.unary(expr, Some(ExprStep::part(*part, &a.data_type)), a),
-            Operation::Arithmetic(operation, a, b) => self.arithmetic(expr, *operation, a, b),
+            Operation::Arithmetic(operation, a, b, mode) => self.arithmetic(expr, *operation, a, b, *mode),
             _ => self.truth(expr).and_then(|()| self.emit(ExprStep::new(ExprOp::TruthToNumber))),
         }?;
         self.held = Some((expr, self.open_slots));
         Ok(())
     }
 
+    /// A row that an earlier stage marked has a 1 where only 0 is in range.
+    fn guarded(&mut self, mut expr: &'a Term) -> Result<()> {
+        while let Operation::Guarded(overflows, value) = &expr.operation {
+            self.unary(
+                expr,
+                Some(ExprStep::checked(ExprOp::Exact, &(0..=0)).with_constant(Value::Exact(0))),
+                overflows,
+            )?;
+            expr = value;
+        }
+        self.number(expr)
+    }
+
     fn number_to_truth(&mut self) -> Result<()> {
         self.emit(ExprStep::comparing(ExprOp::CompareExact, Comparison::NotEqual).with_constant(Value::Exact(0)))
     }
 
-    fn is_null(&mut self, value: &'a Typed) -> Result<()> {
+    fn is_null(&mut self, value: &'a Term) -> Result<()> {
         if let Operation::Column(index) = value.operation {
-            let index = self.source(Source::Column(index, ExprStorage::Unread));
+            let index = self.source(Source::Column(index, Storage::Opaque));
             self.emit(ExprStep { operand: ExprOperand::Column, index, ..ExprStep::new(ExprOp::Load) })?;
         } else {
             self.number(value)?;
@@ -81,7 +97,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// The first term comes before the slot opens, so that what nests to the left needs no more slots.
-    fn junction(&mut self, junction: Junction, terms: &'a [Arc<Typed>]) -> Result<()> {
+    fn junction(&mut self, junction: Junction, terms: &'a [Term]) -> Result<()> {
         let step = |op| ExprStep { is_negated: junction == Junction::And, ..ExprStep::new(op) };
         self.truth(&terms[0])?;
         let [_, middle @ .., last] = terms else { return Ok(()) };
@@ -95,7 +111,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// A chain of conditionals, each the last branch of the one before, shares one slot.
-    fn conditional(&mut self, mut expr: &'a Typed, branch: Branch<'a, '_>) -> Result<()> {
+    fn conditional(&mut self, mut expr: &'a Term, branch: Branch<'a, '_>) -> Result<()> {
         let slot = self.open_slots;
         while let Operation::If(condition, then, otherwise) = &expr.operation {
             self.truth(condition)?;
@@ -115,10 +131,10 @@ impl<'a> Compiler<'a> {
 
     /// A number holds only the start of a string, so a test is moved inside any conditionals, to where it knows its
     /// columns.
-    fn strings(&mut self, test: ExprStep, a: &'a Typed, b: &'a Typed) -> Result<()> {
-        let Some(chooser) = [a, b].into_iter().position(|side| !is_leaf(side)) else {
+    fn strings(&mut self, test: ExprStep, a: &'a Term, b: &'a Term) -> Result<()> {
+        let Some(chooser) = [a, b].into_iter().position(|side| !side.is_leaf()) else {
             self.number(a)?;
-            let left = self.source(source_of(a)).into();
+            let left = self.source_of(a).into();
             return self.emit_with(ExprStep { left, ..test }, b);
         };
         self.conditional([a, b][chooser], &|compiler, chosen| {
@@ -132,7 +148,14 @@ impl<'a> Compiler<'a> {
         self.number_to_truth()
     }
 
-    fn arithmetic(&mut self, expr: &'a Typed, operation: Arithmetic, a: &'a Typed, b: &'a Typed) -> Result<()> {
+    fn arithmetic(
+        &mut self,
+        expr: &'a Term,
+        operation: Arithmetic,
+        a: &'a Term,
+        b: &'a Term,
+        mode: Overflow,
+    ) -> Result<()> {
         let step = if expr.class() == Class::Float {
             ExprStep::float(operation, &expr.data_type)
         } else {
@@ -140,13 +163,14 @@ impl<'a> Compiler<'a> {
             let can_overflow = scaling.can_fail(operation, a.range(), b.range());
             ExprStep::exact(operation, &scaling, can_overflow)
         };
+        let step = step.in_mode(mode);
         // Spark evaluates a divisor first.
         if operation.divides() { self.binary(step.swapped(), b, a) } else { self.binary(step, a, b) }?;
         self.blame(expr);
         Ok(())
     }
 
-    fn unary(&mut self, expr: &'a Typed, step: Option<ExprStep>, value: &'a Typed) -> Result<()> {
+    fn unary(&mut self, expr: &'a Term, step: Option<ExprStep>, value: &'a Term) -> Result<()> {
         self.number(value)?;
         if let Some(step) = step {
             self.emit(step)?;
@@ -157,12 +181,12 @@ impl<'a> Compiler<'a> {
 
     /// A leaf is the step's operand. Where there is none, or a null on the left must keep the right from being
     /// evaluated, the left waits in a slot.
-    fn binary(&mut self, step: ExprStep, a: &'a Typed, b: &'a Typed) -> Result<()> {
+    fn binary(&mut self, step: ExprStep, a: &'a Term, b: &'a Term) -> Result<()> {
         let is_constant = matches!(a.operation, Operation::Constant(_));
-        if is_leaf(b) && !is_constant {
+        if b.is_leaf() && !is_constant {
             self.number(a)?;
             self.emit_with(step, b)
-        } else if is_leaf(a) && !a.is_nullable(self.batch) {
+        } else if a.is_leaf() && !a.is_nullable(self.has_nulls) {
             self.number(b)?;
             self.emit_with(step.swapped(), a)
         } else {
@@ -173,11 +197,11 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    fn emit_with(&mut self, step: ExprStep, leaf: &'a Typed) -> Result<()> {
+    fn emit_with(&mut self, step: ExprStep, leaf: &'a Term) -> Result<()> {
         let step = match &leaf.operation {
-            Operation::Constant(Constant::Fixed(value)) if leaf.class() != Class::Bytes => step.with_constant(*value),
-            Operation::Constant(constant) => step.with_constant(constant.value()).at(self.source(source_of(leaf))),
-            _ => ExprStep { operand: ExprOperand::Column, index: self.source(source_of(leaf)), ..step },
+            Operation::Constant(constant) if leaf.class() != Class::Bytes => step.with_constant(constant.value()),
+            Operation::Constant(constant) => step.with_constant(constant.value()).at(self.source_of(leaf)),
+            _ => ExprStep { operand: ExprOperand::Column, index: self.source_of(leaf), ..step },
         };
         self.emit(step)
     }
@@ -204,18 +228,18 @@ impl<'a> Compiler<'a> {
         Ok(())
     }
 
-    /// Notes what the last step computes, if it can overflow.
-    fn blame(&mut self, expr: &'a Typed) {
+    /// Notes what the last step computes, if its overflow is an error.
+    fn blame(&mut self, expr: &'a Term) {
         let last = self.program.steps.len() - 1;
-        if self.program.steps[last].can_overflow {
-            self.program.risks.push((last, expr));
+        if self.program.steps[last].overflow == ExprOverflow::Raise {
+            self.program.risks.push((last, expr.clone()));
         }
     }
 
     fn open(&mut self, step: ExprStep) -> Result<u32> {
         let slot = self.open_slots;
         if slot == EXPR_SLOTS {
-            return Err(error!(Unsupported, "the expression nests more than {EXPR_SLOTS} deep to the right on a GPU"));
+            return Err(error!(Unsupported, "conditionals of strings nest more than {EXPR_SLOTS} deep on a GPU"));
         }
         self.open_slots += 1;
         self.emit(step.at(slot)).map(|()| slot)
@@ -232,14 +256,25 @@ impl<'a> Compiler<'a> {
         self.held = self.held.filter(|(_, open_slots)| *open_slots <= slot);
     }
 
-    fn source(&mut self, source: Source<'a>) -> u32 {
+    /// A null has no bytes, and they are never asked for.
+    fn source_of(&mut self, leaf: &Term) -> u32 {
+        let start = self.program.strings.len() as u64;
+        match &leaf.operation {
+            Operation::Column(index) => return self.source(Source::Column(*index, Storage::of(&leaf.data_type))),
+            Operation::Constant(Constant::Bytes(bytes)) => self.program.strings.extend(bytes),
+            _ => {}
+        }
+        self.source(Source::String(start..self.program.strings.len() as u64))
+    }
+
+    fn source(&mut self, source: Source) -> u32 {
         self.program.sources.push(source);
         self.program.sources.len() as u32 - 1
     }
 }
 
 /// There is none where the number stays as it is.
-fn cast_step(value: &Typed, to: &DataType) -> Option<ExprStep> {
+fn cast_step(value: &Term, to: &DataType) -> Option<ExprStep> {
     let (from, is_single) = (&value.data_type, *to == DataType::Float32);
     match (Class::of(from), Class::of(to)) {
         (Class::Float, Class::Float) => {
@@ -262,19 +297,6 @@ fn cast_step(value: &Typed, to: &DataType) -> Option<ExprStep> {
     }
 }
 
-fn is_leaf(expr: &Typed) -> bool {
-    matches!(expr.operation, Operation::Column(_) | Operation::Constant(_))
-}
-
-fn is_same(a: &Typed, b: &Typed) -> bool {
-    std::ptr::eq(a, b) || matches!((&a.operation, &b.operation), (Operation::Column(a), Operation::Column(b)) if a == b)
-}
-
-/// A null has no bytes, and they are never asked for.
-fn source_of(leaf: &Typed) -> Source<'_> {
-    match &leaf.operation {
-        Operation::Column(index) => Source::Column(*index, ExprStorage::of(&leaf.data_type)),
-        Operation::Constant(Constant::Bytes(bytes)) => Source::String(bytes),
-        _ => Source::String(&[]),
-    }
+fn is_same(a: &Term, b: &Term) -> bool {
+    a == b || matches!((&a.operation, &b.operation), (Operation::Column(a), Operation::Column(b)) if a == b)
 }

@@ -1,47 +1,53 @@
 //! Evaluates an expression on the host's cores, a row at a time.
 
-use std::sync::Arc;
-
 use arrow_buffer::bit_util::set_bit;
 use rayon::prelude::*;
 
 use super::number::{self, Scaling, Value};
+use super::rows::{Evaluated, Overflows, Rows};
 use super::tree::{Arithmetic, Junction};
-use super::typed::{Operation, Typed};
+use super::typed::{Operation, Term};
 use super::types::Class;
 use crate::column::{Held, View};
 use crate::device::zeroed_vec;
-use crate::{Batch, Column, DataType, Result, Stream};
+use crate::{Column, DataType, Overflow, Result, Stream};
 
 /// A multiple of 32, so that tasks share no word of a bitmap. As on a GPU, booleans fill whole words.
 const ROWS_PER_TASK: usize = 1 << 14;
 
-pub(super) fn evaluate(stream: &Stream, batch: &Batch, expr: &Typed, selection: Option<&Column>) -> Result<Column> {
-    let rows = batch.rows() as usize;
+pub(super) fn evaluate(stream: &Stream, expr: &Term, rows: Rows<'_>, defers: bool) -> Result<Evaluated> {
     let bytes_for =
         |rows: u64| expr.data_type.byte_width().map_or(4 * rows.div_ceil(32), |width| rows.saturating_mul(width));
-    let (mut values, mut validity) = (zeroed_vec(bytes_for(batch.rows()))?, zeroed_vec(batch.rows().div_ceil(8))?);
-    let held = batch.columns().iter().chain(selection).map(Column::hold).collect::<Result<Vec<_>>>()?;
+    let bitmap = || zeroed_vec::<u8>(rows.count.div_ceil(8));
+    let (mut values, mut validity, mut overflows) = (zeroed_vec(bytes_for(rows.count))?, bitmap()?, bitmap()?);
+    let held = rows.columns.iter().chain(rows.selection).map(Column::hold).collect::<Result<Vec<_>>>()?;
     let columns: Vec<_> = held.iter().map(Held::view).collect();
-    let selection = selection.and(columns.last());
+    let selection = rows.selection.and(columns.last());
 
-    let tasks =
-        values.par_chunks_mut(bytes_for(ROWS_PER_TASK as u64) as usize).zip(validity.par_chunks_mut(ROWS_PER_TASK / 8));
-    let overflow = tasks.enumerate().find_map_first(|(task, (values, validity))| {
+    let bitmaps = validity.par_chunks_mut(ROWS_PER_TASK / 8).zip(overflows.par_chunks_mut(ROWS_PER_TASK / 8));
+    let tasks = values.par_chunks_mut(bytes_for(ROWS_PER_TASK as u64) as usize).zip(bitmaps);
+    let first_overflow = tasks.enumerate().find_map_first(|(task, (values, (validity, overflows)))| {
         let first = task * ROWS_PER_TASK;
-        (first..rows.min(first + ROWS_PER_TASK))
-            .filter(|&row| selection.is_none_or(|selection| selection.is_valid(row) && selection.boolean(row)))
-            .find_map(|row| match (Row { columns: &columns, row }).evaluate(expr) {
-                Ok(value) => {
-                    store(value, &expr.data_type, row - first, values, validity);
-                    None
-                }
-                Err(culprit) => Some(culprit.overflow(row as u64)),
-            })
+        let own = first..(rows.count as usize).min(first + ROWS_PER_TASK);
+        for row in own.filter(|&row| selection.is_none_or(|selection| selection.is_true(row))) {
+            match (Row { columns: &columns, row }).evaluate(expr) {
+                Ok(value) => store(value, &expr.data_type, row - first, values, validity),
+                Err(_) if defers => set_bit(overflows, row - first),
+                Err(culprit) => return Some((row as u64, culprit.clone())),
+            }
+        }
+        None
     });
-    overflow.map_or(Ok(()), Err)?;
-    let validity = expr.is_nullable(batch).then(|| stream.buffer_from(&validity)).transpose()?;
-    Column::new(expr.data_type.clone(), batch.rows(), stream.buffer_from(&values)?, validity)
+    let has_nulls = Vec::from_iter(rows.columns.iter().map(|column| column.validity().is_some()));
+    let validity = expr.is_nullable(&has_nulls).then(|| stream.buffer_from(&validity)).transpose()?;
+    let overflows = match defers {
+        true => Overflows::Column(Column::new(DataType::Boolean, rows.count, stream.buffer_from(&overflows)?, None)?),
+        false => Overflows::First(first_overflow),
+    };
+    Ok(Evaluated {
+        values: Column::new(expr.data_type.clone(), rows.count, stream.buffer_from(&values)?, validity)?,
+        overflows,
+    })
 }
 
 fn store(value: Value<'_>, data_type: &DataType, row: usize, values: &mut [u8], validity: &mut [u8]) {
@@ -73,7 +79,7 @@ fn value_at<'a>(view: &View<'a>, row: usize) -> Value<'a> {
 }
 
 /// A value, or the part of the expression that overflowed.
-type Outcome<'a> = std::result::Result<Value<'a>, &'a Typed>;
+type Outcome<'a> = std::result::Result<Value<'a>, &'a Term>;
 
 struct Row<'a> {
     columns: &'a [View<'a>],
@@ -81,7 +87,7 @@ struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    fn evaluate(&self, expr: &'a Typed) -> Outcome<'a> {
+    fn evaluate(&self, expr: &'a Term) -> Outcome<'a> {
         match &expr.operation {
             Operation::Column(index) => Ok(value_at(&self.columns[*index], self.row)),
             Operation::Constant(constant) => Ok(constant.value()),
@@ -98,13 +104,42 @@ impl<'a> Row<'a> {
             Operation::IsNull(a) => Ok(truth(matches!(self.evaluate(a)?, Value::Null))),
             Operation::Not(a) => Ok(self.test(a)?.map_or(Value::Null, |holds| truth(!holds))),
             Operation::Junction(junction, terms) => self.junction(*junction == Junction::Or, terms),
-            Operation::If(condition, a, b) => self.evaluate(if self.test(condition)? == Some(true) { a } else { b }),
-            Operation::Cast(a) => number::cast(self.evaluate(a)?, &a.data_type, &expr.data_type).ok_or(expr),
-            Operation::Arithmetic(operation, a, b) => self.arithmetic(expr, *operation, a, b),
+            Operation::If(..) | Operation::Guarded(..) => self.evaluate(self.chosen(expr)?),
+            Operation::Cast(a, mode) => {
+                let (value, from, to) = (self.evaluate(a)?, &a.data_type, &expr.data_type);
+                number::cast(value, from, to).map_or_else(
+                    || {
+                        overflowed(expr, *mode, || {
+                            Scaling::of_cast(from, to).wrapped(Arithmetic::Add, value, Value::Exact(0))
+                        })
+                    },
+                    Ok,
+                )
+            }
+            Operation::Arithmetic(operation, a, b, mode) => self.arithmetic(expr, *operation, a, b, *mode),
+            Operation::In(..) | Operation::Call(..) => unreachable!("it is a stage of its own"),
         }
     }
 
-    fn test(&self, condition: &'a Typed) -> std::result::Result<Option<bool>, &'a Typed> {
+    /// The term that gives the value of a chain of conditionals and guards, which may be too long to recurse on.
+    fn chosen(&self, mut expr: &'a Term) -> std::result::Result<&'a Term, &'a Term> {
+        loop {
+            expr = match &expr.operation {
+                Operation::If(condition, a, b) => {
+                    if self.test(condition)? == Some(true) {
+                        a
+                    } else {
+                        b
+                    }
+                }
+                Operation::Guarded(overflows, _) if self.test(overflows)? == Some(true) => return Err(expr),
+                Operation::Guarded(_, value) => value,
+                _ => return Ok(expr),
+            };
+        }
+    }
+
+    fn test(&self, condition: &'a Term) -> std::result::Result<Option<bool>, &'a Term> {
         Ok(match self.evaluate(condition)? {
             Value::Exact(value) => Some(value != 0),
             _ => None,
@@ -112,7 +147,7 @@ impl<'a> Row<'a> {
     }
 
     /// As in Spark, the right side is not evaluated where the left is null.
-    fn binary(&self, a: &'a Typed, b: &'a Typed, combine: impl Fn(Value<'a>, Value<'a>) -> Outcome<'a>) -> Outcome<'a> {
+    fn binary(&self, a: &'a Term, b: &'a Term, combine: impl Fn(Value<'a>, Value<'a>) -> Outcome<'a>) -> Outcome<'a> {
         match self.evaluate(a)? {
             Value::Null => Ok(Value::Null),
             a => match self.evaluate(b)? {
@@ -122,7 +157,7 @@ impl<'a> Row<'a> {
         }
     }
 
-    fn junction(&self, decisive: bool, terms: &'a [Arc<Typed>]) -> Outcome<'a> {
+    fn junction(&self, decisive: bool, terms: &'a [Term]) -> Outcome<'a> {
         let mut undecided = truth(!decisive);
         for term in terms {
             match self.test(term)? {
@@ -134,16 +169,24 @@ impl<'a> Row<'a> {
         Ok(undecided)
     }
 
-    fn arithmetic(&self, expr: &'a Typed, operation: Arithmetic, a: &'a Typed, b: &'a Typed) -> Outcome<'a> {
-        let combine = |left, right| match (left, right) {
-            (Value::Exact(left), Value::Exact(right)) => {
-                let scaling = Scaling::of_arithmetic(operation, &a.data_type, &b.data_type, &expr.data_type);
-                scaling.apply(operation, left, right).map(Value::Exact).ok_or(expr)
-            }
-            (Value::Float(left), Value::Float(right)) => {
-                number::float_arithmetic(operation, left, right, &expr.data_type).map(Value::Float).ok_or(expr)
-            }
-            _ => unreachable!("the operands were checked to be numbers of one kind"),
+    fn arithmetic(
+        &self,
+        expr: &'a Term,
+        operation: Arithmetic,
+        a: &'a Term,
+        b: &'a Term,
+        mode: Overflow,
+    ) -> Outcome<'a> {
+        let scaling = || Scaling::of_arithmetic(operation, &a.data_type, &b.data_type, &expr.data_type);
+        let combine = |left, right| {
+            let result = match (left, right) {
+                (Value::Exact(left), Value::Exact(right)) => scaling().apply(operation, left, right).map(Value::Exact),
+                (Value::Float(left), Value::Float(right)) => {
+                    number::float_arithmetic(operation, left, right, &expr.data_type).map(Value::Float)
+                }
+                _ => unreachable!("the operands were checked to be numbers of one kind"),
+            };
+            result.map_or_else(|| overflowed(expr, mode, || scaling().wrapped(operation, left, right)), Ok)
         };
         // Spark evaluates a divisor first.
         if operation.divides() {
@@ -151,6 +194,14 @@ impl<'a> Row<'a> {
         } else {
             self.binary(a, b, combine)
         }
+    }
+}
+
+fn overflowed<'a>(expr: &'a Term, mode: Overflow, wrapped: impl FnOnce() -> Value<'static>) -> Outcome<'a> {
+    match mode {
+        Overflow::Raise => Err(expr),
+        Overflow::Wrap => Ok(wrapped()),
+        Overflow::Null => Ok(Value::Null),
     }
 }
 

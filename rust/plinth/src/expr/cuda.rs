@@ -1,13 +1,18 @@
-//! Evaluates an expression by the kernels of `kernels/expr/evaluate.cu`.
+//! Evaluates one stage by the kernels of `kernels/expr/evaluate.cu`.
 
-use super::abi::{EXPR_STEP_BITS, EXPR_THREADS, EXPR_TILE_ROWS, ExprArgs, ExprColumn, ExprStatus, ExprStorage};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::abi::{EXPR_STEP_BITS, EXPR_THREADS, EXPR_TILE_ROWS, ExprArgs, ExprStatus};
 use super::compile::compile;
 use super::program::{Program, Source};
-use super::typed::Typed;
-use crate::column::Inputs;
+use super::rows::{Evaluated, Overflows, Rows};
+use super::typed::Term;
+use crate::column::{ColumnView, Storage};
 use crate::device::{Input, Output, Work, kernels};
 use crate::error::error;
-use crate::{Batch, Buffer, Column, Result, Stream};
+use crate::{Buffer, Column, DataType, Result, Stream};
 
 kernels! {
     EXPR = "expr/evaluate" {
@@ -17,89 +22,85 @@ kernels! {
     }
 }
 
-const NO_COLUMN: ExprColumn = ExprColumn {
-    storage: ExprStorage::Unread,
-    first_row: 0,
-    values: Input::EMPTY,
-    validity: Input::EMPTY,
-    narrow_offsets: Input::EMPTY,
-    wide_offsets: Input::EMPTY,
-    width: 0,
-};
+/// A stage's program, with which of its columns had nulls. It is compiled again only when that changes.
+#[derive(Default)]
+pub(super) struct ProgramCache(Mutex<Option<(Vec<bool>, Arc<Program>)>>);
 
-pub(super) fn evaluate(stream: &Stream, batch: &Batch, expr: &Typed, selection: Option<&Column>) -> Result<Column> {
-    let program = compile(expr, batch)?;
-    let (result, status) = stream.submit(|work| launch(work, batch, expr, &program, selection))?;
-    if program.risks.is_empty() {
-        return Ok(result);
+impl ProgramCache {
+    fn get(&self, expr: &Term, columns: &[Column]) -> Result<Arc<Program>> {
+        let (has_nulls, mut last) =
+            (Vec::from_iter(columns.iter().map(|column| column.validity().is_some())), self.0.lock());
+        if let Some((_, program)) = last.as_ref().filter(|(known, _)| *known == has_nulls) {
+            return Ok(program.clone());
+        }
+        let program = Arc::new(compile(expr, &has_nulls)?);
+        Ok(last.insert((has_nulls, program)).1.clone())
     }
-    let first = match stream.download_table::<ExprStatus>(&status)?[0].overflow {
-        0 => return Ok(result),
+}
+
+pub(super) fn evaluate(
+    stream: &Stream,
+    expr: &Term,
+    programs: &ProgramCache,
+    rows: Rows<'_>,
+    defers: bool,
+) -> Result<Evaluated> {
+    let program = programs.get(expr, rows.columns)?;
+    stream.submit(|work| {
+        let (may_be_wide, words) = (program.may_be_wide(), rows.count.div_ceil(32));
+        let (values, values_span) =
+            work.array(expr.data_type.byte_width().map_or(4 * words, |width| width.saturating_mul(rows.count)))?;
+        let (validity, validity_span) = work.array(if program.is_nullable { words } else { 0 })?;
+        let (marks, overflows) = work.zeroed(if defers { words } else { 0 })?;
+        let ((buffer, status), tiles) = (work.zeroed(may_be_wide.into())?, rows.count.div_ceil(EXPR_TILE_ROWS.into()));
+        let args = ExprArgs {
+            steps: work.table(&program.steps)?,
+            columns: views(work, &program, rows.columns)?,
+            selection: work.optional_column(rows.selection)?,
+            rows: rows.count,
+            storage: Storage::of(&expr.data_type),
+            values: values_span,
+            validity: validity_span,
+            overflows,
+            wide_tiles: if may_be_wide { work.array(tiles)?.1 } else { Output::EMPTY },
+            status,
+        };
+        work.launch_warps(if program.is_plain() { &EVALUATE_PLAIN } else { &EVALUATE }, tiles, args)?;
+        if may_be_wide {
+            work.launch(&EVALUATE_WIDE, tiles.min(work.resident_blocks(&EVALUATE_WIDE)?), args)?;
+        }
+        let values = Column::new(expr.data_type.clone(), rows.count, values, program.is_nullable.then_some(validity))?;
+        let overflows = match defers {
+            true => Overflows::Column(Column::new(DataType::Boolean, rows.count, marks, None)?),
+            false if program.risks.is_empty() => Overflows::First(None),
+            false => Overflows::Queued(buffer, program),
+        };
+        Ok(Evaluated { values, overflows })
+    })
+}
+
+/// Waits for a program's first overflow, if it has one: its row, and the part at which it was.
+pub(super) fn first_overflow(stream: &Stream, status: &Buffer, program: &Program) -> Result<Option<(u64, Term)>> {
+    let first = match stream.download_table::<ExprStatus>(status)?[0].overflow {
+        0 => return Ok(None),
         complement => !complement,
     };
     let (row, step) = (first >> EXPR_STEP_BITS, (first % (1 << EXPR_STEP_BITS)) as usize);
     let culprit = program.risks.iter().find(|(risky, _)| *risky == step);
-    Err(culprit.map_or_else(|| error!(Internal, "step {step} cannot overflow"), |(_, culprit)| culprit.overflow(row)))
+    culprit
+        .map(|(_, culprit)| Some((row, culprit.clone())))
+        .ok_or_else(|| error!(Internal, "step {step} cannot overflow"))
 }
 
-/// Queues the work, and gives the result and the buffer of its `ExprStatus`.
-fn launch(
-    work: &mut Work<'_>,
-    batch: &Batch,
-    expr: &Typed,
-    program: &Program<'_>,
-    selection: Option<&Column>,
-) -> Result<(Column, Buffer)> {
-    let (rows, is_nullable, may_be_wide) = (batch.rows(), expr.is_nullable(batch), program.may_be_wide());
-    let (tiles, bitmap_words) = (rows.div_ceil(EXPR_TILE_ROWS.into()), rows.div_ceil(32));
-    let bytes = expr.data_type.byte_width().map_or(4 * bitmap_words, |width| width.saturating_mul(rows));
-    let (values, values_span) = work.array(bytes)?;
-    let (validity, validity_span) = work.array(if is_nullable { bitmap_words } else { 0 })?;
-    let (status, status_span) = work.zeroed(may_be_wide.into())?;
-    let columns = describe_sources(work, batch, &program.sources)?;
-    let args = ExprArgs {
-        steps: work.table(&program.steps)?,
-        columns: work.table(&columns)?,
-        selection: selection.map_or(Ok(NO_COLUMN), |selection| describe(work, selection, ExprStorage::Bits))?,
-        rows,
-        storage: ExprStorage::of(&expr.data_type),
-        values: values_span,
-        validity: validity_span,
-        wide_tiles: if may_be_wide { work.array(tiles)?.1 } else { Output::EMPTY },
-        status: status_span,
-    };
-    work.launch_warps(if program.is_plain() { &EVALUATE_PLAIN } else { &EVALUATE }, tiles, args)?;
-    if may_be_wide {
-        work.launch(&EVALUATE_WIDE, tiles.min(work.resident_blocks(&EVALUATE_WIDE)?), args)?;
-    }
-    Ok((Column::new(expr.data_type.clone(), rows, values, is_nullable.then_some(validity))?, status))
-}
-
-/// All the constant strings are uploaded together.
-fn describe_sources(work: &mut Work<'_>, batch: &Batch, sources: &[Source<'_>]) -> Result<Vec<ExprColumn>> {
-    let strings =
-        sources.iter().filter_map(|source| if let Source::String(bytes) = source { Some(*bytes) } else { None });
-    let (strings, mut end) = (work.table(&strings.collect::<Vec<_>>().concat())?, 0);
-    let columns = sources.iter().map(|source| match *source {
-        Source::Column(index, storage) => describe(work, &batch.columns()[index], storage),
+/// The table of a program's sources.
+fn views(work: &mut Work<'_>, program: &Program, columns: &[Column]) -> Result<Input<ColumnView>> {
+    let strings = work.table(&program.strings)?;
+    let views = program.sources.iter().map(|source| match source {
+        Source::Column(index, storage) => Ok(ColumnView { storage: *storage, ..work.column(&columns[*index])? }),
         Source::String(bytes) => {
-            end += bytes.len() as u64;
-            let values = strings.slice(end - bytes.len() as u64..end);
-            Ok(ExprColumn { storage: ExprStorage::OneString, values, ..NO_COLUMN })
+            Ok(ColumnView { storage: Storage::OneString, values: strings.slice(bytes.clone()), ..ColumnView::ABSENT })
         }
     });
-    columns.collect()
-}
-
-fn describe(work: &mut Work<'_>, column: &Column, storage: ExprStorage) -> Result<ExprColumn> {
-    let Inputs { values, validity, narrow_offsets, wide_offsets } = column.inputs(work)?;
-    Ok(ExprColumn {
-        storage,
-        first_row: column.offset(),
-        values,
-        validity,
-        narrow_offsets,
-        wide_offsets,
-        width: column.data_type().byte_width().unwrap_or(0),
-    })
+    let views = views.collect::<Result<Vec<_>>>()?;
+    work.table(&views)
 }

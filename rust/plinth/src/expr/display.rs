@@ -1,13 +1,40 @@
 //! Writes expressions in the syntax that `parse` reads.
 
-use std::fmt::{self, Debug, Display, Formatter};
+use std::fmt::{self, Debug, Display, Formatter, Write};
 
 use super::calendar::{date_text, time_text, timestamp_text};
-use super::parse::{KEYWORDS, PARTS, PATTERNS, PRODUCTS};
-use super::tree::{Arithmetic, Comparison, Junction, Node, Pattern};
+use super::parse::{CASTS, KEYWORDS, PRODUCTS};
+use super::tree::{Arithmetic, Comparison, Junction, Node, Part, Pattern};
 use super::types::scale_of;
 use super::{Expr, Literal};
-use crate::{DataType, Scalar};
+use crate::limits::deeper;
+use crate::{DataType, Overflow, Scalar};
+
+const PATTERNS: [(&str, Pattern); 3] =
+    [("startswith", Pattern::Prefix), ("endswith", Pattern::Suffix), ("contains", Pattern::Substring)];
+
+const PARTS: [(&str, Part); 8] = [
+    ("year", Part::Year),
+    ("quarter", Part::Quarter),
+    ("month", Part::Month),
+    ("day", Part::Day),
+    ("dayofweek", Part::DayOfWeek),
+    ("hour", Part::Hour),
+    ("minute", Part::Minute),
+    ("second", Part::Second),
+];
+
+/// Arithmetic that does not raise is a function, whose name is its mode's and then one of these.
+const VERBS: [(&str, Arithmetic); 5] = [
+    ("add", Arithmetic::Add),
+    ("subtract", Arithmetic::Subtract),
+    ("multiply", Arithmetic::Multiply),
+    ("divide", Arithmetic::Divide),
+    ("mod", Arithmetic::Remainder),
+];
+
+/// A message has no more of an expression than this. One whose parts are shared may be too long ever to write out.
+const BRIEF_BYTES: usize = 500;
 
 /// How tightly an operator binds.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -28,6 +55,7 @@ fn binding(node: &Node) -> Binding {
         Node::Not(_) => Binding::Not,
         Node::Compare(..) | Node::In(..) | Node::Between(..) | Node::IsNull(_) => Binding::Test,
         Node::Match(Pattern::Like, ..) => Binding::Test,
+        Node::Arithmetic(.., mode) if *mode != Overflow::Raise => Binding::Atom,
         Node::Arithmetic(Arithmetic::Add | Arithmetic::Subtract, ..) => Binding::Sum,
         Node::Arithmetic(..) => Binding::Product,
         _ => Binding::Atom,
@@ -43,12 +71,46 @@ impl Display for Operand<'_> {
     }
 }
 
-fn joined(items: &[Expr], least: Binding, separator: &str) -> String {
-    items.iter().map(|item| Operand(item, least).to_string()).collect::<Vec<_>>().join(separator)
+fn joined<'a>(items: &'a [Expr], least: Binding, separator: &'a str) -> impl Display + 'a {
+    struct Joined<'a>(&'a [Expr], Binding, &'a str);
+    impl Display for Joined<'_> {
+        fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+            let separator = |index| if index == 0 { "" } else { self.2 };
+            self.0
+                .iter()
+                .enumerate()
+                .try_for_each(|(index, item)| write!(out, "{}{}", separator(index), Operand(item, self.1)))
+        }
+    }
+    Joined(items, least, separator)
+}
+
+/// Text that refuses to grow past [`BRIEF_BYTES`].
+struct Brief(String);
+
+impl Write for Brief {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        for letter in text.chars() {
+            (self.0.len() < BRIEF_BYTES).then(|| self.0.push(letter)).ok_or(fmt::Error)?;
+        }
+        Ok(())
+    }
 }
 
 impl Display for Expr {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        deeper(|| self.write(out))
+    }
+}
+
+impl Expr {
+    /// The start of its text, for a message.
+    pub(crate) fn brief(&self) -> String {
+        let mut brief = Brief(String::new());
+        if write!(brief, "{self}").is_ok() { brief.0 } else { brief.0 + "..." }
+    }
+
+    fn write(&self, out: &mut Formatter<'_>) -> fmt::Result {
         let (sum, product) = (|expr| Operand(expr, Binding::Sum), |expr| Operand(expr, Binding::Product));
         match self.node() {
             Node::Column(name) if is_plain(name) => out.write_str(name),
@@ -65,13 +127,22 @@ impl Display for Expr {
                 Node::IsNull(value) => write!(out, "{} is not null", sum(value)),
                 _ => write!(out, "not {}", Operand(value, Binding::Not)),
             },
-            Node::Junction(Junction::And, terms) => out.write_str(&joined(terms, Binding::And, " and ")),
-            Node::Junction(Junction::Or, terms) => out.write_str(&joined(terms, Binding::Or, " or ")),
+            Node::Junction(Junction::And, terms) => joined(terms, Binding::And, " and ").fmt(out),
+            Node::Junction(Junction::Or, terms) => joined(terms, Binding::Or, " or ").fmt(out),
             Node::If(condition, then, otherwise) => write!(out, "if({condition}, {then}, {otherwise})"),
-            Node::Cast(value, to) => write!(out, "cast({value} as {to})"),
-            Node::Arithmetic(Arithmetic::Add, a, b) => write!(out, "{} + {}", sum(a), product(b)),
-            Node::Arithmetic(Arithmetic::Subtract, a, b) => write!(out, "{} - {}", sum(a), product(b)),
-            Node::Arithmetic(operation, a, b) => {
+            Node::Cast(value, to, mode) => write!(out, "{}({value} as {to})", name_in(&CASTS, *mode)),
+            Node::Call(function, arguments) => {
+                write!(out, "{}({})", function.name, joined(arguments, Binding::Or, ", "))
+            }
+            Node::Arithmetic(operation, a, b, Overflow::Null) => {
+                write!(out, "try_{}({a}, {b})", name_in(&VERBS, *operation))
+            }
+            Node::Arithmetic(operation, a, b, Overflow::Wrap) => {
+                write!(out, "wrapping_{}({a}, {b})", name_in(&VERBS, *operation))
+            }
+            Node::Arithmetic(Arithmetic::Add, a, b, _) => write!(out, "{} + {}", sum(a), product(b)),
+            Node::Arithmetic(Arithmetic::Subtract, a, b, _) => write!(out, "{} - {}", sum(a), product(b)),
+            Node::Arithmetic(operation, a, b, _) => {
                 write!(out, "{} {} {}", product(a), name_in(&PRODUCTS, *operation), Operand(b, Binding::Atom))
             }
             Node::TooLarge => out.write_str("..."),
@@ -81,7 +152,7 @@ impl Display for Expr {
 
 impl Debug for Expr {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        write!(out, "Expr({self})")
+        write!(out, "Expr({})", self.brief())
     }
 }
 

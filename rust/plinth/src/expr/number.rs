@@ -98,6 +98,15 @@ impl Scaling {
         result.to_i128().filter(|result| self.range.contains(result))
     }
 
+    /// The low bits of a result of integers, whose range is that of some number of bits.
+    pub fn wrapped(self, operation: Arithmetic, left: Value<'_>, right: Value<'_>) -> Value<'static> {
+        let (least, greatest) = (*self.range.start(), *self.range.end());
+        let (Value::Exact(left), Value::Exact(right)) = (left, right) else { unreachable!("only exact numbers wrap") };
+        let whole =
+            Self { range: i128::MIN..=i128::MAX, ..self }.apply(operation, left, right).expect("128 bits hold it");
+        Value::Exact((whole.wrapping_sub(least) & (greatest - least)) + least)
+    }
+
     /// Whether some values of these ranges overflow. All but a division are greatest and least at their corners.
     pub fn can_fail(&self, operation: Arithmetic, left: RangeInclusive<i128>, right: RangeInclusive<i128>) -> bool {
         let fails_with = |a| [*right.start(), *right.end()].iter().any(|b| self.apply(operation, a, *b).is_none());

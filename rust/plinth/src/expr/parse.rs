@@ -8,7 +8,8 @@
 //! sum      = product {("+" | "-") product}
 //! product  = atom {("*" | "/" | "%") atom}
 //! atom     = "(" or ")" | ["-"] number | string | "true" | "false" | "null" | name string | name list | name
-//!          | "cast" "(" or "as" type ")" | "case" "when" or "then" or {"when" or "then" or} ["else" or] "end"
+//!          | cast "(" or "as" type ")" | "case" "when" or "then" or {"when" or "then" or} ["else" or] "end"
+//! cast     = "cast" | "try_cast" | "wrapping_cast"
 //! list     = "(" [or {"," or}] ")"
 //! ```
 
@@ -16,10 +17,10 @@ use std::str::FromStr;
 
 use super::check::too_large;
 use super::tokens::{self, Token, Tokens};
-use super::tree::{Arithmetic, Comparison, Node, Part, Pattern};
+use super::tree::{Arithmetic, Comparison, Node};
 use super::{Expr, Literal, col, lit};
-use crate::limits::EXPRESSION_LEVELS;
-use crate::{DataType, Error, Result};
+use crate::limits::{EXPRESSION_LEVELS, deeper};
+use crate::{DataType, Error, Overflow, Result};
 
 /// A column with one of these names must be written in backquotes.
 pub(super) const KEYWORDS: [&str; 16] = [
@@ -41,19 +42,9 @@ const COMPARISONS: [(&str, Comparison); 8] = [
 pub(super) const PRODUCTS: [(&str, Arithmetic); 3] =
     [("*", Arithmetic::Multiply), ("/", Arithmetic::Divide), ("%", Arithmetic::Remainder)];
 
-pub(super) const PATTERNS: [(&str, Pattern); 3] =
-    [("startswith", Pattern::Prefix), ("endswith", Pattern::Suffix), ("contains", Pattern::Substring)];
-
-pub(super) const PARTS: [(&str, Part); 8] = [
-    ("year", Part::Year),
-    ("quarter", Part::Quarter),
-    ("month", Part::Month),
-    ("day", Part::Day),
-    ("dayofweek", Part::DayOfWeek),
-    ("hour", Part::Hour),
-    ("minute", Part::Minute),
-    ("second", Part::Second),
-];
+/// A cast in each mode.
+pub(super) const CASTS: [(&str, Overflow); 3] =
+    [("cast", Overflow::Raise), ("wrapping_cast", Overflow::Wrap), ("try_cast", Overflow::Null)];
 
 impl FromStr for Expr {
     type Err = Error;
@@ -102,7 +93,7 @@ impl Parser<'_> {
             return Err(too_large());
         }
         self.depth += 1;
-        let expr = if self.tokens.accept("not")? { !self.not()? } else { self.test()? };
+        let expr = deeper(|| if self.tokens.accept("not")? { self.not().map(|expr| !expr) } else { self.test() })?;
         self.depth -= 1;
         Ok(expr)
     }
@@ -151,7 +142,7 @@ impl Parser<'_> {
             && let Some(operation) = named_in(&PRODUCTS, symbol)
         {
             self.tokens.advance()?;
-            expr = Expr::new(Node::Arithmetic(operation, expr, self.atom()?));
+            expr = Expr::new(Node::Arithmetic(operation, expr, self.atom()?, Overflow::Raise));
         }
         Ok(expr)
     }
@@ -161,7 +152,7 @@ impl Parser<'_> {
             let inner = self.or()?;
             self.tokens.expect(")").map(|()| inner)
         } else if self.tokens.accept("cast")? {
-            self.cast()
+            self.tokens.expect("(").and_then(|()| self.cast(Overflow::Raise))
         } else if self.tokens.accept("case")? {
             self.case()
         } else if let Token::Word(name) = *self.tokens.peek()
@@ -198,17 +189,10 @@ impl Parser<'_> {
         if !self.tokens.accept("(")? {
             return Ok(col(name));
         }
-        let arguments = self.list()?;
-        let node = match &arguments[..] {
-            [time] => named_in(&PARTS, name).map(|part| Node::Part(part, time.clone())),
-            [text, sought] => {
-                named_in(&PATTERNS, name).map(|pattern| Node::Match(pattern, text.clone(), sought.clone()))
-            }
-            [test, a, b] if name.eq_ignore_ascii_case("if") => Some(Node::If(test.clone(), a.clone(), b.clone())),
-            _ => None,
-        };
-        node.map(Expr::new)
-            .ok_or_else(|| self.tokens.error(&format!("no function {name} takes {} values", arguments.len())))
+        if let Some(mode) = named_in(&CASTS, name) {
+            return self.cast(mode);
+        }
+        Expr::call(name, self.list()?).map_err(|error| self.tokens.error(error.message()))
     }
 
     /// What follows an opening parenthesis.
@@ -234,12 +218,12 @@ impl Parser<'_> {
         Ok(branches.into_iter().rfold(otherwise, |otherwise, (condition, then)| condition.if_else(then, otherwise)))
     }
 
-    fn cast(&mut self) -> Result<Expr> {
-        self.tokens.expect("(")?;
+    /// What follows the opening parenthesis of a cast.
+    fn cast(&mut self, mode: Overflow) -> Result<Expr> {
         let value = self.or()?;
         self.tokens.expect("as")?;
         let to = self.data_type()?;
-        self.tokens.expect(")").map(|()| value.cast(to))
+        self.tokens.expect(")").map(|()| value.cast(to).on_overflow(mode))
     }
 
     fn data_type(&mut self) -> Result<DataType> {

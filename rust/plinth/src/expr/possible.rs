@@ -199,7 +199,7 @@ impl<'a> Possible<'a> {
         corners.map(corner).fold(inherited, Self::or)
     }
 
-    fn failure(data_type: &DataType) -> Self {
+    pub fn failure(data_type: &DataType) -> Self {
         Self { null: true, overflow: true, ..Self::anything(data_type) }
     }
 }

@@ -1,32 +1,37 @@
 //! A compiled expression, and the parts of its steps.
 
 use std::cmp::Ordering;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
-use super::abi::{EXPR_KEY_BYTES, ExprArithmetic, ExprOp, ExprOperand, ExprOrder, ExprStep, ExprStorage};
+use super::abi::{EXPR_KEY_BYTES, ExprArithmetic, ExprOp, ExprOperand, ExprOrder, ExprOverflow, ExprStep};
 use super::calendar::ticks_in_day;
 use super::number::{Scaling, Value};
 use super::tree::{Arithmetic, Comparison, Part, Pattern};
-use super::typed::Typed;
-use super::types::{Class, exact_range};
-use crate::DataType;
+use super::typed::Term;
+use super::types::exact_range;
+use crate::column::Storage;
+use crate::{DataType, Overflow};
 
 #[derive(Default)]
-pub(super) struct Program<'a> {
+pub(super) struct Program {
     pub steps: Vec<ExprStep>,
-    pub sources: Vec<Source<'a>>,
-    /// The steps that can overflow, and what each computes.
-    pub risks: Vec<(usize, &'a Typed)>,
+    pub sources: Vec<Source>,
+    /// The bytes of all its constant strings.
+    pub strings: Vec<u8>,
+    /// The steps whose overflow is an error, and what each computes.
+    pub risks: Vec<(usize, Term)>,
+    pub is_nullable: bool,
 }
 
 /// What a step's column index stands for.
-#[derive(Clone, Copy)]
-pub(super) enum Source<'a> {
-    Column(usize, ExprStorage),
-    String(&'a [u8]),
+#[derive(Clone)]
+pub(super) enum Source {
+    Column(usize, Storage),
+    /// Some of [`Program::strings`].
+    String(Range<u64>),
 }
 
-impl Program<'_> {
+impl Program {
     /// Whether it has none of the steps that take the most registers.
     pub fn is_plain(&self) -> bool {
         use ExprArithmetic::{Add, Multiply, Subtract, SubtractFrom};
@@ -39,24 +44,10 @@ impl Program<'_> {
     /// Whether some row may need more than 64 bits, or may overflow.
     pub fn may_be_wide(&self) -> bool {
         use ExprOp::{Exact, ExactToFloat, FloatToDecimal, FloatToInteger};
-        let is_wide = |source: &Source<'_>| matches!(source, Source::Column(_, ExprStorage::I128 | ExprStorage::U64));
+        let is_wide = |source: &Source| matches!(source, Source::Column(_, Storage::I128 | Storage::U64));
         let computes = |step: &ExprStep| matches!(step.op, Exact | ExactToFloat | FloatToInteger | FloatToDecimal);
         self.sources.iter().any(is_wide)
-            || self.steps.iter().any(|step| step.is_wide || step.can_overflow || computes(step))
-    }
-}
-
-impl ExprStorage {
-    pub(super) fn of(data_type: &DataType) -> Self {
-        let by_width = |choices: &[Self]| choices[data_type.byte_width().unwrap_or(1).ilog2() as usize];
-        match Class::of(data_type) {
-            Class::Null | Class::Opaque => Self::Unread,
-            Class::Boolean => Self::Bits,
-            Class::Bytes => Self::Strings,
-            Class::Float => by_width(&[Self::Unread, Self::F16, Self::F32, Self::F64]),
-            _ if data_type.is_unsigned() => by_width(&[Self::U8, Self::U16, Self::U32, Self::U64]),
-            _ => by_width(&[Self::I8, Self::I16, Self::I32, Self::I64, Self::I128]),
-        }
+            || self.steps.iter().any(|step| step.is_wide || step.overflow != ExprOverflow::Never || computes(step))
     }
 }
 
@@ -75,7 +66,7 @@ impl ExprStep {
             down: 0,
             rounds: false,
             is_single: false,
-            can_overflow: false,
+            overflow: ExprOverflow::Never,
             is_wide: false,
             left: 0,
             least: [0; 2],
@@ -97,17 +88,19 @@ impl ExprStep {
     pub(super) fn exact(operation: Arithmetic, scaling: &Scaling, can_overflow: bool) -> Self {
         let [left_up, right_up, down] = [scaling.left_up, scaling.right_up, scaling.down].map(|digits| digits as u8);
         let checked = Self::checked(ExprOp::Exact, &scaling.range);
-        Self { arithmetic: operation.into(), left_up, right_up, down, rounds: scaling.rounds, can_overflow, ..checked }
+        Self { arithmetic: operation.into(), left_up, right_up, down, rounds: scaling.rounds, ..checked }
+            .fallible(can_overflow)
     }
 
     pub(super) fn float(operation: Arithmetic, result: &DataType) -> Self {
-        let (is_single, can_overflow) = (*result == DataType::Float32, operation.divides());
-        Self { arithmetic: operation.into(), is_single, can_overflow, ..Self::new(ExprOp::Float) }
+        let is_single = *result == DataType::Float32;
+        Self { arithmetic: operation.into(), is_single, ..Self::new(ExprOp::Float) }.fallible(operation.divides())
     }
 
     pub(super) fn part(part: Part, of: &DataType) -> Self {
         let can_overflow = part.of(*exact_range(of).end(), of).is_none();
-        Self { left: ticks_in_day(of) as u64, can_overflow, ..Self::checked(ExprOp::TakePart, &part.range()) }
+        Self { left: ticks_in_day(of) as u64, ..Self::checked(ExprOp::TakePart, &part.range()) }
+            .fallible(can_overflow)
             .at(part as u32)
     }
 
@@ -121,7 +114,21 @@ impl ExprStep {
     }
 
     pub(super) fn checked(op: ExprOp, range: &RangeInclusive<i128>) -> Self {
-        Self { can_overflow: true, least: words(*range.start()), greatest: words(*range.end()), ..Self::new(op) }
+        Self { least: words(*range.start()), greatest: words(*range.end()), ..Self::new(op) }.fallible(true)
+    }
+
+    fn fallible(self, can_overflow: bool) -> Self {
+        Self { overflow: if can_overflow { ExprOverflow::Raise } else { ExprOverflow::Never }, ..self }
+    }
+
+    pub(super) fn in_mode(self, mode: Overflow) -> Self {
+        let overflow = match mode {
+            _ if self.overflow == ExprOverflow::Never => ExprOverflow::Never,
+            Overflow::Raise => ExprOverflow::Raise,
+            Overflow::Wrap => ExprOverflow::Wrap,
+            Overflow::Null => ExprOverflow::Null,
+        };
+        Self { overflow, ..self }
     }
 
     pub(super) fn at(self, index: u32) -> Self {

@@ -1,19 +1,21 @@
 //! Expressions as users build them, before any types are known.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::mem;
 use std::ops::{Add, Div, Mul, Not, Rem, Sub};
 use std::sync::Arc;
 
 use super::Literal;
 pub(super) use super::abi::ExprPart as Part;
 use super::chain::Chain;
-use crate::DataType;
-use crate::limits::{EXPRESSION_LEVELS, EXPRESSION_PARTS};
+use super::functions::Function;
+use crate::limits::{EXPRESSION_LEVELS, deeper};
+use crate::{DataType, Overflow};
 
 /// A value computed from each row of a batch, by the rules of Spark in ANSI mode. Clones are cheap.
 ///
-/// Build one from [`col`] and [`lit`] with the methods here and the operators `+`, `-`, `*`, `/`, `%` and `!`, or parse one from
-/// text. Building never fails: mistakes are reported when the expression meets a schema.
+/// Build one from [`col`] and [`lit`] with the methods here and the operators `+`, `-`, `*`, `/`, `%` and `!`, or parse
+/// one from text. Building never fails: mistakes are reported when the expression meets a schema.
 ///
 /// ```
 /// use plinth::{Decimal, Expr, col, lit};
@@ -28,6 +30,7 @@ use crate::limits::{EXPRESSION_LEVELS, EXPRESSION_PARTS};
 pub struct Expr {
     root: Root,
     depth: u32,
+    /// Its parts, where one that is used twice counts twice.
     size: u64,
 }
 
@@ -35,11 +38,19 @@ pub struct Expr {
 enum Root {
     Node(Arc<Node>),
     Chain(Arc<Chain>),
+    /// Stands for a tree beyond the limits, which is not kept.
+    TooLarge,
 }
 
 impl PartialEq for Expr {
     fn eq(&self, other: &Self) -> bool {
-        self.node() == other.node()
+        self.address() == other.address() || deeper(|| self.node() == other.node())
+    }
+}
+
+impl Drop for Expr {
+    fn drop(&mut self) {
+        deeper(|| self.root = Root::TooLarge);
     }
 }
 
@@ -56,13 +67,13 @@ pub(crate) enum Node {
     Not(Expr),
     Junction(Junction, Vec<Expr>),
     If(Expr, Expr, Expr),
-    Cast(Expr, DataType),
-    Arithmetic(Arithmetic, Expr, Expr),
-    /// Stands for a tree beyond the limits, which is not kept.
+    Cast(Expr, DataType, Overflow),
+    Arithmetic(Arithmetic, Expr, Expr, Overflow),
+    Call(&'static Function, Vec<Expr>),
     TooLarge,
 }
 
-#[derive(Clone, Copy, Eq, PartialEq)]
+#[derive(Clone, Copy, Eq, Hash, PartialEq)]
 pub(crate) enum Comparison {
     Equal,
     NotEqual,
@@ -72,13 +83,13 @@ pub(crate) enum Comparison {
     GreaterOrEqual,
 }
 
-#[derive(Clone, Copy, Eq, PartialEq)]
+#[derive(Clone, Copy, Eq, Hash, PartialEq)]
 pub(crate) enum Junction {
     And,
     Or,
 }
 
-#[derive(Clone, Copy, Eq, PartialEq)]
+#[derive(Clone, Copy, Eq, Hash, PartialEq)]
 pub(crate) enum Arithmetic {
     Add,
     Subtract,
@@ -88,7 +99,7 @@ pub(crate) enum Arithmetic {
 }
 
 /// How a string's bytes are matched with those of another.
-#[derive(Clone, Copy, Eq, PartialEq)]
+#[derive(Clone, Copy, Eq, Hash, PartialEq)]
 pub(crate) enum Pattern {
     Prefix,
     Suffix,
@@ -162,8 +173,8 @@ impl Expr {
         Self::new(Node::Match(Pattern::Substring, self, part))
     }
 
-    /// Whether a whole string fits a pattern, where `%` is any text, `_` is any one character, and a backslash makes the
-    /// next character stand for itself.
+    /// Whether a whole string fits a pattern, where `%` is any text, `_` is any one character, and a backslash makes
+    /// the next character stand for itself.
     pub fn like(self, pattern: Self) -> Self {
         Self::new(Node::Match(Pattern::Like, self, pattern))
     }
@@ -236,16 +247,30 @@ impl Expr {
     /// A number or boolean as a number of another type. It is cut towards zero for an integer, and rounded half away
     /// from zero for a decimal. A value that does not fit is an overflow. A timestamp may also be cast to its date.
     pub fn cast(self, to: DataType) -> Self {
-        Self::new(Node::Cast(self, to))
+        Self::new(Node::Cast(self, to, Overflow::Raise))
+    }
+
+    /// The same cast or arithmetic, with another mode for its own result. Any other expression is left as it is.
+    pub fn on_overflow(self, mode: Overflow) -> Self {
+        match self.node() {
+            Node::Cast(value, to, _) => Self::new(Node::Cast(value.clone(), to.clone(), mode)),
+            Node::Arithmetic(operation, a, b, _) => Self::new(Node::Arithmetic(*operation, a.clone(), b.clone(), mode)),
+            _ => self,
+        }
     }
 
     /// The names of the columns that it reads, each once, in sorted order.
     pub fn columns(&self) -> Vec<&str> {
-        let (mut names, mut unvisited) = (BTreeSet::new(), vec![self]);
+        Self::columns_of([self])
+    }
+
+    pub(super) fn columns_of<'a>(exprs: impl IntoIterator<Item = &'a Self>) -> Vec<&'a str> {
+        let (mut names, mut visited, mut unvisited) = (BTreeSet::new(), HashSet::new(), Vec::from_iter(exprs));
         while let Some(expr) = unvisited.pop() {
             match expr.node() {
                 Node::Column(name) => _ = names.insert(name.as_str()),
-                node => unvisited.extend(node.children()),
+                node if visited.insert(expr.address()) => unvisited.extend(node.children()),
+                _ => {}
             }
         }
         names.into_iter().collect()
@@ -255,6 +280,21 @@ impl Expr {
         match &self.root {
             Root::Node(node) => node,
             Root::Chain(chain) => chain.node(),
+            Root::TooLarge => &Node::TooLarge,
+        }
+    }
+
+    /// Whether a pass may treat it as a tree, and recurse on any stack.
+    pub(crate) fn is_modest(&self) -> bool {
+        self.depth <= 128 && self.size <= 1 << 20
+    }
+
+    /// Its clones have the same one, and nothing else does while it lives.
+    pub(super) fn address(&self) -> usize {
+        match &self.root {
+            Root::Node(node) => Arc::as_ptr(node).addr(),
+            Root::Chain(chain) => Arc::as_ptr(chain).addr(),
+            Root::TooLarge => 0,
         }
     }
 
@@ -265,8 +305,8 @@ impl Expr {
         }
     }
 
-    pub(super) fn into_chain(self) -> Option<Arc<Chain>> {
-        if let Root::Chain(chain) = self.root { Some(chain) } else { None }
+    pub(super) fn into_chain(mut self) -> Option<Arc<Chain>> {
+        if let Root::Chain(chain) = mem::replace(&mut self.root, Root::TooLarge) { Some(chain) } else { None }
     }
 
     pub(super) fn compare(self, comparison: Comparison, other: Self) -> Self {
@@ -281,31 +321,25 @@ impl Expr {
         };
         let ((left_depth, left_size), (right_depth, right_size)) = (of_terms(&self), of_terms(&other));
         let chain = Root::Chain(Arc::new(Chain::new(junction, self, other)));
-        Self::within_limits(chain, 1 + left_depth.max(right_depth), 1 + left_size + right_size)
+        Self::within_limits(
+            chain,
+            1 + left_depth.max(right_depth),
+            left_size.saturating_add(right_size).saturating_add(1),
+        )
     }
 
     pub(super) fn new(node: Node) -> Self {
         let children = node.children();
         let depth = 1 + children.iter().map(|child| child.depth).max().unwrap_or(0);
-        // These test their value once for each thing that it is compared with.
-        let repeated = match &node {
-            Node::In(value, list) => (value.size - 1) * list.len() as u64,
-            Node::Between(value, ..) => value.size,
-            _ => 0,
-        };
-        let size = 1 + repeated + children.iter().map(|child| child.size).sum::<u64>();
+        let size = children.iter().map(|child| child.size).fold(1, u64::saturating_add);
         Self::within_limits(Root::Node(Arc::new(node)), depth, size)
     }
 
     fn within_limits(root: Root, depth: u32, size: u64) -> Self {
-        if depth > EXPRESSION_LEVELS || size > EXPRESSION_PARTS {
-            return Self {
-                root: Root::Node(Arc::new(Node::TooLarge)),
-                depth: EXPRESSION_LEVELS,
-                size: EXPRESSION_PARTS,
-            };
+        match depth {
+            ..=EXPRESSION_LEVELS => Self { root, depth, size },
+            _ => Self { root: Root::TooLarge, depth: EXPRESSION_LEVELS, size },
         }
-        Self { root, depth, size }
     }
 }
 
@@ -313,11 +347,11 @@ impl Node {
     fn children(&self) -> Vec<&Expr> {
         match self {
             Self::Column(_) | Self::Literal(_) | Self::TooLarge => vec![],
-            Self::IsNull(a) | Self::Not(a) | Self::Cast(a, _) | Self::Part(_, a) => vec![a],
-            Self::Compare(_, a, b) | Self::Match(_, a, b) | Self::Arithmetic(_, a, b) => vec![a, b],
+            Self::IsNull(a) | Self::Not(a) | Self::Cast(a, ..) | Self::Part(_, a) => vec![a],
+            Self::Compare(_, a, b) | Self::Match(_, a, b) | Self::Arithmetic(_, a, b, _) => vec![a, b],
             Self::Between(a, b, c) | Self::If(a, b, c) => vec![a, b, c],
             Self::In(value, list) => [value].into_iter().chain(list).collect(),
-            Self::Junction(_, terms) => terms.iter().collect(),
+            Self::Junction(_, terms) | Self::Call(_, terms) => terms.iter().collect(),
         }
     }
 }
@@ -347,7 +381,7 @@ macro_rules! operators {
         impl $trait for Expr {
             type Output = Self;
             fn $method(self, other: Self) -> Self {
-                Self::new(Node::Arithmetic(Arithmetic::$operation, self, other))
+                Self::new(Node::Arithmetic(Arithmetic::$operation, self, other, Overflow::Raise))
             }
         }
     )+};

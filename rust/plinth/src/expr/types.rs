@@ -61,7 +61,8 @@ pub(super) fn exact_range(data_type: &DataType) -> RangeInclusive<i128> {
     }
 }
 
-/// The same for a column's values. Nothing holds a file's or a caller's decimals to their precision, only to their width.
+/// The same for a column's values. Nothing holds a file's or a caller's decimals to their precision, only to their
+/// width.
 pub(super) fn column_range(data_type: &DataType) -> RangeInclusive<i128> {
     match numbers::stored_range(data_type).filter(|_| Class::of(data_type) == Class::Decimal) {
         Some(stored) => stored.start().as_i128()..=stored.end().as_i128(),

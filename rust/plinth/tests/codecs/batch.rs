@@ -1,6 +1,7 @@
 //! Runs batches from host bytes, and checks that they write nothing outside their outputs.
 
 use std::env;
+use std::io::Write;
 
 use plinth::{ChunkResults, ChunkStatus, Chunks, Codec, Device, DeviceChoice, Pending, Stream};
 
@@ -19,7 +20,13 @@ pub fn cpu() -> Option<Stream> {
 }
 
 pub fn cuda() -> Option<Stream> {
-    is_set("PLINTH_TEST_CUDA").then(|| open("cuda".parse().unwrap()))
+    if !is_set("PLINTH_TEST_CUDA") {
+        // The harness hides what a test that passes prints, but not what it writes.
+        writeln!(std::io::stderr(), "skipped on the GPU: {}", std::thread::current().name().unwrap_or("a test"))
+            .unwrap();
+        return None;
+    }
+    Some(open("cuda".parse().unwrap()))
 }
 
 /// A stream on each device that is under test.

@@ -5,7 +5,7 @@
 //!
 //! | Variable | Effect |
 //! | --- | --- |
-//! | `PLINTH_TEST_CUDA=1` | Runs the `cuda` tests, which otherwise do nothing. `./dev sim` sets it. |
+//! | `PLINTH_TEST_CUDA=1` | Runs the `cuda` tests, which otherwise say that they were skipped. `./dev sim` sets it. |
 //! | `PLINTH_TEST_FULL=1` | Adds the chunks of 64 MiB. |
 //! | `PLINTH_TEST_CHECKING=1` | Opens the GPU in checking mode, for compute-sanitizer. |
 

@@ -1,16 +1,19 @@
-//! What the library does when memory runs out, or the device is lost.
+//! What the library does when memory runs out, a disk fails, or the device is lost.
 //!
-//! The simulator's controls act on the whole process and a lost device stays lost, so these tests have a binary of their
-//! own. Each takes [`simulator::turn`], or starts a process.
+//! The simulator's controls act on the whole process and a lost device stays lost, so these tests have a binary of
+//! their own. Each takes [`simulator::turn`], or starts a process.
 
 mod jobs;
 mod lost;
 mod shortage;
 mod simulator;
+mod spills;
 
 #[allow(dead_code, reason = "the library's tests use the rest")]
 #[path = "../library/files.rs"]
 mod files;
+#[path = "../library/pairs.rs"]
+mod pairs;
 #[allow(dead_code, reason = "the library's tests use the rest")]
 #[path = "../library/support.rs"]
 mod support;

@@ -3,11 +3,11 @@
 use std::cell::{Cell, RefCell};
 use std::iter::successors;
 
-use plinth::{Buffer, Device, DeviceChoice, ErrorKind, Result, Stream};
+use plinth::{Buffer, Device, DeviceBuilder, DeviceChoice, ErrorKind, Result, Stream};
 
 use crate::simulator::{Simulator, turn};
 use crate::stride;
-use crate::support::{cpu, gpu, live_bytes};
+use crate::support::{cpu, gpu_with, live_bytes};
 
 /// More than any job needs.
 const LIMIT: u64 = 8 << 20;
@@ -54,8 +54,8 @@ impl Trial {
     }
 
     /// Says whether the job felt the shortage.
-    fn run(choice: DeviceChoice, begin: impl FnOnce(&Stream) -> Shortage, job: &impl Fn(&Self)) -> bool {
-        let stream = Device::builder().choice(choice).memory_limit(LIMIT).open().unwrap().new_stream().unwrap();
+    fn run(settings: DeviceBuilder, begin: impl FnOnce(&Stream) -> Shortage, job: &impl Fn(&Self)) -> bool {
+        let stream = settings.memory_limit(LIMIT).open().unwrap().new_stream().unwrap();
         let trial = Self { shortage: RefCell::new(Some(begin(&stream))), stream, was_felt: Cell::new(false) };
         job(&trial);
         assert!(trial.shortage.borrow().is_none(), "the job did not end the shortage");
@@ -76,13 +76,14 @@ impl Drop for Trial {
 pub fn sweep<Job: Fn(&Trial)>(prepare: impl Fn(&Stream) -> Job) {
     let _turn = turn();
     under_the_limit(DeviceChoice::Cpu, &prepare(&cpu()));
-    let Some(gpu) = gpu() else { return };
+    let Some(gpu) = gpu_with(Device::builder().checking(true)) else { return };
     let job = prepare(&gpu);
     under_the_limit(gpu.device().choice(), &job);
     if let Some(simulator) = Simulator::find() {
         // Readers and writers get over some single failures by themselves, so only a lasting one reaches the caller.
-        let allocations = in_the_driver(simulator, &gpu, u64::MAX, 1, &job);
-        in_the_driver(simulator, &gpu, 1, stride(5), &job);
+        let allocations = in_the_driver(simulator, &gpu, true, u64::MAX, 1, &job);
+        in_the_driver(simulator, &gpu, true, 1, stride(5), &job);
+        in_the_driver(simulator, &gpu, false, u64::MAX, stride(5), &job);
         println!("each of {allocations} allocations failed in turn");
     }
 }
@@ -91,11 +92,23 @@ pub fn sweep<Job: Fn(&Trial)>(prepare: impl Fn(&Stream) -> Job) {
 fn under_the_limit(choice: DeviceChoice, job: &impl Fn(&Trial)) {
     let rooms = successors(Some(0), |room| Some(room + room / 4 + 64)).step_by(stride(3));
     let hog = |room| move |stream: &Stream| Shortage::Hog { _buffer: stream.allocate(LIMIT - room).unwrap() };
-    assert!(rooms.take_while(|&room| Trial::run(choice, hog(room), job)).count() > 0, "the job needs no memory");
+    assert!(
+        rooms.take_while(|&room| Trial::run(Device::builder().choice(choice), hog(room), job)).count() > 0,
+        "the job needs no memory"
+    );
 }
 
 /// Fails `count` allocations from the first on, then from a later one on, and so past the last. Gives the runs made.
-fn in_the_driver(simulator: Simulator, inputs: &Stream, count: u64, step: usize, job: &impl Fn(&Trial)) -> usize {
+///
+/// With `checking` each buffer is an allocation of the driver's. Without it only the arena's slabs are.
+fn in_the_driver(
+    simulator: Simulator,
+    inputs: &Stream,
+    checking: bool,
+    count: u64,
+    step: usize,
+    job: &impl Fn(&Trial),
+) -> usize {
     let is_felt = |&first: &u64| {
         let refuse = |_: &Stream| {
             // The pinned pool would otherwise serve most transfers from the few blocks that it has.
@@ -103,7 +116,7 @@ fn in_the_driver(simulator: Simulator, inputs: &Stream, count: u64, step: usize,
             (simulator.fail_allocations)(first, count);
             Shortage::Refusals(simulator)
         };
-        let was_felt = Trial::run(DeviceChoice::Cuda(0), refuse, job);
+        let was_felt = Trial::run(Device::builder().choice(DeviceChoice::Cuda(0)).checking(checking), refuse, job);
         let others = inputs.device().memory_use();
         assert_eq!(simulator.held_bytes(), (others.live_bytes, others.pinned_bytes), "after allocation {first} failed");
         was_felt

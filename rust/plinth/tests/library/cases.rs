@@ -1,5 +1,6 @@
-//! What must hold for a reader of the hard cases: files that break other GPU libraries. They lie outside the repository,
-//! in the folder that `PLINTH_TEST_CASES` names. `check.py read` compares their whole contents with pyarrow's.
+//! What must hold for a reader of the hard cases: files that break other GPU libraries. They lie outside the
+//! repository, in the folder that `PLINTH_TEST_CASES` names. `check.py read` compares their whole contents with
+//! pyarrow's.
 
 use std::ops::Range;
 use std::path::PathBuf;

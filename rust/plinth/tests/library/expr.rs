@@ -285,8 +285,90 @@ fn depth_is_limited_and_length_is_not() {
         assert_eq!(kind_of(stream.evaluate(&batch, &deep)), ErrorKind::InvalidArgument);
         assert_eq!(cells(&stream, &stream.evaluate(&batch, &long).unwrap()).1, [Some(vec![1])]);
         let nested = evaluate(&stream, &batch, &format!("{}a{}", "(a + 1) - (".repeat(20), ")".repeat(20)));
-        assert_eq!(nested.err().map(|error| error.kind()), stream.cuda_handle().map(|_| ErrorKind::Unsupported));
+        assert_eq!(nested.unwrap().1, [Some(999i32.to_le_bytes().to_vec())]);
     }
+}
+
+#[test]
+fn each_operation_has_its_own_mode_for_overflow() {
+    let (most, no_int) = ("2147483647", "cast(null as int)");
+    assert_answers(&[
+        ("try_add(a, 1)", &[most], no_int),
+        ("try_add(a, -1)", &[most], "2147483646"),
+        ("wrapping_add(a, 1)", &[most], "-2147483648"),
+        ("wrapping_multiply(a, a)", &["100Y"], "16Y"),
+        ("wrapping_subtract(a, 1L)", &["-9223372036854775808L"], "9223372036854775807L"),
+        ("try_divide(a, b)", &["1", "0"], "cast(null as double)"),
+        ("try_mod(a, b)", &["1", "0"], no_int),
+        ("try_add(a, 1)", &[NINES], "cast(null as decimal(38, 0))"),
+        ("try_cast(a as tinyint)", &["300"], "cast(null as tinyint)"),
+        ("wrapping_cast(a as tinyint)", &["300"], "44Y"),
+        ("try_add(a + 1, 1)", &[most], "overflow"),
+        ("wrapping_add(a, 1) - 1", &[most], "overflow"),
+        ("coalesce(try_add(a, 1), b, a + 1)", &[most, "7"], "7"),
+        ("nullif(a, b)", &["1", "1"], no_int),
+    ]);
+}
+
+#[test]
+fn a_part_that_is_shared_is_computed_once_and_overflows_only_where_it_is_reached() {
+    // As a tree it would have 2^60 parts.
+    let doubled = (0..60).fold(col("a"), |sum, _| sum.clone() + sum);
+    let guarded = col("a").lt(lit(8)).if_else(doubled.clone(), lit(-1i64));
+    for stream in streams() {
+        let answer = |a, expr| stream.evaluate(&row_of(&stream, &[a]), expr).map(|found| cells(&stream, &found).1);
+        assert_eq!(answer("3L", &doubled).unwrap(), [Some((3i64 << 60).to_le_bytes().to_vec())]);
+        assert!(answer("8L", &doubled).unwrap_err().message().starts_with("overflow in row 0"));
+        assert_eq!(answer("8L", &guarded).unwrap(), [Some(vec![0xff; 8])]);
+    }
+}
+
+#[test]
+fn a_long_list_is_looked_up() {
+    let values = [Some(-3), Some(0), None, Some(1), Some(29_997), Some(30_000)];
+    let texts = arrow_array::StringArray::from_iter(values.map(|value| value.map(|value| value.to_string())));
+    let rows = table([("a", &arrow_array::Int32Array::from(values.to_vec())), ("b", &texts)]);
+    let items = || (0..10_000).map(|item| item * 3);
+    let (no, yes) = (Some(vec![0]), Some(vec![1]));
+    for stream in streams() {
+        let answer = |expr| cells(&stream, &stream.evaluate(&on_device(&stream, &rows), &expr).unwrap()).1;
+        let wanted = [no.clone(), yes.clone(), None, no.clone(), yes.clone(), no.clone()];
+        assert_eq!(answer(col("a").is_in(items().map(lit))), wanted);
+        assert_eq!(answer(col("b").is_in(items().map(|item| lit(item.to_string().as_str())))), wanted);
+        let with_null = col("a").is_in(items().map(lit).chain([lit(Literal::NULL)]));
+        assert_eq!(answer(with_null), wanted.map(|cell| cell.filter(|cell| cell[0] == 1)));
+    }
+}
+
+/// The answers are those of Spark 4.
+#[test]
+fn the_hash_is_sparks() {
+    assert_answers(&[
+        ("hash(a)", &["cast(null as int)"], "42"),
+        ("hash(a)", &["true"], "-559580957"),
+        ("hash(a)", &["-1Y"], "-1604776387"),
+        ("hash(a)", &["300S"], "-2133297984"),
+        ("hash(a)", &["1"], "-559580957"),
+        ("hash(a)", &["1L"], "-1712319331"),
+        ("hash(a)", &["-0F"], "933211791"),
+        ("hash(a)", &["1.5F"], "-221251528"),
+        ("hash(a)", &["-0D"], "-1670924195"),
+        ("hash(a)", &["double 'nan'"], "-1281358385"),
+        ("hash(a)", &["date '2024-02-29'"], "653915859"),
+        ("hash(a)", &["timestamp '2024-02-29 01:02:03Z'"], "-1016786881"),
+        ("hash(a)", &["cast(-1.25 as decimal(9, 2))"], "-550551638"),
+        ("hash(a)", &["cast(1.25 as decimal(18, 2))"], "1910520950"),
+        ("hash(a)", &["cast(-1.28 as decimal(19, 2))"], "775851899"),
+        ("hash(a)", &["cast(1.28 as decimal(19, 2))"], "-544401882"),
+        ("hash(a)", &["cast(0 as decimal(38, 2))"], "-783713497"),
+        ("hash(a)", &["-99999999999999999999999999999999999999"], "1400911110"),
+    ]);
+    let texts = arrow_array::BinaryArray::from_vec(vec![b"", b"abc", "é plinth".as_bytes(), b"\x00\xff\x80", b"Spark"]);
+    let rows = table([("a", &texts), ("b", &arrow_array::Int32Array::from(vec![None, None, None, None, Some(123)]))]);
+    let wanted =
+        [142593372, 1322437556, -27124390, -2052482636, 1262264271i32].map(|it| Some(it.to_le_bytes().to_vec()));
+    streams()
+        .for_each(|stream| assert_eq!(evaluate(&stream, &on_device(&stream, &rows), "hash(a, b)").unwrap().1, wanted));
 }
 
 #[test]

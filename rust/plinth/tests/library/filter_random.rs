@@ -1,4 +1,5 @@
-//! A scan with a condition gives what reading every row and testing it gives, for seeded tables, writers and conditions.
+//! A scan with a condition gives what reading every row and testing it gives, for seeded tables, writers and
+//! conditions.
 
 use std::sync::Arc;
 

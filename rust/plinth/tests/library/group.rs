@@ -1,6 +1,5 @@
 //! Grouped aggregation: known answers on every device, and a GPU against the CPU.
 
-use arrow_array::cast::AsArray;
 use arrow_array::*;
 use arrow_buffer::i256;
 use plinth::Reduction::{Any, Count, Max, Mean, Min, Sum};
@@ -9,17 +8,6 @@ use rand::prelude::*;
 
 use crate::files::{every_type, text};
 use crate::support::*;
-
-fn table<const COLUMNS: usize>(columns: [(&str, &dyn Array); COLUMNS]) -> RecordBatch {
-    RecordBatch::try_from_iter(columns.map(|(name, column)| (name, column.slice(0, column.len())))).unwrap()
-}
-
-fn on_host(stream: &Stream, batch: &Batch) -> RecordBatch {
-    to_host(stream, batch).unwrap()
-}
-fn decimals<const ROWS: usize>(precision: u8, scale: i8, unscaled: [i128; ROWS]) -> Decimal128Array {
-    Decimal128Array::from(unscaled.to_vec()).with_precision_and_scale(precision, scale).unwrap()
-}
 
 /// The same aggregates of one column, named after themselves.
 fn of(query: GroupBy, column: &str, reductions: &[Reduction]) -> GroupBy {
@@ -35,25 +23,9 @@ fn grouped(stream: &Stream, query: &GroupBy, batches: &[Batch]) -> Result<Groups
     batches.iter().try_for_each(|batch| groups.add(batch)).map(|()| groups)
 }
 
-/// Text tells -0.0 from 0.0, and has NaN equal to itself. Decimals are unscaled.
-fn cell(column: &dyn Array, row: usize) -> String {
-    use arrow_schema::DataType as Type;
-    downcast_primitive_array! {
-        column => if column.is_null(row) { "null".into() } else { format!("{:?}", column.value(row)) },
-        other if *other == Type::Null || column.is_null(row) => "null".into(),
-        Type::Boolean => column.as_boolean().value(row).to_string(),
-        Type::Utf8 => format!("'{}'", column.as_string::<i32>().value(row)),
-        _ => format!("{:?}", column.as_fixed_size_binary().value(row)),
-    }
-}
-
 /// The result's rows as text, in order.
 fn lines(stream: &Stream, groups: &Groups) -> Vec<String> {
-    let result = on_host(stream, &groups.result().unwrap());
-    let line = |row| result.columns().iter().map(|column| cell(column, row)).collect::<Vec<_>>().join(" ");
-    let mut lines: Vec<_> = (0..result.num_rows()).map(line).collect();
-    lines.sort();
-    lines
+    sorted_lines(stream, &[groups.result().unwrap()])
 }
 
 fn answer(stream: &Stream, query: &GroupBy, table: &RecordBatch) -> Vec<String> {
@@ -151,7 +123,7 @@ fn a_wrong_query_or_batch_says_what_is_wrong() {
             (by("name").filter(col("name")), "the filter is string, not boolean"),
             (of(by("name"), "name", &[Sum]), "Sum does not apply to a string column"),
             (of(by("name"), "name", &[Any]), "groups have no Any"),
-            (by("name"), "is int8 in this batch, and string in the groups"),
+            (by("name"), "is int8 in this batch, and string in the schema"),
         ] {
             let error = grouped(&stream, &query, &batches).unwrap_err();
             assert!(error.kind() == ErrorKind::InvalidArgument && error.message().contains(wanted), "{error}");
@@ -204,12 +176,9 @@ fn random_query(rng: &mut StdRng, batch: &Batch) -> GroupBy {
         query = query.key(name, col(name));
     }
     for field in fields {
-        // Random floats add up differently in each order, and random longs overflow.
-        let is_exact = !matches!(field.name(), "float32" | "float64");
         let reduction = *[Count, Min, Max, Sum, Mean].choose(rng).unwrap();
-        let adds = matches!(reduction, Sum | Mean);
         let overflows = reduction == Sum && *field.data_type() == DataType::UInt64;
-        if reduction.applies_to(field.data_type()) && (is_exact || !adds) && !overflows {
+        if reduction.applies_to(field.data_type()) && !overflows {
             query = of(query, field.name(), &[reduction]);
         }
     }
@@ -234,5 +203,25 @@ fn a_gpu_agrees_with_the_cpu_on_every_type() {
         let found = lines(&gpu, &grouped(&gpu, &query, &on_gpu).unwrap());
         assert_eq!(found.len(), wanted.len(), "seed {seed}");
         found.iter().zip(&wanted).for_each(|(found, wanted)| assert_eq!(found, wanted, "seed {seed}: {query:?}"));
+    }
+}
+
+#[test]
+fn a_sum_of_floats_is_rounded_once_whatever_the_order() {
+    let tiny = f64::from_bits(1);
+    let terms = [1e300, 1.0, -1e300, 2f64.powi(-53), tiny, f64::MAX, f64::MAX, -f64::MAX, -f64::MAX];
+    let mut rng = StdRng::seed_from_u64(1);
+    for (stream, keys) in streams().flat_map(|stream| [1, 3, 700].map(|keys| (stream.clone(), keys))) {
+        let mut rows = Vec::from_iter((0..keys).flat_map(|key| terms.map(|term| (key, term))));
+        rows.shuffle(&mut rng);
+        let key = Int32Array::from_iter_values(rows.iter().map(|row| row.0));
+        let value = Float64Array::from_iter_values(rows.iter().map(|row| row.1));
+        // Only the smallest term breaks the tie between 1 and the next double.
+        let mut wanted = Vec::from_iter((0..keys).map(|key| format!("{key} 1.0000000000000002")));
+        wanted.sort();
+        assert_eq!(
+            answer(&stream, &of(by("key"), "value", &[Sum]), &table([("key", &key), ("value", &value)])),
+            wanted
+        );
     }
 }

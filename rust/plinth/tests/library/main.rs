@@ -1,10 +1,11 @@
 //! The library through its public API. Each test runs on the CPU and, where `PLINTH_TEST_CUDA` is set, on a GPU or the
-//! simulator. `PLINTH_TEST_CHECKING` opens the GPU in checking mode, for sanitizers.
+//! simulator. `PLINTH_TEST_CHECKING` opens the GPU in checking mode, for it and for sanitizers.
 
 // What the tests share.
 mod files;
 mod handmade;
 mod levels;
+mod pairs;
 mod rows;
 mod shapes;
 mod support;
@@ -17,6 +18,7 @@ mod bad_levels;
 mod bodies;
 mod bounded;
 mod cases;
+mod concat;
 mod convert;
 mod encodings;
 mod expr;
@@ -32,10 +34,13 @@ mod memory;
 mod moments;
 mod nested;
 mod offsets;
+mod partition;
+mod plans;
 mod property;
 mod ranges;
 mod read;
 mod reduce;
 mod sanitized;
+mod spills;
 mod wanted;
 mod write;

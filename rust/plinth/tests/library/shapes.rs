@@ -34,7 +34,8 @@ pub fn random_field(rng: &mut StdRng, depth: u32, ids: &mut impl Iterator<Item =
     with_id(Field::new(format!("f{id}"), data_type, nullable), id)
 }
 
-/// Some of the fields, at least one and in any order, and so for each struct inside them. Each then goes through `change`.
+/// Some of the fields, at least one and in any order, and so for each struct inside them. Each then goes through
+/// `change`.
 pub fn some_of(rng: &mut StdRng, fields: &Fields, change: &impl Fn(&mut StdRng, Field) -> Field) -> Fields {
     let count = rng.random_range(fields.len().div_ceil(2)..=fields.len());
     let chosen: Vec<_> = fields.choose_multiple(rng, count).collect();

@@ -1,14 +1,16 @@
 //! Devices to test on, and ways to look at what they hold.
 
+use std::io::Write;
 use std::mem::transmute;
 use std::ops::Range;
 
+use arrow_array::cast::AsArray;
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi, to_ffi};
-use arrow_array::{Array, RecordBatch, StructArray};
+use arrow_array::{Array, Decimal128Array, RecordBatch, StructArray, downcast_primitive_array};
 use bytemuck::NoUninit;
 use plinth::{
     ArrowArray, ArrowSchema, Batch, BatchReader, Buffer, Column, DataType, Device, DeviceBuilder, DeviceChoice,
-    ErrorKind, ExportOptions, ParquetFile, RangeRequest, Result, Scan, Source, Split, Stream,
+    ErrorKind, ExportOptions, Input, ParquetFile, Plan, RangeRequest, Result, Scan, Source, Split, Stream,
 };
 
 use crate::files;
@@ -20,14 +22,22 @@ pub fn cpu() -> Stream {
 /// A stream on a new GPU device with these settings, if GPUs are being tested.
 pub fn gpu_with(settings: DeviceBuilder) -> Option<Stream> {
     let checking = std::env::var_os("PLINTH_TEST_CHECKING").is_some();
-    std::env::var_os("PLINTH_TEST_CUDA").map(|_| open(settings.choice(DeviceChoice::Cuda(0)).checking(checking)))
+    let settings = if checking { settings.checking(true) } else { settings };
+    let stream = std::env::var_os("PLINTH_TEST_CUDA").map(|_| open(settings.choice(DeviceChoice::Cuda(0))));
+    if stream.is_none() {
+        // The harness hides what a test that passes prints, but not what it writes.
+        writeln!(std::io::stderr(), "skipped on the GPU: {}", std::thread::current().name().unwrap_or("a test"))
+            .unwrap();
+    }
+    stream
 }
 
 pub fn gpu() -> Option<Stream> {
     gpu_with(Device::builder())
 }
 
-/// The same, for tests of more than 2^32 rows. They need a real GPU with 16 GB, which `PLINTH_TEST_LARGE=cuda` promises.
+/// The same, for tests of more than 2^32 rows. They need a real GPU with 16 GB, which `PLINTH_TEST_LARGE=cuda`
+/// promises.
 pub fn large_gpu() -> Option<Stream> {
     gpu().filter(|_| std::env::var("PLINTH_TEST_LARGE").is_ok_and(|devices| devices.contains("cuda")))
 }
@@ -193,4 +203,50 @@ pub fn assert_same(found: &RecordBatch, wanted: &RecordBatch, context: &str) {
     for (field, (found, wanted)) in wanted.schema().fields().iter().zip(found.columns().iter().zip(wanted.columns())) {
         assert!(found == wanted, "{context}: column {} differs", field.name());
     }
+}
+
+pub fn table<const COLUMNS: usize>(columns: [(&str, &dyn Array); COLUMNS]) -> RecordBatch {
+    RecordBatch::try_from_iter(columns.map(|(name, column)| (name, column.slice(0, column.len())))).unwrap()
+}
+
+pub fn decimals<const ROWS: usize>(precision: u8, scale: i8, unscaled: [i128; ROWS]) -> Decimal128Array {
+    Decimal128Array::from(unscaled.to_vec()).with_precision_and_scale(precision, scale).unwrap()
+}
+
+/// Text tells -0.0 from 0.0, and has NaN equal to itself. Decimals are unscaled.
+pub fn cell(column: &dyn Array, row: usize) -> String {
+    use arrow_schema::DataType as Type;
+    downcast_primitive_array! {
+        column => if column.is_null(row) { "null".into() } else { format!("{:?}", column.value(row)) },
+        other if *other == Type::Null || column.is_null(row) => "null".into(),
+        Type::Boolean => column.as_boolean().value(row).to_string(),
+        Type::Utf8 => format!("'{}'", column.as_string::<i32>().value(row)),
+        _ => format!("{:?}", column.as_fixed_size_binary().value(row)),
+    }
+}
+
+/// The batches' rows as text.
+pub fn lines_of(stream: &Stream, batches: &[Batch]) -> Vec<String> {
+    let line =
+        |rows: &RecordBatch, row| Vec::from_iter(rows.columns().iter().map(|column| cell(column, row))).join(" ");
+    let on_host = batches.iter().map(|batch| to_host(stream, batch).unwrap());
+    on_host.flat_map(|rows| (0..rows.num_rows()).map(move |row| line(&rows, row))).collect()
+}
+
+pub fn sorted_lines(stream: &Stream, batches: &[Batch]) -> Vec<String> {
+    let mut lines = lines_of(stream, batches);
+    lines.sort();
+    lines
+}
+
+/// Runs a plan to its end. Each input is some batches.
+pub fn run_plan(stream: &Stream, plan: &Plan, inputs: &[&[Batch]]) -> Result<Vec<Batch>> {
+    let input = |batches: &&[Batch]| Input::batches(Vec::from_iter(batches.iter().cloned().map(Ok)));
+    let mut execution = stream.execute(plan, inputs.iter().map(input))?;
+    std::iter::from_fn(|| execution.next_batch().transpose()).collect()
+}
+
+pub fn assert_holds_nothing(stream: &Stream) {
+    let spills = stream.device().spill_use();
+    assert_eq!((live_bytes(stream), spills.host_bytes, spills.disk_bytes), (0, 0, 0));
 }

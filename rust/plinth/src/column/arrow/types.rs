@@ -14,8 +14,8 @@ use crate::{DataType, Field, Offsets, Result, Schema, TimeUnit};
 /// Where Arrow's Parquet readers and writers keep a field's id.
 const FIELD_ID_KEY: &str = "PARQUET:field_id";
 
-/// How [`Stream::export`](crate::Stream::export) and its kin lay columns out. By default decimals have at least 128 bits,
-/// and offsets 32 where that is enough.
+/// How [`Stream::export`](crate::Stream::export) and its kin lay columns out. By default decimals have at least 128
+/// bits, and offsets 32 where that is enough.
 #[derive(Clone, Debug)]
 #[must_use]
 #[non_exhaustive]
@@ -31,8 +31,8 @@ impl Default for ExportOptions {
 }
 
 impl ExportOptions {
-    /// Whether decimals get at least 128 bits, as they do by default. If not, those of up to 9 or 18 digits stay in 32 or
-    /// 64 bits, which saves a copy. Arrow Java misreads those.
+    /// Whether decimals get at least 128 bits, as they do by default. If not, those of up to 9 or 18 digits stay in 32
+    /// or 64 bits, which saves a copy. Arrow Java misreads those.
     pub fn wide_decimals(self, wide_decimals: bool) -> Self {
         Self { wide_decimals, ..self }
     }

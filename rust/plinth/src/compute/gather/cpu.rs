@@ -45,6 +45,12 @@ impl Pick for Picks {
         Self::new(stream, kept().count() as u64, |picks| fill(picks, kept()))
     }
 
+    fn of_rows(stream: &Stream, rows: &Buffer) -> Result<Self> {
+        let rows = rows.cpu_bytes()?;
+        let wide = words::<u32>(&rows).iter().map(|&row| if row == u32::MAX { NULL_PICK } else { row.into() });
+        Self::new(stream, wide.len() as u64, |picks| fill(picks, wide))
+    }
+
     fn len(&self) -> u64 {
         self.rows.len() / size_of::<u64>() as u64
     }

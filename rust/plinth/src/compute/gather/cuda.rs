@@ -1,12 +1,13 @@
 //! Gather and filter by the kernels of `kernels/compute/gather/gather.cu`.
 
 use super::abi::{
-    GATHER_THREADS, ITEMS_PER_THREAD, IndexArgs, MASK_TILE_ROWS, MaskArgs, NewPositions, PLACE_THREADS, PlaceTilesArgs,
-    Positions, RowBits, SEQUENCE_SLICE, SEQUENCE_TILE_ROWS, SequenceArgs, TakeBitsArgs, TakeValuesArgs,
+    GATHER_THREADS, ITEMS_PER_THREAD, IndexArgs, MASK_TILE_ROWS, MaskArgs, RowBits, SEQUENCE_SLICE, SEQUENCE_TILE_ROWS,
+    SequenceArgs, TakeBitsArgs, TakeValuesArgs,
 };
 use super::{Pick, out_of_range};
-use crate::column::numbers;
-use crate::device::{Input, Kernel, Output, Work, kernels};
+use crate::column::{NewPositions, numbers};
+use crate::compute::prefix_sum;
+use crate::device::{Kernel, Output, Work, kernels};
 use crate::{Buffer, Column, Offsets, Result, Stream};
 
 kernels! {
@@ -14,7 +15,6 @@ kernels! {
         PICK_INDICES: IndexArgs = "pick_indices", GATHER_THREADS;
         MEASURE_MASK: MaskArgs = "measure_mask", GATHER_THREADS;
         PICK_MASK: MaskArgs = "pick_mask", GATHER_THREADS;
-        PLACE_TILES: PlaceTilesArgs = "place_gather_tiles", PLACE_THREADS;
         TAKE_BITS: TakeBitsArgs = "take_bits", GATHER_THREADS;
         TAKE_1: TakeValuesArgs = "take_1_byte_pieces", GATHER_THREADS;
         TAKE_2: TakeValuesArgs = "take_2_byte_pieces", GATHER_THREADS;
@@ -27,8 +27,6 @@ kernels! {
         TAKE_LISTS: SequenceArgs = "take_lists", GATHER_THREADS;
     }
 }
-
-const NO_POSITIONS: NewPositions = NewPositions { narrow: Output::EMPTY, wide: Output::EMPTY };
 
 pub(super) struct Picks {
     stream: Stream,
@@ -43,8 +41,7 @@ impl Pick for Picks {
         let (this, fault_buffer) = stream.submit(|work| {
             let ((this, picks), (fault_buffer, fault)) =
                 (Self::new(stream, work, indices.len(), rows)?, work.zeroed(1)?);
-            let validity = row_bits(work, indices, indices.validity())?;
-            let args = IndexArgs { indices: work.input(&values)?, validity, width, is_signed, rows, picks, fault };
+            let args = IndexArgs { indices: work.column(indices)?, rows, picks, fault };
             work.launch(&PICK_INDICES, blocks_for(indices.len()), args).map(|()| (this, fault_buffer))
         })?;
         let position = indices.len() - last_word(stream, &fault_buffer)?;
@@ -57,12 +54,9 @@ impl Pick for Picks {
 
     fn of_mask(stream: &Stream, mask: &Column) -> Result<Self> {
         let count = mask.len().div_ceil(MASK_TILE_ROWS.into());
-        let args = |work: &mut Work<'_>, tiles, picks| -> Result<MaskArgs> {
-            let (values, validity) = (row_bits(work, mask, mask.values())?, row_bits(work, mask, mask.validity())?);
-            Ok(MaskArgs { values, validity, tiles, picks })
-        };
+        let args = |work: &mut Work<'_>, tiles, picks| work.column(mask).map(|mask| MaskArgs { mask, tiles, picks });
         let (tiles, kept) = place_tiles(stream, count, |work, tiles| {
-            let args = args(work, tiles, NO_POSITIONS)?;
+            let args = args(work, tiles, NewPositions::EMPTY)?;
             work.launch(&MEASURE_MASK, count, args)
         })?;
         stream.submit(|work| {
@@ -72,6 +66,10 @@ impl Pick for Picks {
         })
     }
 
+    fn of_rows(stream: &Stream, rows: &Buffer) -> Result<Self> {
+        Ok(Self { stream: stream.clone(), rows: Offsets::Narrow(rows.clone()) })
+    }
+
     fn len(&self) -> u64 {
         self.rows.buffer().len() / self.rows.byte_width()
     }
@@ -79,8 +77,8 @@ impl Pick for Picks {
     fn bits(&self, column: &Column, bitmap: Option<&Buffer>) -> Result<Buffer> {
         self.stream.submit(|work| {
             let (bits, to) = work.array(self.len().div_ceil(32))?;
-            let args =
-                TakeBitsArgs { picks: positions(work, Some(&self.rows))?, from: row_bits(work, column, bitmap)?, to };
+            let from = RowBits { bytes: work.optional_input(bitmap)?, first_row: column.offset(), rows: column.len() };
+            let args = TakeBitsArgs { picks: work.positions(Some(&self.rows))?, from, to };
             work.launch(&TAKE_BITS, blocks_for(self.len()), args).map(|()| bits)
         })
     }
@@ -91,7 +89,7 @@ impl Pick for Picks {
         let kernel = [&TAKE_1, &TAKE_2, &TAKE_4, &TAKE_8, &TAKE_16][shift as usize];
         self.stream.submit(|work| {
             let (taken, to) = work.array(self.len().saturating_mul(width))?;
-            let (picks, from) = (positions(work, Some(&self.rows))?, work.input(values)?);
+            let (picks, from) = (work.positions(Some(&self.rows))?, work.input(values)?);
             let args = TakeValuesArgs { picks, pieces_per_value: width >> shift, from, to };
             work.launch(kernel, blocks_for(to.len() >> shift), args).map(|()| taken)
         })
@@ -100,7 +98,7 @@ impl Pick for Picks {
     fn strings(&self, column: &Column) -> Result<(Offsets, Buffer)> {
         self.sequences(column, |work, args, total| {
             let (joined, new_bytes) = work.array(total)?;
-            (args.bytes, args.new_bytes) = (work.optional_input(column.values())?, new_bytes);
+            args.new_bytes = new_bytes;
             let is_wide = Offsets::must_be_wide(total.max(args.limit));
             Ok((if is_wide { &TAKE_WIDE_STRINGS } else { &TAKE_NARROW_STRINGS }, joined))
         })
@@ -132,19 +130,17 @@ impl Picks {
         let count = self.len().div_ceil(SEQUENCE_TILE_ROWS.into()).max(1);
         let args = |work: &mut Work<'_>, tiles, new_offsets| -> Result<SequenceArgs> {
             Ok(SequenceArgs {
-                picks: positions(work, Some(&self.rows))?,
-                validity: row_bits(work, column, column.validity())?,
-                offsets: positions(work, column.offsets())?,
+                picks: work.positions(Some(&self.rows))?,
+                column: work.column(column)?,
                 limit: column.contents_len(),
                 tiles,
                 new_offsets,
-                bytes: Input::EMPTY,
                 new_bytes: Output::EMPTY,
-                elements: NO_POSITIONS,
+                elements: NewPositions::EMPTY,
             })
         };
         let (tiles, total) = place_tiles(&self.stream, count, |work, tiles| {
-            let args = args(work, tiles, NO_POSITIONS)?;
+            let args = args(work, tiles, NewPositions::EMPTY)?;
             work.launch_warps(&MEASURE_SEQUENCES, count, args)
         })?;
         self.stream.submit(|work| {
@@ -166,7 +162,7 @@ fn place_tiles(
     let starts = stream.submit(|work| {
         let (starts, tiles) = work.array(count + 1)?;
         measure(work, tiles)?;
-        work.launch(&PLACE_TILES, 1, PlaceTilesArgs { tiles }).map(|()| starts)
+        prefix_sum(work, tiles.slice(0..count), tiles.slice(count..count + 1)).map(|()| starts)
     })?;
     last_word(stream, &starts).map(|total| (starts, total))
 }
@@ -179,20 +175,7 @@ fn blocks_for(items: u64) -> u64 {
     items.div_ceil((GATHER_THREADS * ITEMS_PER_THREAD).into())
 }
 
-fn row_bits(work: &mut Work<'_>, column: &Column, bitmap: Option<&Buffer>) -> Result<RowBits> {
-    let bytes = work.optional_input(bitmap)?;
-    Ok(RowBits { bytes, first_row: column.offset(), rows: column.len() })
-}
-
-fn positions(work: &mut Work<'_>, stored: Option<&Offsets>) -> Result<Positions> {
-    Offsets::inputs(stored, work).map(|(narrow, wide)| Positions { narrow, wide })
-}
-
 fn new_positions(work: &mut Work<'_>, len: u64, is_wide: bool) -> Result<(Offsets, NewPositions)> {
-    match is_wide {
-        true => work.array(len).map(|(buffer, wide)| (Offsets::Wide(buffer), NewPositions { wide, ..NO_POSITIONS })),
-        false => {
-            work.array(len).map(|(buffer, narrow)| (Offsets::Narrow(buffer), NewPositions { narrow, ..NO_POSITIONS }))
-        }
-    }
+    let stored = Offsets::of_width(work.allocate(len.saturating_mul(if is_wide { 8 } else { 4 }))?, is_wide);
+    work.new_positions(&stored).map(|span| (stored, span))
 }

@@ -43,6 +43,15 @@ impl Stream {
         Batch::new(batch.schema().clone(), rows, columns)
     }
 
+    /// The rows of some columns that Plinth itself has listed, as `u32`s, so nothing is checked or waited for but the
+    /// size of strings and lists. If the list `has_nulls`, `u32::MAX` takes a null.
+    pub(crate) fn take_rows(&self, columns: &[Column], rows: &Buffer, has_nulls: bool) -> Result<Vec<Column>> {
+        match self.device().is_gpu() {
+            true => take_all(&cuda::Picks::of_rows(self, rows)?, columns, has_nulls),
+            false => take_all(&cpu::Picks::of_rows(self, rows)?, columns, has_nulls),
+        }
+    }
+
     /// How many of the `rows` rows are selected, and those rows of each column.
     fn select(&self, columns: &[Column], rows: u64, selection: Selection<'_>) -> Result<(u64, Vec<Column>)> {
         self.device().check_alive()?;
@@ -86,8 +95,7 @@ impl Selection<'_> {
             Self::Mask(mask) => P::of_mask(stream, mask)?,
         };
         let adds_nulls = matches!(self, Self::Indices(indices) if indices.validity().is_some());
-        let taken = columns.iter().map(|column| take(&picks, column, adds_nulls));
-        Ok((picks.len(), taken.collect::<Result<_>>()?))
+        Ok((picks.len(), take_all(&picks, columns, adds_nulls)?))
     }
 }
 
@@ -96,6 +104,7 @@ impl Selection<'_> {
 trait Pick: Sized {
     fn of_indices(stream: &Stream, indices: &Column, rows: u64) -> Result<Self>;
     fn of_mask(stream: &Stream, mask: &Column) -> Result<Self>;
+    fn of_rows(stream: &Stream, rows: &Buffer) -> Result<Self>;
     fn len(&self) -> u64;
     /// Bits of one of the column's bitmaps. A missing bitmap is all ones.
     fn bits(&self, column: &Column, bitmap: Option<&Buffer>) -> Result<Buffer>;
@@ -104,6 +113,10 @@ trait Pick: Sized {
     fn strings(&self, column: &Column) -> Result<(Offsets, Buffer)>;
     /// The offsets of the picked lists, and which of the child's rows fill them.
     fn lists(&self, column: &Column) -> Result<(Offsets, Self)>;
+}
+
+fn take_all(picks: &impl Pick, columns: &[Column], adds_nulls: bool) -> Result<Vec<Column>> {
+    columns.iter().map(|column| take(picks, column, adds_nulls)).collect()
 }
 
 fn take(picks: &impl Pick, column: &Column, adds_nulls: bool) -> Result<Column> {

@@ -1,154 +1,195 @@
-//! Aggregates of the rows that share a key.
+//! Totals of the rows that share a key.
+//!
+//! Rows first have their groups found in a key index, and then each accumulator takes one pass over its values. Nothing
+//! writes to the totals that are known: new ones are made beside them, and take their place only when all has gone
+//! well.
 
 mod abi;
 mod cpu;
 mod cuda;
-mod plan;
+mod float_sum;
+mod layout;
+mod totals;
 
-use std::fmt::{self, Debug};
+use std::borrow::Cow;
+use std::sync::Arc;
 
-use self::plan::Plan;
-use crate::error::error;
-use crate::{Batch, Column, DataType, Expr, Reduction, Result, Schema, Stream};
+pub(crate) use self::layout::{Aggregate, Layout};
+use self::totals::{BackEnd, Grouped, Totals};
+use super::Overflow;
+use super::key_index::{KeyIndex, KeyRows};
+use crate::memory::Spill;
+use crate::{Batch, Column, Field, Result, Schema, Stream};
 
-/// What to group by, and what to compute for each group. [`Stream::group_by`] starts the work.
-///
-/// ```no_run
-/// # use plinth::{Batch, GroupBy, Reduction, Stream, col};
-/// # fn example(stream: &Stream, batch: &Batch) -> plinth::Result<Batch> {
-/// let query = GroupBy::new()
-///     .key("flag", col("l_returnflag"))
-///     .aggregate("quantity", Reduction::Sum, col("l_quantity"))
-///     .count_rows("orders");
-/// let mut groups = stream.group_by(&query, batch.schema())?;
-/// groups.add(batch)?;
-/// groups.result()
-/// # }
-/// ```
-#[derive(Clone, Debug, Default)]
-#[must_use]
-pub struct GroupBy {
-    filter: Option<Expr>,
-    keys: Vec<(String, Expr)>,
-    /// One with no expression counts rows.
-    aggregates: Vec<(String, Reduction, Option<Expr>)>,
+/// Rows are taken in parts of this many, which keeps kernels' numbers to 32 bits and bounds their scratch. Unit tests
+/// cross the joins with few rows.
+const ROWS_PER_PART: u64 = if cfg!(test) { 1000 } else { 1 << 28 };
+
+/// The groups of the rows so far. A call that fails leaves them as they were.
+pub(crate) struct GroupTable {
+    layout: Arc<Layout>,
+    /// There is none where there are no keys, and so exactly one group.
+    index: Option<KeyIndex>,
+    /// One for each accumulator.
+    totals: Vec<Totals>,
 }
 
-impl GroupBy {
-    /// No filter, keys or aggregates yet. With no keys there is always exactly one group, even of no rows.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Leaves out the rows for which `predicate` is false or null. Keys and values are not computed for those rows, so
-    /// they cannot overflow there. A second call adds its condition with `and`.
-    pub fn filter(self, predicate: Expr) -> Self {
-        Self { filter: self.filter.into_iter().chain([predicate]).reduce(Expr::and), ..self }
-    }
-
-    /// Adds a key of any type that is not nested. Nulls make a group, so do all NaNs, and -0.0 groups with 0.0.
-    pub fn key(mut self, name: impl Into<String>, key: Expr) -> Self {
-        self.keys.push((name.into(), key));
-        self
-    }
-
-    /// Adds the `Count`, `Min`, `Max`, `Sum` or `Mean` of each group's values that are not null.
-    pub fn aggregate(mut self, name: impl Into<String>, reduction: Reduction, values: Expr) -> Self {
-        self.aggregates.push((name.into(), reduction, Some(values)));
-        self
-    }
-
-    /// Adds the number of each group's rows.
-    pub fn count_rows(mut self, name: impl Into<String>) -> Self {
-        self.aggregates.push((name.into(), Reduction::Count, None));
-        self
-    }
+/// Some rows, with a column for each key and for each of the layout's values.
+pub(crate) struct Rows<'a> {
+    pub count: u64,
+    /// The other rows are not read.
+    pub selection: Option<&'a Column>,
+    pub keys: &'a [Column],
+    pub values: &'a [Column],
 }
 
-impl Stream {
-    /// Starts to group batches that have the columns of `schema`.
-    pub fn group_by(&self, query: &GroupBy, schema: &Schema) -> Result<Groups> {
-        self.device().check_alive()?;
-        let plan = Plan::new(query, schema)?;
-        let state = match self.device().is_gpu() {
-            true => State::Cuda(cuda::State::new(self, &plan)?),
-            false => State::Cpu(cpu::State::new(&plan)),
-        };
-        Ok(Groups { stream: self.clone(), plan, state })
-    }
-}
-
-/// The groups of the batches that have been added so far. A call that fails leaves them as they were.
-pub struct Groups {
-    stream: Stream,
-    plan: Plan,
-    state: State,
-}
-
-enum State {
-    Cpu(cpu::State),
-    Cuda(cuda::State),
-}
-
-impl Groups {
-    /// The columns of the result: the keys, then the aggregates.
-    pub fn schema(&self) -> &Schema {
-        &self.plan.schema
+impl GroupTable {
+    pub fn new(stream: &Stream, layout: &Arc<Layout>) -> Result<Self> {
+        let index = (!layout.keys.is_empty()).then(|| KeyIndex::empty(stream, &layout.keys)).transpose()?;
+        let totals = layout.accumulators.iter().map(|each| Totals::new(stream, each, index.is_none().into()));
+        Ok(Self { layout: layout.clone(), totals: totals.collect::<Result<_>>()?, index })
     }
 
-    /// Adds the rows of a batch, which is not needed afterwards.
-    pub fn add(&mut self, batch: &Batch) -> Result<()> {
-        self.stream.device().check_alive()?;
-        let (stream, plan) = (&self.stream, &self.plan);
-        let selection = plan.filter.as_ref().map(|filter| evaluate(stream, batch, filter, None)).transpose()?;
-        let evaluate_all = |terms: &[Typed]| -> Result<Vec<Column>> {
-            terms.iter().map(|term| evaluate(stream, batch, term, selection.as_ref())).collect()
-        };
-        let (keys, values) = (evaluate_all(&plan.keys)?, evaluate_all(&plan.values)?);
-        let rows = Rows { count: batch.rows(), selection, keys, values };
-        match &mut self.state {
-            State::Cpu(state) => state.add(plan, &rows),
-            State::Cuda(state) => state.add(stream, plan, &rows),
+    pub fn len(&self) -> u64 {
+        self.index.as_ref().map_or(1, KeyIndex::len)
+    }
+
+    pub fn add(&mut self, stream: &Stream, rows: &Rows<'_>) -> Result<()> {
+        let layout = self.layout.clone();
+        self.take_in(stream, rows, |index, totals, values, grouped| {
+            let accumulator = &layout.accumulators[index];
+            let column = accumulator.values.map(|place| &values[place]);
+            totals.with_values(stream, back_end(stream), accumulator.method, column, grouped)
+        })
+    }
+
+    /// Adds groups that [`Self::to_batch`] gave, or any rows of such batches.
+    pub fn merge(&mut self, stream: &Stream, others: &Batch) -> Result<()> {
+        let (layout, (keys, values)) = (self.layout.clone(), others.columns().split_at(self.layout.keys.len()));
+        let rows = Rows { count: others.rows(), selection: None, keys, values };
+        self.take_in(stream, &rows, |index, totals, others, grouped| {
+            let (method, others) = (layout.accumulators[index].method, Totals::from_column(&others[index])?);
+            totals.with_totals(stream, back_end(stream), method, &others, grouped)
+        })
+    }
+
+    /// The keys, and then the exact totals of each accumulator. Nothing is copied.
+    pub fn to_batch(&self) -> Result<Batch> {
+        let totals = self
+            .totals
+            .iter()
+            .zip(&self.layout.accumulators)
+            .map(|(totals, each)| totals.to_column(each.method, self.len()));
+        let columns = self.keys().iter().cloned().map(Ok).chain(totals).collect::<Result<Vec<_>>>()?;
+        let schema = Schema::new(columns.iter().map(|column| Field::new("", column.data_type().clone(), true)));
+        Batch::new(schema, self.len(), columns)
+    }
+
+    /// The columns of the keys, and then those of the layout's results. Waits to learn whether any has overflowed.
+    pub fn results(&self, stream: &Stream) -> Result<Vec<Column>> {
+        let Self { layout, totals, .. } = self;
+        let from_words =
+            Vec::from_iter(layout.results.iter().filter(|it| matches!(totals[it.accumulator], Totals::Words(_))));
+        let mut finished = back_end(stream).finish(stream, layout, &from_words, totals, self.len())?.into_iter();
+        let results = layout.results.iter().map(|aggregate| match &totals[aggregate.accumulator] {
+            Totals::Extremes(column) => Ok(column.clone()),
+            Totals::Words(_) => match finished.next().expect("each was finished") {
+                (_, true) if aggregate.overflow == Overflow::Raise => Err(aggregate.overflow_error()),
+                (column, _) => Ok(column),
+            },
+        });
+        self.keys().iter().cloned().map(Ok).chain(results).collect()
+    }
+
+    fn keys(&self) -> &[Column] {
+        self.index.as_ref().map_or(&[], KeyIndex::keys)
+    }
+
+    /// Finds the groups of each part of the rows, and has `update` make the next totals of the accumulator at each
+    /// place.
+    fn take_in(
+        &mut self,
+        stream: &Stream,
+        rows: &Rows<'_>,
+        update: impl Fn(usize, &Totals, &[Column], Grouped<'_>) -> Result<Totals>,
+    ) -> Result<()> {
+        let mut next: Option<Self> = None;
+        for start in (0..rows.count).step_by(ROWS_PER_PART as usize) {
+            let (known, part) = (next.as_mut().unwrap_or(self), start..rows.count.min(start + ROWS_PER_PART));
+            let slice =
+                |columns: &[Column]| columns.iter().map(|it| it.slice(part.clone())).collect::<Result<Vec<_>>>();
+            let (keys, values) = (slice(rows.keys)?, slice(rows.values)?);
+            let selection = rows.selection.map(|selection| selection.slice(part.clone())).transpose()?;
+            let key_rows = KeyRows { keys: &keys, selection: selection.as_ref() };
+            let (index, groups) = known.index.as_mut().map(|index| index.insert(stream, key_rows)).transpose()?.unzip();
+            let group_count = index.as_ref().map_or(1, KeyIndex::len);
+            let grouped =
+                Grouped { rows: part.end - start, groups: groups.as_ref(), selection: selection.as_ref(), group_count };
+            let totals = known.totals.iter().enumerate().map(|(place, totals)| match group_count {
+                0 => Ok(totals.clone()),
+                _ => update(place, totals, &values, grouped),
+            });
+            next = Some(Self { layout: known.layout.clone(), totals: totals.collect::<Result<_>>()?, index });
         }
-    }
-
-    /// A row for each group, in no particular order. More batches may be added afterwards.
-    ///
-    /// Fails if an exact sum or mean does not fit its type. Only the final value matters, not those on the way to it.
-    pub fn result(&self) -> Result<Batch> {
-        let (groups, columns) = match &self.state {
-            State::Cpu(state) => state.result(&self.stream, &self.plan)?,
-            State::Cuda(state) => state.result(&self.stream, &self.plan)?,
-        };
-        Batch::new(self.plan.schema.clone(), groups, columns)
+        next.into_iter().for_each(|next| *self = next);
+        Ok(())
     }
 }
 
-impl Debug for Groups {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "Groups({:?})", self.plan.schema)
+impl Spill for GroupTable {
+    type Shape = (Arc<Layout>, Schema);
+
+    fn device_bytes(&self) -> u64 {
+        self.to_batch().map_or(0, |batch| batch.device_bytes()) + self.index.as_ref().map_or(0, KeyIndex::table_bytes)
+    }
+
+    fn pack(&self, stream: &Stream, write: &mut dyn FnMut(Vec<u8>) -> Result<()>) -> Result<Self::Shape> {
+        Ok((self.layout.clone(), self.to_batch()?.pack(stream, write)?))
+    }
+
+    fn unpack(
+        (layout, schema): &Self::Shape,
+        stream: &Stream,
+        blocks: &mut dyn Iterator<Item = Result<Cow<'_, [u8]>>>,
+    ) -> Result<Self> {
+        let batch = Batch::unpack(schema, stream, blocks)?;
+        let (keys, totals) = batch.columns().split_at(layout.keys.len());
+        let index = (!keys.is_empty()).then(|| KeyIndex::of_distinct(keys.to_vec()));
+        Ok(Self {
+            layout: layout.clone(),
+            index,
+            totals: totals.iter().map(Totals::from_column).collect::<Result<_>>()?,
+        })
     }
 }
 
-/// An expression, and the type that it had under the schema that was given at the start.
-struct Typed {
-    expr: Expr,
-    data_type: DataType,
+fn back_end(stream: &Stream) -> &'static dyn BackEnd {
+    if stream.device().is_gpu() { &cuda::Cuda } else { &cpu::Cpu }
 }
 
-fn evaluate(stream: &Stream, batch: &Batch, term: &Typed, selection: Option<&Column>) -> Result<Column> {
-    let column = stream.evaluate_where(batch, &term.expr, selection)?;
-    let (expr, found, wanted) = (&term.expr, column.data_type(), &term.data_type);
-    if found != wanted {
-        return Err(error!(InvalidArgument, "{expr} is {found} in this batch, and {wanted} in the groups"));
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{DataType, Device, DeviceChoice, Reduction, Scalar};
+
+    #[test]
+    fn groups_carry_on_from_part_to_part() -> Result<()> {
+        let gpu = std::env::var_os("PLINTH_TEST_CUDA").map(|_| DeviceChoice::Cuda(0));
+        for choice in gpu.into_iter().chain([DeviceChoice::Cpu]) {
+            let (stream, count) = (Device::builder().choice(choice).open()?.new_stream()?, 3 * ROWS_PER_PART + 5);
+            let keys: Vec<u64> = (0..count).map(|row| row / 7).collect();
+            let column =
+                [Column::new(DataType::UInt64, count, stream.buffer_from(bytemuck::cast_slice(&keys))?, None)?];
+            let mut layout = Layout::default();
+            layout.add_key(&DataType::UInt64)?;
+            let sum = layout.accumulator(Reduction::Sum, Some((0, &DataType::UInt64)))?;
+            layout.add_result(Aggregate::new(Field::new("sum", DataType::UInt64, true), Reduction::Sum, sum));
+            let mut table = GroupTable::new(&stream, &layout.into())?;
+            table.add(&stream, &Rows { count, selection: None, keys: &column, values: &column })?;
+            assert_eq!(table.len(), count.div_ceil(7));
+            let total = stream.reduce(&table.results(&stream)?[1], &[Reduction::Sum])?.wait()?;
+            assert_eq!(total, [Scalar::Integer(keys.iter().sum::<u64>().into())]);
+        }
+        Ok(())
     }
-    Ok(column)
-}
-
-/// What a back end is given of a batch: the columns of a plan's expressions.
-struct Rows {
-    count: u64,
-    selection: Option<Column>,
-    keys: Vec<Column>,
-    values: Vec<Column>,
 }

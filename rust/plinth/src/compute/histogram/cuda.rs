@@ -1,4 +1,5 @@
-//! Histograms by the kernels of `kernels/compute/histogram/histogram.cu`. They add straight to the counts, and need no scratch.
+//! Histograms by the kernels of `kernels/compute/histogram/histogram.cu`. They add straight to the counts, and need no
+//! scratch.
 
 use super::abi::{COUNTER_WORDS, Counting, HISTOGRAM_THREADS, HistogramArgs};
 use super::axis::Axis;

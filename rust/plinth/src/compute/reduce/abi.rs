@@ -2,7 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::device::{Bytes, Input, Output};
+use crate::column::ColumnView;
+use crate::device::{Input, Output};
 
 /// The threads of a block that reduces.
 pub const REDUCE_THREADS: u32 = 256;
@@ -33,11 +34,7 @@ pub struct Totals {
 /// A kernel either reduces rows, each block to its own `Totals`, or with one block merges those into one.
 #[repr(C)]
 pub struct ReduceArgs {
-    pub values: Bytes,
-    /// Empty where no row is null.
-    pub validity: Bytes,
-    pub first_row: u64,
-    pub rows: u64,
+    pub column: ColumnView,
     /// What to merge, in place of the rows.
     pub partials: Input<Totals>,
     pub totals: Output<Totals>,
@@ -59,23 +56,6 @@ pub const WANT_EXACT_PRODUCT: u32 = 128;
 pub const WANT_EXACT_SQUARES: u32 = 256;
 /// A flag of `DetailArgs::wanted`: add their squared distances from their mean.
 pub const WANT_SPREAD: u32 = 512;
-
-/// The rows of a column or a slice. Buffers that it does not have are empty.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct FoldRows {
-    pub values: Bytes,
-    pub validity: Bytes,
-    pub narrow_offsets: Input<u32>,
-    pub wide_offsets: Input<u64>,
-    pub first: u64,
-    pub count: u64,
-    /// The bytes of one value. It is 0 for booleans, and where there are offsets.
-    pub width: u64,
-    /// What a stored number is divided by: ten to the power of a decimal's scale, else 1.
-    pub unit: f64,
-    pub is_signed: bool,
-}
 
 /// An integer whose magnitude sticks at 2^128 - 1.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -108,7 +88,9 @@ pub struct ReduceDetails {
 /// A kernel either reduces rows, each block to its own `ReduceDetails`, or with one block merges those into one.
 #[repr(C)]
 pub struct DetailArgs {
-    pub rows: FoldRows,
+    pub column: ColumnView,
+    /// What a stored number is divided by: ten to the power of a decimal's scale, else 1.
+    pub unit: f64,
     /// What to merge, in place of the rows.
     pub partials: Input<ReduceDetails>,
     pub details: Output<ReduceDetails>,
@@ -174,13 +156,15 @@ pub struct FoldResults {
     pub is_sample: bool,
 }
 
-/// One launch for one reduction of many ranges of `rows`.
+/// One launch for one reduction of many ranges of a column.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct RangeArgs {
-    pub rows: FoldRows,
-    /// The lists that `rows` are the elements of. There are none in a scan.
-    pub lists: FoldRows,
+    pub column: ColumnView,
+    /// What a stored number is divided by: ten to the power of a decimal's scale, else 1.
+    pub unit: f64,
+    /// The lists that the column holds the elements of. There are none in a scan.
+    pub lists: ColumnView,
     pub nodes: Output<FoldNode>,
     pub results: FoldResults,
     pub pass: FoldPass,

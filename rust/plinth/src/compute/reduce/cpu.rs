@@ -8,7 +8,7 @@ use half::f16;
 use rayon::prelude::*;
 
 use super::tally::{Summary, Tally, Wanted};
-use super::types::Storage;
+use super::types::Kind;
 use super::value::Value;
 use crate::column::View;
 use crate::{Column, DataType, Result};
@@ -71,25 +71,25 @@ pub(super) fn run<J: Job>(column: &Column, wanted: Wanted, job: J) -> Result<J::
     let held = column.hold()?;
     let view = held.view();
     let ready = Ready { job, wanted, view };
-    Ok(match Storage::of(column.data_type()) {
+    Ok(match Kind::of(column.data_type()) {
         _ if wanted.flags == 0 => ready.run(|_| 0i128),
-        Storage::Bits => ready.run(|row| i128::from(view.boolean(row))),
-        Storage::Signed { bytes: 1 } => ready.numbers::<i8, _>(i128::from),
-        Storage::Signed { bytes: 2 } => ready.numbers::<i16, _>(i128::from),
-        Storage::Signed { bytes: 4 } => ready.numbers::<i32, _>(i128::from),
-        Storage::Signed { .. } => ready.numbers::<i64, _>(i128::from),
-        Storage::Unsigned { bytes: 1 } => ready.numbers::<u8, _>(i128::from),
-        Storage::Unsigned { bytes: 2 } => ready.numbers::<u16, _>(i128::from),
-        Storage::Unsigned { bytes: 4 } => ready.numbers::<u32, _>(i128::from),
-        Storage::Unsigned { .. } => ready.numbers::<u64, _>(i128::from),
-        Storage::Float { bytes: 2 } => ready.numbers(|bits| f16::from_bits(bits).to_f64()),
-        Storage::Float { bytes: 4 } => ready.numbers::<f32, _>(f64::from),
-        Storage::Float { .. } => ready.numbers(|value: f64| value),
-        Storage::Decimal { bytes: 4, .. } => ready.numbers::<i32, _>(i256::from),
-        Storage::Decimal { bytes: 8, .. } => ready.numbers::<i64, _>(i256::from),
-        Storage::Decimal { bytes: 16, .. } => ready.numbers(i256::from_i128),
-        Storage::Decimal { .. } => ready.numbers(i256::from_le_bytes),
-        Storage::ByteStrings => ready.run(|row| view.bytes(row)),
+        Kind::Bits => ready.run(|row| i128::from(view.boolean(row))),
+        Kind::Signed { bytes: 1 } => ready.numbers::<i8, _>(i128::from),
+        Kind::Signed { bytes: 2 } => ready.numbers::<i16, _>(i128::from),
+        Kind::Signed { bytes: 4 } => ready.numbers::<i32, _>(i128::from),
+        Kind::Signed { .. } => ready.numbers::<i64, _>(i128::from),
+        Kind::Unsigned { bytes: 1 } => ready.numbers::<u8, _>(i128::from),
+        Kind::Unsigned { bytes: 2 } => ready.numbers::<u16, _>(i128::from),
+        Kind::Unsigned { bytes: 4 } => ready.numbers::<u32, _>(i128::from),
+        Kind::Unsigned { .. } => ready.numbers::<u64, _>(i128::from),
+        Kind::Float { bytes: 2 } => ready.numbers(|bits| f16::from_bits(bits).to_f64()),
+        Kind::Float { bytes: 4 } => ready.numbers::<f32, _>(f64::from),
+        Kind::Float { .. } => ready.numbers(|value: f64| value),
+        Kind::Decimal { bytes: 4, .. } => ready.numbers::<i32, _>(i256::from),
+        Kind::Decimal { bytes: 8, .. } => ready.numbers::<i64, _>(i256::from),
+        Kind::Decimal { bytes: 16, .. } => ready.numbers(i256::from_i128),
+        Kind::Decimal { .. } => ready.numbers(i256::from_le_bytes),
+        Kind::ByteStrings => ready.run(|row| view.bytes(row)),
     })
 }
 

@@ -3,11 +3,11 @@
 use arrow_buffer::i256;
 use bytemuck::Zeroable;
 
-use super::abi::{DetailArgs, FOLD_THREADS, FoldRows, ReduceDetails};
+use super::abi::{DetailArgs, FOLD_THREADS, ReduceDetails};
 use super::sum::{SplitSum, Sum};
 use super::tally::{Extreme, Powers, Spread, Summary, Wanted};
-use super::types::{Storage, unit_of};
-use crate::column::{Inputs, numbers};
+use super::types::{Kind, unit_of};
+use crate::column::numbers;
 use crate::compute::reduce::abi::{REDUCE_THREADS, ReduceArgs, Totals, WANT_MAX, WANT_MIN, WANT_NONZERO, WANT_SUM};
 use crate::device::{Input, Kernel, Work, kernels};
 use crate::{Buffer, Column, Decimal, Pending, Result, Scalar, Stream};
@@ -42,8 +42,8 @@ kernels! {
 const ROWS_PER_BLOCK: u64 = 4096;
 
 pub(super) fn summarise(stream: &Stream, column: &Column, wanted: Wanted) -> Result<Pending<Summary>> {
-    let storage = Storage::of(column.data_type());
-    let basic = basic_kernel(storage).filter(|_| !wanted.has(!(WANT_MIN | WANT_MAX | WANT_SUM | WANT_NONZERO)));
+    let kind = Kind::of(column.data_type());
+    let basic = basic_kernel(kind).filter(|_| !wanted.has(!(WANT_MIN | WANT_MAX | WANT_SUM | WANT_NONZERO)));
     let found = stream.submit(|work| match basic {
         Some(kernel) => launch_basic(work, kernel, column, wanted.flags),
         None => launch_details(work, column, wanted.flags),
@@ -51,51 +51,34 @@ pub(super) fn summarise(stream: &Stream, column: &Column, wanted: Wanted) -> Res
     let (stream, column) = (stream.clone(), column.clone());
     Ok(Pending::new(move || {
         let details = match basic {
-            Some(_) => widened(stream.download_table(&found)?[0], storage),
+            Some(_) => widened(stream.download_table(&found)?[0], kind),
             None => stream.download_table(&found)?[0],
         };
         read_details(&stream, &column, &details)
     }))
 }
 
-fn basic_kernel(storage: Storage) -> Option<&'static Kernel<ReduceArgs>> {
+fn basic_kernel(kind: Kind) -> Option<&'static Kernel<ReduceArgs>> {
     let by_width = |kernels: &[&'static Kernel<ReduceArgs>], bytes: u64| kernels[bytes.ilog2() as usize];
-    Some(match storage {
-        Storage::Bits => &BITS,
-        Storage::Signed { bytes } | Storage::Decimal { bytes, .. } => {
-            by_width(&[&I8, &I16, &I32, &I64, &I128, &I256], bytes)
-        }
-        Storage::Unsigned { bytes } => by_width(&[&U8, &U16, &U32, &U64], bytes),
-        Storage::Float { bytes } => by_width(&[&F16, &F32, &F64], bytes / 2),
-        Storage::ByteStrings => return None,
+    Some(match kind {
+        Kind::Bits => &BITS,
+        Kind::Signed { bytes } | Kind::Decimal { bytes, .. } => by_width(&[&I8, &I16, &I32, &I64, &I128, &I256], bytes),
+        Kind::Unsigned { bytes } => by_width(&[&U8, &U16, &U32, &U64], bytes),
+        Kind::Float { bytes } => by_width(&[&F16, &F32, &F64], bytes / 2),
+        Kind::ByteStrings => return None,
     })
 }
 
 /// Picks among a module's kernels for whole numbers of 64, 128 and 256 bits, for floats and for strings.
-pub(super) fn folding_kernel<Args>(storage: Storage, kernels: [&Kernel<Args>; 5]) -> &Kernel<Args> {
+pub(super) fn folding_kernel<Args>(kind: Kind, kernels: [&Kernel<Args>; 5]) -> &Kernel<Args> {
     let [narrow, wide, widest, floats, strings] = kernels;
-    match storage {
-        Storage::Unsigned { bytes: 8 } | Storage::Decimal { bytes: 16, .. } => wide,
-        Storage::Decimal { bytes: 32, .. } => widest,
-        Storage::Float { .. } => floats,
-        Storage::ByteStrings => strings,
+    match kind {
+        Kind::Unsigned { bytes: 8 } | Kind::Decimal { bytes: 16, .. } => wide,
+        Kind::Decimal { bytes: 32, .. } => widest,
+        Kind::Float { .. } => floats,
+        Kind::ByteStrings => strings,
         _ => narrow,
     }
-}
-
-pub(super) fn rows_of(work: &mut Work<'_>, column: &Column) -> Result<FoldRows> {
-    let Inputs { values, validity, narrow_offsets, wide_offsets } = column.inputs(work)?;
-    Ok(FoldRows {
-        values,
-        validity,
-        narrow_offsets,
-        wide_offsets,
-        first: column.offset(),
-        count: column.len(),
-        width: column.data_type().byte_width().unwrap_or(0),
-        unit: unit_of(column.data_type()),
-        is_signed: !column.data_type().is_unsigned(),
-    })
 }
 
 /// Queues the two passes, and gives the buffer that will hold the one `Totals`.
@@ -103,8 +86,7 @@ fn launch_basic(work: &mut Work<'_>, kernel: &Kernel<ReduceArgs>, column: &Colum
     let blocks = column.len().div_ceil(ROWS_PER_BLOCK).min(work.resident_blocks(kernel)?);
     let (scratch, totals) = work.array::<Totals>(1 + blocks)?;
     let partials = totals.slice(1..1 + blocks);
-    let FoldRows { values, validity, first: first_row, count: rows, .. } = rows_of(work, column)?;
-    let reduce = ReduceArgs { values, validity, first_row, rows, partials: Input::EMPTY, totals: partials, wanted };
+    let reduce = ReduceArgs { column: work.column(column)?, partials: Input::EMPTY, totals: partials, wanted };
     let merge = ReduceArgs { partials: partials.read_only(), totals: totals.slice(0..1), ..reduce };
     work.launch(kernel, blocks, reduce)?;
     work.launch(kernel, 1, merge)?;
@@ -114,24 +96,28 @@ fn launch_basic(work: &mut Work<'_>, kernel: &Kernel<ReduceArgs>, column: &Colum
 /// The same for the one `ReduceDetails`.
 fn launch_details(work: &mut Work<'_>, column: &Column, wanted: u32) -> Result<Buffer> {
     let kernels = [&DETAILS_64, &DETAILS_128, &DETAILS_256, &DETAILS_FLOATS, &DETAILS_STRINGS];
-    let kernel = folding_kernel(Storage::of(column.data_type()), kernels);
+    let kernel = folding_kernel(Kind::of(column.data_type()), kernels);
     let blocks = column.len().div_ceil(ROWS_PER_BLOCK).min(work.resident_blocks(kernel)?);
     let (scratch, details) = work.array::<ReduceDetails>(1 + blocks)?;
-    let (rows, partials) = (rows_of(work, column)?, details.slice(1..1 + blocks));
-    work.launch(kernel, blocks, DetailArgs { rows, partials: Input::EMPTY, details: partials, wanted })?;
-    work.launch(kernel, 1, DetailArgs { rows, partials: partials.read_only(), details: details.slice(0..1), wanted })?;
+    let (unit, column, partials) = (unit_of(column.data_type()), work.column(column)?, details.slice(1..1 + blocks));
+    work.launch(kernel, blocks, DetailArgs { column, unit, partials: Input::EMPTY, details: partials, wanted })?;
+    work.launch(
+        kernel,
+        1,
+        DetailArgs { column, unit, partials: partials.read_only(), details: details.slice(0..1), wanted },
+    )?;
     scratch.slice(0..size_of::<ReduceDetails>() as u64)
 }
 
 /// What the basic kernels found, as the others would have put it.
-fn widened(mut totals: Totals, storage: Storage) -> ReduceDetails {
-    match storage {
-        Storage::Bits => {
+fn widened(mut totals: Totals, kind: Kind) -> ReduceDetails {
+    match kind {
+        Kind::Bits => {
             totals.min[0] = (totals.nonzero == totals.count).into();
             totals.max[0] = (totals.nonzero > 0).into();
             totals.sum[0] = totals.nonzero;
         }
-        Storage::Float { bytes } => {
+        Kind::Float { bytes } => {
             [totals.min[0], totals.max[0]] = [totals.min[0], totals.max[0]].map(|key| float(key, bytes).to_bits());
         }
         _ => {}
@@ -154,20 +140,20 @@ fn read_details(stream: &Stream, column: &Column, details: &ReduceDetails) -> Re
         nonzero: totals.nonzero,
         min: Extreme { value: value(totals.min)?, row: details.min_row },
         max: Extreme { value: value(totals.max)?, row: details.max_row },
-        sum: read_sum(totals.sum, Storage::of(column.data_type())),
+        sum: read_sum(totals.sum, Kind::of(column.data_type())),
         powers: Powers { exact_product, exact_squares, product, squares },
         spread: Spread { pivot: value(details.pivot)?, mean: details.mean, squares: details.spread },
     })
 }
 
 fn read_value(stream: &Stream, column: &Column, words: [u64; 4]) -> Result<Scalar> {
-    Ok(match Storage::of(column.data_type()) {
-        Storage::Bits => Scalar::Boolean(words[0] != 0),
-        Storage::Signed { bytes } => Scalar::Integer(signed(&words, bytes).as_i128()),
-        Storage::Unsigned { .. } => Scalar::Integer(words[0].into()),
-        Storage::Float { .. } => Scalar::Float(f64::from_bits(words[0])),
-        Storage::Decimal { bytes, scale } => Scalar::Decimal(Decimal { unscaled: signed(&words, bytes), scale }),
-        Storage::ByteStrings => {
+    Ok(match Kind::of(column.data_type()) {
+        Kind::Bits => Scalar::Boolean(words[0] != 0),
+        Kind::Signed { bytes } => Scalar::Integer(signed(&words, bytes).as_i128()),
+        Kind::Unsigned { .. } => Scalar::Integer(words[0].into()),
+        Kind::Float { .. } => Scalar::Float(f64::from_bits(words[0])),
+        Kind::Decimal { bytes, scale } => Scalar::Decimal(Decimal { unscaled: signed(&words, bytes), scale }),
+        Kind::ByteStrings => {
             let [start, len, ..] = words;
             let bytes = column.values().map(|values| stream.to_vec(&values.slice(start..start + len)?));
             Scalar::Bytes(bytes.transpose()?.unwrap_or_default())
@@ -176,10 +162,10 @@ fn read_value(stream: &Stream, column: &Column, words: [u64; 4]) -> Result<Scala
 }
 
 /// A kernel's exact sum has one word more than its values, and at least two.
-fn read_sum(words: [u64; 5], storage: Storage) -> Sum {
-    match storage {
-        Storage::Float { .. } => f64::from_bits(words[0]).into(),
-        Storage::Decimal { bytes: bytes @ 16.., .. } => {
+fn read_sum(words: [u64; 5], kind: Kind) -> Sum {
+    match kind {
+        Kind::Float { .. } => f64::from_bits(words[0]).into(),
+        Kind::Decimal { bytes: bytes @ 16.., .. } => {
             let low = i256::from_parts(signed(&words, 16).as_i128() as u128, 0);
             SplitSum { low, high: signed(&words[2..], bytes - 8) }.into()
         }

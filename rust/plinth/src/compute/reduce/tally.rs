@@ -9,7 +9,7 @@ use super::abi::{
     SaturatedInteger, WANT_EXACT_PRODUCT, WANT_EXACT_SQUARES, WANT_PRODUCT, WANT_ROWS, WANT_SPREAD, WANT_SQUARES,
 };
 use super::sum::Sum;
-use super::types::{MeanOfDecimals, Storage, unit_of};
+use super::types::{Kind, MeanOfDecimals, unit_of};
 use super::value::Value;
 use crate::compute::reduce::abi::{WANT_MAX, WANT_MIN, WANT_NONZERO, WANT_SUM};
 use crate::{DataType, Reduction, Scalar};
@@ -23,7 +23,7 @@ pub(super) struct Wanted {
 
 impl Wanted {
     pub fn by(reductions: &[Reduction], data_type: &DataType) -> Self {
-        let is_exact = Storage::of(data_type).is_integer();
+        let is_exact = Kind::of(data_type).is_integer();
         let flags_of = |reduction: &Reduction| match reduction {
             Reduction::Count => 0,
             Reduction::Min => WANT_MIN,
@@ -136,7 +136,7 @@ impl<V: Value> Tally<V> {
     }
 
     pub fn result(&self, reduction: Reduction, data_type: &DataType) -> Scalar {
-        let is_exact = Storage::of(data_type).is_integer();
+        let is_exact = Kind::of(data_type).is_integer();
         let variance = |degrees: u64| self.spread.squares / degrees as f64 / unit_of(data_type).powi(2);
         match reduction {
             Reduction::Count => Scalar::Integer(self.count.into()),
@@ -173,9 +173,9 @@ impl Summary {
 }
 
 fn total(sum: Sum, data_type: &DataType) -> Scalar {
-    match Storage::of(data_type) {
-        Storage::Float { .. } => Scalar::Float(sum.real),
-        Storage::Decimal { scale, .. } => Scalar::decimal(sum.exact.total(), DataType::MAX_PRECISION, scale),
+    match Kind::of(data_type) {
+        Kind::Float { .. } => Scalar::Float(sum.real),
+        Kind::Decimal { scale, .. } => Scalar::decimal(sum.exact.total(), DataType::MAX_PRECISION, scale),
         _ => sum.exact.total().and_then(i256::to_i128).map_or(Scalar::Overflow, Scalar::Integer),
     }
 }

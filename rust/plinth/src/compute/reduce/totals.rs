@@ -26,8 +26,8 @@ impl Totals {
         Self { reductions: reductions.to_vec(), data_type: None, rows: 0, summary, results }
     }
 
-    /// Reduces a column in one pass, waits, and takes in the results. It must have the type of those before it. After an
-    /// error the totals are as they were.
+    /// Reduces a column in one pass, waits, and takes in the results. It must have the type of those before it. After
+    /// an error the totals are as they were.
     pub fn add(&mut self, stream: &Stream, column: &Column) -> Result<()> {
         let data_type = column.data_type();
         if let Some(earlier) = self.data_type.as_ref().filter(|earlier| *earlier != data_type) {

@@ -14,9 +14,9 @@ const SUM_DIGITS: u8 = 10;
 /// The digits that Spark adds after the point of a mean.
 const MEAN_DIGITS: u8 = 4;
 
-/// How a type's values are stored.
+/// What kind of values a type has.
 #[derive(Clone, Copy)]
-pub(super) enum Storage {
+pub(super) enum Kind {
     Bits,
     Signed { bytes: u64 },
     Unsigned { bytes: u64 },
@@ -25,7 +25,7 @@ pub(super) enum Storage {
     ByteStrings,
 }
 
-impl Storage {
+impl Kind {
     pub fn of(data_type: &DataType) -> Self {
         let bytes = data_type.byte_width().unwrap_or(0);
         match data_type {
@@ -78,9 +78,9 @@ pub(crate) fn result_type(reduction: Reduction, values: &DataType) -> DataType {
         (Sum, &DataType::Decimal { precision, scale }) => {
             DataType::Decimal { precision: (precision + SUM_DIGITS).min(most_digits(precision)), scale }
         }
-        (Sum | Product | SumOfSquares, _) => match Storage::of(values) {
-            Storage::Bits | Storage::Signed { .. } => DataType::Int64,
-            Storage::Unsigned { .. } => DataType::UInt64,
+        (Sum | Product | SumOfSquares, _) => match Kind::of(values) {
+            Kind::Bits | Kind::Signed { .. } => DataType::Int64,
+            Kind::Unsigned { .. } => DataType::UInt64,
             _ => DataType::Float64,
         },
         (SampleVariance | PopulationVariance | SampleStdDev | PopulationStdDev, _) => DataType::Float64,

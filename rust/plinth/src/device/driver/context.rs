@@ -83,7 +83,6 @@ pub(in crate::device) struct Card {
     /// The compute capability, as in `sm_90`.
     pub architecture: u32,
     pub multiprocessors: u32,
-    pub has_memory_pools: bool,
     pub driver: CudaVersion,
     device: sys::CUdevice,
 }
@@ -114,7 +113,6 @@ impl Card {
             architecture: 10 * attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
                 + attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
             multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
-            has_memory_pools: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0,
             driver: version,
             device,
         })
@@ -133,7 +131,6 @@ pub(in crate::device) struct Context {
     pub(super) spare_events: [Spares<sys::CUevent_st>; 2],
     /// The lasting ones, then the brief.
     pub(super) spare_streams: [Spares<sys::CUstream_st>; 2],
-    pub(super) spare_pools: Spares<sys::CUmemPoolHandle_st>,
 }
 
 #[derive(Default)]
@@ -169,7 +166,6 @@ impl Context {
                     loaded: Mutex::default(),
                     spare_events: Default::default(),
                     spare_streams: Default::default(),
-                    spare_pools: Spares::default(),
                 };
                 Ok(place.insert(Box::leak(Box::new(context))))
             }

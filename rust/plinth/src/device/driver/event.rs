@@ -1,7 +1,7 @@
 //! CUDA events.
 
 use std::ops::Range;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use cudarc::driver::sys::{self, CUevent_flags, CUresult};
@@ -14,9 +14,11 @@ pub(in crate::device) struct Event {
     context: &'static Context,
     pub(super) handle: Handle<sys::CUevent_st>,
     is_timed: bool,
-    pub(super) queue_id: u64,
+    pub queue_id: u64,
     /// When it was being recorded, by its stream's clock.
     recorded: Range<u64>,
+    /// Saves asking the driver again.
+    was_done: AtomicBool,
 }
 
 impl Event {
@@ -27,7 +29,8 @@ impl Event {
             // SAFETY: the call writes only to `handle`.
             context.call("create an event", || unsafe { sys::cuEventCreate(handle, flags as u32) })
         })?;
-        let mut event = Self { context, handle, is_timed, queue_id: queue.id, recorded: tick()..0 };
+        let mut event =
+            Self { context, handle, is_timed, queue_id: queue.id, recorded: tick()..0, was_done: false.into() };
         // SAFETY: the event and the stream are alive.
         context.call("record an event", || unsafe { sys::cuEventRecord(handle.0, queue.handle.0) })?;
         event.recorded.end = tick();
@@ -46,6 +49,9 @@ impl Event {
 
     /// Whether waiting would return at once, as it does after a fault too.
     pub fn is_done(&self) -> bool {
+        if self.was_done.load(Ordering::Acquire) {
+            return true;
+        }
         let mut is_pending = false;
         // SAFETY: the event is alive.
         let _ = self.context.call("query an event", || match unsafe { sys::cuEventQuery(self.handle.0) } {
@@ -55,12 +61,15 @@ impl Event {
             }
             status => status,
         });
+        self.was_done.fetch_or(!is_pending, Ordering::Release);
         !is_pending
     }
 
     pub fn wait(&self) -> Result<()> {
         // SAFETY: the event is alive.
-        self.context.call("finish queued work", || unsafe { sys::cuEventSynchronize(self.handle.0) })
+        self.context.call("finish queued work", || unsafe { sys::cuEventSynchronize(self.handle.0) })?;
+        self.was_done.store(true, Ordering::Release);
+        Ok(())
     }
 
     /// Waits for this event, and gives the device's time between `earlier` and it.

@@ -6,79 +6,12 @@ use std::ptr;
 
 use cudarc::driver::sys::{self, CUpointer_attribute as Attribute};
 
-use super::{Context, Handle, Queue};
+use super::{Context, Queue};
 use crate::Result;
 
-/// A stream-ordered pool of device memory. It is Plinth's own, so its settings touch no other library.
-pub(in crate::device) struct Pool {
-    context: &'static Context,
-    handle: Handle<sys::CUmemPoolHandle_st>,
-}
-
-impl Pool {
-    /// A pool that holds on to up to `retained_bytes` of freed memory.
-    pub fn new(context: &'static Context, mut retained_bytes: u64) -> Result<Self> {
-        let properties = sys::CUmemPoolProps {
-            allocType: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
-            handleTypes: sys::CUmemAllocationHandleType::CU_MEM_HANDLE_TYPE_NONE,
-            location: sys::CUmemLocation {
-                type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
-                id: context.card.ordinal as i32,
-            },
-            win32SecurityAttributes: ptr::null_mut(),
-            reserved: [0; 64],
-        };
-        let handle = context.spare_pools.take_or_make(|handle| {
-            // SAFETY: the call writes only to `handle`.
-            context.call("create a memory pool", || unsafe { sys::cuMemPoolCreate(handle, &properties) })
-        })?;
-        let pool = Self { context, handle };
-        let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
-        // SAFETY: this attribute is a 64-bit integer.
-        context.call("set up a memory pool", || unsafe {
-            sys::cuMemPoolSetAttribute(handle.0, threshold, ptr::from_mut(&mut retained_bytes).cast())
-        })?;
-        Ok(pool)
-    }
-
-    /// Gives all its memory back to the card. The driver does so only for frees that the host has seen finish, and
-    /// those may be on any stream.
-    fn empty(&self) -> Result<()> {
-        self.context.synchronize()?;
-        // SAFETY: the pool is alive.
-        self.context.call("empty a memory pool", || unsafe { sys::cuMemPoolTrimTo(self.handle.0, 0) })
-    }
-
-    /// Memory that `queue` may use from this point in its work on.
-    pub fn allocate(&self, queue: &Queue, len: u64) -> Result<u64> {
-        let mut address = 0;
-        // SAFETY: the pool and the stream are alive, and the call writes only to `address`.
-        self.context.call("allocate device memory", || unsafe {
-            sys::cuMemAllocFromPoolAsync(&mut address, len as usize, self.handle.0, queue.handle.0)
-        })?;
-        Ok(address)
-    }
-
-    /// # Safety
-    ///
-    /// `address` must come from [`Self::allocate`], and `queue` must be ordered after every use of it.
-    pub unsafe fn free(&self, queue: &Queue, address: u64) -> Result<()> {
-        // SAFETY: the caller vouches for it.
-        self.context.call("free device memory", || unsafe { sys::cuMemFreeAsync(address, queue.handle.0) })
-    }
-}
-
-impl Drop for Pool {
-    fn drop(&mut self) {
-        // This fails only on a lost device, whose memory is gone anyway.
-        let _ = self.empty();
-        self.context.spare_pools.keep(self.handle);
-    }
-}
-
 impl Context {
-    /// Device memory in an allocation of its own, whose bounds a sanitizer knows.
-    pub fn allocate_exact(&self, len: u64) -> Result<u64> {
+    /// Device memory. This is slow, and freeing it waits for all the card's work.
+    pub fn allocate(&self, len: u64) -> Result<u64> {
         let mut address = 0;
         // SAFETY: the call writes only to `address`.
         self.call("allocate device memory", || unsafe { sys::cuMemAlloc_v2(&mut address, len as usize) })?;
@@ -87,8 +20,8 @@ impl Context {
 
     /// # Safety
     ///
-    /// `address` must come from [`Self::allocate_exact`], and every use of it must be over.
-    pub unsafe fn free_exact(&self, address: u64) -> Result<()> {
+    /// `address` must come from [`Self::allocate`], and every use of it must be over.
+    pub unsafe fn free(&self, address: u64) -> Result<()> {
         // SAFETY: the caller vouches for it.
         self.call("free device memory", || unsafe { sys::cuMemFree_v2(address) })
     }
@@ -111,7 +44,8 @@ impl Context {
         self.call("free pinned memory", || unsafe { sys::cuMemFreeHost(address as *mut c_void) })
     }
 
-    /// Pins memory that is already mapped. Unlike that of [`Self::allocate_pinned`], it can be unpinned and stay mapped.
+    /// Pins memory that is already mapped. Unlike that of [`Self::allocate_pinned`], it can be unpinned and stay
+    /// mapped.
     ///
     /// # Safety
     ///

@@ -15,7 +15,7 @@ use cudarc::driver::sys::{self, CUresult};
 pub(super) use context::{Card, Context, CudaVersion, Function, card_count};
 pub(super) use event::Event;
 pub(super) use loss::check_not_lost;
-pub(super) use memory::{Pool, Route};
+pub(super) use memory::Route;
 pub(super) use queue::Queue;
 
 use self::spares::Spares;

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 use std::ptr;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use cudarc::driver::sys::{self, CUstream_flags};
 
@@ -19,6 +19,7 @@ pub(in crate::device) struct Queue {
     /// Whether Plinth made the stream, and so knows that it lives as long as this value.
     pub is_owned: bool,
     is_brief: bool,
+    is_lent: AtomicBool,
     pub(super) handle: Handle<sys::CUstream_st>,
     /// Ticks before and after each event is recorded.
     pub(super) clock: AtomicU64,
@@ -56,11 +57,26 @@ impl Queue {
 
     fn from_handle(context: &'static Context, handle: sys::CUstream, is_owned: bool) -> Self {
         let id = QUEUES_MADE.fetch_add(1, Ordering::Relaxed);
-        Self { context, id, is_owned, is_brief: false, handle: Handle(handle), clock: AtomicU64::new(0) }
+        Self {
+            context,
+            id,
+            is_owned,
+            is_brief: false,
+            is_lent: false.into(),
+            handle: Handle(handle),
+            clock: AtomicU64::new(0),
+        }
     }
 
-    pub fn raw_handle(&self) -> u64 {
+    /// The `CUstream`, on which the caller may then queue work of its own.
+    pub fn lend(&self) -> u64 {
+        self.is_lent.store(self.is_owned, Ordering::Relaxed);
         self.handle.0 as u64
+    }
+
+    /// Whether it is Plinth's stream, and may have a caller's work too.
+    pub fn is_lent(&self) -> bool {
+        self.is_lent.load(Ordering::Relaxed)
     }
 
     pub fn synchronize(&self) -> Result<()> {

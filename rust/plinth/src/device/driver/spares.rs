@@ -1,7 +1,5 @@
-//! Driver objects that wait to be used again. Plinth destroys no event, stream or pool.
-//!
-//! Making or destroying one stops every other thread in the driver. Worse, driver 580 can hang the whole context, or
-//! crash, when a pool and its streams are destroyed with frees still queued, though CUDA allows it.
+//! Driver objects that wait to be used again. Plinth destroys no event or stream, since making or destroying one stops
+//! every other thread in the driver.
 
 use std::ptr;
 

@@ -10,8 +10,9 @@ use parquet::basic::Compression;
 
 use super::Scan;
 use super::plan::{BatchPlan, ChunkPlan, Segment};
-use crate::device::{Account, Reservation};
-use crate::{Batch, Canceller, Device, Result};
+use crate::device::Account;
+use crate::memory::Permit;
+use crate::{Batch, Canceller, Device, Result, Stream};
 
 /// By default the batches of a device's readers share this much of its memory, and the rest is for working on them.
 const DEFAULT_SHARE_OF_MEMORY: f64 = 0.5;
@@ -25,6 +26,8 @@ const MARGIN: f64 = 1.125;
 #[derive(Clone)]
 pub(super) struct Budget {
     batch_bytes: Option<u64>,
+    /// The most that a batch aims for where the scan has no size for it.
+    pub share: u64,
     working_bytes: u64,
     /// The ratios of real sizes to estimated ones. Neither falls below 1.
     batch_ratio: f64,
@@ -36,7 +39,7 @@ pub(super) struct Budget {
 /// A batch to try, and the memory for it.
 pub(super) struct Attempt {
     pub plan: BatchPlan,
-    pub reservation: Reservation,
+    pub permit: Permit,
     /// Whether it ends in a row group because that is too large.
     pub is_cut: bool,
     /// The batch that should follow this one, and how many of its bytes to prefetch.
@@ -99,6 +102,7 @@ impl Budget {
         let working_bytes = scan.working_bytes.unwrap_or(u64::MAX);
         Self {
             batch_bytes: scan.batch_bytes,
+            share: u64::MAX,
             working_bytes,
             batch_ratio: 1.0,
             working_ratio: 1.0,
@@ -111,33 +115,34 @@ impl Budget {
     pub fn attempt(
         &self,
         rows: &VecDeque<Segment>,
-        device: &Device,
+        stream: &Stream,
         held: u64,
         canceller: &Canceller,
     ) -> Result<Attempt> {
+        let device = stream.device();
         // With other readers about, their work fills the gaps in this one's, and they need the memory.
-        let prefetches = device.is_gpu() && device.open_readers() == 1;
+        let prefetches = device.is_gpu() && device.memory().readers.count() == 1;
         let most = self.working_bytes.min(device.capacity());
         let (mut plan, mut estimate) = self.fit(rows, self.aim(device), most, prefetches)?;
         let wanted = self.working(estimate, prefetches).min(most).saturating_sub(held);
-        let reservation = device.reserve(wanted, self.working_bytes - held, || canceller.check())?;
-        let room = reservation.account().granted + held;
-        let is_short = room < wanted + held;
-        if is_short {
+        let permit = stream.reserve(wanted, self.working_bytes - held, &[], canceller)?;
+        let room = permit.account().granted + held;
+        if permit.is_short {
             (plan, estimate) = self.fit(rows, estimate.decoded, room, prefetches)?;
         }
         device.expect_allocations(room.min((estimate.stored * USUAL_EXPANSION) as u64));
         let is_cut = plan.segments[0].len() < rows[0].len();
         let spare = if prefetches && !is_cut { room.saturating_sub(self.working(estimate, false)) } else { 0 };
         let successor = (spare > 0).then(|| successor(&plan, estimate, rows)).flatten().map(|next| (next, spare));
-        Ok(Attempt { plan, reservation, is_cut, successor, estimate, has_all: is_short || room >= most })
+        let has_all = permit.is_short || room >= most;
+        Ok(Attempt { plan, permit, is_cut, successor, estimate, has_all })
     }
 
     /// The estimated size to plan for.
     fn aim(&self, device: &Device) -> f64 {
-        let share = (DEFAULT_SHARE_OF_MEMORY * device.capacity() as f64) as u64 / device.open_readers();
+        let share = (DEFAULT_SHARE_OF_MEMORY * device.capacity() as f64) as u64 / device.memory().readers.count();
         let default = if device.is_gpu() { share } else { share.min(DEFAULT_CPU_BATCH_BYTES) };
-        (self.batch_bytes.unwrap_or(default) as f64 / self.batch_ratio).min(self.most_estimated)
+        (self.batch_bytes.unwrap_or(default.min(self.share)) as f64 / self.batch_ratio).min(self.most_estimated)
     }
 
     fn working(&self, estimate: Estimate, prefetches: bool) -> u64 {
@@ -178,7 +183,7 @@ impl Budget {
             true => ratio * MARGIN,
             false => ratio.max(self.batch_ratio) * MARGIN,
         };
-        let working_ratio = attempt.reservation.account().peak as f64 / estimate.working().max(1.0);
+        let working_ratio = attempt.permit.account().peak as f64 / estimate.working().max(1.0);
         self.working_ratio = self.working_ratio.min(working_ratio * MARGIN).max(1.0);
         self.most_estimated *= MARGIN;
         fits || attempt.plan.rows == 1
@@ -192,7 +197,7 @@ impl Budget {
 
     /// Learns from a batch that ran out of memory, and says whether another try can do better.
     pub fn retries(&mut self, attempt: &Attempt) -> bool {
-        let Account { needed, .. } = attempt.reservation.account();
+        let Account { needed, .. } = attempt.permit.account();
         let ratio = needed as f64 / attempt.estimate.working().max(1.0);
         self.working_ratio = (ratio * MARGIN).max(self.working_ratio * 1.5);
         // Where nothing was refused here it was the driver that refused, and the caller decides.

@@ -39,8 +39,8 @@ impl Decoder {
 
     /// Starts on a batch, for which the caller asked for `asked_bytes`.
     pub fn begin(&mut self, attempt: &Attempt, asked_bytes: u64) {
-        self.session.stream = self.session.stream.drawing_on(&attempt.reservation);
-        self.cutting_within = attempt.is_cut.then(|| attempt.reservation.account().granted);
+        self.session.stream = attempt.permit.stream.clone();
+        self.cutting_within = attempt.is_cut.then(|| attempt.permit.account().granted);
         match &mut self.back_end {
             BackEnd::Cpu(allowance) => {
                 *allowance = Arc::new(Allowance::new(self.session.stream.device().capacity(), asked_bytes));

@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::fmt::{self, Debug};
-use std::sync::Arc;
 
 use super::budget::Budget;
 use super::cuda::Prefetcher;
@@ -11,6 +10,7 @@ use super::filter::Filtering;
 use super::plan::{BatchPlan, Segment};
 use super::session::Session;
 use super::{ReadMetrics, Scan};
+use crate::memory::Enrolment;
 use crate::{Batch, Canceller, ErrorKind, Result, Schema, Stream};
 
 /// Gives a scan's rows as batches in device memory.
@@ -24,20 +24,25 @@ pub struct BatchReader {
     budget: Budget,
     filtering: Filtering,
     unread: VecDeque<Segment>,
-    _enrolment: Arc<()>,
+    _enrolment: Enrolment,
 }
 
 impl Stream {
     /// A reader at the start of a scan.
     pub fn read(&self, scan: &Scan) -> BatchReader {
+        self.read_for_task(scan, Canceller::new())
+    }
+
+    /// The same, for a task that has a canceller already.
+    pub(crate) fn read_for_task(&self, scan: &Scan, canceller: Canceller) -> BatchReader {
         BatchReader {
             stream: self.clone(),
-            decoder: Decoder::new(Session::new(self.clone(), scan)),
+            decoder: Decoder::new(Session::new(self.clone(), scan, canceller)),
             scan: scan.clone(),
             budget: Budget::new(scan),
             filtering: Filtering::new(scan.filter.clone()),
             unread: scan.segments.iter().cloned().collect(),
-            _enrolment: self.device().enrol_reader(),
+            _enrolment: self.device().memory().readers.enrol(),
         }
     }
 }
@@ -63,6 +68,11 @@ impl BatchReader {
         Ok(None)
     }
 
+    /// Keeps the batches that follow to about `bytes`, unless the scan has a size for them.
+    pub(crate) fn aim_at(&mut self, bytes: u64) {
+        self.budget.share = bytes;
+    }
+
     /// Reads the first unread rows, of which a filter may leave none.
     fn advance(&mut self) -> Result<Batch> {
         let mut budget = self.budget.clone();
@@ -84,16 +94,21 @@ impl BatchReader {
     /// Reads the first unread rows, or gives `None` if the budget has learnt that it should plan them otherwise.
     fn try_batch(&mut self, budget: &mut Budget) -> Result<Option<(Batch, BatchPlan)>> {
         let held = self.decoder.prefetcher().map_or(0, Prefetcher::held_bytes);
-        let attempt = budget.attempt(&self.unread, self.stream.device(), held, &self.canceller())?;
+        let attempt = budget.attempt(&self.unread, &self.stream, held, &self.canceller())?;
         self.decoder.begin(&attempt, self.scan.batch_bytes.filter(|_| attempt.plan.rows > 1).unwrap_or(0));
         let outcome = self.filtering.read(&self.decoder, &attempt.plan);
         self.canceller().check()?;
-        self.decoder.session.metrics().note_peak(attempt.reservation.account().peak + held);
+        self.decoder.session.metrics().note_peak(attempt.permit.account().peak + held);
         match outcome {
             Ok(batch) => Ok(budget.accepts(&attempt, &batch).then_some((batch, attempt.plan))),
             Err(_) if self.decoder.has_expanded_too_far() && budget.cuts_down(&attempt) => Ok(None),
-            Err(error) if error.kind() == ErrorKind::OutOfMemory && budget.retries(&attempt) => Ok(None),
-            Err(error) => Err(error),
+            Err(error) if error.kind() != ErrorKind::OutOfMemory => Err(error),
+            Err(_) if budget.retries(&attempt) => Ok(None),
+            Err(error) => {
+                let granted = attempt.permit.account().granted;
+                drop(attempt);
+                self.stream.spill_for_driver(granted, &[], &self.canceller())?.then_some(None).ok_or(error)
+            }
         }
     }
 

@@ -24,10 +24,10 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn new(stream: Stream, scan: &Scan) -> Self {
+    pub fn new(stream: Stream, scan: &Scan, canceller: Canceller) -> Self {
         Self {
             stream,
-            canceller: Canceller::new(),
+            canceller,
             check_crcs: scan.check_crcs,
             uses_page_index: scan.uses_page_index,
             metrics: Mutex::default(),

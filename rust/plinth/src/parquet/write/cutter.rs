@@ -5,7 +5,7 @@ use std::mem;
 use std::ops::Range;
 
 use super::WriteOptions;
-use crate::{Batch, Column, DataType, Offsets, Result, Stream};
+use crate::{Batch, Column, Offsets, Result, Stream};
 
 /// Each gathered batch has buffers of its own, so this bounds what a stream of tiny ones takes beyond its bytes.
 const MOST_SLICES: usize = 4096;
@@ -18,7 +18,7 @@ pub(super) struct Rows {
     /// How many rows of the file come before them.
     pub first: u64,
     pub count: u64,
-    bytes: u64,
+    pub bytes: u64,
     /// For some leaves, the values that their dictionaries must start with, as batches of one column.
     pub categories: BTreeMap<usize, Vec<Batch>>,
 }
@@ -61,7 +61,8 @@ impl<'a> Cutter<'a> {
         let (slice, rest) = (self.rest.slice(0..rows)?, self.rest.slice(rows..left)?);
         let is_full =
             rows < left || rows == room || bytes >= self.room() || self.gathered.slices.len() + 1 >= MOST_SLICES;
-        self.gathered.push(if is_full { slice } else { copy(self.stream, &slice)? }, bytes);
+        // The caller may change or free its batch, so rows that stay are copied.
+        self.gathered.push(if is_full { slice } else { self.stream.concat_batches(&[slice])? }, bytes);
         self.rest = rest;
         let next = self.gathered.following();
         Ok(is_full.then(|| mem::replace(&mut self.gathered, next)))
@@ -99,12 +100,6 @@ impl<'a> Cutter<'a> {
         }
         Ok(if fit.0 == 0 && self.gathered.count == 0 { (1, room) } else { fit })
     }
-}
-
-/// The same rows in buffers of their own, so that the caller may change or free the batch.
-fn copy(stream: &Stream, slice: &Batch) -> Result<Batch> {
-    let all = stream.buffer_from(&vec![u8::MAX; slice.rows().div_ceil(8) as usize])?;
-    stream.filter_batch(slice, &Column::new(DataType::Boolean, slice.rows(), all, None)?)
 }
 
 /// The bytes that a column's own rows take in memory, counting a bit for the validity whether it has one or not.

@@ -14,7 +14,8 @@ const ROW_GROUP_BYTES: u64 = 256 << 20;
 /// An original's row groups are kept up to this size in memory, which a small card can still encode.
 const KEPT_ROW_GROUP_BYTES: u64 = 1 << 30;
 
-/// How a page's values are laid out before compression. It displays as its name in lower case, and parses from any case.
+/// How a page's values are laid out before compression. It displays as its name in lower case, and parses from any
+/// case.
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
 #[non_exhaustive]
 pub enum Encoding {
@@ -129,8 +130,9 @@ impl Default for WriteOptions {
 
 impl WriteOptions {
     /// The options for writing all of a file's rows again, in their order and with its schema. Whatever is not then set
-    /// stays as it is there: codecs, encodings, the page version, row groups, sorting columns, Bloom filters, key-values
-    /// and the categories of Arrow's dictionaries. Read the rows from [`ParquetFile::verbatim`] to keep INT96 exactly.
+    /// stays as it is there: codecs, encodings, the page version, row groups, sorting columns, Bloom filters,
+    /// key-values and the categories of Arrow's dictionaries. Read the rows from [`ParquetFile::verbatim`] to keep
+    /// INT96 exactly.
     pub fn like(original: &ParquetFile) -> Result<Self> {
         let original = Original::new(original).map_err(|error| error.at(original.name()))?;
         Ok(Self { original: Some(Arc::new(original)), ..Self::default() })
@@ -161,8 +163,8 @@ impl WriteOptions {
         self
     }
 
-    /// Gives each chunk of a column a Bloom filter, with a rate of false positives between 0 and 1, such as 0.01. Booleans
-    /// and intervals get none.
+    /// Gives each chunk of a column a Bloom filter, with a rate of false positives between 0 and 1, such as 0.01.
+    /// Booleans and intervals get none.
     pub fn bloom_filter(mut self, column: impl Into<String>, false_positive_rate: f64) -> Self {
         self.bloom_filters.insert(column.into(), false_positive_rate);
         self
@@ -239,7 +241,8 @@ impl WriteOptions {
         self.row_group_bytes.unwrap_or(self.kept_row_groups().map_or(ROW_GROUP_BYTES, |_| KEPT_ROW_GROUP_BYTES))
     }
 
-    /// The original, if its row groups are not to be merged. Sorted ones never are, since the result might not be sorted.
+    /// The original, if its row groups are not to be merged. Sorted ones never are, since the result might not be
+    /// sorted.
     fn kept_row_groups(&self) -> Option<&Original> {
         let is_resized = self.row_group_rows.is_some() || self.row_group_bytes.is_some();
         self.original.as_deref().filter(|original| !is_resized || original.is_sorted)

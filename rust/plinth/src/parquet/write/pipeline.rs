@@ -15,6 +15,8 @@ use crate::{Canceller, ErrorKind, Result, Stream};
 
 /// Encoding a row group waits for the device several times, and the others' kernels fill those gaps.
 const GROUPS_AT_ONCE: usize = 4;
+/// Encoding a row group takes about this many times its bytes.
+const WORKING_COPIES: u64 = 4;
 
 /// No thread of it outlives a call.
 pub(super) struct Pipeline {
@@ -36,8 +38,13 @@ impl Pipeline {
     /// the next call encodes.
     pub fn add(&mut self, mut next: impl FnMut() -> Result<Option<Rows>>) -> Result<()> {
         let (groups, end, mut started) = (self.groups.len(), self.outflow.end(), VecDeque::new());
-        let outcome = match self.run(GROUPS_AT_ONCE, &mut started, &mut next) {
-            Err(error) if error.kind() == ErrorKind::OutOfMemory => self.run(1, &mut started, &mut next),
+        let (stream, canceller) = (self.stream.clone(), self.canceller.clone());
+        // A slow sink would hold up others' reservations, so there is one only where memory has run out.
+        let outcome = match self.run(&stream, GROUPS_AT_ONCE, &mut started, &mut next) {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+                let bytes = started.front().map_or(0, |rows| WORKING_COPIES * rows.bytes);
+                stream.with_memory(bytes, &[], &canceller, |stream| self.run(stream, 1, &mut started, &mut next))
+            }
             outcome => outcome,
         };
         outcome.inspect_err(|_| {
@@ -50,11 +57,12 @@ impl Pipeline {
     /// in `started`. With one at once nothing overlaps, which takes the least memory.
     fn run(
         &mut self,
+        stream: &Stream,
         at_once: usize,
         started: &mut VecDeque<Rows>,
         mut next: impl FnMut() -> Result<Option<Rows>>,
     ) -> Result<()> {
-        let Self { stream, layout, canceller, groups, outflow } = self;
+        let Self { layout, canceller, groups, outflow, .. } = self;
         let layout = &*layout;
         thread::scope(|scope| {
             let mut encoders = VecDeque::new();

@@ -59,11 +59,11 @@ impl Stream {
 
 impl ParquetWriter {
     /// Adds a batch's rows. Its columns are taken by position, and must have the schema's types; names, ids and
-    /// nullability are the schema's. A column or a struct's field that has the name of another in the schema is refused.
-    /// The batch may be changed or freed as soon as this returns.
+    /// nullability are the schema's. A column or a struct's field that has the name of another in the schema is
+    /// refused. The batch may be changed or freed as soon as this returns.
     ///
-    /// A null in a field that is not nullable, or a decimal with more digits than its precision, aborts the file, in this
-    /// call or in the one that ends its row group.
+    /// A null in a field that is not nullable, or a decimal with more digits than its precision, aborts the file, in
+    /// this call or in the one that ends its row group.
     pub fn write(&mut self, batch: &Batch) -> Result<()> {
         if let Ok(file) = &self.file {
             check_batch(&file.stream, &self.schema, batch).map_err(|error| error.at(&self.name))?;

@@ -110,12 +110,12 @@ fn the_deepest_expression_filters_and_a_deeper_one_is_refused() {
             let scan = Scan::builder().add(&file, Split::All).filter(condition).build()?;
             read(stream, &scan).map(|rows| rows.num_rows())
         };
-        let sum = |terms| (0..terms).fold(col("number"), |sum, _| sum + lit(1)).gt(lit(125));
-        assert_eq!(rows_where(sum(125)).unwrap(), 2);
+        let sum = |terms| (0..terms).fold(col("number"), |sum, _| sum + lit(1)).gt(lit(terms));
+        assert_eq!(rows_where(sum(9990)).unwrap(), 2);
         let bracketed = |depth| format!("{}number > 0{}", "(".repeat(depth), ")".repeat(depth)).parse::<Expr>();
-        assert_eq!(bracketed(120).and_then(rows_where).unwrap(), 2);
-        for deeper in [Ok(sum(127)), Ok(sum(100_000)), bracketed(100_000)] {
-            assert!(deeper.and_then(rows_where).unwrap_err().message().contains("at most 128 levels deep"));
+        assert_eq!(bracketed(9990).and_then(rows_where).unwrap(), 2);
+        for deeper in [Ok(sum(10_000)), Ok(sum(100_000)), bracketed(100_000)] {
+            assert!(deeper.and_then(rows_where).unwrap_err().message().contains("at most 10000 levels deep"));
         }
     });
 }

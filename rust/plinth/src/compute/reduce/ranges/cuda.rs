@@ -2,14 +2,12 @@
 
 use std::iter::successors;
 
-use super::super::abi::{
-    FOLD_FAN, FOLD_THREADS, FoldNode, FoldOperation, FoldPass, FoldResults, FoldRows, RangeArgs, SCAN_ROWS,
-};
-use super::super::cuda::{folding_kernel, rows_of};
-use super::super::types::{MeanOfDecimals, Storage, result_range};
+use super::super::abi::{FOLD_FAN, FOLD_THREADS, FoldNode, FoldOperation, FoldPass, FoldResults, RangeArgs, SCAN_ROWS};
+use super::super::cuda::folding_kernel;
+use super::super::types::{Kind, MeanOfDecimals, result_range, unit_of};
 use super::{Job, Ranges};
-use crate::column::Parts;
 use crate::column::numbers::ends_as_words;
+use crate::column::{ColumnView, Parts};
 use crate::device::{Work, kernels};
 use crate::{Buffer, Reduction, Result, Stream};
 
@@ -66,20 +64,21 @@ fn allocate_results(work: &mut Work<'_>, job: &Job<'_>) -> Result<(FoldResults, 
 
 fn launch(work: &mut Work<'_>, job: &Job<'_>, results: FoldResults) -> Result<()> {
     let kernels = [&RANGES_64, &RANGES_128, &RANGES_256, &RANGES_FLOATS, &RANGES_STRINGS];
-    let kernel = folding_kernel(Storage::of(job.values.data_type()), kernels);
-    let rows = rows_of(work, job.values)?;
-    let (no_lists, scan_warps) = (FoldRows { count: 0, ..rows }, job.len().div_ceil(SCAN_ROWS));
+    let kernel = folding_kernel(Kind::of(job.values.data_type()), kernels);
+    let (column, unit) = (work.column(job.values)?, unit_of(job.values.data_type()));
+    let (no_lists, scan_warps) = (ColumnView::ABSENT, job.len().div_ceil(SCAN_ROWS));
     let (pass, lists, warps) = match job.ranges {
-        Ranges::Lists(lists) => (FoldPass::Lists, rows_of(work, lists)?, lists.len().div_ceil(u32::BITS.into())),
+        Ranges::Lists(lists) => (FoldPass::Lists, work.column(lists)?, lists.len().div_ceil(u32::BITS.into())),
         Ranges::Prefixes { is_inclusive: true } => (FoldPass::InclusiveScan, no_lists, scan_warps),
         Ranges::Prefixes { is_inclusive: false } => (FoldPass::ExclusiveScan, no_lists, scan_warps),
     };
     if warps == 0 {
         return Ok(());
     }
-    let levels = successors(Some(rows.count / FOLD_FAN), |nodes| Some(nodes / FOLD_FAN)).take_while(|nodes| *nodes > 0);
+    let levels =
+        successors(Some(column.rows / FOLD_FAN), |nodes| Some(nodes / FOLD_FAN)).take_while(|nodes| *nodes > 0);
     let (_, nodes) = work.array::<FoldNode>(levels.clone().sum())?;
-    let args = RangeArgs { rows, lists, nodes, results, pass, level: 0, wanted: job.wanted.flags };
+    let args = RangeArgs { column, unit, lists, nodes, results, pass, level: 0, wanted: job.wanted.flags };
     for (level, nodes) in (1..).zip(levels) {
         work.launch_warps(kernel, nodes, RangeArgs { pass: FoldPass::Tree, level, ..args })?;
     }

@@ -4,7 +4,7 @@ mod cpu;
 mod cuda;
 
 use super::tally::Wanted;
-use super::types::{Storage, result_type};
+use super::types::{Kind, result_type};
 use crate::column::Parts;
 use crate::error::error;
 use crate::{Column, DataType, Error, Reduction, Result, Stream};
@@ -36,7 +36,7 @@ impl Stream {
         self.device().check_alive()?;
         reduction.check(column.data_type())?;
         let data_type = result_type(reduction, column.data_type());
-        let is_gathered = matches!(Storage::of(&data_type), Storage::ByteStrings) || data_type == DataType::Null;
+        let is_gathered = matches!(Kind::of(&data_type), Kind::ByteStrings) || data_type == DataType::Null;
         let job = Job {
             values: &self.foldable(column, reduction)?,
             ranges,

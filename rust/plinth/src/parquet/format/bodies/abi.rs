@@ -1,4 +1,5 @@
-//! What the host and `kernels/parquet/format/bodies/checks.cu` share. cbindgen writes `kernels/parquet/format/bodies/abi.h` from this file.
+//! What the host and `kernels/parquet/format/bodies/checks.cu` share. cbindgen writes
+//! `kernels/parquet/format/bodies/abi.h` from this file.
 
 use bytemuck::NoUninit;
 

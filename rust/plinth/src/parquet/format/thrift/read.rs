@@ -93,7 +93,8 @@ impl<'a> Thrift<'a> {
         Ok(Some(value))
     }
 
-    /// Whether the value at the cursor is an `i64`. Generated readers skip an integer of another width than they expect.
+    /// Whether the value at the cursor is an `i64`. Generated readers skip an integer of another width than they
+    /// expect.
     pub fn is_long(&self) -> bool {
         self.next == I64
     }

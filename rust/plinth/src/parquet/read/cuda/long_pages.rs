@@ -1,4 +1,5 @@
-//! Pages with so many levels that a whole block undoes their runs, by the kernel of `kernels/parquet/read/long_levels.cu`.
+//! Pages with so many levels that a whole block undoes their runs, by the kernel of
+//! `kernels/parquet/read/long_levels.cu`.
 
 use super::pages::OpenPages;
 use crate::Result;

@@ -46,7 +46,7 @@ use crate::{Column, Result, Stream};
 
 pub(super) fn read(session: &Session, prefetcher: &Prefetcher, plan: &BatchPlan) -> Result<Vec<Column>> {
     let columns = (0..plan.schema.fields().len()).map(|index| ColumnPlan::new(plan, index));
-    let waves = waves::deal(columns.collect::<Result<_>>()?, session.stream.device().open_readers());
+    let waves = waves::deal(columns.collect::<Result<_>>()?, session.stream.device().memory().readers.count());
     let decoded = read_waves(session, prefetcher, &waves, plan.rows)?;
     let mut columns: Vec<_> = waves.iter().flatten().zip(decoded.into_iter().flatten()).collect();
     columns.sort_by_key(|(plan, _)| plan.index);

@@ -1,5 +1,5 @@
-//! From the levels of nested leaves to validity and offsets, by the kernels of `kernels/parquet/read/level_counts.cu` and
-//! `nesting.cu`. The host waits between the two, since the counts give the columns' sizes.
+//! From the levels of nested leaves to validity and offsets, by the kernels of `kernels/parquet/read/level_counts.cu`
+//! and `nesting.cu`. The host waits between the two, since the counts give the columns' sizes.
 
 use bytemuck::Zeroable;
 

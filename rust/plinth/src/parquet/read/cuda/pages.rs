@@ -119,7 +119,8 @@ impl<'a> PageTable<'a> {
         self.chunk_pages[chunk].clone().filter(|&page| self.is_data(page))
     }
 
-    /// For each fetched part of a chunk: the rows that start in it, as the chunk's plan counts them, and its data pages.
+    /// For each fetched part of a chunk: the rows that start in it, as the chunk's plan counts them, and its data
+    /// pages.
     pub fn parts(&self, chunk: usize) -> impl Iterator<Item = (Range<u64>, impl Iterator<Item = usize>)> {
         let (mut rest, mut rows, mut bytes) = (self.chunk_pages[chunk].clone(), 0, 0);
         self.chunks[chunk].plan.parts.iter().map(move |part| {

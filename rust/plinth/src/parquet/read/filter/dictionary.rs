@@ -115,7 +115,8 @@ fn unmet_terms(
     Ok(unmet)
 }
 
-/// Dictionaries that cannot be read or tested rule nothing out. Reading their rows will say what is wrong, if anything is.
+/// Dictionaries that cannot be read or tested rule nothing out. Reading their rows will say what is wrong, if anything
+/// is.
 fn no_evidence<T>(error: crate::Error) -> Result<Vec<T>> {
     use ErrorKind::{CorruptInput, InvalidArgument, OutOfMemory, Unsupported};
     if matches!(error.kind(), CorruptInput | InvalidArgument | OutOfMemory | Unsupported) {

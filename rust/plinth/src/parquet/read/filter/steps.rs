@@ -1,14 +1,15 @@
 //! Filtering the rows of a batch, in one step or in two.
 //!
 //! In two steps the tested columns are decoded first, and the rest, the payload, only around the rows that passed.
-//! The payload's upload then cannot hide the first step's decoding, so there is one step wherever two should save little.
+//! The payload's upload then cannot hide the first step's decoding, so there is one step wherever two should save
+//! little.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::prune::extents;
 use super::survivors::{Survivors, strictly};
-use crate::expr::{Condition, Extent};
+use crate::expr::{Bound, Condition, Extent};
 use crate::parquet::read::decoder::Decoder;
 use crate::parquet::read::plan::{BatchPlan, Segment};
 use crate::parquet::read::project::{Stored, View};
@@ -36,8 +37,8 @@ pub(super) struct Outcome {
 
 /// Columns are counted as a scan's segments have them: the wanted ones, then any others that are tested.
 pub(super) struct Steps {
-    mask: Expr,
-    /// Over the tested columns.
+    /// These two are over the tested columns.
+    mask: Bound,
     condition: Condition,
     schema: Schema,
     tested: Vec<usize>,
@@ -49,9 +50,10 @@ impl Steps {
         let all = &view.projections[0].wanted;
         let tested: Vec<_> = filter.columns().iter().filter_map(|name| all.index_of(name)).collect();
         let is_tested: HashSet<_> = tested.iter().copied().collect();
+        let of_tested = Schema::new(tested.iter().map(|&column| all.fields()[column].clone()));
         Ok(Self {
-            mask: strictly(filter),
-            condition: Condition::new(filter, &Schema::new(tested.iter().map(|&column| all.fields()[column].clone())))?,
+            condition: Condition::new(filter, &of_tested)?,
+            mask: Bound::new(&[strictly(filter)], &of_tested)?,
             payload: (0..view.schema.fields().len()).filter(|column| !is_tested.contains(column)).collect(),
             schema: view.schema.clone(),
             tested,
@@ -98,7 +100,7 @@ impl Steps {
     /// The wanted columns of every row, and the mask of those that pass.
     fn decode_and_test(&self, decoder: &Decoder, plan: &BatchPlan) -> Result<(Batch, Column)> {
         let all = decoder.decode(plan)?;
-        let mask = self.evaluate(decoder, plan, &all)?;
+        let mask = self.evaluate(decoder, plan, &all.pick(&self.tested))?;
         Ok((Batch::new(self.schema.clone(), all.rows(), all.columns()[..self.schema.fields().len()].to_vec())?, mask))
     }
 
@@ -155,11 +157,9 @@ impl Steps {
         Ok(places.into_iter().zip(kept.columns().iter().cloned()).collect())
     }
 
-    fn evaluate(&self, decoder: &Decoder, plan: &BatchPlan, batch: &Batch) -> Result<Column> {
+    fn evaluate(&self, decoder: &Decoder, plan: &BatchPlan, tested: &Batch) -> Result<Column> {
         let Segment { file, row_group, rows, .. } = &plan.segments[0];
-        // A column that was asked for twice is there twice, which does not make its name ambiguous.
-        let tested: Vec<_> = self.mask.columns().iter().filter_map(|name| batch.schema().index_of(name)).collect();
-        decoder.session.stream.evaluate(&batch.pick(&tested), &self.mask).map_err(|error| {
+        self.mask.evaluate(&decoder.session.stream, tested, None).map(|mut masks| masks.remove(0)).map_err(|error| {
             let (name, row) = (file.name(), rows.ranges()[0].start);
             error.at(format_args!("{name}: filtering the rows read from row {row} of row group {row_group} on"))
         })

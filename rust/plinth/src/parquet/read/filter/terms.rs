@@ -81,7 +81,7 @@ impl Terms {
 fn split(expr: &Expr, schema: &Schema, terms: &mut Vec<Term>) -> Result<Clause> {
     let columns: Vec<_> = expr.columns().iter().filter_map(|name| schema.index_of(name)).collect();
     let (junction, parts) = match expr.node() {
-        Node::Junction(junction, parts) if *junction == Junction::And || columns.len() > 1 => {
+        Node::Junction(junction, parts) if expr.is_modest() && (*junction == Junction::And || columns.len() > 1) => {
             (*junction, parts.clone())
         }
         Node::Between(value, low, high) => {

@@ -127,7 +127,8 @@ impl Rule {
     }
 }
 
-/// A writer may store a value outside the narrow type that it declares. A type that may hold it gets it whole, as in Spark.
+/// A writer may store a value outside the narrow type that it declares. A type that may hold it gets it whole, as in
+/// Spark.
 fn wants_int32(from: &DataType, to: &DataType) -> bool {
     let is_narrow = from.is_integer() && from.byte_width() < DataType::Int32.byte_width();
     is_narrow && from != to && !to.is_unsigned() && Conversion::between(&DataType::Int32, to).is_some()

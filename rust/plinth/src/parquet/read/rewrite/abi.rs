@@ -1,4 +1,5 @@
-//! What the host and `kernels/parquet/read/rewrite/rewrite.cu` share. cbindgen writes `kernels/parquet/read/rewrite/abi.h` from this file.
+//! What the host and `kernels/parquet/read/rewrite/rewrite.cu` share. cbindgen writes
+//! `kernels/parquet/read/rewrite/abi.h` from this file.
 
 use bytemuck::{NoUninit, Pod, Zeroable};
 

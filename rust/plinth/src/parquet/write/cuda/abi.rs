@@ -31,30 +31,6 @@ pub const EXTREME_BYTES: u32 = 65;
 /// The length before a PLAIN string takes this many bytes.
 pub const STRING_PREFIX: u32 = 4;
 
-/// A job, and how many tiles the jobs before it have.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Tiled<Job> {
-    pub first_tile: u64,
-    pub job: Job,
-}
-
-/// The argument of every kernel. Each job has at least one tile.
-#[repr(C)]
-pub struct TiledJobs<Job> {
-    pub jobs: Input<Tiled<Job>>,
-    pub tiles: u64,
-}
-
-/// Replaces each number by the sum of those before it.
-#[derive(Clone, Copy, NoUninit)]
-#[repr(C)]
-pub struct RunningSumJob {
-    pub numbers: Output<u64>,
-    /// One number, for the sum of all, or none.
-    pub total: Output<u64>,
-}
-
 /// The validity of a column on the way to a list or a leaf. Where there are no bytes, every row is null.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]

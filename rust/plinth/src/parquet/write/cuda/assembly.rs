@@ -1,12 +1,11 @@
 //! Lays parts of known size end to end, with one launch for each kind of part.
 
 use super::abi::{
-    COPY_TILE, CodedTiles, JoinLengths, JoinTilesJob, JoinValuesJob, MoveBytesJob, STRING_PREFIX, TiledJobs,
-    WRITE_THREADS,
+    COPY_TILE, CodedTiles, JoinLengths, JoinTilesJob, JoinValuesJob, MoveBytesJob, STRING_PREFIX, WRITE_THREADS,
 };
-use super::launch::{Grid, tiles};
+use super::launch::tiles;
 use crate::Result;
-use crate::device::{Bytes, Input, Output, Work, kernels};
+use crate::device::{Bytes, Grid, Input, Output, TiledJobs, Work, kernels};
 
 kernels! {
     ASSEMBLER = "parquet/write/assemble" {

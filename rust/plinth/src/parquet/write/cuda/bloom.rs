@@ -2,9 +2,9 @@
 
 use parquet::bloom_filter::Sbbf;
 
-use super::abi::{BLOOM_TILE, BloomJob, ShreddedLeaf, TiledJobs, WRITE_THREADS};
-use super::launch::{Answers, Grid, tiles};
-use crate::device::{Work, kernels};
+use super::abi::{BLOOM_TILE, BloomJob, ShreddedLeaf, WRITE_THREADS};
+use super::launch::{Answers, tiles};
+use crate::device::{Grid, TiledJobs, Work, kernels};
 use crate::parquet::write::bloom::initial_bytes;
 use crate::parquet::write::layout::Layout;
 use crate::{Result, Stream};

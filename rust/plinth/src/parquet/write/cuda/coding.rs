@@ -1,12 +1,12 @@
 //! Streams whose size is known only once they are encoded: runs and differences.
 
 use super::abi::{
-    CODED_TILE, CodedTiles, DELTA_BLOCK_VALUES, DenseValues, EncodeDeltasJob, EncodeRunsJob, RunNumbers, TiledJobs,
+    CODED_TILE, CodedTiles, DELTA_BLOCK_VALUES, DenseValues, EncodeDeltasJob, EncodeRunsJob, RunNumbers,
     WRITE_BLOCK_THREADS, WRITE_THREADS,
 };
 use super::assembly::Part;
-use super::launch::{Answers, Grid, arrays, tiles};
-use crate::device::{Work, kernels};
+use super::launch::{Answers, arrays, tiles};
+use crate::device::{Grid, TiledJobs, Work, kernels};
 use crate::parquet::format::varint;
 use crate::{Result, Stream};
 

@@ -1,11 +1,13 @@
 //! Takes every piece's entries through the structs and lists above its values, a level of lists at a time.
 
-use super::abi::{Descent, SHRED_TILE, ShredEntry, ShredMask, TiledJobs, UnnestJob, WRITE_THREADS};
-use super::launch::{Answers, Grid, arrays, running_sums, tiles};
-use crate::device::{Input, Output, Work, kernels};
+use super::abi::{Descent, SHRED_TILE, ShredEntry, ShredMask, UnnestJob, WRITE_THREADS};
+use super::launch::{Answers, arrays, tiles};
+use crate::column::Positions;
+use crate::compute::prefix_sums;
+use crate::device::{Grid, Input, Output, TiledJobs, Work, kernels};
 use crate::error::error;
 use crate::parquet::write::layout::{Leaf, Step};
-use crate::{Batch, Column, DataType, Offsets, Result, Stream};
+use crate::{Batch, Column, DataType, Result, Stream};
 
 kernels! {
     UNNESTER = "parquet/write/unnest" {
@@ -81,7 +83,7 @@ impl<'a> Piece<'a> {
             offsets.slice(first.min(offsets.len())..offsets.len())
         }
         let column = self.column();
-        let (narrow, wide) = Offsets::inputs(column.offsets(), work)?;
+        let Positions { narrow, wide } = work.positions(column.offsets())?;
         let bytes = column.values().map_or(0, |bytes| bytes.len());
         Ok(Descent {
             entries: self.entries,
@@ -146,7 +148,7 @@ fn unnest(stream: &Stream, work: &mut Work<'_>, pieces: &mut [&mut Piece<'_>]) -
     };
     let counting = pieces.iter().enumerate().map(|(at, piece)| (piece.tiles(), job(at, Output::EMPTY)));
     counting.collect::<Grid<_>>().launch_warps(work, &COUNT_ELEMENTS)?;
-    running_sums(work, (0..pieces.len()).map(|at| (starts[2 * at + 1], answers.at(2 * at))))?;
+    prefix_sums(work, (0..pieces.len()).map(|at| (starts[2 * at + 1], answers.at(2 * at))))?;
 
     let answers = answers.wait(stream)?;
     pieces.iter().zip(answers.chunks(2)).try_for_each(|(piece, answer)| piece.check(answer[1]))?;

@@ -4,12 +4,12 @@
 use std::collections::BTreeMap;
 
 use super::abi::{
-    DICTIONARY_TILE, DenseValues, DictionarySize, InsertJob, NumberingJob, STRING_PREFIX, ShreddedLeaf, TiledJobs,
-    WRITE_THREADS,
+    DICTIONARY_TILE, DenseValues, DictionarySize, InsertJob, NumberingJob, STRING_PREFIX, ShreddedLeaf, WRITE_THREADS,
 };
 use super::assembly::Part;
-use super::launch::{Answers, Grid, arrays, running_sums, tiles, zeroed_arrays};
-use crate::device::{Input, Output, Work, kernels};
+use super::launch::{Answers, arrays, tiles, zeroed_arrays};
+use crate::compute::prefix_sums;
+use crate::device::{Grid, Input, Output, TiledJobs, Work, kernels};
 use crate::parquet::write::Encoding;
 use crate::parquet::write::layout::Layout;
 use crate::{Codec, Result, Stream};
@@ -142,8 +142,8 @@ fn number(work: &mut Work<'_>, tables: &[(InsertJob, u64)]) -> Result<Vec<(Input
     }
     let args = grid.upload(work)?;
     work.launch_warps(&MARK_FIRSTS, args.tiles, args)?;
-    running_sums(work, tile_firsts.iter().map(|&counts| (counts, Output::EMPTY)))?;
+    prefix_sums(work, tile_firsts.iter().map(|&counts| (counts, Output::EMPTY)))?;
     work.launch_warps(&NUMBER, args.tiles, args)?;
-    running_sums(work, sums)?;
+    prefix_sums(work, sums)?;
     Ok(places.chunks(2).map(|places| (places[0].read_only(), places[1].read_only())).collect())
 }

@@ -1,98 +1,17 @@
-//! Ways to serve every column and page with one launch, one allocation or one download.
+//! Ways to serve every column and page with one allocation or one download.
 
 use std::ops::Range;
 
-use bytemuck::{CheckedBitPattern, NoUninit};
+use bytemuck::CheckedBitPattern;
 
-use super::abi::{RunningSumJob, Tiled, TiledJobs, WRITE_BLOCK_THREADS, WRITE_THREADS};
-use crate::device::{Input, Kernel, Output, Work, kernels};
+use crate::device::{Output, Work};
 use crate::{Buffer, Result, Stream};
-
-kernels! {
-    SUMS = "parquet/write/sums" {
-        RUNNING_SUMS: TiledJobs<RunningSumJob> = "write_running_sums", WRITE_BLOCK_THREADS;
-    }
-}
 
 /// Arrays that share an allocation start at multiples of this many items, so that wide accesses suit them.
 const ARRAY_ALIGNMENT: u64 = 16;
 
-// SAFETY: the fields have no padding, and `Grid::upload` makes sure that there is none between or after them.
-unsafe impl<Job: NoUninit> NoUninit for Tiled<Job> {}
-
-impl<Job> Clone for TiledJobs<Job> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<Job> Copy for TiledJobs<Job> {}
-
 pub(super) fn tiles(items: u64, tile: u32) -> u64 {
     items.div_ceil(tile.into())
-}
-
-/// The jobs of one launch.
-pub(super) struct Grid<Job> {
-    jobs: Vec<Tiled<Job>>,
-    tiles: u64,
-}
-
-impl<Job> Default for Grid<Job> {
-    fn default() -> Self {
-        Self { jobs: Vec::new(), tiles: 0 }
-    }
-}
-
-impl<Job: NoUninit> Grid<Job> {
-    /// Adds a job, unless it has no tiles.
-    pub fn add(&mut self, tiles: u64, job: Job) {
-        if tiles > 0 {
-            self.jobs.push(Tiled { first_tile: self.tiles, job });
-            self.tiles += tiles;
-        }
-    }
-
-    pub fn upload(&self, work: &mut Work<'_>) -> Result<TiledJobs<Job>> {
-        const { assert!(size_of::<Tiled<Job>>() == size_of::<u64>() + size_of::<Job>()) };
-        let jobs = if self.jobs.is_empty() { Input::EMPTY } else { work.table(&self.jobs)? };
-        Ok(TiledJobs { jobs, tiles: self.tiles })
-    }
-
-    /// Gives each tile a thread.
-    pub fn launch_threads(&self, work: &mut Work<'_>, kernel: &Kernel<TiledJobs<Job>>) -> Result<()> {
-        let args = self.upload(work)?;
-        work.launch(kernel, tiles(self.tiles, WRITE_THREADS), args)
-    }
-
-    /// Gives each tile a warp.
-    pub fn launch_warps(&self, work: &mut Work<'_>, kernel: &Kernel<TiledJobs<Job>>) -> Result<()> {
-        let args = self.upload(work)?;
-        work.launch_warps(kernel, self.tiles, args)
-    }
-
-    /// Gives each tile a block.
-    pub fn launch_blocks(&self, work: &mut Work<'_>, kernel: &Kernel<TiledJobs<Job>>) -> Result<()> {
-        let args = self.upload(work)?;
-        work.launch(kernel, self.tiles, args)
-    }
-}
-
-impl<Job: NoUninit> FromIterator<(u64, Job)> for Grid<Job> {
-    fn from_iter<Jobs: IntoIterator<Item = (u64, Job)>>(jobs: Jobs) -> Self {
-        let mut grid = Self::default();
-        jobs.into_iter().for_each(|(tiles, job)| grid.add(tiles, job));
-        grid
-    }
-}
-
-/// Queues the running sums of some arrays, each with the place for its total, which may be empty.
-pub(super) fn running_sums(
-    work: &mut Work<'_>,
-    arrays: impl IntoIterator<Item = (Output<u64>, Output<u64>)>,
-) -> Result<()> {
-    let jobs = arrays.into_iter().map(|(numbers, total)| (1, RunningSumJob { numbers, total }));
-    jobs.collect::<Grid<_>>().launch_blocks(work, &RUNNING_SUMS)
 }
 
 /// An array of unspecified content for each count, all in one allocation.

@@ -6,11 +6,11 @@ use parquet::basic::Type as Physical;
 
 use super::abi::{
     CutPagesJob, DenseOrder, EXTREME_BYTES, EXTREMES_TILE, ExtremeValue, ExtremesJob, LeafPlace, ShreddedLeaf,
-    TiledJobs, WRITE_THREADS,
+    WRITE_THREADS,
 };
-use super::launch::{Answers, Grid, arrays, tiles, zeroed_arrays};
+use super::launch::{Answers, arrays, tiles, zeroed_arrays};
 use crate::column::numbers;
-use crate::device::{Work, kernels};
+use crate::device::{Grid, TiledJobs, Work, kernels};
 use crate::error::error;
 use crate::parquet::write::encoded::{BOUND_BYTES, Extremes};
 use crate::parquet::write::layout::{Layout, Leaf, Order};

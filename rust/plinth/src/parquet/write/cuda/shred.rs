@@ -7,12 +7,13 @@ use parquet::basic::Type as Physical;
 
 use super::abi::{
     DenseForm, DenseValues, Descent, JoinLengths, JoinValuesJob, LeafPlace, ShredJob, ShredPiece, ShreddedLeaf,
-    TiledJobs, WRITE_THREADS,
+    WRITE_THREADS,
 };
 use super::assembly::Assembly;
 use super::descent::{self, Piece};
-use super::launch::{Answers, Grid, arrays, running_sums};
-use crate::device::{Bytes, Output, Work, kernels};
+use super::launch::{Answers, arrays};
+use crate::compute::prefix_sums;
+use crate::device::{Bytes, Grid, Output, TiledJobs, Work, kernels};
 use crate::parquet::write::cutter::Rows;
 use crate::parquet::write::layout::Leaf;
 use crate::{Batch, DataType, Result, Stream, TimeUnit};
@@ -89,7 +90,7 @@ fn count(stream: &Stream, work: &mut Work<'_>, pieces: &mut [Piece<'_>]) -> Resu
     let describe = |((piece, descent), counts)| describe(work, piece, descent, counts);
     let jobs = pieces.iter().zip(descents).zip(tile_counts.chunks(3)).map(describe).collect::<Result<Vec<_>>>()?;
     jobs.iter().map(|job| (job.tile_rows.len(), *job)).collect::<Grid<_>>().launch_warps(work, &COUNT_VALUES)?;
-    running_sums(work, tile_counts.iter().enumerate().map(|(at, &counts)| (counts, answers.at(at / 3 * 4 + at % 3))))?;
+    prefix_sums(work, tile_counts.iter().enumerate().map(|(at, &counts)| (counts, answers.at(at / 3 * 4 + at % 3))))?;
 
     let answers = answers.wait(stream)?;
     let counted =

@@ -15,8 +15,10 @@ class FailedAllocationTest {
 
   /** It reads the hard case's own file where PLINTH_TEST_CASES names its folder, and otherwise one like it. */
   @OnEachDevice
-  void failureLeaksNothing(Rig rig) throws Exception {
-    assumeTrue(rig.isSimulated(), "only the simulator can fail a chosen allocation");
+  void failureLeaksNothing(Rig usual) throws Exception {
+    assumeTrue(usual.isSimulated(), "only the simulator can fail a chosen allocation");
+    // Each buffer is then an allocation of the driver's.
+    Rig rig = usual.keep(new Rig(usual.settings().checking(true)));
     String cases = System.getenv("PLINTH_TEST_CASES");
     Path path = cases == null ? writeLists() : Path.of(cases, "list_row_spans_pages_v1.parquet");
     Scan scan = Scan.builder().add(rig.keep(ParquetFile.open(Source.of(path))), Split.all()).build();

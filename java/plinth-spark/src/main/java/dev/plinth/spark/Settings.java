@@ -30,7 +30,7 @@ final class Settings {
   }
 
   static boolean floatSums(SQLConf conf) {
-    return flag(conf, FLOAT_SUMS, false);
+    return flag(conf, FLOAT_SUMS, true);
   }
 
   /** Empty where it is not set, and the size of a table decides. */

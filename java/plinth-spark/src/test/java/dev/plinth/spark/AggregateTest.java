@@ -104,11 +104,11 @@ class AggregateTest extends Differential {
   }
 
   @Test
-  void floatSumsAreOptIn() {
+  void floatSumsRunUnlessTurnedOff() {
     String query = "select k, sum(f64), avg(f64), sum(f32), avg(f32), sum(f64 * 0 * -1) from mixed group by k";
-    assertStays(query, Settings.FLOAT_SUMS);
-    set(Settings.FLOAT_SUMS, true);
     // These floats have so few bits that their sums are exact in any order.
     assertRuns(query);
+    set(Settings.FLOAT_SUMS, false);
+    assertStays(query, Settings.FLOAT_SUMS);
   }
 }

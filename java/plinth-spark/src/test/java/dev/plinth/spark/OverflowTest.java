@@ -31,6 +31,7 @@ class OverflowTest extends Differential {
   @Test
   void anAverageInADoubleIsExactOnlyUpTo53Bits() {
     values("large", "x", "(9007199254740992), (1), (1), (-9007199254740990)");
+    set(Settings.FLOAT_SUMS, false);
     assertFallsBack("select avg(x) from large");
     assertRuns("select avg(x) from large where x <> 1");
   }

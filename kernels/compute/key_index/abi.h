@@ -1,0 +1,56 @@
+// Written by `./dev headers` from the abi.rs in the matching Rust folder. Edit that file, not this one.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include "column/abi.h"
+#include "compute/abi.h"
+#include "device/abi.h"
+#include "common/span.cuh"
+
+namespace plinth {
+
+// The threads of every block.
+constexpr static const uint32_t KEY_THREADS = 256;
+
+// In place of the id of a row that is not selected, or whose key is not there.
+constexpr static const uint32_t NO_KEY = 4294967295;
+
+struct KeyIndexArgs {
+  // The columns of the known keys, and those of the rows.
+  Input<ColumnView> known;
+  Input<ColumnView> keys;
+  ColumnView selection;
+  // The hash table. A slot is 0, or a key's hash above its reference plus 1.
+  Output<uint64_t> slots;
+  // For each row, first the reference of its key and then its id.
+  Output<uint32_t> ids;
+  // A bit for each row that entered a new key.
+  Output<uint32_t> entered;
+  // For each word of `entered`, first how many bits it has and then how many come before it.
+  Output<uint64_t> ranks;
+  // The row that entered each new key.
+  Output<uint32_t> new_rows;
+  // Set to 1 if some key had to try more than `most_probes` slots.
+  Output<uint64_t> is_crowded;
+  uint32_t most_probes;
+  uint32_t known_count;
+};
+
+// For looking keys up, which changes nothing.
+struct ProbeArgs {
+  Input<ColumnView> known;
+  Input<ColumnView> keys;
+  ColumnView selection;
+  Input<uint64_t> slots;
+  Output<uint32_t> ids;
+};
+
+// For making every NaN one, and -0.0 into 0.0.
+struct NormalizeArgs {
+  Output<uint8_t> floats;
+  uint32_t width;
+};
+
+}  // namespace plinth

@@ -1,0 +1,53 @@
+//! What the host and the key index's kernels share. cbindgen writes `kernels/compute/key_index/abi.h` from this file.
+//!
+//! A *reference* names a key while rows are being inserted. Below the number of known keys it is a key's id. From there
+//! on it is one of the rows, plus that number.
+
+use crate::column::ColumnView;
+use crate::device::{Input, Output};
+
+/// The threads of every block.
+pub const KEY_THREADS: u32 = 256;
+
+/// In place of the id of a row that is not selected, or whose key is not there.
+pub const NO_KEY: u32 = 0xffff_ffff;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct KeyIndexArgs {
+    /// The columns of the known keys, and those of the rows.
+    pub known: Input<ColumnView>,
+    pub keys: Input<ColumnView>,
+    pub selection: ColumnView,
+    /// The hash table. A slot is 0, or a key's hash above its reference plus 1.
+    pub slots: Output<u64>,
+    /// For each row, first the reference of its key and then its id.
+    pub ids: Output<u32>,
+    /// A bit for each row that entered a new key.
+    pub entered: Output<u32>,
+    /// For each word of `entered`, first how many bits it has and then how many come before it.
+    pub ranks: Output<u64>,
+    /// The row that entered each new key.
+    pub new_rows: Output<u32>,
+    /// Set to 1 if some key had to try more than `most_probes` slots.
+    pub is_crowded: Output<u64>,
+    pub most_probes: u32,
+    pub known_count: u32,
+}
+
+/// For looking keys up, which changes nothing.
+#[repr(C)]
+pub struct ProbeArgs {
+    pub known: Input<ColumnView>,
+    pub keys: Input<ColumnView>,
+    pub selection: ColumnView,
+    pub slots: Input<u64>,
+    pub ids: Output<u32>,
+}
+
+/// For making every NaN one, and -0.0 into 0.0.
+#[repr(C)]
+pub struct NormalizeArgs {
+    pub floats: Output<u8>,
+    pub width: u32,
+}

@@ -1,0 +1,175 @@
+//! The operator that groups rows, in any phase.
+//!
+//! Groups gather in one table. Whenever that outgrows its share of memory, its exact totals are dealt into partitions
+//! by the hash of their keys, and it starts afresh. At the end each partition's totals are merged in the same way,
+//! alone. So where the memory ran out changes no result.
+
+use std::sync::Arc;
+use std::vec;
+
+use super::grouping::Grouping;
+use super::input::Input;
+use super::phases::{self, AggregateCall, Phase};
+use super::plan::{Node, Operator, Plan};
+use super::task::{Coalescer, Parked, Task};
+use crate::compute::group::GroupTable;
+use crate::memory::{Spill, Spillable};
+use crate::{Batch, Expr, Field, Result, Schema, Stream};
+
+const PARTITIONS: u32 = 16;
+/// Keys that this many seeds have not told apart have the same hash under all.
+const MOST_LEVELS: u32 = 8;
+/// Finding a row's group takes its id, its place among the new keys, and two slots of a hash table.
+const INDEX_BYTES: f64 = 24.0;
+
+impl Plan {
+    /// A row for each group of the rows whose `keys` are equal, in no particular order: the keys, and then the buffers
+    /// or the results of the aggregates. With no keys there is exactly one group, even of no rows.
+    ///
+    /// Sums are exact, and one of floats is rounded once, so no order of the rows changes them.
+    pub fn aggregate(
+        &self,
+        phase: Phase,
+        keys: impl IntoIterator<Item = (impl Into<String>, Expr)>,
+        aggregates: impl IntoIterator<Item = AggregateCall>,
+    ) -> Result<Self> {
+        // A filter only selects rows here, which saves copying them.
+        let ((filter, input), keys) =
+            (self.without_filter(), Vec::from_iter(keys.into_iter().map(|(name, key)| (name.into(), key))));
+        let (grouping, outputs) = phases::plan(phase, input.schema(), filter, &keys, &Vec::from_iter(aggregates))?;
+        let fields = grouping.schema().fields().iter().enumerate();
+        let schema =
+            Schema::new(fields.map(|(place, field)| Field::new(place.to_string(), field.data_type().clone(), true)));
+        Self::new(schema.clone(), Aggregate { grouping: Arc::new(grouping), schema }, vec![input.clone()])
+            .project(outputs)
+    }
+}
+
+#[derive(Clone)]
+struct Aggregate {
+    grouping: Arc<Grouping>,
+    schema: Schema,
+}
+
+impl Node for Aggregate {
+    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut vec::IntoIter<Input>) -> Result<Operator> {
+        let (node, task, mut sources) = (self.clone(), task.clone(), vec![Source::Rows(children.remove(0))]);
+        Ok(Box::new(move || {
+            while let Some(source) = sources.pop() {
+                match Pass::over(source, &task, &node.grouping)?.finish()? {
+                    Outcome::Groups(batch) if batch.rows() == 0 => {}
+                    Outcome::Groups(batch) => {
+                        return Batch::new(node.schema.clone(), batch.rows(), batch.columns().to_vec()).map(Some);
+                    }
+                    Outcome::Partitions(partitions) => sources.extend(partitions),
+                }
+            }
+            Ok(None)
+        }))
+    }
+}
+
+/// What one pass takes in.
+enum Source {
+    Rows(Operator),
+    /// Some totals that have been partitioned `level` times.
+    Totals {
+        pieces: Vec<Parked>,
+        level: u32,
+    },
+}
+
+enum Outcome {
+    Groups(Batch),
+    Partitions(Vec<Source>),
+}
+
+/// Gathers the groups of one source.
+struct Pass<'a> {
+    task: &'a Task,
+    grouping: &'a Grouping,
+    level: u32,
+    table: Spillable<GroupTable>,
+    /// The size of the table, which may have spilled since.
+    groups: u64,
+    bytes: u64,
+    /// There are none until the table has been emptied into them.
+    partitions: Vec<Vec<Parked>>,
+}
+
+impl<'a> Pass<'a> {
+    fn over(source: Source, task: &'a Task, grouping: &'a Grouping) -> Result<Self> {
+        let level = if let Source::Totals { level, .. } = source { level } else { 0 };
+        let table = Spillable::new(&task.stream, task.step(0, &[], |stream| grouping.new_table(stream))?);
+        let mut pass = Self { task, grouping, level, table, groups: 0, bytes: 0, partitions: Vec::new() };
+        match source {
+            Source::Rows(mut input) => {
+                let next = || Ok(input()?.map(|batch| task.park(batch)));
+                pass.take_in(next, grouping.row_bytes(), |stream, table, rows| grouping.add(stream, table, rows))?;
+            }
+            Source::Totals { pieces, .. } => {
+                let mut pieces = pieces.into_iter();
+                pass.take_in(|| Ok(pieces.next()), 0.0, |stream, table, totals| table.merge(stream, totals))?;
+            }
+        }
+        Ok(pass)
+    }
+
+    /// Has `add` put every part of every batch in the table. Its expressions take `scratch` bytes a row.
+    fn take_in(
+        &mut self,
+        next: impl FnMut() -> Result<Option<Parked>>,
+        scratch: f64,
+        add: impl Fn(&Stream, &mut GroupTable, &Batch) -> Result<()>,
+    ) -> Result<()> {
+        let (mut batches, layout) = (Coalescer::new(next), self.grouping.layout());
+        while let Some(mut parked) = batches.next(self.task)? {
+            // At worst each row is a new group, and its key is most of it.
+            let new_group = parked.row_bytes + INDEX_BYTES + layout.totals_bytes() as f64;
+            let row_bytes = scratch + if layout.key_count() == 0 { 0.0 } else { new_group };
+            while !parked.is_empty() {
+                if self.bytes > self.task.share() / 8 && self.groups > 1 && self.level < MOST_LEVELS {
+                    self.empty_table()?;
+                }
+                (self.groups, self.bytes) =
+                    parked.take_part(self.task, row_bytes, self.bytes, Some(&self.table), |stream, part| {
+                        let mut table = self.table.lock(stream)?;
+                        add(stream, &mut table, part).map(|()| (table.len(), table.device_bytes()))
+                    })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Deals the table's totals into the partitions.
+    fn empty_table(&mut self) -> Result<()> {
+        let Self { task, grouping, .. } = *self;
+        let pieces = task.step(self.bytes, &[&self.table], |stream| {
+            let mut table = self.table.lock(stream)?;
+            let totals = table.to_batch()?;
+            // Not Spark's seed, by which a shuffle may have sent just these keys here.
+            let pieces = stream.partition_apart(
+                &totals,
+                &totals.columns()[..grouping.layout().key_count()],
+                PARTITIONS,
+                self.level,
+            )?;
+            *table = grouping.new_table(stream)?;
+            Ok(Vec::from_iter(pieces.into_iter().map(|piece| (piece.rows() > 0).then(|| task.park(piece)))))
+        })?;
+        self.partitions.resize_with(PARTITIONS as usize, Vec::new);
+        self.partitions.iter_mut().zip(pieces).for_each(|(partition, piece)| partition.extend(piece));
+        (self.groups, self.bytes) = (0, 0);
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Outcome> {
+        if self.partitions.is_empty() {
+            let result = |stream: &Stream| self.grouping.result(stream, &*self.table.lock(stream)?);
+            return self.task.step(self.bytes, &[&self.table], result).map(Outcome::Groups);
+        }
+        self.empty_table()?;
+        let (partitions, level) = (self.partitions.into_iter().filter(|pieces| !pieces.is_empty()), self.level + 1);
+        Ok(Outcome::Partitions(partitions.map(|pieces| Source::Totals { pieces, level }).collect()))
+    }
+}

@@ -1,0 +1,22 @@
+//! Plans, and the operators that run them.
+//!
+//! A [`Plan`] is a tree of nodes whose expressions are bound. Many tasks may run one at once, each with inputs of its
+//! own. A task's operators pull batches from each other, and keep whatever they hold between steps where it can spill.
+//! They are written once, over primitives, and name no back end.
+
+mod aggregate;
+mod filter;
+mod group_by;
+mod grouping;
+mod input;
+mod limit;
+mod phases;
+mod plan;
+mod project;
+mod task;
+mod union;
+
+pub use group_by::{GroupBy, Groups};
+pub use input::Input;
+pub use phases::{AggregateCall, Phase};
+pub use plan::{Execution, Plan};

@@ -1,0 +1,37 @@
+//! The operator that computes columns.
+
+use std::sync::Arc;
+use std::vec;
+
+use super::input::Input;
+use super::plan::{Node, Operator, Plan};
+use super::task::Task;
+use crate::expr::Bound;
+use crate::{Batch, Expr, Field, Result, Schema};
+
+impl Plan {
+    /// A named column for each expression. What they share is computed once, and a bare column is not copied.
+    pub fn project(&self, columns: impl IntoIterator<Item = (impl Into<String>, Expr)>) -> Result<Self> {
+        let (names, exprs): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
+        let exprs = Arc::new(Bound::new(&exprs, self.schema())?);
+        let schema =
+            Schema::new(names.into_iter().zip(exprs.types()).map(|(name, to)| Field::new(name, to.clone(), true)));
+        Ok(Self::new(schema.clone(), Project { exprs, schema }, vec![self.clone()]))
+    }
+}
+
+struct Project {
+    exprs: Arc<Bound>,
+    schema: Schema,
+}
+
+impl Node for Project {
+    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut vec::IntoIter<Input>) -> Result<Operator> {
+        let (exprs, schema, row_bytes) = (self.exprs.clone(), self.schema.clone(), self.exprs.row_bytes());
+        Ok(task.map(
+            children.remove(0),
+            move |_| row_bytes,
+            move |stream, batch| Batch::new(schema.clone(), batch.rows(), exprs.evaluate(stream, batch, None)?),
+        ))
+    }
+}

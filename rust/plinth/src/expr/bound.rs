@@ -1,0 +1,202 @@
+//! Expressions that have met their schema, and their evaluation over one batch after another.
+
+use super::check::Checker;
+use super::rows::{Evaluated, Overflows, Rows};
+use super::stages::{Evaluation, Stage, Stages, Work};
+use super::typed::{Constant, Operation, Set, Term};
+use super::{Expr, cpu, cuda};
+use crate::column::{Parts, numbers};
+use crate::compute::{KeyIndex, KeyRows};
+use crate::error::error;
+use crate::{Batch, Column, DataType, Error, Offsets, Result, Schema, Stream};
+
+/// Some expressions, checked and planned together, so that what they share is computed once. It belongs to no device.
+pub(crate) struct Bound {
+    /// The columns that they read.
+    inputs: Schema,
+    types: Vec<DataType>,
+    stages: Stages,
+    /// For each stage, the slots that nothing needs after it.
+    frees: Vec<Vec<usize>>,
+}
+
+impl Bound {
+    pub fn new(exprs: &[Expr], schema: &Schema) -> Result<Self> {
+        let field = |name: &str| schema.find(name).map(|place| schema.fields()[place].clone());
+        let inputs = Schema::new(Expr::columns_of(exprs).into_iter().map(field).collect::<Result<Vec<_>>>()?);
+        let mut checker = Checker::new(&inputs);
+        let roots = exprs.iter().map(|expr| checker.check(expr)).collect::<Result<Vec<_>>>()?;
+        let stages = Stages::of(&roots, inputs.fields().len())?;
+        let types = roots.iter().map(|root| root.data_type.clone()).collect();
+        Ok(Self { frees: last_uses(&stages), inputs, types, stages })
+    }
+
+    /// The type of each expression.
+    pub fn types(&self) -> &[DataType] {
+        &self.types
+    }
+
+    /// Two expressions have the same number here if they are the same.
+    pub fn identity(&self, expr: usize) -> usize {
+        self.stages.outputs[expr]
+    }
+
+    /// About the most bytes that evaluating a row takes.
+    pub fn row_bytes(&self) -> f64 {
+        let width = |stage: &Stage| match &stage.work {
+            Work::Evaluate(evaluation) => evaluation.expr.data_type.byte_width().unwrap_or(1),
+            _ => 8,
+        };
+        self.stages.list.iter().map(width).sum::<u64>() as f64
+    }
+
+    /// A column for each expression. A bare column is not copied. It queues all the work before it waits to learn of an
+    /// overflow.
+    ///
+    /// Rows for which the boolean `selection` is not true are not read and cannot overflow. Their results are
+    /// unspecified, and the bytes of those that are numbers may never have been written.
+    pub fn evaluate(&self, stream: &Stream, batch: &Batch, selection: Option<&Column>) -> Result<Vec<Column>> {
+        stream.device().check_alive()?;
+        let (mut slots, mut overflows) = (self.first_slots(batch)?, Vec::new());
+        for (index, frees) in self.frees.iter().enumerate() {
+            overflows.extend(self.run(stream, index, &mut slots, batch.rows(), selection)?.map(|found| (index, found)));
+            frees.iter().for_each(|&slot| slots[slot] = None);
+        }
+        if let Some((stage, row, culprit)) = first_overflow(stream, overflows)? {
+            return Err(self
+                .explain(stream, &batch.slice(row..row + 1)?, stage, culprit)
+                .map_or_else(|error| error, |it| it.overflow(row)));
+        }
+        Ok(self.stages.outputs.iter().map(|&slot| slots[slot].clone().expect("an output is kept")).collect())
+    }
+
+    fn first_slots(&self, batch: &Batch) -> Result<Vec<Option<Column>>> {
+        let mut slots = vec![None; self.stages.slot_of(self.stages.list.len())];
+        for (slot, field) in slots.iter_mut().zip(self.inputs.fields()) {
+            let (name, wanted, column) = (field.name(), field.data_type(), batch.column(field.name())?);
+            if column.data_type() != wanted {
+                let found = column.data_type();
+                return Err(error!(
+                    InvalidArgument,
+                    "column {name:?} is {found} in this batch, and {wanted} in the schema"
+                ));
+            }
+            *slot = Some(column.clone());
+        }
+        Ok(slots)
+    }
+
+    /// Fills a stage's slots. Gives its overflows if they are errors.
+    fn run(
+        &self,
+        stream: &Stream,
+        index: usize,
+        slots: &mut [Option<Column>],
+        count: u64,
+        selection: Option<&Column>,
+    ) -> Result<Option<Overflows>> {
+        let (stage, slot) = (&self.stages.list[index], self.stages.slot_of(index));
+        let columns = &stage.columns(slots);
+        let (values, overflows) = match &stage.work {
+            Work::Evaluate(evaluation) => {
+                let evaluated = evaluation.run(stream, Rows { count, columns, selection }, evaluation.defers)?;
+                (evaluated.values, Some(evaluated.overflows))
+            }
+            Work::Call(function) => ((function.primitive().run)(stream, columns, selection)?, None),
+            Work::LookUp(set) => (look_up(stream, set, KeyRows { keys: columns, selection })?, None),
+            Work::Nulls => (Column::from_parts(DataType::Null, count, Parts::default())?, None),
+        };
+        slots[slot] = Some(values);
+        let Some(Overflows::Column(column)) = overflows else { return Ok(overflows) };
+        slots[slot + 1] = Some(column);
+        Ok(None)
+    }
+
+    /// Follows the overflow of a single row back to the part at which it began, which may be in an earlier stage.
+    fn explain(&self, stream: &Stream, row: &Batch, mut stage: usize, mut culprit: Term) -> Result<Term> {
+        if !matches!(culprit.operation, Operation::Guarded(..)) {
+            return Ok(culprit);
+        }
+        let mut slots = self.first_slots(row)?;
+        (0..stage).try_for_each(|earlier| self.run(stream, earlier, &mut slots, 1, None).map(drop))?;
+        while let Operation::Guarded(overflows, _) = &culprit.operation {
+            let Operation::Column(place) = overflows.operation else { return Err(untraceable()) };
+            stage = self.stages.stage_of(self.stages.list[stage].reads[place]);
+            let earlier @ Stage { work: Work::Evaluate(evaluation), .. } = &self.stages.list[stage] else {
+                return Err(untraceable());
+            };
+            let again =
+                evaluation.run(stream, Rows { count: 1, columns: &earlier.columns(&slots), selection: None }, false)?;
+            culprit = first_overflow(stream, vec![(stage, again.overflows)])?.ok_or_else(untraceable)?.2;
+        }
+        Ok(culprit)
+    }
+}
+
+impl Stage {
+    fn columns(&self, slots: &[Option<Column>]) -> Vec<Column> {
+        self.reads.iter().map(|&slot| slots[slot].clone().expect("a stage follows those that it reads")).collect()
+    }
+}
+
+impl Evaluation {
+    fn run(&self, stream: &Stream, rows: Rows<'_>, defers: bool) -> Result<Evaluated> {
+        match stream.device().is_gpu() {
+            true => cuda::evaluate(stream, &self.expr, &self.programs, rows, defers),
+            false => cpu::evaluate(stream, &self.expr, rows, defers),
+        }
+    }
+}
+
+fn last_uses(stages: &Stages) -> Vec<Vec<usize>> {
+    let mut last = vec![None; stages.slot_of(stages.list.len())];
+    for (index, stage) in stages.list.iter().enumerate() {
+        stage.reads.iter().for_each(|&slot| last[slot] = Some(index));
+    }
+    stages.outputs.iter().for_each(|&slot| last[slot] = None);
+    let mut frees = vec![Vec::new(); stages.list.len()];
+    last.into_iter().enumerate().for_each(|(slot, stage)| stage.into_iter().for_each(|stage| frees[stage].push(slot)));
+    frees
+}
+
+/// The first of some stages that has an overflow, with its row and its part.
+fn first_overflow(stream: &Stream, stages: Vec<(usize, Overflows)>) -> Result<Option<(usize, u64, Term)>> {
+    for (stage, overflows) in stages {
+        let first = match overflows {
+            Overflows::Queued(status, program) => cuda::first_overflow(stream, &status, &program)?,
+            Overflows::First(first) => first,
+            Overflows::Column(_) => None,
+        };
+        if let Some((row, culprit)) = first {
+            return Ok(Some((stage, row, culprit)));
+        }
+    }
+    Ok(None)
+}
+
+fn untraceable() -> Error {
+    error!(Internal, "an overflow has no cause")
+}
+
+/// A set is small beside a batch, so it is uploaded each time, and the expression stays free of any device.
+fn look_up(stream: &Stream, set: &Set, rows: KeyRows<'_>) -> Result<Column> {
+    let (data_type, count) = (rows.keys[0].data_type(), set.items.len() as u64);
+    let (width, mut bytes, mut ends) = (data_type.byte_width().unwrap_or(0) as usize, Vec::new(), vec![0u64]);
+    for item in &set.items {
+        match item {
+            Constant::Exact(number) => bytes.extend(&number.to_le_bytes()[..width]),
+            Constant::Float(bits) => {
+                bytes.extend(&numbers::float_bits(f64::from_bits(*bits), width).to_le_bytes()[..width])
+            }
+            Constant::Bytes(string) => bytes.extend(string),
+            Constant::Null => unreachable!("a set has none"),
+        }
+        ends.push(bytes.len() as u64);
+    }
+    let mut parts = Parts { values: Some(stream.buffer_from(&bytes)?), ..Parts::default() };
+    let are_strings = matches!(data_type, DataType::FixedBinary(_) | DataType::Binary | DataType::String);
+    parts.offsets =
+        are_strings.then(|| stream.buffer_from(bytemuck::cast_slice(&ends))).transpose()?.map(Offsets::Wide);
+    let items = Column::from_parts(if are_strings { DataType::Binary } else { data_type.clone() }, count, parts)?;
+    Column::new(DataType::Int32, rows.keys[0].len(), KeyIndex::of_distinct(vec![items]).probe(stream, rows)?, None)
+}

@@ -1,0 +1,162 @@
+//! Where spilled bytes wait: in host memory up to its limit, and then in one file in each directory.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
+
+use crate::device::{FreeRanges, SpillSettings, zeroed_vec};
+use crate::error::error;
+use crate::{Error, Result};
+
+/// How much has spilled from a [`Device`](crate::Device). The bytes are counted as they are stored, compressed.
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+#[non_exhaustive]
+pub struct SpillUse {
+    /// Bytes in host memory now.
+    pub host_bytes: u64,
+    /// Bytes in files now.
+    pub disk_bytes: u64,
+    /// All the bytes that have ever gone to either.
+    pub total_bytes: u64,
+}
+
+pub(super) struct Store {
+    host_limit: u64,
+    disks: Vec<Disk>,
+    next_disk: AtomicUsize,
+    counts: Mutex<SpillUse>,
+}
+
+struct Disk {
+    directory: PathBuf,
+    /// It is made on first use, with no name.
+    file: OnceCell<File>,
+    space: Mutex<Space>,
+}
+
+#[derive(Default)]
+struct Space {
+    free: FreeRanges,
+    end: u64,
+}
+
+/// Some stored bytes, whose room comes free when this is dropped.
+pub(super) struct Block {
+    store: Arc<Store>,
+    place: Place,
+}
+
+enum Place {
+    Host(Vec<u8>),
+    Disk(usize, Range<u64>),
+}
+
+impl Store {
+    pub fn new(settings: &SpillSettings) -> Self {
+        let disk =
+            |directory: &PathBuf| Disk { directory: directory.clone(), file: OnceCell::new(), space: Mutex::default() };
+        let disks = settings.directories.iter().map(disk).collect();
+        Self { host_limit: settings.host_limit, disks, next_disk: AtomicUsize::new(0), counts: Mutex::default() }
+    }
+
+    pub fn counts(&self) -> SpillUse {
+        *self.counts.lock()
+    }
+
+    pub fn write(self: &Arc<Self>, bytes: Vec<u8>) -> Result<Block> {
+        let (len, mut counts) = (bytes.len() as u64, self.counts.lock());
+        counts.total_bytes += len;
+        if len <= self.host_limit - counts.host_bytes {
+            counts.host_bytes += len;
+            return Ok(Block { store: self.clone(), place: Place::Host(bytes) });
+        }
+        drop(counts);
+        // The directories take turns, and one that is full passes its turn on.
+        let first = self.next_disk.fetch_add(1, Ordering::Relaxed);
+        let mut outcome =
+            Err(error!(OutOfMemory, "the host memory for spills is full, and there is no directory for them"));
+        for disk in (first..first + self.disks.len()).map(|turn| turn % self.disks.len()) {
+            outcome = outcome.or_else(|_| self.write_to(disk, &bytes));
+        }
+        outcome
+    }
+
+    fn write_to(self: &Arc<Self>, index: usize, bytes: &[u8]) -> Result<Block> {
+        let disk = &self.disks[index];
+        let file = disk.file.get_or_try_init(|| tempfile::tempfile_in(&disk.directory));
+        let (file, range) = (file.map_err(|cause| disk.failure("write", &cause))?, disk.take(bytes.len() as u64));
+        self.counts.lock().disk_bytes += bytes.len() as u64;
+        let block = Block { store: self.clone(), place: Place::Disk(index, range.clone()) };
+        file.write_all_at(bytes, range.start).map(|()| block).map_err(|cause| disk.failure("write", &cause))
+    }
+}
+
+impl Disk {
+    fn take(&self, len: u64) -> Range<u64> {
+        let mut space = self.space.lock();
+        space.free.take(len).unwrap_or_else(|| {
+            space.end += len;
+            space.end - len..space.end
+        })
+    }
+
+    /// The file shrinks whenever its end comes free.
+    fn give_back(&self, range: Range<u64>) {
+        let mut space = self.space.lock();
+        let whole = 0..space.end;
+        let free = space.free.insert(range, &whole);
+        if free.end == whole.end && space.free.remove(&free) {
+            space.end = free.start;
+            // If this fails, the file is only larger than it need be.
+            let _ = self.file().set_len(free.start);
+        }
+    }
+
+    fn file(&self) -> &File {
+        self.file.get().expect("a block was written to it")
+    }
+
+    fn failure(&self, action: &str, cause: &io::Error) -> Error {
+        error!(Io, "could not {action} a spill file in {}: {cause}", self.directory.display())
+    }
+}
+
+impl Block {
+    pub fn len(&self) -> u64 {
+        match &self.place {
+            Place::Host(bytes) => bytes.len() as u64,
+            Place::Disk(_, range) => range.end - range.start,
+        }
+    }
+
+    pub fn read(&self) -> Result<Cow<'_, [u8]>> {
+        match &self.place {
+            Place::Host(bytes) => Ok(bytes.into()),
+            Place::Disk(index, range) => {
+                let (disk, mut bytes) = (&self.store.disks[*index], zeroed_vec(self.len())?);
+                disk.file().read_exact_at(&mut bytes, range.start).map_err(|cause| disk.failure("read", &cause))?;
+                Ok(bytes.into())
+            }
+        }
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        match &self.place {
+            Place::Host(_) => self.store.counts.lock().host_bytes -= self.len(),
+            Place::Disk(index, range) => {
+                self.store.disks[*index].give_back(range.clone());
+                self.store.counts.lock().disk_bytes -= self.len();
+            }
+        }
+    }
+}
