@@ -1,4 +1,4 @@
-// Pools, and the allocation of device and pinned memory.
+// The allocation of device and pinned memory.
 #include <cstdio>
 #include <numeric>
 
@@ -10,11 +10,6 @@ using namespace plinth::sim;
 
 namespace {
 
-struct Pool {
-  int device;
-};
-
-Handles<CUmemoryPool, Pool> pools("memory pool");
 size_t live_bytes[kDeviceCount];
 size_t pinned_bytes;
 
@@ -33,34 +28,16 @@ struct Shortage {
 
 Shortage shortage{.first = setting("PLINTH_SIM_FAIL_ALLOCATION"), .count = 1};
 
-Allocation& promise_device_memory(int device, size_t bytes) {
-  const auto fits = [&] { return bytes <= kDeviceMemoryBytes - live_bytes[device]; };
-  if (!fits()) run_all_work();  // for the frees among it
-  require(!shortage.refuses_next() && fits(), CUDA_ERROR_OUT_OF_MEMORY);
-  live_bytes[device] += bytes;
-  return promise_allocation(MemoryKind::kDevice, device, bytes);
-}
-
-Allocation& claim_for_free(MemoryKind kind, uintptr_t address) {
+void free_from_host(MemoryKind kind, uintptr_t address) {
   Allocation* allocation = find_allocation(address);
   if (!allocation || allocation->begin != address || allocation->kind != kind) {
     fault("%#lx is freed, but no allocation of that kind starts there", address);
   }
-  if (allocation->free_requested) fault("an allocation of %zu bytes is freed twice", allocation->bytes);
+  if (allocation->is_freed) fault("an allocation of %zu bytes is freed twice", allocation->bytes);
   require_context_of(allocation->device);
-  allocation->free_requested = true;
-  return *allocation;
-}
-
-void release(Allocation& allocation, const Clock& now) {
-  end_life(allocation, now);
-  (allocation.kind == MemoryKind::kDevice ? live_bytes[allocation.device] : pinned_bytes) -= allocation.bytes;
-}
-
-void free_from_host(MemoryKind kind, uintptr_t address) {
-  Allocation& allocation = claim_for_free(kind, address);
   run_all_work();  // so that a use that is still queued is on record
-  release(allocation, host_clock());
+  end_life(*allocation, host_clock());
+  (kind == MemoryKind::kDevice ? live_bytes[allocation->device] : pinned_bytes) -= allocation->bytes;
 }
 
 unsigned memory_type(MemoryKind kind) {
@@ -111,56 +88,13 @@ uint64_t plinth_sim_live_bytes() {
   return std::reduce(std::begin(live_bytes), std::end(live_bytes));
 }
 
-CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
-  return call([&] {
-    require(properties->allocType == CU_MEM_ALLOCATION_TYPE_PINNED, CUDA_ERROR_INVALID_VALUE);
-    require(properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE, CUDA_ERROR_INVALID_VALUE);
-    require_device(properties->location.id);
-    *pool = pools.add({properties->location.id});
-  });
-}
-
-CUresult cuMemPoolDestroy(CUmemoryPool) {
-  fault("a pool is destroyed, which can hang or crash the real driver while frees are queued");
-}
-
-// A simulated pool caches nothing, so there is nothing to tune or trim.
-
-CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute, void*) {
-  return call([&] { pools.find(pool); });
-}
-
-CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t) {
-  return call([&] { pools.find(pool); });
-}
-
-CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, size_t bytes, CUmemoryPool pool, CUstream stream_handle) {
-  return call([&] {
-    Stream& stream = own_stream(stream_handle);
-    const int device = pools.own(pool).device;
-    *address = 0;
-    if (bytes == 0) return;
-    Allocation& allocation = promise_device_memory(device, bytes);
-    enqueue(stream, [&allocation] { begin_life(allocation, running_operation->clock); });
-    *address = allocation.begin;
-  });
-}
-
-CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream_handle) {
-  return call([&] {
-    Stream& stream = own_stream(stream_handle);
-    if (address == 0) return;
-    Allocation& allocation = claim_for_free(MemoryKind::kDevice, address);
-    enqueue(stream, [&allocation] { release(allocation, running_operation->clock); });
-  });
-}
-
 CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
   return call([&] {
     require(bytes > 0, CUDA_ERROR_INVALID_VALUE);
-    Allocation& allocation = promise_device_memory(current_device(), bytes);
-    begin_life(allocation, host_clock());
-    *address = allocation.begin;
+    const int device = current_device();
+    require(!shortage.refuses_next() && bytes <= kDeviceMemoryBytes - live_bytes[device], CUDA_ERROR_OUT_OF_MEMORY);
+    live_bytes[device] += bytes;
+    *address = allocate(MemoryKind::kDevice, device, bytes);
   });
 }
 
@@ -171,10 +105,8 @@ CUresult cuMemFree(CUdeviceptr address) {
 CUresult cuMemHostAlloc(void** address, size_t bytes, unsigned) {
   return call([&] {
     require(!shortage.refuses_next() && bytes <= kDeviceMemoryBytes, CUDA_ERROR_OUT_OF_MEMORY);
-    Allocation& allocation = promise_allocation(MemoryKind::kPinned, current_device(), bytes);
+    *address = reinterpret_cast<void*>(allocate(MemoryKind::kPinned, current_device(), bytes));
     pinned_bytes += bytes;
-    begin_life(allocation, host_clock());
-    *address = reinterpret_cast<void*>(allocation.begin);
   });
 }
 
@@ -185,7 +117,7 @@ CUresult cuMemFreeHost(void* address) {
 CUresult cuMemHostRegister(void* address, size_t bytes, unsigned) {
   return call([&] {
     require(!shortage.refuses_next() && bytes <= kDeviceMemoryBytes, CUDA_ERROR_OUT_OF_MEMORY);
-    register_host_memory(reinterpret_cast<uintptr_t>(address), bytes, current_device(), host_clock());
+    register_host_memory(reinterpret_cast<uintptr_t>(address), bytes, current_device());
     pinned_bytes += bytes;
   });
 }
@@ -200,7 +132,7 @@ CUresult cuMemHostUnregister(void* address) {
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** values, CUdeviceptr address) {
   return call([&] {
     const Allocation* near = find_allocation(address);
-    const bool is_known = near && !near->free_requested && near->contains(address, 1);
+    const bool is_known = near && !near->is_freed && near->contains(address, 1);
     for (unsigned i = 0; i < count; ++i) store_attribute(attributes[i], is_known ? near : nullptr, values[i]);
   });
 }

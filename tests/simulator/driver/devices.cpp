@@ -30,8 +30,6 @@ int attribute_value(CUdevice_attribute attribute) {
       return architecture % 10;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
       return 2;
-    case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED:
-      return 1;
     default:
       fault("device attribute %d is not simulated", attribute);
   }

@@ -59,42 +59,29 @@ std::byte* reserve(size_t bytes) {
   return static_cast<std::byte*>(start);
 }
 
-Allocation& promise_allocation(MemoryKind kind, int device, size_t bytes) {
+uintptr_t allocate(MemoryKind kind, int device, size_t bytes) {
   const size_t lead = kGranuleBytes + (kind == MemoryKind::kDevice ? kDeviceAlignment : 0);
   const size_t granules = (lead + bytes + kGranuleBytes - 1) / kGranuleBytes + 1;
   if (granules > kArenaBytes / kGranuleBytes - granules_used) fault("the simulator has used up its address space");
   auto* allocation = new Allocation{arena + granules_used * kGranuleBytes + lead, bytes, kind, device};
   std::fill_n(owners + granules_used, granules, allocation);
   granules_used += granules;
-  return *allocation;
-}
-
-void begin_life(Allocation& allocation, const Clock& now) {
-  std::memset(reinterpret_cast<void*>(allocation.begin), kPoison, allocation.bytes);
-  allocation.state = Allocation::State::kLive;
-  allocation.allocated = now;
+  std::memset(reinterpret_cast<void*>(allocation->begin), kPoison, bytes);
+  return allocation->begin;
 }
 
 void end_life(Allocation& allocation, const Clock& now) {
-  if (allocation.state != Allocation::State::kLive || !now.includes(allocation.allocated)) {
-    misuse(allocation, "freed without a wait for the stream that allocates it");
-  }
   if (!now.includes(allocation.uses)) misuse(allocation, "freed without a wait for a stream that uses it");
   release_pages(allocation);
   forget_written(allocation);
-  allocation.state = Allocation::State::kFreed;
-  allocation.allocated = allocation.uses = Clock();
+  allocation.is_freed = true;
+  allocation.uses = Clock();
 }
 
-void register_host_memory(uintptr_t address, size_t bytes, int device, const Clock& now) {
+void register_host_memory(uintptr_t address, size_t bytes, int device) {
   const auto next = registered.upper_bound(address);
   if (next != registered.end() && next->second->begin < address + bytes) misuse(*next->second, "registered twice");
-  registered[address + bytes] = new Allocation{.begin = address,
-                                               .bytes = bytes,
-                                               .kind = MemoryKind::kPinned,
-                                               .device = device,
-                                               .state = Allocation::State::kLive,
-                                               .allocated = now};
+  registered[address + bytes] = new Allocation{address, bytes, MemoryKind::kPinned, device};
 }
 
 size_t unregister_host_memory(uintptr_t address, const Clock& now) {
@@ -119,10 +106,7 @@ void report_out_of_bounds(const Allocation& allocation, uintptr_t address, size_
 
 void check_use(Allocation& allocation) {
   const Operation& operation = *running_operation;
-  if (allocation.state == Allocation::State::kFreed) misuse(allocation, "used after its free");
-  if (allocation.state != Allocation::State::kLive || !operation.clock.includes(allocation.allocated)) {
-    misuse(allocation, "used without a wait for the stream that allocates it");
-  }
+  if (allocation.is_freed) misuse(allocation, "used after its free");
   if (allocation.kind == MemoryKind::kDevice && allocation.device != operation.device) {
     misuse(allocation, "used on another device");
   }

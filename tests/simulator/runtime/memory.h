@@ -23,16 +23,12 @@ enum class MemoryKind { kDevice, kPinned };
 inline const char* name_of(MemoryKind kind) { return kind == MemoryKind::kDevice ? "device" : "pinned"; }
 
 struct Allocation {
-  enum class State { kPromised, kLive, kFreed };
-
   uintptr_t begin;
   size_t bytes;
   MemoryKind kind;
   int device;
-  State state = State::kPromised;  // as far as stream work has run
-  bool free_requested = false;     // as far as the host has called
-  uint64_t last_operation = 0;     // the latest to be checked against it
-  Clock allocated{};
+  bool is_freed = false;
+  uint64_t last_operation = 0;  // the latest to be checked against it
   Clock uses{};
 
   bool contains(uintptr_t address, size_t length) const {
@@ -40,9 +36,8 @@ struct Allocation {
   }
 };
 
-// Sets addresses aside. The memory cannot be used until `begin_life`.
-Allocation& promise_allocation(MemoryKind kind, int device, size_t bytes);
-void begin_life(Allocation& allocation, const Clock& now);
+// The address of new memory, which is full of poison.
+uintptr_t allocate(MemoryKind kind, int device, size_t bytes);
 // Faults unless every use of the memory comes before `now`.
 void end_life(Allocation& allocation, const Clock& now);
 
@@ -58,7 +53,7 @@ inline Allocation* find_allocation(uintptr_t address) {
 }
 
 // Makes the host's own memory pinned. Copies can use it, but kernels cannot, since it lies outside the arena.
-void register_host_memory(uintptr_t address, size_t bytes, int device, const Clock& now);
+void register_host_memory(uintptr_t address, size_t bytes, int device);
 // Gives how many bytes were registered there. Faults unless every use of them comes before `now`.
 size_t unregister_host_memory(uintptr_t address, const Clock& now);
 // The registered memory that holds `address`, or null.

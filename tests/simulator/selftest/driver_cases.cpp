@@ -13,20 +13,10 @@ namespace {
 // Fills a byte with 7 on one stream, and reads it on the other.
 uint8_t read_across_streams(bool with_wait) {
   const Gpu gpu;
-  CUdeviceptr data;
-  ok(cuMemAlloc(&data, 1));
+  const CUdeviceptr data = gpu.allocate(1);
   ok(cuMemsetD8Async(data, 7, 1, gpu.stream));
   if (with_wait) gpu.wait(gpu.other_stream, gpu.stream);
   return gpu.download(data, 1, gpu.other_stream)[0];
-}
-
-// Leaves a use of an allocation queued on the other stream, and frees it on the first.
-void free_across_streams(const Gpu& gpu, bool with_wait) {
-  const CUdeviceptr data = gpu.allocate(8);
-  gpu.wait(gpu.other_stream, gpu.stream);
-  ok(cuMemsetD8Async(data, 7, 8, gpu.other_stream));
-  if (with_wait) gpu.wait(gpu.stream, gpu.other_stream);
-  ok(cuMemFreeAsync(data, gpu.stream));
 }
 
 CUresult try_allocation() {
@@ -68,10 +58,17 @@ CASE(polling_an_event_makes_progress) {
 
 CASE(work_outlives_its_stream) {
   const Gpu gpu;
-  free_across_streams(gpu, true);
-  gpu.allocate(100);
-  ok(cuStreamDestroy(gpu.stream));
+  const CUdeviceptr data = gpu.allocate(1);
+  ok(cuMemsetD8Async(data, 7, 1, gpu.other_stream));
+  gpu.wait(gpu.stream, gpu.other_stream);
   ok(cuStreamDestroy(gpu.other_stream));
+  expect(gpu.download(data, 1, gpu.stream)[0] == 7);
+}
+
+CASE(live_bytes_follow_frees) {
+  const Gpu gpu;
+  ok(cuMemFree(gpu.allocate(8)));
+  gpu.allocate(100);
   expect(plinth_sim_live_bytes() == 100);
 }
 
@@ -134,33 +131,26 @@ CASE(variables_control_it_too,
   expect(cuStreamSynchronize(gpu.stream) == CUDA_ERROR_ILLEGAL_ADDRESS);
 }
 
-FAULT(use_before_allocation, "used without a wait for the stream that allocates it") {
-  const Gpu gpu;
-  const CUdeviceptr data = gpu.allocate(8);
-  plinth_sim_live_bytes();  // even though the allocation happens to have run
-  gpu.download(data, 8, gpu.other_stream);
-}
-
 FAULT(use_after_free, "used after its free", "in kernel write_byte") {
   const Gpu gpu;
   const CUdeviceptr data = gpu.allocate(8);
-  ok(cuMemFreeAsync(data, gpu.stream));
+  ok(cuMemFree(data));
   gpu.launch("write_byte", 1, 1, data);
   ok(cuStreamSynchronize(gpu.stream));
 }
 
 FAULT(free_that_races_with_a_use, "freed without a wait for a stream that uses it") {
   const Gpu gpu;
-  free_across_streams(gpu, false);
-  ok(cuStreamSynchronize(gpu.other_stream));
-  ok(cuStreamSynchronize(gpu.stream));
+  const CUdeviceptr data = gpu.allocate(8);
+  ok(cuMemsetD8Async(data, 7, 8, gpu.stream));
+  ok(cuMemFree(data));
 }
 
 FAULT(double_free, "freed twice") {
   const Gpu gpu;
   const CUdeviceptr data = gpu.allocate(8);
-  ok(cuMemFreeAsync(data, gpu.stream));
-  ok(cuMemFreeAsync(data, gpu.stream));
+  ok(cuMemFree(data));
+  ok(cuMemFree(data));
 }
 
 FAULT(pinned_memory_freed_during_an_upload, "pinned allocation of 8 bytes is freed without a wait") {
@@ -191,7 +181,6 @@ FAULT(copy_from_pageable_memory, "not pinned memory") {
 FAULT(memory_of_another_device, "used on another device") {
   const Gpu first(0);
   const CUdeviceptr data = first.allocate(8);
-  ok(cuStreamSynchronize(first.stream));
   const Gpu second(1);
   second.download(data, 8, second.stream);
 }

@@ -13,27 +13,22 @@ inline void ok(CUresult result, std::source_location site = std::source_location
 
 // Its context stays current on the thread that made it.
 struct Gpu {
-  CUmemoryPool pool;
   CUmodule module;
   CUstream stream, other_stream;
 
   explicit Gpu(int ordinal = 0) {
     CUcontext context;
-    CUmemPoolProps properties{};
-    properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
-    properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, ordinal};
     ok(cuInit(0));
     ok(cuDevicePrimaryCtxRetain(&context, ordinal));
     ok(cuCtxPushCurrent(context));
-    ok(cuMemPoolCreate(&pool, &properties));
     ok(cuModuleLoadData(&module, nullptr));
     ok(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
     ok(cuStreamCreate(&other_stream, CU_STREAM_NON_BLOCKING));
   }
 
-  CUdeviceptr allocate(size_t bytes) const {
+  static CUdeviceptr allocate(size_t bytes) {
     CUdeviceptr address;
-    ok(cuMemAllocFromPoolAsync(&address, bytes, pool, stream));
+    ok(cuMemAlloc(&address, bytes));
     return address;
   }
 
