@@ -22,8 +22,8 @@ pub fn cpu() -> Option<Stream> {
 pub fn cuda() -> Option<Stream> {
     if !is_set("PLINTH_TEST_CUDA") {
         // The harness hides what a test that passes prints, but not what it writes.
-        writeln!(std::io::stderr(), "skipped on the GPU: {}", std::thread::current().name().unwrap_or("a test"))
-            .unwrap();
+        let line = format!("skipped on the GPU: {}\n", std::thread::current().name().unwrap_or("a test"));
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
         return None;
     }
     Some(open("cuda".parse().unwrap()))

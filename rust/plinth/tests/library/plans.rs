@@ -5,7 +5,7 @@ use std::slice;
 use arrow_array::{Int32Array, Int64Array, StringArray};
 use plinth::Reduction::{Count, Max, Mean, Min, Sum};
 use plinth::{AggregateCall, Batch, DataType, Error, ErrorKind, Expr, Input, Overflow, Phase, Plan, Reduction, Result};
-use plinth::{Stream, col, lit};
+use plinth::{Stream, col};
 use rand::prelude::*;
 
 use crate::files::{every_type, small_table, snappy, write};
@@ -48,7 +48,7 @@ fn a_limit_asks_for_no_more_than_it_needs() {
 fn a_scan_is_an_input() {
     let scan = whole(&host_file(&write(&small_table(700), snappy())).unwrap());
     let calls = [AggregateCall::count_rows("rows"), AggregateCall::new("numbers", Count, col("number"))];
-    let plan = Plan::input(scan.schema()).aggregate(Phase::Complete, [("key", lit(1)); 0], calls).unwrap();
+    let plan = Plan::input(scan.schema()).aggregate(Phase::Complete, None::<(&str, Expr)>, calls).unwrap();
     for stream in streams() {
         let batch = stream.execute(&plan, [Input::scan(&scan)]).unwrap().next_batch().unwrap().unwrap();
         assert_eq!(lines_of(&stream, &[batch]), ["700 600"]);

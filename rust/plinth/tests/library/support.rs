@@ -26,8 +26,8 @@ pub fn gpu_with(settings: DeviceBuilder) -> Option<Stream> {
     let stream = std::env::var_os("PLINTH_TEST_CUDA").map(|_| open(settings.choice(DeviceChoice::Cuda(0))));
     if stream.is_none() {
         // The harness hides what a test that passes prints, but not what it writes.
-        writeln!(std::io::stderr(), "skipped on the GPU: {}", std::thread::current().name().unwrap_or("a test"))
-            .unwrap();
+        let line = format!("skipped on the GPU: {}\n", std::thread::current().name().unwrap_or("a test"));
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
     }
     stream
 }
