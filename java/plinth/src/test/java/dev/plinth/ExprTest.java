@@ -82,7 +82,7 @@ class ExprTest {
       doubled = doubled.add(doubled);
     }
     for (Expr expr : new Expr[] {deep, doubled}) {
-      Expect.invalid("parts", () -> rig.stream.evaluate(orders, expr));
+      Expect.invalid("at most 10000 levels deep", () -> rig.stream.evaluate(orders, expr));
     }
   }
 
