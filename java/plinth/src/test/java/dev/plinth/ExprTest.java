@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class ExprTest {
@@ -81,9 +82,8 @@ class ExprTest {
       deep = deep.add(one);
       doubled = doubled.add(doubled);
     }
-    for (Expr expr : new Expr[] {deep, doubled}) {
-      Expect.invalid("at most 10000 levels deep", () -> rig.stream.evaluate(orders, expr));
-    }
+    Map.of("at most 10000 levels deep", deep, "parts", doubled)
+        .forEach((limit, expr) -> Expect.invalid(limit, () -> rig.stream.evaluate(orders, expr)));
   }
 
   /** Only this thread's own time counts, so other work on the machine does not matter. */
