@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from tools import api, build, fuzz, headers, style, toolchain
+from tools import api, build, fuzz, headers, layers, style, toolchain
 from tools.release.layout import SPARK_JAR
 from tools.shell import ROOT, TARGET, Failure, Skip, run, step
 
@@ -121,6 +121,7 @@ BUILT = ("build", "kernels")
 STEPS = {
     "format": Step(lambda _: style.check_format()),
     "python-lints": Step(lambda _: style.lint_python()),
+    "layers": Step(lambda _: layers.check()),
     "headers": Step(lambda _: headers.check()),
     "simulator": Step(test_simulator),
     "rust-lints": Step(lambda full: style.lint_rust(debug_kernels=full)),

@@ -18,6 +18,9 @@ constexpr static const uint32_t MOST_CHUNK_BYTES = 2147483647;
 // The threads of a block that reads stated sizes, one for each chunk.
 constexpr static const uint32_t PLAIN_SIZE_THREADS = 64;
 
+// The threads of a block that computes one CRC.
+constexpr static const uint32_t CRC_THREADS = 64;
+
 // How one chunk of a batch ended.
 enum class ChunkStatus : uint32_t {
   // The chunk is done.
@@ -41,6 +44,12 @@ struct CodecArgs {
   Input<Bytes> inputs;
   Input<Output<uint8_t>> outputs;
   Output<ChunkResult> results;
+};
+
+struct CrcArgs {
+  Input<Bytes> inputs;
+  // One for each input.
+  Output<uint32_t> crcs;
 };
 
 }  // namespace plinth

@@ -35,10 +35,10 @@ def surfaces() -> Iterator[tuple[Path, list[str]]]:
     """Each baseline's path, and the lines that it would have today."""
     header = headers.FFI / "include/plinth.h"
     c.check_exports(header, build.RELEASE / "libplinth.so")
-    library, plugin = ROOT / "java/plinth/src/main/java", ROOT / "java/plinth-spark/src/main/java"
+    library, plugin = ROOT / "java/plinth/src/main/java", ROOT / "java/plinth-spark/src"
     yield ROOT / "api/c.txt", c.surface(header)
     yield ROOT / "api/java.txt", java.surface(library)
-    yield ROOT / "api/settings.txt", java.settings(library) + java.settings(plugin)
+    yield ROOT / "api/settings.txt", java.settings(library, plugin / "main", plugin / "spark4")
     yield ROOT / "api/command.txt", command.surface(build.RELEASE / "plinth")
     yield ROOT / "api/rust.txt", rust.surface(document_crate())
 

@@ -35,7 +35,7 @@ def facts(kind: str, parents: str, body: str) -> Iterator[str]:
         yield f"has {sum(' abstract ' in member for member in members)} abstract methods"
 
 
-def settings(sources: Path) -> list[str]:
-    text = "".join(path.read_text() for path in sources.rglob("*.java"))
+def settings(*sources: Path) -> list[str]:
+    text = "".join(path.read_text() for folder in sources for path in folder.rglob("*.java"))
     names = [f"{'setting' if name.startswith('spark.') else 'property'} {name}" for name in SETTING.findall(text)]
     return names + [f"class dev.plinth.spark.{name}" for name in NAMED_CLASS.findall(text)]

@@ -11,10 +11,11 @@ use std::sync::{Arc, LazyLock};
 use parking_lot::Mutex;
 use plinth::{
     Batch, Buffer, Chunks, Column, ColumnChunk, DataType, Device, Expr, GroupBy, Groups, Histogram, HostBuffer,
-    ParquetFile, Result, ScanBuilder, Stream, Totals,
+    ParquetFile, Plan, Result, ScanBuilder, Stream, Totals,
 };
 
 use crate::codec::ChunkJob;
+use crate::execution::{Mailbox, Run};
 use crate::reader::Reader;
 use crate::status::{invalid, one};
 use crate::writer::FileWriter;
@@ -76,6 +77,9 @@ objects! {
     Mutex<Histogram> => "histogram",
     Mutex<ScanBuilder> => "scan",
     Reader => "reader",
+    Plan => "plan",
+    Run => "execution",
+    Mailbox => "mailbox",
     Mapping => "mapping",
     FileWriter => "writer",
     Mutex<GroupBy> => "group-by query",

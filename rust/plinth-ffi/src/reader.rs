@@ -11,7 +11,7 @@ use plinth::{
 
 use crate::status::invalid;
 
-/// Only [`Self::next`] waits for a call of it on another thread.
+/// Only [`Self::next`] and [`Self::position`] wait for a batch that another thread is reading.
 pub struct Reader {
     pub schema: Schema,
     pub canceller: Canceller,
@@ -34,11 +34,21 @@ impl Reader {
     }
 
     pub fn next(&self) -> Result<Option<Batch>> {
+        self.with(|reader| {
+            let batch = reader.next_batch();
+            *self.metrics.lock() = reader.metrics();
+            batch
+        })?
+    }
+
+    pub fn position(&self) -> Result<Option<(usize, u64)>> {
+        self.with(|reader| reader.position())
+    }
+
+    fn with<T>(&self, work: impl FnOnce(&mut BatchReader) -> T) -> Result<T> {
         let turn = self.reader.lock();
         let mut reader = turn.try_borrow_mut().map_err(|_| invalid("a source asked its own reader for a batch"))?;
-        let batch = reader.next_batch();
-        *self.metrics.lock() = reader.metrics();
-        batch
+        Ok(work(&mut reader))
     }
 
     /// As they were when a call of [`Self::next`] last ended.

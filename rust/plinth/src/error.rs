@@ -51,12 +51,28 @@ impl Display for ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    /// The row of its batch at which an expression overflowed.
+    row: Option<u64>,
 }
 
 impl Error {
     /// An error of any kind.
     pub fn new(kind: ErrorKind, message: impl Display) -> Self {
-        Self { kind, message: message.to_string() }
+        Self { kind, message: message.to_string(), row: None }
+    }
+
+    pub(crate) fn overflow(row: u64, cause: impl Display) -> Self {
+        Self { kind: ErrorKind::InvalidArgument, message: format!("overflow in row {row}: {cause}"), row: Some(row) }
+    }
+
+    pub(crate) fn overflowed_row(&self) -> Option<u64> {
+        self.row
+    }
+
+    /// The same, for a caller who never saw the batch.
+    pub(crate) fn without_row(self) -> Self {
+        let Some(row) = self.row else { return self };
+        Self::new(self.kind, self.message.replacen(&format!(" in row {row}"), "", 1))
     }
 
     /// What kind of failure this is.

@@ -60,9 +60,18 @@ pub(crate) const EXPRESSION_LEVELS: u32 = 10_000;
 /// The parts that one pass of the evaluator takes. Only a chain, or a conditional of strings, cannot be cut to fit.
 pub(crate) const EXPRESSION_PARTS: u64 = 1 << 19;
 
+/// A JVM keeps about 100 KiB at the end of a thread's stack for itself.
+const LEAST_STACK: usize = 256 << 10;
+
 /// Takes one step of a recursion, on a new piece of stack if this one is nearly used up.
 pub(crate) fn deeper<T>(step: impl FnOnce() -> T) -> T {
-    /// A JVM keeps about 100 KiB at the end of a thread's stack for itself.
-    const LEAST_LEFT: usize = 256 << 10;
-    stacker::maybe_grow(LEAST_LEFT, 8 * LEAST_LEFT, step)
+    stacker::maybe_grow(LEAST_STACK, 8 * LEAST_STACK, step)
+}
+
+/// The same for a step that may call into a JVM, which runs on no stack but the thread's own.
+pub(crate) fn deeper_on_this_stack<T>(step: impl FnOnce() -> Result<T>) -> Result<T> {
+    match stacker::remaining_stack() {
+        Some(..LEAST_STACK) => Err(error!(Unsupported, "the plan is too deep for this thread's stack")),
+        _ => step(),
+    }
 }

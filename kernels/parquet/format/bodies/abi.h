@@ -11,12 +11,6 @@ namespace plinth {
 
 constexpr static const uint32_t BODY_THREADS = 64;
 
-struct CrcArgs {
-  Input<Bytes> bodies;
-  // One for each body.
-  Output<uint32_t> crcs;
-};
-
 // A page that is being written.
 struct CrcStamp {
   Bytes body;

@@ -7,16 +7,6 @@
 namespace plinth {
 
 // Work:    one block a page.
-// Reads:   bodies[i], through a bounded cursor.
-// Writes:  crcs[i].
-// Failure: none. The host compares them.
-PLINTH_KERNEL(page_crcs, CrcArgs, BODY_THREADS) {
-  __shared__ BlockCrc32<BODY_THREADS> storage;
-  const u32 crc = storage.of(args.bodies[blockIdx.x]);
-  if (threadIdx.x == 0) args.crcs[blockIdx.x] = crc;
-}
-
-// Work:    one block a page.
 // Reads:   stamps[i].body, through a bounded cursor.
 // Writes:  stamps[i].crc.
 // Failure: none.

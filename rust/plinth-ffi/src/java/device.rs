@@ -1,5 +1,8 @@
 //! Devices and streams.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
 use jni::objects::{JByteArray, JObject};
 use jni::sys::jbyteArray;
 use jni::{EnvUnowned, jni_mangle};
@@ -36,6 +39,12 @@ fn read_options(options: &mut Reader) -> Result<DeviceBuilder> {
     if let Some(bytes) = options.option(|limit| limit.number("pinned limit"))? {
         builder = builder.pinned_limit(bytes);
     }
+    if let Some(bytes) = options.option(|limit| limit.number("host limit for spills"))? {
+        builder = builder.spill_host_limit(bytes);
+    }
+    if let Some(directories) = options.option(|all| all.list(|path| path.bytes().map(OsStr::from_bytes)))? {
+        builder = builder.spill_directories(directories);
+    }
     Ok(builder)
 }
 
@@ -55,11 +64,13 @@ pub fn device_describe(env: EnvUnowned, this: JObject, device: JObject) -> jbyte
 #[jni_mangle("dev.plinth.Native")]
 pub fn device_memory_use(env: EnvUnowned, this: JObject, device: JObject) -> jbyteArray {
     boundary(env, this, |call| {
-        let counts = call.get::<Device>(&device)?.memory_use();
+        let device = call.get::<Device>(&device)?;
+        let (counts, spills) = (device.memory_use(), device.spill_use());
         call.reply(|out| {
             out.put(counts.live_bytes)?;
             out.put(counts.peak_bytes)?;
-            out.put(counts.pinned_bytes)
+            out.put(counts.pinned_bytes)?;
+            out.put((spills.host_bytes + spills.disk_bytes, spills.total_bytes))
         })
     })
 }

@@ -57,6 +57,7 @@ fn read_node(from: &mut Reader, operands: &[Expr]) -> Result<Expr> {
         (2, []) => literal(read_type(from)?, from.option(Reader::bytes)?),
         (3, [value]) => Ok(value.clone().cast(read_type(from)?)),
         (4, _) => apply(from.number("operator")?, operands),
+        (5, []) => Expr::from_message(from.text()?),
         (kind, _) => Err(internal(format_args!("there is no node {kind} of {} operands", operands.len()))),
     }
 }

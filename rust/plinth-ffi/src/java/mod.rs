@@ -15,6 +15,7 @@ mod gather;
 mod group;
 mod histogram;
 mod parquet;
+mod plan;
 mod reader;
 mod reduce;
 mod release;

@@ -16,6 +16,14 @@ pub fn reader_next(env: EnvUnowned, this: JObject, reader: JObject) -> u64 {
 }
 
 #[jni_mangle("dev.plinth.Native")]
+pub fn reader_position(env: EnvUnowned, this: JObject, reader: JObject) -> jbyteArray {
+    boundary(env, this, |call| {
+        let position = call.get::<Reader>(&reader)?.position()?;
+        call.reply(|out| out.put(position.map(|(part, row)| (part as u64, row))))
+    })
+}
+
+#[jni_mangle("dev.plinth.Native")]
 pub fn reader_cancel(env: EnvUnowned, this: JObject, reader: JObject) {
     boundary(env, this, |call| call.get::<Reader>(&reader).map(|reader| reader.canceller.cancel()))
 }

@@ -56,3 +56,13 @@ pub struct CodecArgs {
     pub outputs: Input<Output<u8>>,
     pub results: Output<ChunkResult>,
 }
+
+/// The threads of a block that computes one CRC.
+pub const CRC_THREADS: u32 = 64;
+
+#[repr(C)]
+pub struct CrcArgs {
+    pub inputs: Input<Bytes>,
+    /// One for each input.
+    pub crcs: Output<u32>,
+}

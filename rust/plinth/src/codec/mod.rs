@@ -4,6 +4,7 @@ mod abi;
 mod batch;
 mod chunks;
 pub(crate) mod cpu;
+pub(crate) mod crc;
 pub(crate) mod cuda;
 mod matches;
 mod plain_size;

@@ -65,6 +65,10 @@ impl Batch {
         &self.columns
     }
 
+    pub(crate) fn columns_mut(&mut self) -> &mut [Column] {
+        &mut self.columns
+    }
+
     /// The one column with exactly this name. Having none, or several, is an invalid argument.
     pub fn column(&self, name: &str) -> Result<&Column> {
         Ok(&self.columns[self.schema.find(name)?])
@@ -74,6 +78,21 @@ impl Batch {
     pub(crate) fn pick(&self, places: &[usize]) -> Self {
         let schema = Schema::new(places.iter().map(|&place| self.schema.fields()[place].clone()));
         Self { schema, rows: self.rows, columns: places.iter().map(|&place| self.columns[place].clone()).collect() }
+    }
+
+    /// Its columns, and then those of a batch of as many rows.
+    pub(crate) fn beside(&self, other: &Self) -> Result<Self> {
+        let schema = Schema::new([self.schema.fields(), other.schema.fields()].concat());
+        Self::new(schema, self.rows, [self.columns(), other.columns()].concat())
+    }
+
+    /// The same rows under a schema whose types differ at most in the names, ids and nullability of their fields.
+    pub(crate) fn relabelled(&self, schema: &Schema) -> Result<Self> {
+        let relabel = |(place, column): (usize, &Column)| {
+            let wanted = schema.fields().get(place).and_then(|field| column.relabelled(field.data_type()));
+            wanted.unwrap_or_else(|| column.clone())
+        };
+        Self::new(schema.clone(), self.rows, self.columns.iter().enumerate().map(relabel).collect())
     }
 
     /// The bytes of all its columns' buffers. A slice counts all that it shares.

@@ -10,6 +10,7 @@
 //! A slice shares all of these, and starts [`Column::offset`] rows into the validity, offsets and fixed-width values,
 //! and into a struct's children.
 
+use std::mem::discriminant;
 use std::ops::Range;
 
 use super::{DataType, Offsets};
@@ -134,6 +135,12 @@ impl Column {
         [self.validity(), self.offsets().map(Offsets::buffer), self.values()]
     }
 
+    /// The same, and its children. A caller that replaces a buffer must put the same bytes back before any use.
+    pub(crate) fn parts_mut(&mut self) -> ([Option<&mut Buffer>; 3], &mut [Self]) {
+        let offsets = self.offsets.as_mut().map(|(Offsets::Narrow(buffer) | Offsets::Wide(buffer))| buffer);
+        ([self.validity.as_mut(), offsets, self.values.as_mut()], &mut self.children)
+    }
+
     /// Adds its buffers and then its children's to a list.
     pub(crate) fn list_buffers<'a>(&'a self, list: &mut Vec<&'a Buffer>) {
         list.extend(self.own_buffers().into_iter().flatten());
@@ -154,6 +161,33 @@ impl Column {
     pub(crate) fn any_buffer(&self) -> Option<&Buffer> {
         let own = self.values().or(self.offsets().map(Offsets::buffer)).or(self.validity());
         own.or_else(|| self.children.iter().find_map(Self::any_buffer))
+    }
+
+    /// The same rows as a type that differs at most in what its fields say beside their types, such as their names.
+    pub(crate) fn relabelled(&self, to: &DataType) -> Option<Self> {
+        if self.data_type == *to {
+            return Some(self.clone());
+        }
+        let is_alike = discriminant(&self.data_type) == discriminant(to) && self.children.len() == to.children().len();
+        let children =
+            self.children.iter().zip(to.children()).map(|(child, field)| child.relabelled(field.data_type()));
+        let children = children.collect::<Option<Vec<_>>>().filter(|children| is_alike && !children.is_empty())?;
+        Some(Self { data_type: to.clone(), children, ..self.clone() })
+    }
+
+    /// A copy on the stream's device of all that a column on the CPU shares.
+    pub(crate) fn uploaded(&self, stream: &Stream) -> Result<Self> {
+        let upload = |buffer: &Buffer| stream.buffer_from(&buffer.cpu_bytes()?);
+        let offsets =
+            self.offsets().map(|it| upload(it.buffer()).map(|to| Offsets::of_width(to, it.byte_width() == 8)));
+        Ok(Self {
+            validity: self.validity().map(upload).transpose()?,
+            offsets: offsets.transpose()?,
+            values: self.values().map(upload).transpose()?,
+            children: self.children.iter().map(|child| child.uploaded(stream)).collect::<Result<_>>()?,
+            data_type: self.data_type.clone(),
+            ..*self
+        })
     }
 
     /// Some of the rows, not copied.

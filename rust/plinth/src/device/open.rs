@@ -227,6 +227,11 @@ impl Device {
         self.meter().limit.min(self.gpu().map_or(u64::MAX, |gpu| gpu.context.card.memory_bytes))
     }
 
+    /// Whether both were opened by one call, and so count their memory together.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.shared, &other.shared)
+    }
+
     /// What is neither in use nor reserved.
     pub(crate) fn free_bytes(&self) -> u64 {
         self.meter().free_bytes(self.capacity())

@@ -10,15 +10,13 @@ use std::vec;
 use super::grouping::Grouping;
 use super::input::Input;
 use super::phases::{self, AggregateCall, Phase};
+use super::pieces::{MOST_LEVELS, Partitions, Piece, Queue};
 use super::plan::{Node, Operator, Plan};
 use super::task::{Coalescer, Parked, Task};
 use crate::compute::group::GroupTable;
 use crate::memory::{Spill, Spillable};
-use crate::{Batch, Expr, Field, Result, Schema, Stream};
+use crate::{Batch, Expr, Field, Reduction, Result, Scalar, Schema, Stream};
 
-const PARTITIONS: u32 = 16;
-/// Keys that this many seeds have not told apart have the same hash under all.
-const MOST_LEVELS: u32 = 8;
 /// Finding a row's group takes its id, its place among the new keys, and two slots of a hash table.
 const INDEX_BYTES: f64 = 24.0;
 
@@ -33,15 +31,22 @@ impl Plan {
         keys: impl IntoIterator<Item = (impl Into<String>, Expr)>,
         aggregates: impl IntoIterator<Item = AggregateCall>,
     ) -> Result<Self> {
+        let keys = Vec::from_iter(keys.into_iter().map(|(name, key)| (name.into(), key)));
         // A filter only selects rows here, which saves copying them.
-        let ((filter, input), keys) =
-            (self.without_filter(), Vec::from_iter(keys.into_iter().map(|(name, key)| (name.into(), key))));
-        let (grouping, outputs) = phases::plan(phase, input.schema(), filter, &keys, &Vec::from_iter(aggregates))?;
+        let filtered = self.as_filtered();
+        let (input, filter) =
+            filtered.as_ref().map_or((self, None), |it| (it.input, Some((it.condition, it.input.schema()))));
+        let filter_meters = filtered.as_ref().map_or_else(Vec::new, |it| it.meters.to_vec());
+        let (grouping, outputs) = phases::plan(phase, self.schema(), filter, &keys, &Vec::from_iter(aggregates))?;
         let fields = grouping.schema().fields().iter().enumerate();
         let schema =
             Schema::new(fields.map(|(place, field)| Field::new(place.to_string(), field.data_type().clone(), true)));
-        Self::new(schema.clone(), Aggregate { grouping: Arc::new(grouping), schema }, vec![input.clone()])
-            .project(outputs)
+        Self::new(
+            schema.clone(),
+            Aggregate { grouping: Arc::new(grouping), schema, filter_meters },
+            vec![input.clone()],
+        )
+        .project(outputs)
     }
 }
 
@@ -49,6 +54,7 @@ impl Plan {
 struct Aggregate {
     grouping: Arc<Grouping>,
     schema: Schema,
+    filter_meters: Vec<usize>,
 }
 
 impl Node for Aggregate {
@@ -56,7 +62,7 @@ impl Node for Aggregate {
         let (node, task, mut sources) = (self.clone(), task.clone(), vec![Source::Rows(children.remove(0))]);
         Ok(Box::new(move || {
             while let Some(source) = sources.pop() {
-                match Pass::over(source, &task, &node.grouping)?.finish()? {
+                match Pass::over(source, &task, &node)?.finish()? {
                     Outcome::Groups(batch) if batch.rows() == 0 => {}
                     Outcome::Groups(batch) => {
                         return Batch::new(node.schema.clone(), batch.rows(), batch.columns().to_vec()).map(Some);
@@ -74,7 +80,7 @@ enum Source {
     Rows(Operator),
     /// Some totals that have been partitioned `level` times.
     Totals {
-        pieces: Vec<Parked>,
+        pieces: Queue,
         level: u32,
     },
 }
@@ -94,22 +100,33 @@ struct Pass<'a> {
     groups: u64,
     bytes: u64,
     /// There are none until the table has been emptied into them.
-    partitions: Vec<Vec<Parked>>,
+    partitions: Option<Partitions>,
 }
 
 impl<'a> Pass<'a> {
-    fn over(source: Source, task: &'a Task, grouping: &'a Grouping) -> Result<Self> {
+    fn over(source: Source, task: &'a Task, node: &'a Aggregate) -> Result<Self> {
+        let Aggregate { grouping, filter_meters, .. } = node;
         let level = if let Source::Totals { level, .. } = source { level } else { 0 };
         let table = Spillable::new(&task.stream, task.step(0, &[], |stream| grouping.new_table(stream))?);
-        let mut pass = Self { task, grouping, level, table, groups: 0, bytes: 0, partitions: Vec::new() };
+        let mut pass = Self { task, grouping, level, table, groups: 0, bytes: 0, partitions: None };
         match source {
             Source::Rows(mut input) => {
-                let next = || Ok(input()?.map(|batch| task.park(batch)));
-                pass.take_in(next, grouping.row_bytes(), |stream, table, rows| grouping.add(stream, table, rows))?;
+                let mut batches = Coalescer::new(|| Ok(input()?.map(|batch| task.park(batch))));
+                let next = || batches.next(task);
+                pass.take_in(next, grouping.row_bytes(), |stream, table, rows| {
+                    let selection = grouping.select(stream, rows)?;
+                    let counted = selection.as_ref().filter(|_| !filter_meters.is_empty());
+                    let selected = counted.map(|mask| stream.reduce(mask, &[Reduction::Sum])?.wait()).transpose()?;
+                    grouping.add(stream, table, rows, selection.as_ref())?;
+                    if let Some([Scalar::Integer(selected)]) = selected.as_deref() {
+                        task.meters.count_rows(filter_meters, *selected as u64);
+                    }
+                    Ok(())
+                })?;
             }
-            Source::Totals { pieces, .. } => {
-                let mut pieces = pieces.into_iter();
-                pass.take_in(|| Ok(pieces.next()), 0.0, |stream, table, totals| table.merge(stream, totals))?;
+            Source::Totals { mut pieces, .. } => {
+                let next = || Ok(pieces.take(task, task.share() / 8)?.map(|batch| task.park(batch)));
+                pass.take_in(next, 0.0, |stream, table, totals| table.merge(stream, totals))?;
             }
         }
         Ok(pass)
@@ -118,12 +135,12 @@ impl<'a> Pass<'a> {
     /// Has `add` put every part of every batch in the table. Its expressions take `scratch` bytes a row.
     fn take_in(
         &mut self,
-        next: impl FnMut() -> Result<Option<Parked>>,
+        mut next: impl FnMut() -> Result<Option<Parked>>,
         scratch: f64,
         add: impl Fn(&Stream, &mut GroupTable, &Batch) -> Result<()>,
     ) -> Result<()> {
-        let (mut batches, layout) = (Coalescer::new(next), self.grouping.layout());
-        while let Some(mut parked) = batches.next(self.task)? {
+        let layout = self.grouping.layout();
+        while let Some(mut parked) = next()? {
             // At worst each row is a new group, and its key is most of it.
             let new_group = parked.row_bytes + INDEX_BYTES + layout.totals_bytes() as f64;
             let row_bytes = scratch + if layout.key_count() == 0 { 0.0 } else { new_group };
@@ -144,32 +161,26 @@ impl<'a> Pass<'a> {
     /// Deals the table's totals into the partitions.
     fn empty_table(&mut self) -> Result<()> {
         let Self { task, grouping, .. } = *self;
+        let partitions = self.partitions.get_or_insert_with(|| Partitions::new(self.level, self.bytes));
         let pieces = task.step(self.bytes, &[&self.table], |stream| {
             let mut table = self.table.lock(stream)?;
             let totals = table.to_batch()?;
-            // Not Spark's seed, by which a shuffle may have sent just these keys here.
-            let pieces = stream.partition_apart(
-                &totals,
-                &totals.columns()[..grouping.layout().key_count()],
-                PARTITIONS,
-                self.level,
-            )?;
+            let dealt = partitions.deal(stream, &totals, &totals.columns()[..grouping.layout().key_count()])?;
             *table = grouping.new_table(stream)?;
-            Ok(Vec::from_iter(pieces.into_iter().map(|piece| (piece.rows() > 0).then(|| task.park(piece)))))
+            Ok(Piece::all_of(task, dealt))
         })?;
-        self.partitions.resize_with(PARTITIONS as usize, Vec::new);
-        self.partitions.iter_mut().zip(pieces).for_each(|(partition, piece)| partition.extend(piece));
+        partitions.add(pieces);
         (self.groups, self.bytes) = (0, 0);
         Ok(())
     }
 
     fn finish(mut self) -> Result<Outcome> {
-        if self.partitions.is_empty() {
+        if self.partitions.is_none() {
             let result = |stream: &Stream| self.grouping.result(stream, &*self.table.lock(stream)?);
             return self.task.step(self.bytes, &[&self.table], result).map(Outcome::Groups);
         }
         self.empty_table()?;
-        let (partitions, level) = (self.partitions.into_iter().filter(|pieces| !pieces.is_empty()), self.level + 1);
-        Ok(Outcome::Partitions(partitions.map(|pieces| Source::Totals { pieces, level }).collect()))
+        let queues = self.partitions.into_iter().flat_map(Partitions::into_queues).filter(|queue| !queue.is_empty());
+        Ok(Outcome::Partitions(queues.map(|pieces| Source::Totals { pieces, level: self.level + 1 }).collect()))
     }
 }

@@ -17,8 +17,14 @@ const PICK_BYTES: f64 = 8.0;
 impl Plan {
     /// The rows for which `condition` is true, in order.
     pub fn filter(&self, condition: Expr) -> Result<Self> {
+        self.filter_columns(condition, (0..self.schema().fields().len()).collect())
+    }
+
+    /// The same, with only the columns at the `kept` places.
+    pub(super) fn filter_columns(&self, condition: Expr, kept: Arc<[usize]>) -> Result<Self> {
         let mask = Arc::new(bind_condition(&condition, self.schema())?);
-        Ok(Self::new(self.schema().clone(), Filter { condition, mask }, vec![self.clone()]))
+        let schema = Schema::new(kept.iter().map(|&place| self.schema().fields()[place].clone()));
+        Ok(Self::new(schema, Filter { condition, mask, kept }, vec![self.clone()]))
     }
 }
 
@@ -33,15 +39,16 @@ pub(super) fn bind_condition(condition: &Expr, schema: &Schema) -> Result<Bound>
 struct Filter {
     condition: Expr,
     mask: Arc<Bound>,
+    kept: Arc<[usize]>,
 }
 
 impl Node for Filter {
     fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut vec::IntoIter<Input>) -> Result<Operator> {
-        let (mask, scratch) = (self.mask.clone(), self.mask.row_bytes() + PICK_BYTES);
+        let (mask, kept, scratch) = (self.mask.clone(), self.kept.clone(), self.mask.row_bytes() + PICK_BYTES);
         Ok(task.map(
             children.remove(0),
             move |row| row + scratch,
-            move |stream, batch| stream.filter_batch(batch, &mask.evaluate(stream, batch, None)?[0]),
+            move |stream, batch| stream.keep_rows(&batch.pick(&kept), &mask.evaluate(stream, batch, None)?[0]),
         ))
     }
 

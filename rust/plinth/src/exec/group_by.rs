@@ -66,7 +66,12 @@ impl Stream {
     pub fn group_by(&self, query: &GroupBy, schema: &Schema) -> Result<Groups> {
         self.device().check_alive()?;
         let values = query.aggregates.iter().filter_map(|(name, _, values)| Some((name.as_str(), values.clone()?)));
-        let mut builder = GroupingBuilder::new(schema, query.filter.as_ref(), &query.keys, values.collect())?;
+        let mut builder = GroupingBuilder::new(
+            schema,
+            query.filter.as_ref().map(|filter| (filter, schema)),
+            &query.keys,
+            values.collect(),
+        )?;
         let mut places = 0..;
         for (name, reduction, values) in &query.aggregates {
             let place = values.as_ref().and_then(|_| places.next());
@@ -95,7 +100,8 @@ impl Groups {
 
     /// Adds the rows of a batch, which is not needed afterwards.
     pub fn add(&mut self, batch: &Batch) -> Result<()> {
-        self.grouping.add(&self.stream, &mut self.table, batch)
+        let selection = self.grouping.select(&self.stream, batch)?;
+        self.grouping.add(&self.stream, &mut self.table, batch, selection.as_ref())
     }
 
     /// A row for each group, in no particular order. More batches may be added afterwards.

@@ -8,7 +8,7 @@ use super::filter::bind_condition;
 use crate::compute::group::{Aggregate, GroupTable, Layout, Rows};
 use crate::error::error;
 use crate::expr::Bound;
-use crate::{Batch, DataType, Expr, Field, Reduction, Result, Schema, Stream};
+use crate::{Batch, Column, DataType, Expr, Field, Reduction, Result, Schema, Stream};
 
 pub(super) struct Grouping {
     filter: Option<Bound>,
@@ -29,14 +29,15 @@ pub(super) struct GroupingBuilder {
 }
 
 impl GroupingBuilder {
-    /// Each of the `values` comes with the name of its aggregate, for messages.
+    /// Each of the `values` comes with the name of its aggregate, for messages. The filter comes with the schema of the
+    /// batches, which may have more columns.
     pub fn new(
         schema: &Schema,
-        filter: Option<&Expr>,
+        filter: Option<(&Expr, &Schema)>,
         keys: &[(String, Expr)],
         values: Vec<(&str, Expr)>,
     ) -> Result<Self> {
-        let filter = filter.map(|filter| bind_condition(filter, schema)).transpose()?;
+        let filter = filter.map(|(filter, schema)| bind_condition(filter, schema)).transpose()?;
         let named = keys.iter().map(|(name, key)| ("key", name.as_str(), key));
         let named = Vec::from_iter(named.chain(values.iter().map(|(name, values)| ("aggregate", *name, values))));
         let terms =
@@ -100,10 +101,19 @@ impl Grouping {
         GroupTable::new(stream, &self.layout)
     }
 
+    /// The rows that pass the filter, if there is one.
+    pub fn select(&self, stream: &Stream, batch: &Batch) -> Result<Option<Column>> {
+        self.filter.as_ref().map(|filter| Ok(filter.evaluate(stream, batch, None)?.remove(0))).transpose()
+    }
+
     /// A failure leaves the table as it was.
-    pub fn add(&self, stream: &Stream, table: &mut GroupTable, batch: &Batch) -> Result<()> {
-        let selection = self.filter.as_ref().map(|filter| filter.evaluate(stream, batch, None)).transpose()?;
-        let selection = selection.as_ref().map(|masks| &masks[0]);
+    pub fn add(
+        &self,
+        stream: &Stream,
+        table: &mut GroupTable,
+        batch: &Batch,
+        selection: Option<&Column>,
+    ) -> Result<()> {
         let columns = self.terms.evaluate(stream, batch, selection)?;
         let (keys, values) = columns.split_at(self.layout.key_count());
         table.add(stream, &Rows { count: batch.rows(), selection, keys, values })

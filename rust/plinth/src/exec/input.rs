@@ -7,25 +7,62 @@ use std::vec;
 use super::plan::{Node, Operator, Plan};
 use super::task::Task;
 use crate::error::error;
-use crate::{Batch, Result, Scan, Schema};
+use crate::{Batch, Result, Scan, Schema, Stream};
 
-/// The rows that one run of a plan takes in at one of its [`Plan::input`]s.
-pub struct Input(Rows);
+/// What one run of a plan is given for a [`Plan::input`] or a [`Plan::call_out`].
+///
+/// Its batches are on the run's device, or on the CPU, from where they are uploaded. Each is asked for when it is
+/// needed, on the thread that asked for a result.
+pub struct Input(pub(super) Given);
 
-enum Rows {
+pub(super) enum Given {
     Scan(Scan),
     Batches(Box<dyn Iterator<Item = Result<Batch>> + Send>),
+    Source(Source),
+    Function(Box<dyn FnMut(Batch) -> Result<Batch> + Send>),
+}
+
+type Source = Box<dyn FnMut(u64) -> Result<Option<Delivery>> + Send>;
+
+/// Some rows from an [`Input::source`].
+#[derive(Debug)]
+pub struct Delivery {
+    /// The first columns.
+    pub rows: Batch,
+    /// One row of the other columns, such as a file's partition values, which all the rows share.
+    pub constants: Option<Batch>,
 }
 
 impl Input {
     /// The rows of a scan. Unless it has a size for its batches, they get one that suits the run's share of memory.
     pub fn scan(scan: &Scan) -> Self {
-        Self(Rows::Scan(scan.clone()))
+        Self(Given::Scan(scan.clone()))
     }
 
-    /// Batches on the run's device. Each is asked for when it is needed, on the thread that asked for a result.
+    /// Some batches.
     pub fn batches(batches: impl IntoIterator<Item = Result<Batch>, IntoIter: Send + 'static>) -> Self {
-        Self(Rows::Batches(Box::new(batches.into_iter())))
+        Self(Given::Batches(Box::new(batches.into_iter())))
+    }
+
+    /// The rows that `next` gives until it gives none. It is told how many bytes suit a batch.
+    ///
+    /// It may call into another language, since it runs on the thread's own stack. So a plan of thousands of levels may
+    /// be *unsupported*.
+    pub fn source(next: impl FnMut(u64) -> Result<Option<Delivery>> + Send + 'static) -> Self {
+        Self(Given::Source(Box::new(next)))
+    }
+
+    /// What computes the columns of a [`Plan::call_out`]. It runs as an [`Input::source`] does.
+    pub fn function(compute: impl FnMut(Batch) -> Result<Batch> + Send + 'static) -> Self {
+        Self(Given::Function(Box::new(compute)))
+    }
+
+    pub(super) fn calls_back(&self) -> bool {
+        matches!(self.0, Given::Source(_) | Given::Function(_))
+    }
+
+    pub(super) fn next_of(inputs: &mut vec::IntoIter<Self>) -> Result<Given> {
+        inputs.next().map(|input| input.0).ok_or_else(|| error!(InvalidArgument, "the plan needs more inputs"))
     }
 }
 
@@ -36,7 +73,8 @@ impl Debug for Input {
 }
 
 impl Plan {
-    /// The rows of an [`Input`], whose columns must have these types, in this order. They are given these names.
+    /// The rows of an [`Input`], whose columns must have these types, in this order. They and their fields are given
+    /// these names.
     pub fn input(schema: &Schema) -> Self {
         Self::new(schema.clone(), Leaf(schema.clone()), Vec::new())
     }
@@ -46,16 +84,17 @@ struct Leaf(Schema);
 
 impl Node for Leaf {
     fn start(&self, task: &Arc<Task>, _: Vec<Operator>, inputs: &mut vec::IntoIter<Input>) -> Result<Operator> {
-        let Input(rows) = inputs.next().ok_or_else(|| error!(InvalidArgument, "the plan needs more inputs"))?;
-        let mut next: Operator = match rows {
-            Rows::Scan(scan) => read(task.clone(), scan),
-            Rows::Batches(mut batches) => Box::new(move || batches.next().transpose()),
+        let mut next: Operator = match Input::next_of(inputs)? {
+            Given::Scan(scan) => read(task.clone(), scan),
+            Given::Batches(mut batches) => Box::new(move || batches.next().transpose()),
+            Given::Source(source) => deliver(task.clone(), source),
+            Given::Function(_) => return Err(error!(InvalidArgument, "an input is a function, where rows are needed")),
         };
         let (task, schema) = (task.clone(), self.0.clone());
         Ok(Box::new(move || {
             while let Some(batch) = task.canceller.check().and_then(|()| next())? {
                 if batch.rows() > 0 {
-                    return Batch::new(schema.clone(), batch.rows(), batch.columns().to_vec()).map(Some);
+                    return task.adopt(batch)?.relabelled(&schema).map(Some);
                 }
             }
             Ok(None)
@@ -73,4 +112,31 @@ fn read(task: Arc<Task>, scan: Scan) -> Operator {
         reader.take_if(|_| batch.is_none());
         Ok(batch)
     })
+}
+
+fn deliver(task: Arc<Task>, mut source: Source) -> Operator {
+    let mut unfinished: Operator = Box::new(|| Ok(None));
+    Box::new(move || {
+        loop {
+            if let Some(batch) = unfinished()? {
+                return Ok(Some(batch));
+            }
+            unfinished = Box::new(|| Ok(None));
+            unfinished = match source(task.share() / 4)? {
+                Some(Delivery { rows, constants: Some(constants) }) if rows.rows() > 0 => {
+                    let (mut rows, constants) = (Some(task.adopt(rows)?), task.adopt(constants.slice(0..1)?)?);
+                    let row_bytes = size_of::<u32>() as f64 + constants.row_bytes();
+                    let widen = move |stream: &Stream, part: &Batch| with_constants(stream, part, &constants);
+                    task.map(Box::new(move || Ok(rows.take())), move |_| row_bytes, widen)
+                }
+                other => return Ok(other.map(|delivery| delivery.rows)),
+            };
+        }
+    })
+}
+
+fn with_constants(stream: &Stream, rows: &Batch, constants: &Batch) -> Result<Batch> {
+    let first_rows = stream.zeroed(rows.rows().saturating_mul(size_of::<u32>() as u64))?;
+    let repeated = stream.take_rows(constants.columns(), &first_rows, false)?;
+    rows.beside(&Batch::new(constants.schema().clone(), rows.rows(), repeated)?)
 }

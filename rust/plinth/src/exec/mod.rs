@@ -5,18 +5,24 @@
 //! They are written once, over primitives, and name no back end.
 
 mod aggregate;
+mod call_out;
 mod filter;
 mod group_by;
 mod grouping;
 mod input;
 mod limit;
+mod message;
+mod metrics;
 mod phases;
+mod pieces;
 mod plan;
 mod project;
+mod rebatch;
 mod task;
 mod union;
 
 pub use group_by::{GroupBy, Groups};
-pub use input::Input;
+pub use input::{Delivery, Input};
+pub use metrics::OperatorMetrics;
 pub use phases::{AggregateCall, Phase};
 pub use plan::{Execution, Plan};

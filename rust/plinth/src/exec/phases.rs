@@ -59,7 +59,8 @@ impl AggregateCall {
         Self { name: name.into(), reduction: Reduction::Count, values: Values::Rows, overflow: Overflow::Raise }
     }
 
-    /// For a phase that takes the buffers which an earlier one made, under this name, of values of this type.
+    /// For the buffers that an earlier phase made, under this name, of values of this type. A phase that takes rows may
+    /// have these too, as it does beside a distinct aggregate.
     pub fn of_buffers(name: impl Into<String>, reduction: Reduction, values: DataType) -> Self {
         Self { name: name.into(), reduction, values: Values::Buffered(values), overflow: Overflow::Raise }
     }
@@ -84,7 +85,7 @@ impl Phase {
 pub(super) fn plan(
     phase: Phase,
     schema: &Schema,
-    filter: Option<&Expr>,
+    filter: Option<(&Expr, &Schema)>,
     keys: &[(String, Expr)],
     calls: &[AggregateCall],
 ) -> Result<(Grouping, Vec<(String, Expr)>)> {
@@ -135,9 +136,10 @@ impl<'a> Planner<'a> {
         let (values, data_type) = match (&call.values, self.phase.takes_rows()) {
             (Values::Rows, _) => (None, DataType::Null),
             (Values::Of(values), true) => (Some(values.clone()), values.data_type(schema)?),
-            (Values::Buffered(data_type), false) => (None, data_type.clone()),
-            (_, true) => return Err(error!(InvalidArgument, "the phase {:?} takes rows, not buffers", self.phase)),
-            (_, false) => return Err(error!(InvalidArgument, "the phase {:?} takes buffers, not rows", self.phase)),
+            (Values::Buffered(data_type), _) => (None, data_type.clone()),
+            (Values::Of(_), false) => {
+                return Err(error!(InvalidArgument, "the phase {:?} takes buffers, not rows", self.phase));
+            }
         };
         let is_decimal = matches!(data_type, DataType::Decimal { .. });
         match call.reduction {
@@ -159,9 +161,13 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
+    fn takes_rows(&self, call: &AggregateCall) -> bool {
+        self.phase.takes_rows() && !matches!(call.values, Values::Buffered(_))
+    }
+
     /// The count of some values or of the rows, or else the sum of the earlier counts.
     fn count(&mut self, call: &'a AggregateCall, values: Option<Expr>) -> Expr {
-        match self.phase.takes_rows() {
+        match self.takes_rows(call) {
             true => self.result(call, Reduction::Count, values, DataType::Int64),
             false => {
                 let sum = self.result(call, Reduction::Sum, Some(buffer_of(call, "count")), DataType::Int64);
@@ -199,7 +205,7 @@ impl<'a> Planner<'a> {
             (values.clone().unwrap_or_else(|| buffer_of(call, "sum")), buffer_of(call, "count").gt(lit(0)));
         if !self.phase.gives_buffers() {
             let mean = self.sum_of(call, Reduction::Mean, terms, result_type(Reduction::Mean, data_type), &has_values);
-            let divisor = (self.phase == Phase::Final).then(|| self.values_at(call, buffer_of(call, "count")));
+            let divisor = (!self.takes_rows(call)).then(|| self.values_at(call, buffer_of(call, "count")));
             self.results.last_mut().expect("it was just added").divisor = divisor;
             return self.output(call, "mean", mean);
         }
@@ -220,7 +226,7 @@ impl<'a> Planner<'a> {
     ) -> Expr {
         let had_overflowed = only_if(has_values.clone().and(buffer_of(call, "sum").is_null()));
         let earlier_overflows =
-            (!self.phase.takes_rows() && !data_type.is_float()).then(|| self.values_at(call, had_overflowed));
+            (!self.takes_rows(call) && !data_type.is_float()).then(|| self.values_at(call, had_overflowed));
         let result = self.result(call, reduction, Some(terms), data_type);
         self.results.last_mut().expect("it was just added").earlier_overflows = earlier_overflows;
         result

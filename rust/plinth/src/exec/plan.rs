@@ -4,10 +4,13 @@ use std::fmt::{self, Debug};
 use std::sync::Arc;
 use std::vec;
 
+use parking_lot::Mutex;
+
 use super::input::Input;
+use super::metrics::{Meters, OperatorMetrics};
 use super::task::Task;
 use crate::error::error;
-use crate::limits::deeper;
+use crate::limits::{deeper, deeper_on_this_stack};
 use crate::{Batch, Canceller, Error, Expr, Result, Schema, Stream};
 
 /// A query whose expressions are bound. It belongs to no device, and clones share it.
@@ -27,7 +30,10 @@ use crate::{Batch, Canceller, Error, Expr, Result, Schema, Stream};
 /// ```
 #[derive(Clone)]
 #[must_use]
-pub struct Plan(Arc<Tree>);
+pub struct Plan {
+    tree: Arc<Tree>,
+    meters: Vec<usize>,
+}
 
 struct Tree {
     schema: Schema,
@@ -40,10 +46,17 @@ pub(super) trait Node: Send + Sync {
     /// Its operator for one task, given those of its children. A leaf takes the next of the `inputs`.
     fn start(&self, task: &Arc<Task>, children: Vec<Operator>, inputs: &mut vec::IntoIter<Input>) -> Result<Operator>;
 
-    /// If it only drops rows, the condition by which it does.
+    /// If it only drops rows and columns, the condition by which it drops rows.
     fn condition(&self) -> Option<&Expr> {
         None
     }
+}
+
+/// A plan that only drops rows and columns, for an operator above that can do so on the way.
+pub(super) struct Filtered<'a> {
+    pub input: &'a Plan,
+    pub condition: &'a Expr,
+    pub meters: &'a [usize],
 }
 
 /// Gives its next batch, which has rows, or `None` after the last. It is not called again after that, or after an
@@ -52,24 +65,39 @@ pub(super) type Operator = Box<dyn FnMut() -> Result<Option<Batch>> + Send>;
 
 impl Plan {
     pub(super) fn new(schema: Schema, node: impl Node + 'static, children: Vec<Self>) -> Self {
-        Self(Arc::new(Tree { schema, node: Box::new(node), children }))
+        Self { tree: Arc::new(Tree { schema, node: Box::new(node), children }), meters: Vec::new() }
     }
 
     /// The schema of its batches.
     pub fn schema(&self) -> &Schema {
-        &self.0.schema
+        &self.tree.schema
     }
 
-    /// If it is a filter, its condition and what it filters. Otherwise no condition, and itself.
-    pub(super) fn without_filter(&self) -> (Option<&Expr>, &Self) {
-        self.0.node.condition().map_or((None, self), |condition| (Some(condition), &self.0.children[0]))
+    /// The same plan, whose work is counted at this place of [`Execution::metrics`].
+    pub fn metered(mut self, place: u16) -> Self {
+        self.meters.push(place.into());
+        self
+    }
+
+    /// The same plan, counted wherever the one that it replaces was.
+    pub(super) fn with_meters(self, meters: &[usize]) -> Self {
+        Self { meters: meters.to_vec(), ..self }
+    }
+
+    pub(super) fn as_filtered(&self) -> Option<Filtered<'_>> {
+        let Self { tree, meters } = self;
+        tree.node.condition().map(|condition| Filtered { input: &tree.children[0], condition, meters })
     }
 
     fn start(&self, task: &Arc<Task>, inputs: &mut vec::IntoIter<Input>) -> Result<Operator> {
-        let children =
-            self.0.children.iter().map(|child| deeper(|| child.start(task, inputs))).collect::<Result<_>>()?;
-        let mut operator = self.0.node.start(task, children, inputs)?;
-        Ok(Box::new(move || deeper(&mut operator)))
+        let children = self.tree.children.iter().map(|child| deeper(|| child.start(task, inputs)));
+        let children = children.collect::<Result<_>>()?;
+        let (mut operator, task, meters) =
+            (self.tree.node.start(task, children, inputs)?, task.clone(), self.meters.clone());
+        Ok(Box::new(move || {
+            let step = || task.meters.measure(&meters, &mut operator);
+            if task.calls_back { deeper_on_this_stack(step) } else { deeper(step) }
+        }))
     }
 }
 
@@ -86,23 +114,29 @@ impl Debug for Plan {
 }
 
 impl Stream {
-    /// Starts a plan. It takes an input for each of its [`Plan::input`]s, from left to right.
+    /// Starts a plan. It takes an input for each [`Plan::input`] and [`Plan::call_out`], from left to right and from
+    /// the leaves up.
     ///
     /// The plans that run on a device share its memory, and spill what does not fit. Give each its own stream.
     pub fn execute(&self, plan: &Plan, inputs: impl IntoIterator<Item = Input>) -> Result<Execution> {
         self.device().check_alive()?;
-        let (task, mut inputs) = (Arc::new(Task::new(self)), Vec::from_iter(inputs).into_iter());
+        let mut inputs = Vec::from_iter(inputs).into_iter();
+        let task = Arc::new(Task::new(self, inputs.as_slice().iter().any(Input::calls_back)));
         let root = plan.start(&task, &mut inputs)?;
         if inputs.len() > 0 {
             return Err(error!(InvalidArgument, "the plan has no use for {} of the inputs", inputs.len()));
         }
-        Ok(Execution { canceller: task.canceller.clone(), state: State::Running(root) })
+        let (canceller, meters, failed_row) = (task.canceller.clone(), task.meters.clone(), task.failed_row.clone());
+        Ok(Execution { canceller, meters, failed_row, state: State::Running(root) })
     }
 }
 
-/// One run of a [`Plan`]. Once it has ended or failed, it holds no memory.
+/// One run of a [`Plan`]. Once it has ended or failed, it holds no memory but that of a [failed
+/// row](Self::take_failed_row).
 pub struct Execution {
     canceller: Canceller,
+    meters: Arc<Meters>,
+    failed_row: Arc<Mutex<Option<Batch>>>,
     state: State,
 }
 
@@ -127,6 +161,17 @@ impl Execution {
             Err(error) => self.state = State::Failed(error.clone()),
         }
         outcome
+    }
+
+    /// If an expression's overflow ended the run, the row that its operator was given. A filter or a projection gives
+    /// all the rows before that one first.
+    pub fn take_failed_row(&mut self) -> Option<Batch> {
+        self.failed_row.lock().take()
+    }
+
+    /// The work so far of each [metered](Plan::metered) plan. Those after the last that has run are left out.
+    pub fn metrics(&self) -> Vec<OperatorMetrics> {
+        self.meters.read()
     }
 
     /// What stops this run from another thread.

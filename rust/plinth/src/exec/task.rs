@@ -3,9 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
+use super::metrics::Meters;
 use super::plan::Operator;
 use crate::memory::{Enrolment, Handle, Spillable};
-use crate::{Batch, Canceller, ErrorKind, Result, Schema, Stream};
+use crate::{Batch, Buffer, Canceller, Column, Error, ErrorKind, Result, Schema, Stream};
 
 /// What a step takes whatever its rows: tables, flags and the smallest hash table.
 const STEP_BYTES: u64 = 16 << 10;
@@ -15,12 +18,23 @@ const AMPLE_BATCH_BYTES: u64 = 32 << 20;
 pub(super) struct Task {
     pub stream: Stream,
     pub canceller: Canceller,
+    pub meters: Arc<Meters>,
+    pub failed_row: Arc<Mutex<Option<Batch>>>,
+    /// Whether an input may call into another language.
+    pub calls_back: bool,
     _enrolment: Enrolment,
 }
 
 impl Task {
-    pub fn new(stream: &Stream) -> Self {
-        Self { stream: stream.clone(), canceller: Canceller::new(), _enrolment: stream.device().memory().plans.enrol() }
+    pub fn new(stream: &Stream, calls_back: bool) -> Self {
+        Self {
+            stream: stream.clone(),
+            canceller: Canceller::new(),
+            meters: Arc::default(),
+            failed_row: Arc::default(),
+            calls_back,
+            _enrolment: stream.device().memory().plans.enrol(),
+        }
     }
 
     /// The memory that it should aim to use. A step may take a quarter, and what an operator keeps an eighth.
@@ -36,6 +50,18 @@ impl Task {
     pub fn park(&self, batch: Batch) -> Parked {
         let (schema, rows, row_bytes) = (batch.schema().clone(), 0..batch.rows(), batch.row_bytes());
         Parked { batch: Spillable::new(&self.stream, batch), schema, rows, row_bytes }
+    }
+
+    /// A batch that it may work on and spill: the same, or a copy of one that is on the CPU.
+    pub fn adopt(&self, batch: Batch) -> Result<Batch> {
+        let is_elsewhere = |buffer: &Buffer| !buffer.device().is_gpu() && !buffer.device().is(self.stream.device());
+        if !batch.columns().iter().filter_map(Column::any_buffer).any(is_elsewhere) {
+            return Ok(batch);
+        }
+        self.step(batch.bytes(), &[], |stream| {
+            let columns = batch.columns().iter().map(|column| column.uploaded(stream)).collect::<Result<_>>()?;
+            Batch::new(batch.schema().clone(), batch.rows(), columns)
+        })
     }
 
     /// An operator that gives what `work` makes of each part of its input, unless that has no rows. A row's work takes
@@ -76,7 +102,8 @@ impl Parked {
     }
 
     /// Takes off as many of the first rows as one step can work on, given the bytes that it needs for each and for
-    /// all. If memory runs out even so, it tries half as many.
+    /// all. If memory runs out even so, it tries half as many. If a row overflows, it takes those before, so that a
+    /// limit which they satisfy never meets the error.
     pub fn take_part<T>(
         &mut self,
         task: &Task,
@@ -90,11 +117,37 @@ impl Parked {
         loop {
             let part = self.rows.start..self.rows.start + count;
             let bytes = other_bytes.saturating_add((count as f64 * row_bytes) as u64);
-            match task.step(bytes, &needed, |stream| work(stream, &self.batch.lock(stream)?.slice(part.clone())?)) {
-                Err(error) if error.kind() == ErrorKind::OutOfMemory && count > 1 => count /= 2,
-                outcome => return outcome.inspect(|_| self.rows.start = part.end),
-            }
+            let outcome = task.step(bytes, &needed, |stream| {
+                let rows = self.batch.lock(stream)?.slice(part.clone())?;
+                work(stream, &rows).or_else(|error| {
+                    if error.overflowed_row() == Some(0) {
+                        *task.failed_row.lock() = Some(stream.concat_batches(&[rows.slice(0..1)?])?);
+                    }
+                    Err(error)
+                })
+            });
+            count = match outcome.as_ref().map_err(|error| (error.kind(), error.overflowed_row())) {
+                Err((ErrorKind::OutOfMemory, _)) if count > 1 => count / 2,
+                Err((_, Some(row @ 1..))) => row,
+                _ => return outcome.inspect(|_| self.rows.start = part.end).map_err(Error::without_row),
+            };
         }
+    }
+
+    /// Takes off the first rows, of about `bytes`, or as many of them as `work` gives back.
+    pub fn take_first(
+        &mut self,
+        task: &Task,
+        bytes: u64,
+        work: impl FnMut(&Stream, &Batch) -> Result<Batch>,
+    ) -> Result<Batch> {
+        /// Leaves room for rows that are a little larger than the average.
+        const MARGIN: f64 = 0.9;
+        let (Range { start, end }, fitting) = (self.rows.clone(), (MARGIN * bytes as f64 / self.row_bytes) as u64);
+        self.rows.end = end.min(start.saturating_add(fitting.max(1)));
+        let outcome = self.take_part(task, self.row_bytes, 0, None, work);
+        self.rows = start + outcome.as_ref().map_or(0, Batch::rows)..end;
+        outcome
     }
 
     fn bytes(&self) -> u64 {

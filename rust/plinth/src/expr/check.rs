@@ -5,7 +5,7 @@ use std::slice;
 use std::sync::Arc;
 
 use super::functions::Function;
-use super::number::{self, Value};
+use super::number::{self, Scaling, Value};
 use super::tree::{Arithmetic, Comparison, Junction, Node, Part, Pattern};
 use super::typed::{Constant, Operation, Set, Term};
 use super::types::{self, Class, MAX_DIGITS};
@@ -85,6 +85,7 @@ impl Step<'_, '_> {
             Node::If(condition, then, otherwise) => self.if_else(condition, then, otherwise),
             Node::Cast(value, to, mode) => self.cast(value, to, *mode),
             Node::Arithmetic(operation, a, b, mode) => self.arithmetic(*operation, a, b, *mode),
+            Node::Rounded(value, to) => self.rounded(value, to),
             Node::Call(function, arguments) => self.call(function, arguments),
             Node::TooLarge => Err(too_large()),
         }
@@ -229,6 +230,18 @@ impl Step<'_, '_> {
         let mode = mode_for(mode, Class::of(&common) == Class::Integer && !operation.divides());
         let result = if is_decimal { types::decimal_result(operation, &a.data_type, &b.data_type) } else { common };
         Ok(self.typed(result, Operation::Arithmetic(operation, a, b, mode)))
+    }
+
+    fn rounded(&mut self, expr: &Expr, to: &DataType) -> Result<Term> {
+        let usual = self.all.check(expr)?;
+        match (&usual.operation, usual.class(), self.usable(to)?) {
+            (Operation::Arithmetic(operation, a, b, _), Class::Decimal, Class::Decimal)
+                if Scaling::reaches(*operation, &a.data_type, &b.data_type, to) =>
+            {
+                Ok(self.typed(to.clone(), usual.operation.clone()))
+            }
+            _ => Err(self.mistake(format_args!("{} cannot be computed as {to}", expr.brief()))),
+        }
     }
 
     fn call(&mut self, function: &'static Function, arguments: &[Expr]) -> Result<Term> {

@@ -131,6 +131,7 @@ impl Expr {
             Node::Junction(Junction::Or, terms) => joined(terms, Binding::Or, " or ").fmt(out),
             Node::If(condition, then, otherwise) => write!(out, "if({condition}, {then}, {otherwise})"),
             Node::Cast(value, to, mode) => write!(out, "{}({value} as {to})", name_in(&CASTS, *mode)),
+            Node::Rounded(value, to) => write!(out, "cast({value} as {to})"),
             Node::Call(function, arguments) => {
                 write!(out, "{}({})", function.name, joined(arguments, Binding::Or, ", "))
             }

@@ -33,6 +33,25 @@ pub(super) struct Primitive {
 const ANY: usize = usize::MAX;
 
 static FUNCTIONS: &[Function] = &[
+    expands("+", 2..=2, |all| with(all, |[a, b]| a + b)),
+    expands("-", 2..=2, |all| with(all, |[a, b]| a - b)),
+    expands("*", 2..=2, |all| with(all, |[a, b]| a * b)),
+    expands("/", 2..=2, |all| with(all, |[a, b]| a / b)),
+    expands("%", 2..=2, |all| with(all, |[a, b]| a % b)),
+    expands("=", 2..=2, |all| with(all, |[a, b]| a.eq(b))),
+    expands("<", 2..=2, |all| with(all, |[a, b]| a.lt(b))),
+    expands("<=", 2..=2, |all| with(all, |[a, b]| a.le(b))),
+    expands(">", 2..=2, |all| with(all, |[a, b]| a.gt(b))),
+    expands(">=", 2..=2, |all| with(all, |[a, b]| a.ge(b))),
+    expands("and", 1..=ANY, |all| all.into_iter().reduce(Expr::and).expect("it takes at least one")),
+    expands("or", 1..=ANY, |all| all.into_iter().reduce(Expr::or).expect("it takes at least one")),
+    expands("not", 1..=1, |all| with(all, |[a]| !a)),
+    expands("in", 1..=ANY, |mut all| all.remove(0).is_in(all)),
+    expands("like", 2..=2, |all| with(all, |[text, pattern]| text.like(pattern))),
+    expands("isnull", 1..=1, |all| with(all, |[a]| a.is_null())),
+    expands("isnotnull", 1..=1, |all| with(all, |[a]| a.is_not_null())),
+    expands("isnan", 1..=1, |all| with(all, |[a]| a.clone().is_not_null().and(a.eq(lit(f64::NAN))))),
+    expands("equal_null", 2..=2, |all| with(all, equal_null)),
     expands("if", 3..=3, |all| with(all, |[condition, then, otherwise]| condition.if_else(then, otherwise))),
     expands("coalesce", 1..=ANY, coalesce),
     expands("nullif", 2..=2, |all| with(all, |[a, b]| a.clone().eq(b).if_else(lit(Literal::NULL), a))),
@@ -63,6 +82,10 @@ static FUNCTIONS: &[Function] = &[
 fn coalesce(values: Vec<Expr>) -> Expr {
     let first_valid = |later, value: Expr| value.clone().is_not_null().if_else(value, later);
     values.into_iter().rev().reduce(first_valid).expect("it takes at least one")
+}
+
+fn equal_null([a, b]: [Expr; 2]) -> Expr {
+    a.clone().is_null().if_else(b.clone().is_null(), b.clone().is_not_null().and(a.eq(b)))
 }
 
 fn type_of_hash(arguments: &[&DataType]) -> Option<DataType> {
@@ -110,7 +133,8 @@ impl Hash for Function {
 }
 
 impl Expr {
-    /// The function of this name, in any case, as the text of an expression would call it.
+    /// The function of this name, in any case, as the text of an expression would call it. An operator such as `+` or
+    /// `and` is a function too.
     pub fn call(name: &str, arguments: impl IntoIterator<Item = Self>) -> Result<Self> {
         let arguments = Vec::from_iter(arguments);
         let takes = |function: &&Function| {

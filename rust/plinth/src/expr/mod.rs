@@ -19,6 +19,7 @@ mod display;
 mod extent;
 mod functions;
 mod literal;
+pub(crate) mod message;
 mod number;
 mod parse;
 mod pattern;

@@ -62,6 +62,19 @@ impl Scaling {
         }
     }
 
+    /// Whether [`Self::of_arithmetic`] can give a result of this type. The usual type always passes.
+    pub fn reaches(operation: Arithmetic, left: &DataType, right: &DataType, result: &DataType) -> bool {
+        /// The kernels scale a dividend by 38 digits, and then by a 32-bit factor.
+        const MOST_DIVIDEND_DIGITS: u32 = 47;
+        let (left, right, result) = (scale_of(left), scale_of(right), scale_of(result));
+        match operation {
+            Arithmetic::Multiply => result <= left + right,
+            Arithmetic::Divide => (left..=left + MOST_DIVIDEND_DIGITS).contains(&(result + right)),
+            Arithmetic::Remainder => result == left.max(right),
+            Arithmetic::Add | Arithmetic::Subtract => result <= left.max(right),
+        }
+    }
+
     /// A cast adds zero.
     pub fn of_cast(from: &DataType, to: &DataType) -> Self {
         let up = scale_of(to).saturating_sub(scale_of(from));

@@ -69,6 +69,8 @@ pub(crate) enum Node {
     If(Expr, Expr, Expr),
     Cast(Expr, DataType, Overflow),
     Arithmetic(Arithmetic, Expr, Expr, Overflow),
+    /// Arithmetic on decimals, whose exact result is rounded to this type and not to the usual one.
+    Rounded(Expr, DataType),
     Call(&'static Function, Vec<Expr>),
     TooLarge,
 }
@@ -347,7 +349,7 @@ impl Node {
     fn children(&self) -> Vec<&Expr> {
         match self {
             Self::Column(_) | Self::Literal(_) | Self::TooLarge => vec![],
-            Self::IsNull(a) | Self::Not(a) | Self::Cast(a, ..) | Self::Part(_, a) => vec![a],
+            Self::IsNull(a) | Self::Not(a) | Self::Cast(a, ..) | Self::Part(_, a) | Self::Rounded(a, _) => vec![a],
             Self::Compare(_, a, b) | Self::Match(_, a, b) | Self::Arithmetic(_, a, b, _) => vec![a, b],
             Self::Between(a, b, c) | Self::If(a, b, c) => vec![a, b, c],
             Self::In(value, list) => [value].into_iter().chain(list).collect(),

@@ -10,7 +10,6 @@ use super::functions::Function;
 use super::number::Value;
 use super::tree::{Arithmetic, Comparison, Junction, Part, Pattern};
 use super::types::{Class, column_range, exact_range};
-use crate::error::error;
 use crate::limits::deeper;
 use crate::{DataType, Error, Overflow};
 
@@ -203,6 +202,6 @@ impl Typed {
             Operation::Arithmetic(operation, ..) if operation.divides() => "divides by zero".into(),
             _ => format!("does not fit {data_type}"),
         };
-        error!(InvalidArgument, "overflow in row {row}: {} {cause}", source.brief())
+        Error::overflow(row, format_args!("{} {cause}", source.brief()))
     }
 }

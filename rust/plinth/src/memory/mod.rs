@@ -14,5 +14,5 @@ mod spillable;
 mod store;
 
 pub(crate) use manager::{Enrolment, Permit};
-pub(crate) use spillable::{Handle, Spill, Spillable};
+pub(crate) use spillable::{Found, Handle, Restore, Spill, Spillable};
 pub use store::SpillUse;

@@ -9,7 +9,7 @@ use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use super::store::Block;
 use crate::{Result, Stream};
 
-/// What can leave a device as some blocks of bytes, and come back from them.
+/// What can leave a device as some blocks of bytes.
 pub(crate) trait Spill: Sized + Send + 'static {
     /// What stays on the host beside the blocks.
     type Shape: Send;
@@ -19,13 +19,22 @@ pub(crate) trait Spill: Sized + Send + 'static {
 
     /// Gives each block to `write`. It must manage without device memory if there is none.
     fn pack(&self, stream: &Stream, write: &mut dyn FnMut(Vec<u8>) -> Result<()>) -> Result<Self::Shape>;
+}
 
+/// What comes back from its blocks whole.
+pub(crate) trait Restore: Spill {
     /// It may take the size of a block beside the value's own.
     fn unpack(
         shape: &Self::Shape,
         stream: &Stream,
         blocks: &mut dyn Iterator<Item = Result<Cow<'_, [u8]>>>,
     ) -> Result<Self>;
+}
+
+/// Where a value is, for one who needs only a part of it.
+pub(crate) enum Found<'a, T: Spill> {
+    OnDevice(&'a T),
+    Spilled(&'a T::Shape, &'a [Block]),
 }
 
 /// Holds a value between pieces of work. To use it, name it in a reservation, and then [lock](Self::lock) it.
@@ -67,10 +76,13 @@ impl<T: Spill> Spillable<T> {
     }
 
     /// The value, which is brought back on `stream` if it has spilled. After a failure it is still spilled.
-    pub fn lock(&self, stream: &Stream) -> Result<MappedMutexGuard<'_, T>> {
+    pub fn lock(&self, stream: &Stream) -> Result<MappedMutexGuard<'_, T>>
+    where
+        T: Restore,
+    {
         let mut place = self.0.place.lock();
         if let Place::Spilled { shape, blocks, .. } = &*place {
-            let value = T::unpack(shape, stream, &mut blocks.iter().map(Block::read))?;
+            let value = T::unpack(shape, stream, &mut blocks.iter().map(|block| block.read(0..block.len())))?;
             *place = Place::Device(value);
             self.note_resident();
         }
@@ -78,6 +90,14 @@ impl<T: Spill> Spillable<T> {
             Place::Device(value) => value,
             Place::Spilled { .. } => unreachable!("it has just come back"),
         }))
+    }
+
+    /// Shows the value where it is. That needs no reservation, and it stays there meanwhile.
+    pub fn find<R>(&self, look: impl FnOnce(Found<'_, T>) -> R) -> R {
+        look(match &*self.0.place.lock() {
+            Place::Device(value) => Found::OnDevice(value),
+            Place::Spilled { shape, blocks, .. } => Found::Spilled(shape, blocks),
+        })
     }
 
     fn note_resident(&self) {

@@ -49,7 +49,7 @@ struct Space {
 }
 
 /// Some stored bytes, whose room comes free when this is dropped.
-pub(super) struct Block {
+pub(crate) struct Block {
     store: Arc<Store>,
     place: Place,
 }
@@ -137,12 +137,14 @@ impl Block {
         }
     }
 
-    pub fn read(&self) -> Result<Cow<'_, [u8]>> {
+    /// Some of its bytes.
+    pub fn read(&self, part: Range<u64>) -> Result<Cow<'_, [u8]>> {
         match &self.place {
-            Place::Host(bytes) => Ok(bytes.into()),
+            Place::Host(bytes) => Ok(bytes[part.start as usize..part.end as usize].into()),
             Place::Disk(index, range) => {
-                let (disk, mut bytes) = (&self.store.disks[*index], zeroed_vec(self.len())?);
-                disk.file().read_exact_at(&mut bytes, range.start).map_err(|cause| disk.failure("read", &cause))?;
+                let (disk, mut bytes) = (&self.store.disks[*index], zeroed_vec(part.end - part.start)?);
+                let outcome = disk.file().read_exact_at(&mut bytes, range.start + part.start);
+                outcome.map_err(|cause| disk.failure("read", &cause))?;
                 Ok(bytes.into())
             }
         }

@@ -65,9 +65,9 @@ fn small() -> DeviceBuilder {
     Device::builder().memory_limit(384 << 10).spill_host_limit(0)
 }
 
-/// The points of failure lie ever further apart, since a run has thousands.
+/// The full run tries every point of failure.
 fn points(usual: usize) -> impl Iterator<Item = usize> {
-    std::iter::successors(Some(0), |point| Some(point + point / 4 + 1)).step_by(stride(usual))
+    (0..).step_by(stride(usual))
 }
 
 fn survives(stream: &Stream, pairs: &Pairs, fault: Fault, chances: usize) -> bool {
@@ -88,7 +88,7 @@ fn a_disk_that_fails_gives_a_typed_error_and_the_next_run_is_right() {
     let (_turn, pairs) = (turn(), Pairs::new(GROUPS));
     for stream in streams_with(small()) {
         for fault in [Fault::FullDisk, Fault::UnreadableDisk, Fault::FlippedBit] {
-            assert!(points(8).take_while(|&chances| !survives(&stream, &pairs, fault, chances)).count() > 0);
+            assert!(points(31).take_while(|&chances| !survives(&stream, &pairs, fault, chances)).count() > 0);
         }
     }
 }
@@ -105,5 +105,5 @@ fn an_allocation_that_fails_gives_the_answer_or_a_typed_error() {
         assert_holds_nothing(&stream);
         was_felt
     };
-    assert!(points(6).take_while(is_felt).count() > 3);
+    assert!(points(31).take_while(is_felt).count() > 3);
 }

@@ -94,7 +94,7 @@ fn bytes_that_are_read_ahead_are_read_once_and_freed_with_the_reader() {
     let Some(stream) = gpu() else { return };
     let (sizes, bytes_read) = sizes(&stream, &scan);
     assert!(sizes.len() > 2);
-    assert_eq!(bytes_read, file.row_groups().iter().map(|group| group.compressed_bytes).sum());
+    assert_eq!(bytes_read, file.row_groups().iter().map(|group| group.compressed_bytes).sum::<u64>());
     assert_same(&read(&stream, &scan).unwrap(), &table, "all");
 
     let mut reader = stream.read(&scan);

@@ -34,6 +34,7 @@ mod memory;
 mod moments;
 mod nested;
 mod offsets;
+mod pack;
 mod partition;
 mod plans;
 mod property;

@@ -5,7 +5,7 @@ use std::slice;
 use arrow_array::{Int32Array, Int64Array, StringArray};
 use plinth::Reduction::{Count, Max, Mean, Min, Sum};
 use plinth::{AggregateCall, Batch, DataType, Error, ErrorKind, Expr, Input, Overflow, Phase, Plan, Reduction, Result};
-use plinth::{Stream, col};
+use plinth::{Delivery, Field, Schema, Stream, col};
 use rand::prelude::*;
 
 use crate::files::{every_type, small_table, snappy, write};
@@ -187,4 +187,83 @@ fn a_sum_that_overflows_in_any_phase_does_as_its_mode_says() {
             }
         }
     }
+}
+
+#[test]
+fn a_projection_gives_the_rows_before_one_that_overflows_and_then_names_that() {
+    for stream in streams() {
+        let batch = numbers(&stream, [5, 2, 0, 1, 0]);
+        let plan = Plan::input(batch.schema()).project([("q", expr("10 % a"))]).unwrap();
+        let mut execution = stream.execute(&plan, [Input::batches([Ok(batch)])]).unwrap();
+        assert_eq!(lines_of(&stream, &[execution.next_batch().unwrap().unwrap()]), ["0", "0"]);
+        assert_eq!(refusal(execution.next_batch()), "overflow: 10 % a divides by zero");
+        assert_eq!(lines_of(&stream, &[execution.take_failed_row().unwrap()]), ["0"]);
+        assert_eq!(live_bytes(&stream), 0);
+    }
+}
+
+#[test]
+fn a_source_on_the_cpu_is_uploaded_and_its_constants_are_repeated() {
+    let host = cpu();
+    let constants = on_device(&host, &table([("city", &StringArray::from(vec!["Oslo"]))]));
+    let schema = Schema::new([Field::new("n", DataType::Int64, true), Field::new("town", DataType::String, true)]);
+    for stream in streams() {
+        let delivery = |rows| Delivery { rows: numbers(&host, rows), constants: Some(constants.clone()) };
+        let mut deliveries = [0..2, 2..2, 2..3].map(delivery).into_iter();
+        let mut execution =
+            stream.execute(&Plan::input(&schema), [Input::source(move |_| Ok(deliveries.next()))]).unwrap();
+        let found = Vec::from_iter(std::iter::from_fn(|| execution.next_batch().unwrap()));
+        assert_eq!(lines_of(&stream, &found), ["0 'Oslo'", "1 'Oslo'", "2 'Oslo'"]);
+    }
+}
+
+#[test]
+fn rebatching_bounds_batches_whose_rows_differ_in_size() {
+    let words =
+        StringArray::from_iter_values((0..400).map(|row| "x".repeat(if row % 97 == 5 { 900 } else { row % 5 })));
+    for stream in streams() {
+        let batch = on_device(&stream, &table([("word", &words)]));
+        let found = run_plan(&stream, &Plan::input(batch.schema()).rebatch(700), &[slice::from_ref(&batch)]).unwrap();
+        assert!(found.iter().all(|batch| batch.bytes() <= 700 || batch.rows() == 1));
+        assert_eq!(lines_of(&stream, &found), lines_of(&stream, &[batch]));
+    }
+}
+
+#[test]
+fn a_message_makes_a_plan_that_calls_out_and_counts_its_rows() {
+    let message = r#"{
+        "expressions": [{"column": "a"}, {"literal": ["int64", {"exact": "2"}]}, {"call": [">", [0, 1]]}, {"column": "b"}],
+        "operators": [
+            {"input": {"fields": [["a", "int64"]]}},
+            {"call_out": {"input": 0, "arguments": ["a"], "results": [["b", "int64"]]}},
+            {"filter": {"input": 1, "condition": 2}},
+            {"metered": {"input": 2, "place": 0}},
+            {"aggregate": {"input": 3, "keys": [], "calls": [
+                {"name": "s", "reduction": "sum", "of": {"expression": 3}, "overflow": "wrap"}]}},
+            {"metered": {"input": 4, "place": 1}}]}"#;
+    let plan = Plan::from_message(message).unwrap();
+    for stream in streams() {
+        let own = stream.clone();
+        let squares = move |batch: Batch| Batch::from_columns([("b", own.evaluate(&batch, &expr("a * a"))?)]);
+        let inputs = [Input::batches([Ok(numbers(&stream, 0..5))]), Input::function(squares)];
+        let mut execution = stream.execute(&plan, inputs).unwrap();
+        assert_eq!(lines_of(&stream, &[execution.next_batch().unwrap().unwrap()]), ["25"]);
+        assert_eq!(Vec::from_iter(execution.metrics().iter().map(|operator| operator.rows)), [2, 1]);
+    }
+    for (right, wrong) in [("[0, 1]", "[0, 7]"), ("\"input\": 2", "\"input\": 3"), ("\"2\"", "\"two\""), ("sum", "sun")]
+    {
+        refusal(Plan::from_message(&message.replace(right, wrong)));
+    }
+}
+
+#[test]
+fn a_plan_that_calls_back_never_leaves_its_threads_stack() {
+    let stream = cpu();
+    let batch = numbers(&stream, 0..1);
+    let plan = (0..20_000).fold(Plan::input(batch.schema()), |plan, _| plan.limit(0..1));
+    assert_eq!(run_plan(&stream, &plan, &[&[batch]]).unwrap().len(), 1);
+    assert_eq!(
+        kind_of(stream.execute(&plan, [Input::source(|_| Ok(None))]).unwrap().next_batch()),
+        ErrorKind::Unsupported
+    );
 }

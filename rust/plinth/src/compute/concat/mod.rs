@@ -5,7 +5,7 @@ mod transfer;
 
 use std::ops::Range;
 
-pub(super) use self::transfer::{Transfer, transfer};
+pub(super) use self::transfer::{Transfer, spans, transfer};
 use crate::column::Parts;
 use crate::error::error;
 use crate::{Batch, Buffer, Column, DataType, Offsets, Result, Schema, Stream};
@@ -62,7 +62,7 @@ impl Joiner<'_> {
     /// Joins the columns at one level of nesting, after all their children.
     fn join_level(&mut self, columns: &[Vec<Column>]) -> Result<Vec<Column>> {
         let with_offsets = Vec::from_iter(columns.iter().flatten().filter(|piece| piece.offsets().is_some()));
-        let mut found = transfer::spans(self.stream, &with_offsets)?.into_iter();
+        let mut found = spans(self.stream, &with_offsets)?.into_iter();
         let mut span_of = |piece: &Column| piece.offsets().and_then(|_| found.next()).unwrap_or(piece.own_rows());
         let spans = Vec::from_iter(columns.iter().map(|pieces| Vec::from_iter(pieces.iter().map(&mut span_of))));
         let mut inner = Vec::new();

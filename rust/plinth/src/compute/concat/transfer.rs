@@ -98,7 +98,7 @@ fn on_cpu(stream: &Stream, transfer: &Transfer) -> Result<()> {
 }
 
 /// Waits once to learn which bytes or elements the rows of each column hold. All must have offsets.
-pub(super) fn spans(stream: &Stream, columns: &[&Column]) -> Result<Vec<Range<u64>>> {
+pub(crate) fn spans(stream: &Stream, columns: &[&Column]) -> Result<Vec<Range<u64>>> {
     let ends: Vec<[u64; 2]> = if stream.device().is_gpu() && !columns.is_empty() {
         stream.download_table(&stream.submit(|work| {
             let (columns, (buffer, ends)) =

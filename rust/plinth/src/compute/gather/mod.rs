@@ -43,6 +43,22 @@ impl Stream {
         Batch::new(batch.schema().clone(), rows, columns)
     }
 
+    /// [`Self::filter_batch`] for a mask that Plinth made. If that keeps every row, nothing is copied.
+    pub(crate) fn keep_rows(&self, batch: &Batch, mask: &Column) -> Result<Batch> {
+        fn keep<P: Pick>(stream: &Stream, batch: &Batch, mask: &Column) -> Result<Batch> {
+            let picks = P::of_mask(stream, mask)?;
+            match picks.len() == batch.rows() {
+                true => Ok(batch.clone()),
+                false => Batch::new(batch.schema().clone(), picks.len(), take_all(&picks, batch.columns(), false)?),
+            }
+        }
+        if self.device().is_gpu() {
+            keep::<cuda::Picks>(self, batch, mask)
+        } else {
+            keep::<cpu::Picks>(self, batch, mask)
+        }
+    }
+
     /// The rows of some columns that Plinth itself has listed, as `u32`s, so nothing is checked or waited for but the
     /// size of strings and lists. If the list `has_nulls`, `u32::MAX` takes a null.
     pub(crate) fn take_rows(&self, columns: &[Column], rows: &Buffer, has_nulls: bool) -> Result<Vec<Column>> {

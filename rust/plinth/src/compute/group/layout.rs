@@ -45,6 +45,10 @@ pub(super) enum Method {
 }
 
 impl Method {
+    fn exact_sum(values: &DataType) -> Self {
+        Self::ExactSum { value_words: values.byte_width().unwrap_or(1).div_ceil(8) as u32 }
+    }
+
     /// The words of one group's totals.
     pub fn words(self) -> u32 {
         match self {
@@ -107,9 +111,7 @@ impl Layout {
         let method = match reduction {
             Reduction::Count => Method::Count,
             Reduction::Sum | Reduction::Mean if data_type.is_float() => Method::FloatSum,
-            Reduction::Sum | Reduction::Mean => {
-                Method::ExactSum { value_words: data_type.byte_width().unwrap_or(1).div_ceil(8) as u32 }
-            }
+            Reduction::Sum | Reduction::Mean => Method::exact_sum(&data_type),
             Reduction::Min | Reduction::Max if Storage::of(&data_type).fits_a_word() => {
                 Method::NumberExtreme { wants_least }
             }
@@ -118,6 +120,10 @@ impl Layout {
         };
         reduction.check(&data_type)?;
         let accumulator = Accumulator { values: values.map(|(place, _)| place), data_type, method };
+        let exact_sum = Accumulator { method: Method::exact_sum(&accumulator.data_type), ..accumulator.clone() };
+        if let Some(counted) = self.places.get(&exact_sum).filter(|_| method == Method::Count) {
+            return Ok(*counted);
+        }
         Ok(*self.places.entry(accumulator.clone()).or_insert_with(|| {
             self.accumulators.push(accumulator);
             self.accumulators.len() - 1

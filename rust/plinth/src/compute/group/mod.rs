@@ -18,7 +18,7 @@ pub(crate) use self::layout::{Aggregate, Layout};
 use self::totals::{BackEnd, Grouped, Totals};
 use super::Overflow;
 use super::key_index::{KeyIndex, KeyRows};
-use crate::memory::Spill;
+use crate::memory::{Restore, Spill};
 use crate::{Batch, Column, Field, Result, Schema, Stream};
 
 /// Rows are taken in parts of this many, which keeps kernels' numbers to 32 bits and bounds their scratch. Unit tests
@@ -137,7 +137,7 @@ impl GroupTable {
 }
 
 impl Spill for GroupTable {
-    type Shape = (Arc<Layout>, Schema);
+    type Shape = (Arc<Layout>, <Batch as Spill>::Shape);
 
     fn device_bytes(&self) -> u64 {
         self.to_batch().map_or(0, |batch| batch.device_bytes()) + self.index.as_ref().map_or(0, KeyIndex::table_bytes)
@@ -146,13 +146,15 @@ impl Spill for GroupTable {
     fn pack(&self, stream: &Stream, write: &mut dyn FnMut(Vec<u8>) -> Result<()>) -> Result<Self::Shape> {
         Ok((self.layout.clone(), self.to_batch()?.pack(stream, write)?))
     }
+}
 
+impl Restore for GroupTable {
     fn unpack(
-        (layout, schema): &Self::Shape,
+        (layout, emptied): &Self::Shape,
         stream: &Stream,
         blocks: &mut dyn Iterator<Item = Result<Cow<'_, [u8]>>>,
     ) -> Result<Self> {
-        let batch = Batch::unpack(schema, stream, blocks)?;
+        let batch = Batch::unpack(emptied, stream, blocks)?;
         let (keys, totals) = batch.columns().split_at(layout.keys.len());
         let index = (!keys.is_empty()).then(|| KeyIndex::of_distinct(keys.to_vec()));
         Ok(Self {

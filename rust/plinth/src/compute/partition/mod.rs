@@ -2,11 +2,9 @@
 
 mod abi;
 
-use std::ops::Range;
-
 use self::abi::{PARTITION_DIGIT_BITS, PARTITION_THREADS, PARTITION_TILE_ROWS, PartitionArgs};
 use super::hash::{SPARK_SEED, hash_rows};
-use super::prefix_sum;
+use super::{Pieces, prefix_sum};
 use crate::device::{Input, Output, Work, kernels, zeroed_vec};
 use crate::error::error;
 use crate::{Batch, Buffer, Column, Result, Stream};
@@ -28,26 +26,14 @@ impl Stream {
     ///
     /// The keys may be of any type that is not nested. There may be up to 2^24 partitions, and under 2^32 rows.
     pub fn partition(&self, batch: &Batch, keys: &[Column], partitions: u32) -> Result<Vec<Batch>> {
-        let dealt = deal(self, keys, batch.rows(), partitions, SPARK_SEED)?;
-        let all =
-            Batch::new(batch.schema().clone(), batch.rows(), self.take_rows(batch.columns(), &dealt.order, false)?)?;
-        dealt.ranges().map(|rows| all.slice(rows)).collect()
+        self.partition_from(SPARK_SEED, batch, keys, partitions)?.slices()
     }
 
-    /// The same from another seed. Each partition has buffers of its own, so each can spill alone.
-    pub(crate) fn partition_apart(
-        &self,
-        batch: &Batch,
-        keys: &[Column],
-        partitions: u32,
-        seed: u32,
-    ) -> Result<Vec<Batch>> {
-        let dealt = deal(self, keys, batch.rows(), partitions, seed)?;
-        let take = |rows: Range<u64>| {
-            let columns = self.take_rows(batch.columns(), &dealt.order.slice(4 * rows.start..4 * rows.end)?, false)?;
-            Batch::new(batch.schema().clone(), rows.end - rows.start, columns)
-        };
-        dealt.ranges().map(take).collect()
+    /// The same from any seed.
+    pub(crate) fn partition_from(&self, seed: u32, batch: &Batch, keys: &[Column], partitions: u32) -> Result<Pieces> {
+        let Dealt { order, ends } = deal(self, keys, batch.rows(), partitions, seed)?;
+        let batch = Batch::new(batch.schema().clone(), batch.rows(), self.take_rows(batch.columns(), &order, false)?)?;
+        Ok(Pieces { batch, ends: ends.into_iter().map(u64::from).collect() })
     }
 }
 
@@ -55,12 +41,6 @@ impl Stream {
 struct Dealt {
     order: Buffer,
     ends: Vec<u32>,
-}
-
-impl Dealt {
-    fn ranges(&self) -> impl Iterator<Item = Range<u64>> {
-        [0].iter().chain(&self.ends).zip(&self.ends).map(|(&start, &end)| start.into()..end.into())
-    }
 }
 
 fn deal(stream: &Stream, keys: &[Column], rows: u64, partitions: u32, seed: u32) -> Result<Dealt> {

@@ -18,6 +18,8 @@ use crate::{Error, Result, Schema};
 #[derive(Clone, Debug)]
 pub(super) struct Segment {
     pub file: ParquetFile,
+    /// Which of the scan's parts it is from.
+    pub part: usize,
     /// The columns to decode.
     pub projection: Arc<Projection>,
     pub row_group: usize,

@@ -117,6 +117,14 @@ impl BatchReader {
         self.unread.iter().map(Segment::len).fold(0, u64::saturating_add)
     }
 
+    /// Where another reader would have to go on from: the first part of the scan that has rows left, counted from 0,
+    /// and the first of those rows, counted from its file's first. There is none at the end.
+    pub fn position(&self) -> Option<(usize, u64)> {
+        let Segment { file, part, row_group, rows, .. } = self.unread.front()?;
+        let earlier = file.row_groups()[..*row_group].iter().map(|group| group.rows);
+        Some((*part, earlier.fold(rows.ranges()[0].start, u64::saturating_add)))
+    }
+
     /// What stops this reader from another thread.
     pub fn canceller(&self) -> Canceller {
         self.decoder.session.canceller.clone()

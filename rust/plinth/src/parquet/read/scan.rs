@@ -148,10 +148,11 @@ impl ScanBuilder {
 
     fn segments(&self, view: &View) -> Result<Vec<Segment>> {
         let mut segments = Vec::new();
-        for ((file, split), projection) in self.parts.iter().zip(&view.projections) {
+        for (part, ((file, split), projection)) in self.parts.iter().zip(&view.projections).enumerate() {
             let selected = split.select(file.row_groups()).map_err(|error| error.at(file.name()))?;
             let segment = |(row_group, rows): (usize, Range<u64>)| Segment {
                 file: file.clone(),
+                part,
                 projection: projection.clone(),
                 row_group,
                 rows: rows.into(),

@@ -7,14 +7,6 @@ use crate::device::{Bytes, Input, Output};
 
 pub const BODY_THREADS: u32 = 64;
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct CrcArgs {
-    pub bodies: Input<Bytes>,
-    /// One for each body.
-    pub crcs: Output<u32>,
-}
-
 /// A page that is being written.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]

@@ -6,6 +6,7 @@ use std::io::Read;
 use brotli::enc::BrotliEncoderParams;
 
 use super::{Packing, wrong_crc};
+pub(in crate::parquet) use crate::codec::crc::crc;
 use crate::codec::{self, CASCADED_MAGIC, Outcome};
 use crate::device::zeroed_vec;
 use crate::error::error;
@@ -13,13 +14,6 @@ use crate::{ChunkStatus, Codec, Result};
 
 /// Brotli's qualities run from 0 to 11. Higher ones than this take much longer, and save little.
 const BROTLI_QUALITY: i32 = 5;
-
-/// The CRC of these parts, end to end.
-pub(in crate::parquet) fn crc(parts: &[&[u8]]) -> u32 {
-    let mut crc = flate2::Crc::new();
-    parts.iter().for_each(|part| crc.update(part));
-    crc.sum()
-}
 
 pub(in crate::parquet) fn check_crc(body: &[u8], stated: u32) -> Result<()> {
     if crc(&[body]) == stated { Ok(()) } else { Err(wrong_crc()) }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 pub(in crate::parquet) use super::abi::CrcStamp;
-use super::abi::{BODY_THREADS, CrcArgs, StampArgs};
+use super::abi::{BODY_THREADS, StampArgs};
 use super::{Packing, cpu};
 use crate::codec::{self, ChunkResult, CodecArgs, Jobs};
 use crate::device::{Bytes, Input, Output, Work, kernels, zeroed_vec};
@@ -14,7 +14,6 @@ use crate::{Buffer, ChunkStatus, Codec, Result, Stream};
 
 kernels! {
     BODIES = "parquet/format/bodies/checks" {
-        PAGE_CRCS: CrcArgs = "page_crcs", BODY_THREADS;
         STAMP_CRCS: StampArgs = "stamp_crcs", BODY_THREADS;
         REFUSE_LZO: CodecArgs = "refuse_lzo", BODY_THREADS;
     }
@@ -28,9 +27,7 @@ pub(in crate::parquet) fn crcs(
 ) -> Result<Buffer> {
     stream.submit(|work| {
         let chunks = chunks.iter().map(|chunk| work.input(chunk)).collect::<Result<Vec<Bytes>>>()?;
-        let bodies = work.table(&bodies.map(|(chunk, bytes)| chunks[chunk].slice(bytes)).collect::<Vec<_>>())?;
-        let (buffer, crcs) = work.array(bodies.len())?;
-        work.launch(&PAGE_CRCS, bodies.len(), CrcArgs { bodies, crcs }).map(|()| buffer)
+        codec::crc::queue_crcs(work, &Vec::from_iter(bodies.map(|(chunk, bytes)| chunks[chunk].slice(bytes))))
     })
 }
 

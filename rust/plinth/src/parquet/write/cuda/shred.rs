@@ -137,7 +137,7 @@ fn dense_width(leaf: &Leaf) -> u64 {
 fn already_dense(leaf: &Leaf, pieces: &[Counted]) -> Option<Bytes> {
     let [Counted { piece, size }] = pieces else { return None };
     let is_plain =
-        matches!(piece.form, DenseForm::Number | DenseForm::FixedBytes) && piece.width == piece.source_width.into();
+        matches!(piece.form, DenseForm::Number | DenseForm::FixedBytes) && piece.width == u64::from(piece.source_width);
     let start = piece.first * piece.width;
     (is_plain && leaf.max_repetition() == 0 && size.values == size.entries)
         .then(|| piece.source.slice(start..start + size.bytes))

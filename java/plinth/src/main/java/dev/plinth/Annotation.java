@@ -4,8 +4,8 @@ import java.util.Arrays;
 import java.util.Optional;
 
 /**
- * What a Parquet file says of a field beyond its type. The reader reports it, the writer writes it back, and nothing else
- * depends on it.
+ * What a Parquet file says of a field beyond its type. The reader reports it, the writer writes it back, and nothing
+ * else depends on it.
  */
 public final class Annotation {
   /** What it says. Later versions may add more. */

@@ -1,5 +1,7 @@
 package dev.plinth;
 
+import java.util.Optional;
+
 /** Gives a scan's rows as batches in device memory. {@link DeviceStream#read} makes one. */
 public final class BatchReader implements AutoCloseable {
   private final Handle handle;
@@ -33,14 +35,19 @@ public final class BatchReader implements AutoCloseable {
     Native.get().readerCancel(handle);
   }
 
+  /** Where another reader would have to go on from. There is none at the end. */
+  public Optional<Position> position() {
+    return new WireReader(Native.get().readerPosition(handle)).option(Position::new);
+  }
+
   /** Counts its work up to the end of the last {@link #next}. It does not wait for one in progress. */
   public ReadMetrics metrics() {
     return new ReadMetrics(new WireReader(Native.get().readerMetrics(handle)));
   }
 
   /**
-   * Gives host copies of the remaining batches by the Arrow C Stream interface. The stream shares this reader, which may
-   * then be closed. One schema holds throughout: without wide offsets, a batch that needs them is cut into several.
+   * Gives host copies of the remaining batches by the Arrow C Stream interface. The stream shares this reader, which
+   * may then be closed. One schema holds throughout: without wide offsets, a batch that needs them is cut into several.
    *
    * @param streamAddress room for a {@code struct ArrowArrayStream}. A wrong address can crash the JVM.
    */
@@ -56,5 +63,26 @@ public final class BatchReader implements AutoCloseable {
   @Override
   public void close() {
     handle.close();
+  }
+
+  /** The first row that a reader has neither given nor ruled out. */
+  public static final class Position {
+    private final int part;
+    private final long row;
+
+    private Position(WireReader in) {
+      part = in.smallNumber();
+      row = in.number();
+    }
+
+    /** Which call of {@link Scan.Builder#add} it is from, counted from 0. */
+    public int part() {
+      return part;
+    }
+
+    /** Its number in its file. */
+    public long row() {
+      return row;
+    }
   }
 }

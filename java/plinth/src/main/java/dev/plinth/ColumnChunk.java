@@ -68,7 +68,9 @@ public final class ColumnChunk {
     return max;
   }
 
-  /** Whether some value is known to equal the minimum. Writers may shorten a string, and a zero may have either sign. */
+  /**
+   * Whether some value is known to equal the minimum. Writers may shorten a string, and a zero may have either sign.
+   */
   public boolean isMinExact() {
     return isMinExact;
   }

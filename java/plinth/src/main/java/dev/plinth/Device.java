@@ -1,5 +1,6 @@
 package dev.plinth;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -92,6 +93,8 @@ public final class Device implements AutoCloseable {
     private boolean checking;
     private Long memoryLimit;
     private Long pinnedLimit;
+    private Long spillHostLimit;
+    private List<Path> spillDirectories;
 
     private Builder() {}
 
@@ -117,6 +120,20 @@ public final class Device implements AutoCloseable {
     }
 
     /**
+     * The most host memory that may hold what has spilled from the device: 128 MiB by default. The rest goes to disk.
+     */
+    public Builder spillHostLimit(long bytes) {
+      spillHostLimit = bytes;
+      return this;
+    }
+
+    /** The directories that take what spills, in turn, in files with no names. The default is the temporary one. */
+    public Builder spillDirectories(List<Path> directories) {
+      spillDirectories = List.copyOf(directories);
+      return this;
+    }
+
+    /**
      * For runs under compute-sanitizer: gives every GPU buffer its own allocation of exact size, so that it sees
      * overruns, and calls the driver from one thread at a time, so that it can follow. This is slow.
      */
@@ -133,6 +150,8 @@ public final class Device implements AutoCloseable {
     public Device open() {
       var options = new WireWriter().text(choice).flag(checking);
       options.option(memoryLimit, WireWriter::number).option(pinnedLimit, WireWriter::number);
+      options.option(spillHostLimit, WireWriter::number);
+      options.option(spillDirectories, (out, all) -> out.list(all, (to, path) -> to.bytes(NativeSource.bytesOf(path))));
       return new Device(Native.get().deviceOpen(options.finish()));
     }
   }

@@ -107,8 +107,8 @@ public final class DeviceStream implements AutoCloseable {
   }
 
   /**
-   * Shares a batch's device memory as a {@code struct ArrowDeviceArray}. Only what the options widen is copied. On a GPU
-   * its {@code sync_event} completes when the batch does. The consumer must finish its work before it releases it.
+   * Shares a batch's device memory as a {@code struct ArrowDeviceArray}. Only what the options widen is copied. On a
+   * GPU its {@code sync_event} completes when the batch does. The consumer must finish its work before it releases it.
    */
   public void exportArrowDevice(Batch batch, ExportOptions options, long schemaAddress, long arrayAddress) {
     Native.get().batchExport(handle, batch.handle, options.request, true, schemaAddress, arrayAddress);
@@ -116,7 +116,8 @@ public final class DeviceStream implements AutoCloseable {
 
   /**
    * Copies a {@code struct ArrowArray} from the host to this device, and releases it. The schema stays the caller's to
-   * release, and so does the array after an exception. A record batch arrives as a struct, for {@link Batch#fromStruct}.
+   * release, and so does the array after an exception. A record batch arrives as a struct, for {@link
+   * Batch#fromStruct}.
    */
   public Column importArrow(long schemaAddress, long arrayAddress) {
     return new Column(Native.get().columnImport(handle, false, schemaAddress, arrayAddress));
@@ -133,6 +134,16 @@ public final class DeviceStream implements AutoCloseable {
   /** A reader at the start of a scan, whose files must still be open. After this they may be closed. */
   public BatchReader read(Scan scan) {
     return new BatchReader(scan.withRequest(request -> Native.get().readerNew(handle, request)), scan.schema());
+  }
+
+  /**
+   * Starts a plan, which may then be closed. The plans that run on a device share its memory, and spill what does not
+   * fit. Give each its own stream.
+   *
+   * @param inputs one for each that the plan's message names, from left to right and from the leaves up
+   */
+  public Execution execute(Plan plan, List<? extends Input> inputs) {
+    return new Execution(handle, plan, List.copyOf(inputs));
   }
 
   /** Starts a Parquet file with this schema. The writer closes the sink, and so does a failure here. */

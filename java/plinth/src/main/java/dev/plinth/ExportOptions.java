@@ -26,8 +26,8 @@ public final class ExportOptions {
     private Builder() {}
 
     /**
-     * Whether decimals get at least 128 bits, as they do by default. If not, those of up to 9 or 18 digits stay in 32 or
-     * 64 bits, which saves a copy. Arrow Java misreads those.
+     * Whether decimals get at least 128 bits, as they do by default. If not, those of up to 9 or 18 digits stay in 32
+     * or 64 bits, which saves a copy. Arrow Java misreads those.
      */
     public Builder wideDecimals(boolean wide) {
       wideDecimals = wide;

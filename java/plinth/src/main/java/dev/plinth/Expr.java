@@ -35,7 +35,8 @@ public final class Expr {
     COLUMN,
     LITERAL,
     CAST,
-    OPERATOR
+    OPERATOR,
+    MESSAGE
   }
 
   /** In the order of PlinthOperator in plinth.h. */
@@ -91,6 +92,12 @@ public final class Expr {
     Expr expr = new Expr(Node.TEXT, List.of(), out -> out.text(text));
     Native.get().exprText(expr.request());
     return expr;
+  }
+
+  /** The last of a JSON list of parts, as the message of a {@link Plan} has them. */
+  public static Expr fromMessage(String message) {
+    Objects.requireNonNull(message, "message");
+    return new Expr(Node.MESSAGE, List.of(), out -> out.text(message));
   }
 
   /** The column with exactly this name. A schema that has several is refused when it meets this. */

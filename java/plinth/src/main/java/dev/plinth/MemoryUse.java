@@ -5,11 +5,15 @@ public final class MemoryUse {
   private final long liveBytes;
   private final long peakBytes;
   private final long pinnedBytes;
+  private final long spilledBytes;
+  private final long totalSpilledBytes;
 
   MemoryUse(WireReader in) {
     liveBytes = in.number();
     peakBytes = in.number();
     pinnedBytes = in.number();
+    spilledBytes = in.number();
+    totalSpilledBytes = in.number();
   }
 
   /** Bytes in device buffers, scratch included and wrapped memory left out. */
@@ -25,6 +29,16 @@ public final class MemoryUse {
   /** Bytes of pinned host memory that the device holds, in use or kept for the next transfer. */
   public long pinnedBytes() {
     return pinnedBytes;
+  }
+
+  /** Bytes that have spilled, and are now in host memory or in files. They are counted as stored, compressed. */
+  public long spilledBytes() {
+    return spilledBytes;
+  }
+
+  /** All the bytes that have ever spilled. */
+  public long totalSpilledBytes() {
+    return totalSpilledBytes;
   }
 
   @Override

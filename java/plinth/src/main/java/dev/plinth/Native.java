@@ -139,8 +139,18 @@ final class Native {
   native byte[] scanSchema(byte[] scan);
   native long readerNew(Handle stream, byte[] scan);
   native long readerNext(Handle reader);
+  native byte[] readerPosition(Handle reader);
   native void readerCancel(Handle reader);
   native byte[] readerMetrics(Handle reader);
+
+  native long planPrepare(byte[] message);
+  native byte[] planSchema(Handle plan);
+  native long planStart(Handle plan, Handle stream, byte[] areFunctions, Callback inputs);
+  native void deliver(long mailbox, Handle rows, Handle constantsOrNull);
+  native long executionNext(Handle execution);
+  native long executionFailedRow(Handle execution);
+  native byte[] executionMetrics(Handle execution);
+  native void executionCancel(Handle execution);
 
   native void batchExport(Handle stream, Handle batch, byte[] options, boolean onDevice, long schema, long array);
   native void readerExport(Handle reader, byte[] options, boolean onDevice, long stream);

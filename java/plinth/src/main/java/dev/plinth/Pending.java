@@ -16,7 +16,9 @@ public final class Pending<T> implements AutoCloseable {
     this.finish = finish;
   }
 
-  /** Waits for the work, and brings its result to the host. Later calls give the same, or try again after an exception. */
+  /**
+   * Waits for the work, and brings its result to the host. Later calls give the same, or try again after an exception.
+   */
   public T await() {
     return finish.apply(handle);
   }

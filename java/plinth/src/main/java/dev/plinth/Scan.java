@@ -136,7 +136,9 @@ public final class Scan {
       return this;
     }
 
-    /** Whether each page that is read must match the CRC in its header, where the writer gave one. By default it must. */
+    /**
+     * Whether each page that is read must match the CRC in its header, where the writer gave one. By default it must.
+     */
     public Builder checkCrcs(boolean check) {
       checkCrcs = check;
       return this;

@@ -34,8 +34,8 @@ public interface Source {
   /**
    * Fills every request's buffer until it has nothing remaining, and may share the requests among its own threads.
    *
-   * <p>It runs only on a thread that is in {@link ParquetFile#open} or is asking a reader for a batch. Whatever it throws
-   * ends that call, as the cause of an {@link InputOutputException}.
+   * <p>It runs only on a thread that is in {@link ParquetFile#open} or is asking a reader for a batch. Whatever it
+   * throws ends that call, as the cause of an {@link InputOutputException}.
    */
   void read(List<Request> requests) throws IOException;
 
@@ -58,8 +58,8 @@ public interface Source {
      * Room for exactly those bytes, from position 0. It is direct and pinned where they are on their way to a GPU, and
      * otherwise on the heap.
      *
-     * <p>It is the source's only during the call, after which it has nothing remaining. A later use cannot crash the JVM,
-     * but a write that is forced into it may land in other pinned memory.
+     * <p>It is the source's only during the call, after which it has nothing remaining. A later use cannot crash the
+     * JVM, but a write that is forced into it may land in other pinned memory.
      */
     public ByteBuffer buffer() {
       return buffer;

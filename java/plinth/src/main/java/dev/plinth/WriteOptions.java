@@ -102,8 +102,8 @@ public final class WriteOptions {
     }
 
     /**
-     * Gives each chunk of a column a Bloom filter, with a rate of false positives between 0 and 1, such as 0.01. Booleans
-     * and intervals get none.
+     * Gives each chunk of a column a Bloom filter, with a rate of false positives between 0 and 1, such as 0.01.
+     * Booleans and intervals get none.
      */
     public Builder bloomFilter(String column, double falsePositiveRate) {
       bloomFilters.put(requireNonNull(column, "column"), falsePositiveRate);
@@ -111,8 +111,8 @@ public final class WriteOptions {
     }
 
     /**
-     * States that each row group is sorted by this flat field, after those of earlier calls. The writer neither sorts the
-     * rows nor checks their order.
+     * States that each row group is sorted by this flat field, after those of earlier calls. The writer neither sorts
+     * the rows nor checks their order.
      */
     public Builder sortedBy(String column, boolean descending, boolean nullsFirst) {
       requireNonNull(column, "column");

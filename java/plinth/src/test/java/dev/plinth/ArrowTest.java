@@ -129,7 +129,8 @@ class ArrowTest {
   }
 
   private VectorSchemaRoot toArrow(Rig rig, Batch batch) {
-    try (ArrowSchema schema = ArrowSchema.allocateNew(allocator); ArrowArray array = ArrowArray.allocateNew(allocator)) {
+    try (ArrowSchema schema = ArrowSchema.allocateNew(allocator);
+        ArrowArray array = ArrowArray.allocateNew(allocator)) {
       rig.stream.exportArrow(batch, ExportOptions.defaults(), schema.memoryAddress(), array.memoryAddress());
       return Data.importVectorSchemaRoot(allocator, array, schema, null);
     }

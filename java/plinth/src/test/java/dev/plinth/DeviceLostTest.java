@@ -51,7 +51,8 @@ class DeviceLostTest {
 
       try (Rig fallback = new Rig(Device.builder())) {
         Expect.contains(fallback.device.fallbackReason().orElseThrow(), "lost");
-        assertEquals(44_850, fallback.reduce(fallback.firstBatch(fallback.open("orders")).column("id"), sum()).asLong());
+        assertEquals(
+            44_850, fallback.reduce(fallback.firstBatch(fallback.open("orders")).column("id"), sum()).asLong());
       }
       System.out.println(SUCCESS);
     }
@@ -102,7 +103,8 @@ class DeviceLostTest {
       ParquetWriter writer = rig.keep(stream.write(nowhere, batch.schema(), WriteOptions.defaults()));
       writer.write(batch);
 
-      List<Executable> calls = new ArrayList<>(List.of(rig.settings()::open, rig.device::newStream, stream::synchronize));
+      List<Executable> calls =
+          new ArrayList<>(List.of(rig.settings()::open, rig.device::newStream, stream::synchronize));
       calls.addAll(List.of(reader::next, queued::await, groups::result, writer::commit));
       calls.add(() -> rig.device.allocateHost(8));
       calls.add(() -> stream.allocate(0));

@@ -122,7 +122,9 @@ class NativeLibraryTest {
     return new Launch().classPath(directory + File.pathSeparator + ChildJvm.CLASS_PATH);
   }
 
-  /** How the calls of {@link Probe} end, which must be the same for all. A warning from -Xcheck:jni would add a line. */
+  /**
+   * How the calls of {@link Probe} end, which must be the same for all. A warning from -Xcheck:jni would add a line.
+   */
   private static String outcome(Launch jvm) throws Exception {
     List<String> lines = jvm.run(Probe.class);
     assertEquals(Collections.nCopies(Probe.CALLS.size(), lines.get(0)), lines);

@@ -19,7 +19,8 @@ class SourceTest {
     var store = new Store();
     store.reader = requests -> {
       assertSame(caller, Thread.currentThread());
-      requests.parallelStream().forEach(each -> each.buffer().put(bytes, (int) each.offset(), each.buffer().remaining()));
+      requests.parallelStream().forEach(
+          each -> each.buffer().put(bytes, (int) each.offset(), each.buffer().remaining()));
     };
     BatchReader reader = store.readOn(rig);
     store.kept.clear();

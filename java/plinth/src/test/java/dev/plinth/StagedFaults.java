@@ -16,7 +16,8 @@ final class StagedFaults {
   static synchronized StagedFaults get() throws IOException, InterruptedException {
     if (loaded == null) {
       Path library = Files.createTempFile("staged-faults", ".so");
-      var cc = new ProcessBuilder("cc", "-shared", "-fPIC", "tests/c/staged_faults.c", "-ldl", "-o", library.toString());
+      var cc =
+          new ProcessBuilder("cc", "-shared", "-fPIC", "tests/c/staged_faults.c", "-ldl", "-o", library.toString());
       assertEquals(0, cc.redirectError(ProcessBuilder.Redirect.INHERIT).start().waitFor());
       System.load(library.toString());
       Files.delete(library);

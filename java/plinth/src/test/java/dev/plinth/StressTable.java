@@ -46,7 +46,8 @@ final class StressTable {
     assertEquals(List.of(end - 1, idSum), List.of(ids.get(1).asLong(), ids.get(2).asLong()));
 
     List<Scalar> amounts = stream.reduce(batch.column("amount"), Reduction.count(), Reduction.sum());
-    var wanted = LongStream.range(first, end).filter(StressTable::hasAmount).map(StressTable::amount).summaryStatistics();
+    var wanted =
+        LongStream.range(first, end).filter(StressTable::hasAmount).map(StressTable::amount).summaryStatistics();
     assertEquals(wanted.getCount(), amounts.get(0).asLong());
     assertEquals(wanted.getSum(), amounts.get(1).isNull() ? 0 : amounts.get(1).asLong());
 

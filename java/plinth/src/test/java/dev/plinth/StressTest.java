@@ -32,7 +32,8 @@ class StressTest {
 
   private void stress(String choice) throws Exception {
     Duration patience = Duration.ofSeconds(Long.parseLong(SECONDS)).plus(Stress.PATIENCE.multipliedBy(2));
-    List<String> lines = ChildJvm.run(STEADY_JVM, Stress.class, List.of(choice, SECONDS, directory.toString()), patience);
+    List<String> lines =
+        ChildJvm.run(STEADY_JVM, Stress.class, List.of(choice, SECONDS, directory.toString()), patience);
     lines.forEach(System.out::println);
     // Anything else is a warning, from -Xcheck:jni or of a leak.
     lines.forEach(line -> assertTrue(line.startsWith(Stress.PREFIX), line));

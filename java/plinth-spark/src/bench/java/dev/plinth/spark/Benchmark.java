@@ -2,6 +2,12 @@ package dev.plinth.spark;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.plinth.spark.base.Declined;
+import dev.plinth.spark.base.Scala;
+import dev.plinth.spark.base.Settings;
+import dev.plinth.spark.base.Shims;
+import dev.plinth.spark.exec.Devices;
+import dev.plinth.spark.plan.PlinthExec;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -14,7 +20,6 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.SparkPlan;
-import org.apache.spark.sql.execution.metric.SQLMetric;
 
 /**
  * Times queries on TPC-H lineitem with Plinth and with plain Spark, in one session, and checks that the answers agree.
@@ -143,13 +148,14 @@ public final class Benchmark {
     return new Run((System.nanoTime() - start) / 1e6, answer, metricsOf(query));
   }
 
-  /** Times are in milliseconds, added up over the tasks. */
+  /** Times are in milliseconds, added up over the tasks and the operators. */
   private static Map<String, Long> metricsOf(Dataset<Row> query) {
     Map<String, Long> values = new TreeMap<>();
     for (SparkPlan operator : Shims.operators(query.queryExecution().executedPlan())) {
-      Map<String, SQLMetric> metrics = Shims.javaMap(operator.metrics());
-      if (metrics.containsKey("deviceTime") && values.isEmpty()) {
-        metrics.forEach((key, metric) -> values.put(key, metric.value() / (key.endsWith("Time") ? 1_000_000 : 1)));
+      if (operator instanceof PlinthExec) {
+        Scala.javaMap(operator.metrics())
+            .forEach(
+                (key, metric) -> values.merge(key, metric.value() / (key.endsWith("Time") ? 1_000_000 : 1), Long::sum));
       }
     }
     return values;
@@ -157,7 +163,7 @@ public final class Benchmark {
 
   /** Kills a query as soon as it holds device memory, and times how long that takes to come back. */
   private void kill() throws Declined, InterruptedException {
-    var device = Devices.get().named(Devices.get().settings().device()).device();
+    var device = Devices.get().first();
     CompletableFuture<Run> query = CompletableFuture.supplyAsync(() -> run("minmax", true));
     long held = 0;
     while (held < 1 << 20 && !query.isDone()) {

@@ -1,5 +1,6 @@
 package dev.plinth.spark;
 
+import dev.plinth.spark.plan.PlinthRule;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.ColumnarRule;
@@ -14,11 +15,11 @@ public final class PlinthExtensions implements Function1<SparkSessionExtensions,
     extensions.injectColumnar(session -> new ColumnarRule() {
       @Override
       public Rule<SparkPlan> preColumnarTransitions() {
-        return new PlinthRule(session);
+        return PlinthRule.forStages(session);
       }
     });
     // Adaptive execution applies columnar rules only as each stage starts, which is too late for `explain`.
-    extensions.injectQueryStagePrepRule(PlinthRule::new);
+    extensions.injectQueryStagePrepRule(PlinthRule::forWholePlans);
     return BoxedUnit.UNIT;
   }
 }

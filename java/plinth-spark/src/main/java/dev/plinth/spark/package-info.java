@@ -1,7 +1,8 @@
 /**
- * A plugin that runs Spark's Parquet scans, filters, projections and partial aggregations on the GPU.
+ * A plugin that runs parts of Spark's queries on the GPU.
  *
- * <p>Add the jar with {@code --jars}, and set {@code spark.plugins} to {@link dev.plinth.spark.PlinthPlugin}. The other
- * public classes are public only because Spark makes them by reflection.
+ * <p>Add the jar with {@code --jars}, and set {@code spark.plugins} to {@link dev.plinth.spark.PlinthPlugin}. The
+ * packages under this one are internal. Each imports only those after it: {@code plan}, {@code scan}, {@code exec},
+ * {@code expr}, {@code base}.
  */
 package dev.plinth.spark;

@@ -3,7 +3,13 @@ package dev.plinth.spark;
 import static java.util.stream.Collectors.joining;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.plinth.spark.base.Scala;
+import dev.plinth.spark.base.Settings;
+import dev.plinth.spark.plan.PlinthAggregateExec;
 import java.util.Arrays;
+import java.util.List;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.execution.aggregate.BaseAggregateExec;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -29,7 +35,7 @@ class AggregateTest extends Differential {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void everyBufferIsSparks(boolean isAdaptive) {
-    set("spark.sql.adaptive.enabled", isAdaptive);
+    set(ADAPTIVE, isAdaptive);
     assertRuns("select " + EXTREMES + " from mixed");
     assertRuns("select " + SUMS + " from mixed");
     assertRuns("select k, flag, " + EXTREMES + " from mixed group by k, flag");
@@ -45,7 +51,7 @@ class AggregateTest extends Differential {
   @Test
   void noRowsAndOnlyNulls() {
     // Adaptive execution would drop an empty stage from the plan, and its metrics with it.
-    set("spark.sql.adaptive.enabled", false);
+    set(ADAPTIVE, false);
     assertRuns("select " + SUMS + ", min(text), max(day) from mixed where id * 2 < 0");
     assertRuns("select id, " + SUMS + " from mixed where i32 is null or d15 is null or d7 is null group by id");
     assertEquals(0, assertRuns("select k, count(*) from mixed where id * 2 < 0 group by k").rows().size());
@@ -55,7 +61,7 @@ class AggregateTest extends Differential {
 
   @Test
   void countsNeedNoColumn() {
-    assertEquals(1200, assertRuns("select count(*) from mixed").metric("scannedRows"));
+    assertEquals(1200, assertRuns("select count(*) from mixed").scanMetric("scannedRows"));
   }
 
   @Test
@@ -79,7 +85,7 @@ class AggregateTest extends Differential {
     set("spark.sql.files.minPartitionNum", 1);
     Outcome outcome = assertRuns(
         "select sum(hash(id, flag, text, n)) from (select id, flag, text, count(*) as n from many group by all)");
-    assertEquals(70001, outcome.metric("numOutputRows"));
+    assertEquals(70001, outcome.metric(PlinthAggregateExec.class, "numOutputRows"));
   }
 
   @Test
@@ -90,10 +96,38 @@ class AggregateTest extends Differential {
   }
 
   @Test
-  void theFirstOfTwoZerosIsTheExtreme() {
+  void eitherOfTwoZerosIsTheExtreme() {
     values("zeros", "k, x", "(1, 0D), (1, -0D), (2, -0D), (2, 0D), (3, -0D), (3, 5D)");
-    assertFallsBack("select k, min(x), max(x) from zeros group by k");
+    assertRuns("select k, min(x) = 0, max(x) + 0 from zeros group by k");
     assertRuns("select min(x), max(x) from zeros where k = 3");
+  }
+
+  @Test
+  void aSumOfFloatsIsExactAndTheSameInAnyOrder() {
+    values("cancelling", "x", "(1e20), (1D), (-1e20), (1D)");
+    values("reordered", "x", "(1D), (1D), (1e20), (-1e20)");
+    for (String table : List.of("cancelling", "reordered")) {
+      assertEquals(Row.fromSeq(Scala.seq(List.of(2.0, 0.5))), spark.sql("select sum(x), avg(x) from " + table).head());
+    }
+  }
+
+  @Tag("sample")
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void everyModeRunsOnSparksRows(boolean isAnsi) {
+    set(Settings.ROWS, true);
+    set(ANSI, isAnsi);
+    for (String query : List.of(
+        "select k, " + EXTREMES + " from mixed group by k",
+        "select " + SUMS + ", try_avg(d38), try_sum(d38), sum(f64) from mixed",
+        "select flag, count(distinct i8), sum(i32), avg(d15), count(*) + 1 from mixed group by flag",
+        "select count(distinct i8), sum(distinct i16) from mixed",
+        "select id % 3, sum(id) from range(0, 50, 1, 3) group by 1 having sum(id) > 400")) {
+      Outcome outcome = assertAggregates(query);
+      // Spark finds a string's extremes by sorting, and the last operator may then be trusted to keep that order.
+      boolean isSorted = query.contains("min(text)");
+      assertEquals(isSorted ? 1 : 0, outcome.operators(BaseAggregateExec.class).size(), outcome::reasons);
+    }
   }
 
   @Test

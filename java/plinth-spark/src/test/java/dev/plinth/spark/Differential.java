@@ -1,9 +1,17 @@
 package dev.plinth.spark;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.plinth.spark.base.Settings;
+import dev.plinth.spark.base.Shims;
+import dev.plinth.spark.exec.Devices;
+import dev.plinth.spark.plan.PlinthAggregateExec;
+import dev.plinth.spark.plan.PlinthExec;
+import dev.plinth.spark.plan.PlinthScanExec;
+import dev.plinth.spark.plan.Reasons;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -29,6 +37,11 @@ import org.junit.jupiter.api.AfterEach;
 abstract class Differential {
   static final String SIMULATOR = "PLINTH_TEST_CUDA";
   static final String FULL = "PLINTH_TEST_FULL";
+  static final String ANSI = "spark.sql.ansi.enabled";
+  static final String ADAPTIVE = "spark.sql.adaptive.enabled";
+  static final String WHOLE_STAGE = "spark.sql.codegen.wholeStage";
+
+  private static final String CALLS_OUT = "Spark computes a part";
 
   private static final Map<String, String> SETTINGS = Map.ofEntries(
       Map.entry("spark.plugins", PlinthPlugin.class.getName()),
@@ -58,19 +71,29 @@ abstract class Differential {
       return new Outcome(rows, query.queryExecution().executedPlan());
     }
 
-    List<PlinthAggregateExec> fused() {
-      return Shims.operators(plan).stream()
-          .filter(PlinthAggregateExec.class::isInstance)
-          .map(PlinthAggregateExec.class::cast)
-          .toList();
+    List<SparkPlan> operators(Class<?> kind) {
+      return Shims.operators(plan).stream().filter(kind::isInstance).toList();
     }
 
-    long metric(String name) {
-      return fused().stream().mapToLong(operator -> operator.longMetric(name).value()).sum();
+    long metric(Class<? extends SparkPlan> kind, String name) {
+      return operators(kind).stream().mapToLong(operator -> operator.longMetric(name).value()).sum();
+    }
+
+    long scanMetric(String name) {
+      return metric(PlinthScanExec.class, name);
+    }
+
+    /** The tasks of aggregates that Plinth ran on the chosen device. */
+    long tasks() {
+      return metric(PlinthAggregateExec.class, "tasks");
+    }
+
+    long fallbacks() {
+      return metric(PlinthExec.class, "fallbacks");
     }
 
     String reasons() {
-      return new Reasons().generateExtendedInfo(plan);
+      return Reasons.explain(plan);
     }
   }
 
@@ -84,7 +107,7 @@ abstract class Differential {
   void restart(Map<String, String> settings, String... gpus) {
     SparkConf conf = spark.sparkContext().getConf();
     settings.forEach(conf::set);
-    Devices.start(Settings.Executor.of(conf), List.of(gpus));
+    Devices.start(new Settings.Executor(conf), List.of(gpus), () -> {});
     hasRestarted = true;
   }
 
@@ -134,50 +157,65 @@ abstract class Differential {
   /** Asserts only that the answers are equal. */
   static Outcome compare(String query) {
     Outcome plain = onPlainSpark(() -> Outcome.of(spark.sql(query)));
-    assertEquals(List.of(), plain.fused());
+    assertEquals(List.of(), plain.operators(PlinthExec.class));
     Outcome outcome = Outcome.of(spark.sql(query));
     assertEquals(plain.rows(), outcome.rows(), query);
     return outcome;
   }
 
-  /** Plinth runs every task of the aggregate, and gives Spark's answer. */
+  /** Plinth runs every task of the aggregate and all of its expressions, and gives Spark's answer. */
   static Outcome assertRuns(String query) {
-    Outcome outcome = compare(query);
-    assertTrue(outcome.metric("tasks") > 0, () -> "Plinth ran no task of " + query + "\n" + outcome.reasons());
-    assertEquals(0, outcome.metric("fallbacks"), query);
+    Outcome outcome = assertAggregates(query);
+    assertFalse(outcome.reasons().contains(CALLS_OUT), outcome::reasons);
     return outcome;
   }
 
-  /** Plinth has the aggregate, and leaves at least one task to Spark. */
+  /** The same, except that Spark computes an expression, for this reason. */
+  static Outcome assertCallsOut(String query, String reason) {
+    Outcome outcome = assertAggregates(query);
+    assertTrue(
+        outcome.reasons().lines().anyMatch(it -> it.contains(CALLS_OUT) && it.contains(reason)), outcome::reasons);
+    return outcome;
+  }
+
+  /** The same, whoever computes the expressions. */
+  static Outcome assertAggregates(String query) {
+    Outcome outcome = compare(query);
+    assertTrue(outcome.tasks() > 0, () -> "Plinth ran no task of " + query + "\n" + outcome.reasons());
+    assertEquals(0, outcome.fallbacks(), query);
+    return outcome;
+  }
+
+  /** Plinth has the aggregate, and at least one task needs Spark's reader or the CPU back end. */
   static Outcome assertFallsBack(String query) {
     Outcome outcome = compare(query);
-    assertTrue(outcome.metric("fallbacks") > 0, () -> "no task fell back in " + query + "\n" + outcome.reasons());
+    assertTrue(outcome.fallbacks() > 0, () -> "no task fell back in " + query + "\n" + outcome.reasons());
     return outcome;
   }
 
-  /** The plan has nothing of Plinth's, and EXPLAIN gives the reason. */
+  /** The plan has no aggregate of Plinth's, and EXPLAIN gives the reason. */
   static void assertStays(String query, String reason) {
     String explained = spark.sql("explain extended " + query).head().getString(0);
     assertTrue(!explained.contains("PlinthAggregate") && explained.contains(reason), explained);
   }
 
-  /** Plinth has the aggregate, and the query fails with plain Spark's error. */
+  /** Plinth has the aggregate, and the query fails with plain Spark's error: the same class and the same message. */
   static void assertFails(String query, String condition) {
-    List<String> plain = onPlainSpark(() -> conditions(assertThrows(Exception.class, spark.sql(query)::collect)));
+    List<String> plain = onPlainSpark(() -> errors(assertThrows(Exception.class, spark.sql(query)::collect)));
     Dataset<Row> withPlinth = spark.sql(query);
     assertTrue(withPlinth.queryExecution().executedPlan().toString().contains("PlinthAggregate"), query);
-    assertEquals(plain, conditions(assertThrows(Exception.class, withPlinth::collect)));
+    assertEquals(plain, errors(assertThrows(Exception.class, withPlinth::collect)));
     assertTrue(plain.stream().anyMatch(each -> each.startsWith(condition)), plain::toString);
   }
 
-  /** The query gives plain Spark's rows, or else its error. Returns those rows, or the error's classes. */
+  /** The query gives plain Spark's rows, or else its error. Returns those rows, or "failed" and the error's causes. */
   static List<String> assertSameOutcome(String query) {
     Supplier<List<String>> outcome = () -> {
       Dataset<Row> rows = spark.sql(query);
       try {
         return Outcome.of(rows).rows();
       } catch (Exception failure) {
-        return Stream.concat(Stream.of("failed"), conditions(failure).stream()).toList();
+        return Stream.concat(Stream.of("failed"), errors(failure).stream()).toList();
       }
     };
     List<String> plain = onPlainSpark(outcome);
@@ -185,11 +223,11 @@ abstract class Differential {
     return plain;
   }
 
-  private static List<String> conditions(Throwable failure) {
+  private static List<String> errors(Throwable failure) {
     List<String> found = new ArrayList<>();
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       if (cause instanceof SparkThrowable named && named.getCondition() != null) {
-        found.add(named.getCondition());
+        found.add(named.getCondition() + " " + cause);
       }
     }
     return found;

@@ -6,6 +6,11 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.plinth.BatchReader;
 import dev.plinth.Device;
+import dev.plinth.MemoryUse;
+import dev.plinth.spark.base.Declined;
+import dev.plinth.spark.base.Settings;
+import dev.plinth.spark.exec.Devices;
+import dev.plinth.spark.plan.PlinthAggregateExec;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +23,8 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.spark.TaskContext;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -41,7 +48,7 @@ class ExecutorTest extends Differential {
   }
 
   private static Device device(String choice) throws Declined {
-    return Devices.get().named(choice).device();
+    return Devices.get().named(choice);
   }
 
   private static void await(BooleanSupplier condition) throws InterruptedException {
@@ -57,7 +64,7 @@ class ExecutorTest extends Differential {
     assertRuns("select k, " + AggregateTest.EXTREMES + " from remote group by k");
     assertRuns("select text, " + AggregateTest.SUMS + " from remote where day > '1990-01-01' group by text");
     String files = "parquet.`" + mixed() + "`";
-    assertRuns("select _metadata.file_name, sum(d15 * (1 - d7)), max(d38 * d7) from " + files + " group by all");
+    assertAggregates("select _metadata.file_name, sum(d15 * (1 - d7)), max(d38 * d7) from " + files + " group by all");
     assertFails("select max(i32 * i32) from remote", "ARITHMETIC_OVERFLOW");
     assertTrue(device("cuda").memoryUse().peakBytes() > 0);
   }
@@ -73,39 +80,55 @@ class ExecutorTest extends Differential {
   }
 
   @Test
-  void withNoUsableGpuSparkDoesTheWork() {
+  void withNoUsableGpuThePlanIsSparks() {
     restart(Map.of(Settings.DEVICE, "auto"), "99");
-    assertEquals(0, assertFallsBack(QUERY).metric("tasks"));
+    assertStays(QUERY, "there is no usable GPU");
   }
 
   @Test
-  void exhaustionIsRetriedWithSmallerBatches() throws Declined {
-    table("long", "select id, id % 3 as k from range(0, 400000, 1, 2)");
-    String query = "select k, " + AggregateTest.each("max(id * %s)", "2 3 4 5 6 7 8 9 10 11") + " from long group by k";
-    restart(Map.of(Settings.MEMORY_LIMIT, "12m", Settings.BATCH_BYTES, "4m"));
-    assertTrue(assertRuns(query).metric("retries") > 0);
-    assertTrue(device("cpu").memoryUse().peakBytes() <= 12 << 20);
-    restart(Map.of(Settings.MEMORY_LIMIT, "16", Settings.BATCH_BYTES, "4m"));
-    assertEquals(0, assertFallsBack(query).metric("tasks"));
-    assertEquals(0, device("cpu").memoryUse().liveBytes());
+  void anExecutorThatLacksItsGpuRunsThePlanOnTheCpu() {
+    set(ADAPTIVE, false);
+    Dataset<Row> planned = spark.sql(QUERY);
+    planned.queryExecution().executedPlan();
+    List<String> wanted = assertRuns(QUERY).rows();
+    restart(Map.of(Settings.DEVICE, "auto"), "99");
+    Outcome outcome = Outcome.of(planned);
+    assertEquals(wanted, outcome.rows());
+    assertEquals(List.of(0L, 2L), List.of(outcome.tasks(), outcome.metric(PlinthAggregateExec.class, "fallbacks")));
+  }
+
+  @Test
+  void groupsOfFourTimesTheLimitSpill() throws Declined {
+    table("long", "select id, concat(repeat('k', 90), id % 90000) as k from range(0, 180000, 1, 1)");
+    String query =
+        "select sum(hash(k, n, total)) from (select k, count(*) as n, sum(id) as total from long group by k)";
+    restart(Map.of(Settings.MEMORY_LIMIT, "2m"));
+    assertRuns(query);
+    MemoryUse use = device("cpu").memoryUse();
+    assertTrue(use.peakBytes() <= 2 << 20 && use.totalSpilledBytes() > 0, use::toString);
+    assertEquals(0, use.liveBytes() + use.spilledBytes());
+  }
+
+  @Test
+  void aTaskThatCannotFitAtAllStartsAgainOnTheCpu() throws Declined {
+    restart(Map.of(Settings.MEMORY_LIMIT, "16"));
+    assertFallsBack(QUERY);
+    assertEquals(0, device("cpu").memoryUse().liveBytes() + Devices.get().host().memoryUse().liveBytes());
   }
 
   @Test
   @Tag("sample")
   void aKilledQueryReleasesEverything() throws Exception {
     String choice = System.getenv(SIMULATOR) == null ? "cpu" : "cuda";
-    restart(Map.of(Settings.DEVICE, choice, Settings.CONCURRENT_TASKS, "1", Settings.BATCH_BYTES, "2k"));
-    SharedDevice shared = Devices.get().named(choice);
+    restart(Map.of(Settings.DEVICE, choice, Settings.BATCH_BYTES, "2k"));
+    Device device = device(choice);
     int streams = RemoteFileSystem.OPEN_STREAMS.get();
     CompletableFuture<Void> holdsMemory = new CompletableFuture<>();
-    // One task stalls in its seat, and the other waits for that seat.
     RemoteFileSystem.hook = () -> {
-      boolean isSeated = StackWalker.getInstance()
+      boolean isReading = StackWalker.getInstance()
           .walk(frames -> frames.anyMatch(frame -> frame.getClassName().equals(BatchReader.class.getName())));
-      while (isSeated && shared.device().memoryUse().liveBytes() > 0 && !TaskContext.get().isInterrupted()) {
-        if (shared.freeSeats().hasQueuedThreads()) {
-          holdsMemory.complete(null);
-        }
+      while (isReading && device.memoryUse().liveBytes() > 0 && !TaskContext.get().isInterrupted()) {
+        holdsMemory.complete(null);
         LockSupport.parkNanos(1_000_000);
       }
     };
@@ -114,8 +137,7 @@ class ExecutorTest extends Differential {
     spark.sparkContext().cancelAllJobs();
     assertTrue(assertThrows(CompletionException.class, query::join).getMessage().contains("cancelled"));
     await(() -> spark.sparkContext().statusTracker().getExecutorInfos()[0].numRunningTasks() == 0);
-    await(() -> RemoteFileSystem.OPEN_STREAMS.get() == streams);
-    await(() -> shared.device().memoryUse().liveBytes() == 0 && shared.freeSeats().availablePermits() == 1);
+    await(() -> RemoteFileSystem.OPEN_STREAMS.get() == streams && device.memoryUse().liveBytes() == 0);
     assertRuns("select count(*) from remote");
   }
 
@@ -131,7 +153,7 @@ class ExecutorTest extends Differential {
     };
     Outcome outcome = Outcome.of(spark.sql(QUERY));
     assertEquals(whole, outcome.rows());
-    assertEquals(1, outcome.metric("fallbacks"));
+    assertEquals(1, outcome.fallbacks());
   }
 
   @Test
@@ -149,7 +171,7 @@ class ExecutorTest extends Differential {
       threads.add(Thread.currentThread().getName());
       identities.add(UserGroupInformation.getCurrentUser() + " in " + TaskContext.get().taskAttemptId());
     };
-    assertEquals(1, Outcome.of(spark.sql(query)).metric("tasks"));
+    assertEquals(1, Outcome.of(spark.sql(query)).tasks());
     assertTrue(threads.contains("plinth-read"), threads::toString);
     assertEquals(1, identities.size(), identities::toString);
   }

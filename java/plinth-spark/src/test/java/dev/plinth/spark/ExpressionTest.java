@@ -58,7 +58,7 @@ class ExpressionTest extends Differential {
         text like '%-%', text like '%3', text like 'é%-%2', contains(text, text)""");
     assertFails("select max(i32 / k) from mixed", "DIVIDE_BY_ZERO");
     set("spark.sql.session.timeZone", "Asia/Kolkata");
-    assertStays("select max(hour(instant)) from mixed", "is not supported");
+    assertCallsOut("select max(hour(instant)) from mixed", "is not supported");
   }
 
   @Test
@@ -72,13 +72,32 @@ class ExpressionTest extends Differential {
   }
 
   @Test
-  void whatPlinthLacksStaysWithSpark() {
-    assertStays("select count(*) from mixed where reverse(text) = 'z'", "reverse(text");
-    assertStays("select max(if(flag, text, 'a')) from mixed", "computed string");
-    assertStays("select sum(cast(f64 as decimal(20, 2))) from mixed", "is not supported");
+  void decimalsKeepTheTypesThatSparksSettingsGive() {
+    set("spark.sql.decimalOperations.allowPrecisionLoss", false);
+    assertValues("d38 * d7, d38 + d15, d15 / nullif(d7, 0), d7 * d7");
+  }
+
+  @Test
+  @Tag("sample")
+  void sparkComputesWhatPlinthLacks() {
+    assertCallsOut("select count(*) from mixed where k > 1 and reverse(text) = '1z' and i8 > 0", "reverse(text");
+    assertCallsOut("select max(hash(if(flag, text, 'a'), array(i8))), min(k) from mixed", "is not supported");
+    assertCallsOut("select upper(text), count(*) from mixed group by 1", "computed string");
+    assertCallsOut("select sum(cast(f64 as decimal(20, 2)) + 1), sum(length(text) * 2) from mixed", "is not supported");
+  }
+
+  @Test
+  void sparkComputesNoBranchThatARowDoesNotTake() {
+    values("texts", "k, s", "(1, '7'), (2, 'seven'), (null, 'eight')");
+    assertCallsOut(
+        "select sum(if(k = 1, cast(s as int), 0)), sum(cast(s as int)) filter (where k < 2) from texts", "cast(s");
+    assertCallsOut("select count(*) from texts where k = 1 and cast(s as int) > 0", "cast(s");
+    assertFails("select sum(cast(s as int)) from texts", "CAST_INVALID_INPUT");
+  }
+
+  @Test
+  void anOperatorThatCannotBeTranslatedStaysWithSpark() {
     assertStays("select count(*) from mixed where rand() < 0.5", "not deterministic");
     assertStays("select stddev(i8) from mixed", "the aggregate stddev");
-    set("spark.sql.decimalOperations.allowPrecisionLoss", false);
-    assertStays("select max(d38 * d7) from mixed", "decimal(38,12) here");
   }
 }

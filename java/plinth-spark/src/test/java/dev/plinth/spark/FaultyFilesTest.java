@@ -7,10 +7,10 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.plinth.spark.base.Settings;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -83,18 +83,18 @@ class FaultyFilesTest extends ScanDifferential {
       SWITCHES.forEach(each -> set("parquet.filter." + each + ".enabled", false));
       view(file, Map.of());
       String query = "select max(id), max(even) from faulty where " + conditions.get(kind);
-      assertEquals(3000, assertRuns(query).metric("scannedRows"), query);
+      assertEquals(3000, assertRuns(query).scanMetric("scannedRows"), query);
       set("parquet.filter." + SWITCHES.get(kind) + ".enabled", true);
-      assertTrue(assertRuns(query).metric("scannedRows") <= 100, query);
+      assertTrue(assertRuns(query).scanMetric("scannedRows") <= 100, query);
     }
   }
 
   @Test
   void theSwitchForATypeStopsSkippingByIt() throws IOException {
     view(Footers.write("select cast(id as decimal(12, 0)) as x from range(100)", Map.of()), Map.of());
-    assertEquals(1, scanMetric(assertScans("select * from faulty where x < 0"), "rowGroupsSkipped"));
+    assertEquals(1, assertScans("select * from faulty where x < 0").scanMetric("rowGroupsSkipped"));
     set("spark.sql.parquet.filterPushdown.decimal", false);
-    assertEquals(0, scanMetric(assertScans("select * from faulty where x < 0"), "rowGroupsSkipped"));
+    assertEquals(0, assertScans("select * from faulty where x < 0").scanMetric("rowGroupsSkipped"));
   }
 
   @Test
@@ -112,7 +112,8 @@ class FaultyFilesTest extends ScanDifferential {
   @EnumSource(names = {"UINT_8", "UINT_16", "INT_8", "INT_16"})
   void aValueOutsideItsTypeIsReadAsSparkReadsIt(ConvertedType declared) throws IOException {
     Path file = Footers.write("select * from values (7), (-1), (300), (-30000) as rows(x)", Map.of());
-    Footers.edit(file, footer -> footer.setKey_value_metadata(List.of()).getSchema().get(1).setConverted_type(declared));
+    Footers.edit(
+        file, footer -> footer.setKey_value_metadata(List.of()).getSchema().get(1).setConverted_type(declared));
     view(file, Map.of());
     set(Settings.AGGREGATES, true);
     assertScans("select * from faulty");

@@ -33,9 +33,9 @@ class FilesTest extends Differential {
         "city",
         "day");
     assertRuns("select city, day, sum(id), max(city), count(city) from parts group by all");
-    assertRuns("select upper(city), count(*) from parts where day > '2020-01-01' group by all");
+    assertCallsOut("select upper(city), count(*) from parts where day > '2020-01-01' group by all", "upper(city");
     assertRuns("select sum(id * dayofmonth(day)) from parts where id > 40 or city = 'é'");
-    assertRuns(
+    assertAggregates(
         """
         select _metadata.file_path, _metadata.file_name, _metadata.file_size, _metadata.file_block_start,
           _metadata.file_modification_time, sum(id) from parquet.`%s`
@@ -49,16 +49,16 @@ class FilesTest extends Differential {
   void aRowGroupBelongsToOneSplit() {
     String files = "parquet.`" + mixed() + "`";
     set("spark.sql.files.maxPartitionBytes", 9000);
-    Outcome outcome = assertRuns("select _metadata.file_block_start, sum(id) from " + files + " group by all");
+    Outcome outcome = assertAggregates("select _metadata.file_block_start, sum(id) from " + files + " group by all");
     assertTrue(outcome.rows().size() > 2, outcome.rows()::toString);
   }
 
   @Test
   void statisticsSkipRowGroups() {
     mixed();
-    assertTrue(assertRuns("select sum(i32) from mixed where id between 10 and 20").metric("rowGroupsSkipped") > 0);
+    assertTrue(assertRuns("select sum(i32) from mixed where id between 10 and 20").scanMetric("rowGroupsSkipped") > 0);
     set("spark.sql.parquet.filterPushdown", false);
-    assertEquals(1200, assertRuns("select sum(i32) from mixed where id between 10 and 20").metric("scannedRows"));
+    assertEquals(1200, assertRuns("select sum(i32) from mixed where id between 10 and 20").scanMetric("scannedRows"));
   }
 
   @Test

@@ -3,6 +3,7 @@ package dev.plinth.spark;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.plinth.spark.base.Settings;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
@@ -36,7 +37,7 @@ class FilterOrderTest extends ScanDifferential {
     Outcome later = compare("select id from mixed where rand(42) < 0.5 and id > 450");
     assertTrue(later.reasons().contains("not deterministic"), later::reasons);
     Outcome earlier = assertScans("select id from mixed where id > 450 and rand(42) < 0.5");
-    assertEquals(749, scanMetric(earlier, "numOutputRows"));
+    assertEquals(749, earlier.scanMetric("numOutputRows"));
   }
 
   @ParameterizedTest
@@ -55,19 +56,21 @@ class FilterOrderTest extends ScanDifferential {
 
   @Test
   void rowsThatSparkSkipsRaiseNoError() {
-    assertEquals(List.of(), compare("select * from zeros where 1 / a > 0 and b > 100").rows());
+    assertEquals(List.of(), assertScanFallsBack("select * from zeros where 1 / a > 0 and b > 100").rows());
+    assertEquals(1, assertScans("select * from zeros where 1 / (a + 1) > 0 and b > 5").rows().size());
   }
 
   @Test
   void termsBeforeOneThatMayFailRunOnTheDevice() {
-    assertEquals(1, scanMetric(assertScans("select * from zeros where b > 5 and 1 / a > 0"), "numOutputRows"));
+    assertEquals(1, assertScans("select * from zeros where b > 5 and 1 / a > 0").scanMetric("numOutputRows"));
   }
 
   @Test
   void anAggregateHidesNoErrorEither() {
     set(Settings.AGGREGATES, true);
     assertFails("select count(*) from zeros where coalesce(1 / a, b) is not null and b > 5", "DIVIDE_BY_ZERO");
-    assertFails("select count(*) from zeros where (select max(id) from range(3)) / a > 0 and b + 1 > 100", "DIVIDE_BY_ZERO");
+    assertFails(
+        "select count(*) from zeros where (select max(id) from range(3)) / a > 0 and b + 1 > 100", "DIVIDE_BY_ZERO");
   }
 
   private static long inputRows(String condition) {

@@ -4,6 +4,10 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.plinth.spark.base.Declined;
+import dev.plinth.spark.base.Shims;
+import dev.plinth.spark.exec.Devices;
+import dev.plinth.spark.plan.PlinthScanExec;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Iterator;
@@ -72,7 +76,7 @@ class OtherThreadsTest extends ScanDifferential {
         abandoned = rows;
       }
     });
-    assertEquals(0, Devices.get().named("cpu").device().memoryUse().liveBytes());
+    assertEquals(0, Devices.get().named("cpu").memoryUse().liveBytes());
     assertScans("select text from parquet.`" + mixed() + "`");
     for (int row = 0; row < 100; row++) {
       assertTrue(abandoned.hasNext());

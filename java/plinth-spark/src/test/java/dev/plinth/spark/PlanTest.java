@@ -4,9 +4,15 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.plinth.spark.base.Settings;
+import dev.plinth.spark.plan.PlinthAggregateExec;
+import dev.plinth.spark.plan.PlinthFilterExec;
+import dev.plinth.spark.plan.PlinthScanExec;
 import java.util.Map;
+import org.apache.commons.lang3.SerializationUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.functions;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -28,14 +34,14 @@ class PlanTest extends Differential {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void subqueriesPruningAndReuseStillWork(boolean isAdaptive) {
-    set("spark.sql.adaptive.enabled", isAdaptive);
+    set(ADAPTIVE, isAdaptive);
     String above = "select k, count_if(d15 > (select avg(d15) from mixed)) from mixed group by k";
-    assertEquals(2, assertRuns(above).fused().size());
+    assertEquals(2, assertRuns(above).operators(PlinthAggregateExec.class).size());
     Outcome pruned = assertRuns(
         """
         select name, total from (select part, sum(id) as total from facts group by part) join names using (part)
         where name like 'o%'""");
-    assertEquals(10, pruned.metric("scannedRows"));
+    assertEquals(10, pruned.scanMetric("scannedRows"));
     String totals = "(select k, sum(i32) as total from mixed group by k)";
     set("spark.sql.autoBroadcastJoinThreshold", -1);
     Outcome reused = assertRuns("select * from " + totals + " a join " + totals + " b using (k)");
@@ -48,7 +54,7 @@ class PlanTest extends Differential {
     String combine = "spark.sql.execution.combineAdjacentAggregation";
     if (spark.conf().isModifiable(combine)) {
       set(combine, true);
-      assertStays("select k, sum(i32) from buckets group by k", combine);
+      assertRuns("select k, sum(i32), avg(i32) from buckets group by k");
       set(combine, false);
     }
     assertRuns("select k, sum(i32) from buckets group by k");
@@ -57,7 +63,7 @@ class PlanTest extends Differential {
 
   @Test
   void sparksOwnSettingsChangeNothing() {
-    set("spark.sql.codegen.wholeStage", false);
+    set(WHOLE_STAGE, false);
     set("spark.sql.parquet.enableVectorizedReader", false);
     assertRuns("select k, sum(d7 * 2), max(text) from mixed where flag group by k");
   }
@@ -66,11 +72,12 @@ class PlanTest extends Differential {
   @Tag("sample")
   void explainShowsWhatRunsWhere() {
     for (String mode : new String[] {"", "formatted", "extended", "codegen"}) {
-      set("spark.sql.adaptive.enabled", !mode.equals("codegen"));
+      set(ADAPTIVE, !mode.equals("codegen"));
       String explained = spark.sql("explain " + mode + " select sum(id) from mixed").head().getString(0);
-      assertTrue(explained.contains(mode.equals("codegen") ? "partial_sum" : "PlinthAggregate"), explained);
+      String wanted = mode.equals("codegen") ? "PlinthAggregate (keys=[], functions=[partial_sum" : "PlinthScan";
+      assertTrue(explained.contains(wanted), explained);
     }
-    assertStays("select count(*) from mixed join names on id = part", "not straight from a file scan");
+    assertStays("select count(*) from mixed join names on id = part", "its rows come from Spark's");
     String json = newFolder();
     spark.range(3).write().mode("append").json(json);
     assertStays("select count(*) from json.`" + json + "`", "not plain Parquet");
@@ -95,17 +102,28 @@ class PlanTest extends Differential {
     chain(4);
     assertRuns(query);
     chain(40);
-    assertTrue(compare(query).reasons().contains("use each other's results too often"));
+    assertRuns(query);
   }
 
   @Test
   void metricsCountTheWork() {
-    Outcome outcome = assertRuns("select k, max(text) from mixed group by k");
-    assertEquals(2, outcome.metric("tasks"));
-    assertEquals(10, outcome.metric("numOutputRows"));
-    for (String name : new String[] {"bytesRead", "readTime", "deviceTime", "peakDeviceMemory"}) {
-      assertTrue(outcome.metric(name) > 0, name);
+    Outcome outcome = assertRuns("select k, max(text) from mixed where id * 2 >= 200 group by k");
+    assertEquals(2, outcome.tasks());
+    assertEquals(10, outcome.metric(PlinthAggregateExec.class, "numOutputRows"));
+    assertEquals(1100, outcome.metric(PlinthFilterExec.class, "numOutputRows"));
+    assertTrue(outcome.metric(PlinthAggregateExec.class, "deviceTime") > 0);
+    for (String name : new String[] {"bytesRead", "readTime", "deviceTime", "peakDeviceMemory", "numFiles"}) {
+      assertTrue(outcome.scanMetric(name) > 0, name);
     }
+  }
+
+  @Test
+  void aPlanCanBeCopiedPrintedAndSent() {
+    set(ADAPTIVE, false);
+    SparkPlan plan = assertRuns("select k, sum(i32) from mixed where id > 5 group by k").plan();
+    assertTrue(plan.clone().sameResult(plan));
+    assertTrue(plan.toJSON().contains("PlinthScanExec"));
+    assertTrue(SerializationUtils.roundtrip(plan).find(PlinthScanExec.class::isInstance).isDefined());
   }
 
   @Test

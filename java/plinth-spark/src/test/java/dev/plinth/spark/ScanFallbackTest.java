@@ -16,6 +16,9 @@ import dev.plinth.Sink;
 import dev.plinth.Source;
 import dev.plinth.Split;
 import dev.plinth.WriteOptions;
+import dev.plinth.spark.base.Declined;
+import dev.plinth.spark.base.Settings;
+import dev.plinth.spark.exec.Devices;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -54,7 +57,6 @@ class ScanFallbackTest extends ScanDifferential {
     spark.read().parquet("remote:" + mixed()).createOrReplaceTempView("flaky");
     restart(Map.of(Settings.BATCH_BYTES, "3k"));
     set(IGNORE_CORRUPT, true);
-    // Only Spark pushes down the subquery, so its filters would skip rows that Plinth has counted.
     String query = "select id, text, d38 from flaky where k <> 2 and id >= (select max(id) from range(11))";
     List<String> whole = assertScans(query).rows();
     for (boolean isColumnar : new boolean[] {true, false}) {
@@ -62,25 +64,29 @@ class ScanFallbackTest extends ScanDifferential {
       failInMidSplit();
       Outcome outcome = Outcome.of(spark.sql(query));
       assertEquals(whole, outcome.rows());
-      assertEquals(1, scanMetric(outcome, "fallbacks"));
+      assertEquals(1, outcome.scanMetric("fallbacks"));
     }
   }
 
   @Test
   void anAncientDateInMidSplitIsSparksToShift() {
     set("spark.sql.parquet.datetimeRebaseModeInWrite", "LEGACY");
-    table("old", "select id, array(if(id < 900, date '2000-01-01', date '1000-01-01')) as days from range(0, 999, 1, 1)");
+    table(
+        "old", "select id, array(if(id < 900, date '2000-01-01', date '1000-01-01')) as days from range(0, 999, 1, 1)");
     restart(Map.of(Settings.BATCH_BYTES, "3k"));
-    assertTrue(scanMetric(assertScanFallsBack("select * from old where id % 2 = 0 and id > 5"), "numOutputRows") > 0);
+    assertTrue(assertScanFallsBack("select * from old where id % 2 = 0 and id > 5").scanMetric("numOutputRows") > 0);
   }
 
   @Test
-  void withNoGpuOrNoMemorySparkReads() {
-    mixed();
-    restart(Map.of(Settings.DEVICE, "auto"), "99");
-    assertEquals(0, scanMetric(assertScanFallsBack("select id from mixed where k = 1"), "tasks"));
-    restart(Map.of(Settings.MEMORY_LIMIT, "4"));
-    assertTrue(scanMetric(assertScanFallsBack("select id from mixed where k = 1"), "retries") > 0);
+  void aBadFileAmongManyIsTheOnlyOneThatSparkReads() throws IOException {
+    Path folder = Path.of(append(newFolder(), "select id from range(0, 500, 1, 5)"));
+    Path file = FilesTest.parquetFiles(folder)[2];
+    Files.delete(folder.resolve("." + file.getFileName() + ".crc"));
+    damage(file);
+    define("several", "id long", folder.toString());
+    set("spark.sql.files.minPartitionNum", 1);
+    set(IGNORE_CORRUPT, true);
+    assertEquals(400, assertScanFallsBack("select * from several").scanMetric("scannedRows"));
   }
 
   @Test
@@ -121,16 +127,20 @@ class ScanFallbackTest extends ScanDifferential {
     set(Settings.AGGREGATES, true);
     assertEquals(124_750, spark.sql("select sum(id) from coded").head().getLong(0));
 
-    var numbered = spark.read().parquet(folder.toString()).select("id", "_metadata.row_index");
-    var failure = assertThrows(SparkException.class, numbered::collect);
+    var numbered = spark.read().parquet(folder.toString()).where("id = _metadata.row_index");
+    assertEquals(500, numbered.count());
+    spark.sql("create table coded_default (id long, absent int default 7) using parquet location '" + folder + "'");
+    var failure = assertThrows(SparkException.class, spark.table("coded_default")::collect);
     assertTrue(failure.getCause().getMessage().contains("has a Cascaded or LZO column"), failure::toString);
+    restart(Map.of());
+    set(Settings.SCANS, true);
     damage(folder.resolve("cascaded.parquet"));
     assertEquals(0, spark.sql("select * from coded").collectAsList().size());
   }
 
   private static void writeCascaded(Path from, Path to) throws Declined {
     WriteOptions options = WriteOptions.builder().codec("id", Codec.cascaded(DataType.Kind.INT64)).build();
-    try (DeviceStream stream = Devices.get().named("cpu").device().newStream();
+    try (DeviceStream stream = Devices.get().named("cpu").newStream();
         ParquetFile file = ParquetFile.open(Source.of(from));
         BatchReader reader = stream.read(Scan.builder().add(file, Split.all()).build());
         Batch batch = reader.next();

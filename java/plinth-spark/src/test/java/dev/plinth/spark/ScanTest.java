@@ -4,6 +4,10 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.plinth.spark.base.Declined;
+import dev.plinth.spark.base.Settings;
+import dev.plinth.spark.base.Shims;
+import dev.plinth.spark.exec.Devices;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.util.Map;
@@ -37,7 +41,7 @@ class ScanTest extends ScanDifferential {
   void everyTypeComesInWindowsOfSeveralBatches() {
     restart(Map.of(Settings.BATCH_BYTES, "20k"));
     set(BATCH_ROWS, 37);
-    assertEquals(1200, scanMetric(assertScans("select * from mixed"), "numOutputRows"));
+    assertEquals(1200, assertScans("select * from mixed").scanMetric("numOutputRows"));
     assertScans("select * from nested");
   }
 
@@ -56,14 +60,14 @@ class ScanTest extends ScanDifferential {
     assertScans("select * from mixed where k <> 3");
     assertScans("select * from nested");
     assertScans("select text from mixed where id = 7 limit 1");
-    var memory = Devices.get().named("cuda").device().memoryUse();
+    var memory = Devices.get().named("cuda").memoryUse();
     assertTrue(memory.peakBytes() > 0 && memory.liveBytes() == 0, memory::toString);
   }
 
   @Test
   void onlyWantedColumnsAndFieldsAreRead() {
-    long all = scanMetric(assertScans("select record from nested"), "peakDeviceMemory");
-    assertTrue(scanMetric(assertScans("select record.inner.text from nested"), "peakDeviceMemory") < all);
+    long all = assertScans("select record from nested").scanMetric("peakDeviceMemory");
+    assertTrue(assertScans("select record.inner.text from nested").scanMetric("peakDeviceMemory") < all);
     assertScans("select count(*) from nested");
   }
 
@@ -71,8 +75,8 @@ class ScanTest extends ScanDifferential {
   @Tag("sample")
   void filtersRunOnTheDevice() {
     Outcome outcome = assertScans("select text, d7 from mixed where id between 10 and 29 and id * 2 > 30");
-    assertEquals(20, scanMetric(outcome, "numOutputRows"));
-    assertTrue(scanMetric(outcome, "rowGroupsSkipped") > 0);
+    assertEquals(20, outcome.scanMetric("numOutputRows"));
+    assertTrue(outcome.scanMetric("rowGroupsSkipped") > 0);
     assertScans("select * from mixed where id < 0");
     assertScans("select id from nested where record.flag and id > (select max(k) from mixed)");
   }
@@ -81,8 +85,17 @@ class ScanTest extends ScanDifferential {
   void partitionValuesAndMetadataAreColumns() {
     String rows = "select id, elt(int(id % 3 + 1), 'a b/c=%', 'é', null) as town from range(0, 30, 1, 1)";
     String files = "parquet.`" + table("towns", rows, "town") + "`";
-    assertScans("select *, _metadata.file_name, _metadata.file_size, input_file_name() from " + files + " where id > 3");
+    assertScans(
+        "select *, _metadata.file_name, _metadata.file_size, input_file_name() from " + files + " where id > 3");
     assertScans("select town from towns where town is not null");
+  }
+
+  @Test
+  void withoutTheVectorizedReaderOnlySparkConvertsTypes() {
+    set("spark.sql.parquet.enableVectorizedReader", false);
+    assertScans("select id, instant from mixed");
+    define("widened", "k long", mixed());
+    assertScanFallsBack("select * from widened");
   }
 
   @Test
@@ -94,20 +107,24 @@ class ScanTest extends ScanDifferential {
 
     set("spark.sql.parquet.fieldId.read.enabled", true);
     String withIds = newFolder();
-    spark.createDataFrame(spark.sql("select 5").collectAsList(), numbered("old")).write().mode("append").parquet(withIds);
+    spark.createDataFrame(spark.sql("select 5").collectAsList(), numbered("old"))
+        .write()
+        .mode("append")
+        .parquet(withIds);
     spark.read().schema(numbered("new")).parquet(withIds).createOrReplaceTempView("renamed");
     assertEquals("{\"new\":5}", assertScans("select * from renamed").rows().get(0));
   }
 
   private static StructType numbered(String name) {
-    return new StructType().add(name, DataTypes.IntegerType, true, new MetadataBuilder().putLong("parquet.field.id", 1).build());
+    return new StructType().add(
+        name, DataTypes.IntegerType, true, new MetadataBuilder().putLong("parquet.field.id", 1).build());
   }
 
   @Test
   void aSelfJoinStillReusesItsExchange() {
     set("spark.sql.autoBroadcastJoinThreshold", -1);
     for (boolean isAdaptive : new boolean[] {true, false}) {
-      set("spark.sql.adaptive.enabled", isAdaptive);
+      set(ADAPTIVE, isAdaptive);
       Outcome outcome = assertScans("select a.text, b.text from mixed a join mixed b using (id)");
       assertTrue(Shims.operators(outcome.plan()).stream().anyMatch(ReusedExchangeExec.class::isInstance));
     }
@@ -118,8 +135,6 @@ class ScanTest extends ScanDifferential {
     expectStays("select _metadata.row_index from parquet.`" + mixed() + "`", "row_index");
     table("spans", "select interval 1 day as span");
     expectStays("select string(span) from spans", "the type interval day is not supported");
-    set("spark.sql.parquet.enableVectorizedReader", false);
-    expectStays("select id from mixed", "vectorized reader is off");
     set(Settings.SCANS, false);
     expectStays("select id from mixed", Settings.SCANS + " is false");
   }

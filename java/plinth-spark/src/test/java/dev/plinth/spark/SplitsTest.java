@@ -11,6 +11,8 @@ import dev.plinth.ParquetFile;
 import dev.plinth.Scan;
 import dev.plinth.Source;
 import dev.plinth.Split;
+import dev.plinth.spark.base.Declined;
+import dev.plinth.spark.exec.Devices;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,6 +23,8 @@ import org.apache.parquet.HadoopReadOptions;
 import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.io.LocalInputFile;
+import org.apache.spark.TaskContext;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -49,7 +53,8 @@ class SplitsTest extends Differential {
     }
 
     Path write() throws IOException {
-      Path file = Footers.write("select id, -id as other from range(" + ROWS + ")", Map.of("parquet.block.size", "8000"));
+      Path file =
+          Footers.write("select id, -id as other from range(" + ROWS + ")", Map.of("parquet.block.size", "8000"));
       Footers.edit(file, footer -> footer.getRow_groups().forEach(change));
       return file;
     }
@@ -65,7 +70,7 @@ class SplitsTest extends Differential {
   private static long rowsOfPlinth(ParquetFile file, long start, long end) throws Declined {
     Scan scan = Scan.builder().add(file, Split.bytes(start, end - start)).columns().build();
     long rows = 0;
-    try (DeviceStream stream = Devices.get().named("cpu").device().newStream();
+    try (DeviceStream stream = Devices.get().named("cpu").newStream();
         BatchReader reader = stream.read(scan)) {
       for (Batch batch; (batch = reader.next()) != null; batch.close()) {
         rows += batch.rows();
@@ -99,13 +104,25 @@ class SplitsTest extends Differential {
   @ParameterizedTest
   @EnumSource(names = {"DICTIONARY_AT_ZERO", "SIZE_OF_ZERO", "SIZE_TOO_LARGE"})
   void everyRowIsCountedOnceWhicheverTaskFallsBack(Footer footer) throws IOException {
-    spark.read().parquet(footer.write().toString()).createOrReplaceTempView("shared");
-    set("spark.sql.ansi.enabled", false);
+    spark.read().parquet("remote:" + footer.write()).createOrReplaceTempView("shared");
     set("spark.sql.files.maxPartitionBytes", 5000);
-    for (int zero : new int[] {5, ROWS / 2, ROWS - 5}) {
-      Outcome outcome = assertFallsBack("select count(*) as n, count(1 / (id - " + zero + ")) as m from shared");
-      assertEquals(List.of("{\"n\":%d,\"m\":%d}".formatted(ROWS, ROWS - 1)), outcome.rows());
-      assertTrue(outcome.metric("tasks") > 0);
+    for (int failing = 0; failing < 3; failing++) {
+      int partition = 2 * failing;
+      RemoteFileSystem.hook = () -> {
+        boolean isPlinths =
+            StackWalker.getInstance().walk(all -> all.anyMatch(it -> it.getClassName().endsWith("HadoopSource")));
+        if (isPlinths && TaskContext.get().partitionId() == partition) {
+          throw new IOException("the connection was reset");
+        }
+      };
+      Outcome outcome = assertFallsBack("select count(*) as n, count(other) as m from shared");
+      assertEquals(List.of("{\"n\":%1$d,\"m\":%1$d}".formatted(ROWS)), outcome.rows());
+      assertEquals(1, outcome.fallbacks());
     }
+  }
+
+  @AfterEach
+  void unhook() {
+    RemoteFileSystem.hook = () -> {};
   }
 }

@@ -32,7 +32,7 @@ class SubmitTest {
   @Test
   void aLostDeviceDropsNoRow() throws Exception {
     String printed = submit(
-        Map.of("PLINTH_SIM_LOSE_DEVICE", "100"), "spark.master=local[2]", "spark.sql.files.ignoreCorruptFiles=true");
+        Map.of("PLINTH_SIM_LOSE_DEVICE", "100"), "spark.master=local[2,2]", "spark.sql.files.ignoreCorruptFiles=true");
     assertTrue(printed.contains("equal: true, on Plinth: true, fell back: true"), printed);
     assertTrue(printed.contains("Plinth lost cuda:0"), printed);
   }

@@ -38,13 +38,13 @@ public final class SubmittedJob {
       Dataset<Row> withPlinth = spark.sql(query);
       List<Row> answer = withPlinth.collectAsList();
       SparkPlan plan = withPlinth.queryExecution().executedPlan();
-      SparkPlan fused = plan.find(operator -> operator.nodeName().equals("PlinthAggregate")).get();
+      SparkPlan aggregate = plan.find(operator -> operator.nodeName().equals("PlinthAggregate")).get();
       spark.conf().set("spark.plinth.enabled", false);
       System.out.printf(
           "equal: %s, on Plinth: %s, fell back: %s%n",
           answer.equals(spark.sql(query).collectAsList()),
-          fused.longMetric("tasks").value() > 0,
-          fused.longMetric("fallbacks").value() > 0);
+          aggregate.longMetric("tasks").value() > 0,
+          aggregate.longMetric("fallbacks").value() > 0);
     }
   }
 }

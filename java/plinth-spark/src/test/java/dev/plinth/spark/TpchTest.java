@@ -16,8 +16,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class TpchTest extends Differential {
-  /** The queries with an aggregate straight over a scan, which docs/spark.md lists. */
-  private static final Set<Integer> ACCELERATED = Set.of(1, 6, 15, 17, 18);
+  /** The queries with an aggregate whose rows need no join, which docs/spark.md lists. */
+  private static final Set<Integer> ACCELERATED = Set.of(1, 6, 15, 17, 18, 22);
 
   /** The statements of a file, each under a line {@code -- name}. */
   private static Map<String, String> statements(String file) throws IOException {
@@ -46,7 +46,7 @@ class TpchTest extends Differential {
   void givesSparksAnswer(int number) throws IOException {
     Outcome outcome = compare(statements("queries.sql").get("q" + number));
     assertFalse(outcome.rows().isEmpty() || outcome.rows().get(0).contains("null"), "the data gives no answer");
-    assertEquals(ACCELERATED.contains(number), outcome.metric("tasks") > 0, outcome::reasons);
-    assertTrue(outcome.metric("fallbacks") == 0, outcome::reasons);
+    assertEquals(ACCELERATED.contains(number), outcome.tasks() > 0, outcome::reasons);
+    assertTrue(outcome.fallbacks() == 0, outcome::reasons);
   }
 }

@@ -17,6 +17,7 @@ import dev.plinth.Sink;
 import dev.plinth.Source;
 import dev.plinth.Split;
 import dev.plinth.WriteOptions;
+import dev.plinth.spark.base.Settings;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,0 +1,88 @@
+package dev.plinth.spark.base;
+
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.apache.spark.SparkConf;
+import org.apache.spark.sql.internal.SQLConf;
+
+/** Every setting. docs/spark.md says what each means. */
+public final class Settings {
+  public static final String ENABLED = "spark.plinth.enabled";
+  public static final String AGGREGATES = "spark.plinth.aggregate.enabled";
+  public static final String FLOAT_SUMS = "spark.plinth.aggregate.floatSums";
+  public static final String SCANS = "spark.plinth.scan.enabled";
+  public static final String ROWS = "spark.plinth.rows.enabled";
+
+  public static final String DEVICE = "spark.plinth.device";
+  public static final String MEMORY_LIMIT = "spark.plinth.memoryLimit";
+  public static final String BATCH_BYTES = "spark.plinth.batchBytes";
+  public static final String READ_THREADS = "spark.plinth.readThreads";
+
+  private Settings() {}
+
+  public static boolean enabled(SQLConf conf) {
+    return flag(conf, ENABLED, true);
+  }
+
+  public static boolean aggregates(SQLConf conf) {
+    return flag(conf, AGGREGATES, true);
+  }
+
+  public static boolean floatSums(SQLConf conf) {
+    return flag(conf, FLOAT_SUMS, true);
+  }
+
+  /** Empty where it is not set, and the size of a table decides. */
+  public static Optional<Boolean> scans(SQLConf conf) {
+    return conf.contains(SCANS) ? Optional.of(flag(conf, SCANS, false)) : Optional.empty();
+  }
+
+  public static boolean rows(SQLConf conf) {
+    return flag(conf, ROWS, false);
+  }
+
+  private static boolean flag(SQLConf conf, String key, boolean byDefault) {
+    String value = conf.getConfString(key, String.valueOf(byDefault)).strip();
+    if (!value.equalsIgnoreCase("true") && !value.equalsIgnoreCase("false")) {
+      throw invalid(key, "true or false", value);
+    }
+    return Boolean.parseBoolean(value);
+  }
+
+  private static IllegalArgumentException invalid(String key, String wanted, String value) {
+    return new IllegalArgumentException(key + " must be " + wanted + ", not \"" + value + "\"");
+  }
+
+  /** The settings that are fixed when an executor starts. */
+  public static final class Executor {
+    private static final int DEFAULT_READ_THREADS = 16;
+
+    public final String device;
+    public final OptionalLong memoryLimit;
+    public final OptionalLong batchBytes;
+    public final int readThreads;
+
+    public Executor(SparkConf conf) {
+      device = conf.get(DEVICE, "auto").strip();
+      if (!device.matches("auto|cpu|cuda(:[0-9]+)?")) {
+        throw invalid(DEVICE, "auto, cpu, cuda or cuda:N", device);
+      }
+      memoryLimit = bytes(conf, MEMORY_LIMIT);
+      batchBytes = bytes(conf, BATCH_BYTES);
+      readThreads = conf.getInt(READ_THREADS, DEFAULT_READ_THREADS);
+      if (readThreads <= 0) {
+        throw invalid(READ_THREADS, "at least 1", conf.get(READ_THREADS));
+      }
+    }
+
+    private static OptionalLong bytes(SparkConf conf, String key) {
+      if (!conf.contains(key)) {
+        return OptionalLong.empty();
+      }
+      if (conf.getSizeAsBytes(key) <= 0) {
+        throw invalid(key, "a size above 0, such as 8g", conf.get(key));
+      }
+      return OptionalLong.of(conf.getSizeAsBytes(key));
+    }
+  }
+}

@@ -1,0 +1,120 @@
+package dev.plinth.spark.base;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.spark.SparkContext;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.CatalystTypeConverters;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.AttributeReference;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.PlanExpression;
+import org.apache.spark.sql.execution.FileSourceScanExec;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
+import org.apache.spark.sql.execution.adaptive.QueryStageExec;
+import org.apache.spark.sql.execution.datasources.DataSourceStrategy$;
+import org.apache.spark.sql.execution.datasources.FileFormat;
+import org.apache.spark.sql.execution.datasources.FileFormat$;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.apache.spark.sql.execution.metric.SQLMetrics;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.Metadata;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * What is spelled differently in some versions of Spark, in a spelling that links with them all. The other classes
+ * construct none of Spark's operators. What has no such spelling is in a source set for each line of Spark.
+ */
+public final class Shims {
+  /** Marks a metric that no task has set, which the UI then leaves out of its statistics. */
+  private static final long UNSET = -1;
+
+  private Shims() {}
+
+  public static SQLMetric countMetric(SparkContext spark, String name) {
+    return SQLMetrics.createMetric(spark, name);
+  }
+
+  public static SQLMetric sizeMetric(SparkContext spark, String name) {
+    return SQLMetrics.createSizeMetric(spark, name, UNSET);
+  }
+
+  public static SQLMetric nanosecondMetric(SparkContext spark, String name) {
+    return SQLMetrics.createNanoTimingMetric(spark, name, UNSET);
+  }
+
+  /** Whether it is the string that compares as unsigned bytes: no other collation, and no limit on its length. */
+  public static boolean isPlainString(DataType type) {
+    return DataTypes.StringType.equals(type);
+  }
+
+  /** From Spark 4 on, its vectorized reader widens a file's types to the table's. */
+  public static boolean widensTypes(SparkSession session) {
+    return !session.version().startsWith("3.") && session.sessionState().conf().parquetVectorizedReaderEnabled();
+  }
+
+  /** A field of {@code _metadata} that is the same for a whole split, as a Catalyst value. */
+  public static Object metadataValue(String name, PartitionedFile file) {
+    return CatalystTypeConverters.convertToCatalyst(
+        FileFormat$.MODULE$.BASE_METADATA_EXTRACTORS().apply(name).apply(file));
+  }
+
+  /** Whether Spark may hand a condition to its Parquet reader, once its subqueries have become constants. */
+  public static boolean mayPushDown(Expression condition) {
+    return condition.find(PlanExpression.class::isInstance).isDefined()
+        || DataSourceStrategy$.MODULE$.translateFilter(condition, true).isDefined();
+  }
+
+  /** A new column, with an id of its own. */
+  public static Attribute attribute(String name, DataType type) {
+    return new AttributeReference(
+        name, type, true, Metadata.empty(), NamedExpression.newExprId(), Scala.seq(List.of()));
+  }
+
+  /** A copy of a scan that reads its files in another format. */
+  public static FileSourceScanExec withFormat(FileSourceScanExec scan, FileFormat format) {
+    HadoopFsRelation old = scan.relation();
+    HadoopFsRelation relation = new HadoopFsRelation(
+        old.location(), old.partitionSchema(), old.dataSchema(), old.bucketSpec(), format, old.options(),
+        old.sparkSession());
+    return replacing(scan, old, relation);
+  }
+
+  /** A copy of a scan that gives one more column after those that it takes from the files. */
+  public static FileSourceScanExec withColumn(FileSourceScanExec scan, Attribute column) {
+    List<Attribute> output = Scala.list(scan.output());
+    output.add(scan.requiredSchema().size(), column);
+    StructType schema = scan.requiredSchema().add(column.name(), column.dataType());
+    return replacing(replacing(scan, scan.requiredSchema(), schema), scan.output(), Scala.seq(output));
+  }
+
+  /** Only the first such argument is replaced, since all empty lists are one object. */
+  private static FileSourceScanExec replacing(FileSourceScanExec scan, Object old, Object replacement) {
+    Object[] arguments = IntStream.range(0, scan.productArity()).mapToObj(scan::productElement).toArray();
+    int place = IntStream.range(0, arguments.length).filter(each -> arguments[each] == old).findFirst().orElseThrow();
+    arguments[place] = replacement;
+    return (FileSourceScanExec) scan.makeCopy(arguments);
+  }
+
+  /** Every operator of a plan, those of its stages and subqueries included. */
+  public static List<SparkPlan> operators(SparkPlan plan) {
+    List<SparkPlan> found = new ArrayList<>(List.of(plan));
+    for (int index = 0; index < found.size(); index++) {
+      SparkPlan operator = found.get(index);
+      if (operator instanceof AdaptiveSparkPlanExec) {
+        found.add(((AdaptiveSparkPlanExec) operator).executedPlan());
+      } else if (operator instanceof QueryStageExec) {
+        found.add(((QueryStageExec) operator).plan());
+      }
+      found.addAll(Scala.list(operator.children()));
+      found.addAll(Scala.list(operator.subqueries()));
+    }
+    return found;
+  }
+}

@@ -1,0 +1,2 @@
+/** Settings, and what differs among versions of Spark and Scala. */
+package dev.plinth.spark.base;

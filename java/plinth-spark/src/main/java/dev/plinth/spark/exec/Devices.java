@@ -1,0 +1,194 @@
+package dev.plinth.spark.exec;
+
+import static java.util.stream.Collectors.toList;
+
+import dev.plinth.Device;
+import dev.plinth.DeviceLostException;
+import dev.plinth.DeviceStream;
+import dev.plinth.Execution;
+import dev.plinth.Input;
+import dev.plinth.Plan;
+import dev.plinth.PlinthException;
+import dev.plinth.spark.base.Declined;
+import dev.plinth.spark.base.Settings;
+import java.io.File;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.apache.spark.resource.ResourceInformation;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The devices of this executor. Each is opened once, and one that fails to open or is lost is not tried again. */
+public final class Devices {
+  private static final Logger LOG = LoggerFactory.getLogger(Devices.class);
+  /** The CPU back end's share of the host, where no limit is set for it. */
+  private static final long HOST_BYTES = 4L << 30;
+  /** Enough for the stages that run at once. */
+  private static final int MOST_PLANS = 64;
+
+  private static Devices current;
+
+  private final Settings.Executor settings;
+  /** The addresses of the GPUs that Spark gave this executor, if it schedules them. */
+  private final List<String> assigned;
+
+  private final Map<String, Device> opened = new HashMap<>();
+  private final Map<String, String> problems = new HashMap<>();
+  /** The least lately used comes first. */
+  private final Map<String, Plan> plans = new LinkedHashMap<>(MOST_PLANS, 1, true);
+
+  private Device host;
+  private boolean isClosed;
+
+  private Devices(Settings.Executor settings, List<String> assigned) {
+    this.settings = settings;
+    this.assigned = assigned;
+  }
+
+  /** Opens the executor's devices in the background, so that the first query finds them ready. */
+  public static synchronized void start(Settings.Executor settings, List<String> assigned, Runnable whenUsable) {
+    stop();
+    Devices devices = new Devices(settings, assigned);
+    current = devices;
+    Thread opener = new Thread(() -> devices.prepare(whenUsable), "plinth-start");
+    opener.setDaemon(true);
+    opener.start();
+  }
+
+  public static synchronized void stop() {
+    if (current != null) {
+      current.close();
+      current = null;
+    }
+  }
+
+  public static synchronized Devices get() {
+    // A session can have the rules without the plugin, by spark.sql.extensions.
+    if (current == null) {
+      current = new Devices(new Settings.Executor(SparkEnv.get().conf()), List.of());
+    }
+    return current;
+  }
+
+  public static List<String> gpusAmong(Map<String, ResourceInformation> resources) {
+    return resources.containsKey("gpu") ? List.of(resources.get("gpu").addresses()) : List.of();
+  }
+
+  public Settings.Executor settings() {
+    return settings;
+  }
+
+  /** The device that the settings name, or else the task's GPU, or else one of the executor's, or else any. */
+  Device of(TaskContext task) throws Declined {
+    List<String> own = gpusAmong(task.resourcesJMap());
+    List<String> choices = choices(own.isEmpty() ? assigned : own);
+    return named(choices.get(task.partitionId() % choices.size()));
+  }
+
+  /** The device of a first task that has no GPU of its own. */
+  public Device first() throws Declined {
+    return named(choices(assigned).get(0));
+  }
+
+  public synchronized Device named(String choice) throws Declined {
+    if (!opened.containsKey(choice) && !problems.containsKey(choice)) {
+      try {
+        opened.put(choice, open(choice));
+        LOG.info("Plinth uses {}", opened.get(choice));
+      } catch (Declined | PlinthException | LinkageError failure) {
+        problems.put(choice, failure.getMessage());
+        LOG.warn("Plinth has no usable GPU: {}", failure.getMessage());
+      }
+    }
+    if (problems.containsKey(choice)) {
+      throw new Declined("there is no usable GPU: " + problems.get(choice));
+    }
+    return opened.get(choice);
+  }
+
+  /** The CPU back end, which holds rows on their way to a device, and takes over from one that fails. */
+  public synchronized Device host() {
+    if (host == null) {
+      host = builder("cpu").memoryLimit(HOST_BYTES).open();
+    }
+    return host;
+  }
+
+  synchronized void lose(Device device, DeviceLostException loss) {
+    opened.forEach((choice, each) -> {
+      if (each == device && problems.putIfAbsent(choice, loss.getMessage()) == null) {
+        LOG.error("Plinth lost {}, and does without it until this executor ends", device, loss);
+      }
+    });
+  }
+
+  /** Starts the plan of a message, which is bound once for all the tasks of its stage. */
+  synchronized Execution execute(DeviceStream stream, String message, List<Input> inputs) {
+    Execution execution = stream.execute(plans.computeIfAbsent(message, Plan::fromMessage), inputs);
+    if (plans.size() > MOST_PLANS) {
+      plans.remove(plans.keySet().iterator().next()).close();
+    }
+    return execution;
+  }
+
+  /** Only the choice {@code cpu} gives the CPU back end. */
+  private Device open(String choice) throws Declined {
+    long limit = settings.memoryLimit.orElse(choice.equals("cpu") ? HOST_BYTES : Long.MAX_VALUE);
+    Device device = builder(choice).memoryLimit(limit).open();
+    if (device.fallbackReason().isPresent()) {
+      device.close();
+      throw new Declined(device.fallbackReason().get());
+    }
+    return device;
+  }
+
+  private Device.Builder builder(String choice) {
+    if (isClosed) {
+      throw new IllegalStateException("the executor is ending");
+    }
+    return Device.builder().choice(choice).spillDirectories(spillDirectories());
+  }
+
+  /** Spark's own. Spill files are not encrypted, so there are none where Spark's would be. */
+  private static List<Path> spillDirectories() {
+    SparkEnv spark = SparkEnv.get();
+    if (spark == null || spark.conf().getBoolean("spark.io.encryption.enabled", false)) {
+      return List.of();
+    }
+    return Stream.of(spark.blockManager().diskBlockManager().localDirs()).map(File::toPath).collect(toList());
+  }
+
+  private List<String> choices(List<String> addresses) {
+    boolean isAnyGpu = settings.device.equals("auto") || settings.device.equals("cuda");
+    if (!isAnyGpu || addresses.isEmpty()) {
+      return List.of(settings.device);
+    }
+    return addresses.stream().map(address -> "cuda:" + address).collect(toList());
+  }
+
+  private void prepare(Runnable whenUsable) {
+    for (String choice : choices(assigned)) {
+      try {
+        named(choice);
+        whenUsable.run();
+      } catch (Declined | IllegalStateException why) {
+        LOG.debug("Plinth did not start on {}", choice, why);
+      }
+    }
+  }
+
+  private synchronized void close() {
+    isClosed = true;
+    plans.values().forEach(Plan::close);
+    opened.values().forEach(Device::close);
+    if (host != null) {
+      host.close();
+    }
+  }
+}

@@ -1,0 +1,76 @@
+package dev.plinth.spark.exec;
+
+import dev.plinth.Batch;
+import dev.plinth.Execution;
+import dev.plinth.Input;
+import dev.plinth.InputOutputException;
+import dev.plinth.InvalidArgumentException;
+import dev.plinth.spark.base.Scala;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.spark.rdd.RDD;
+
+/** A fragment of a plan as it travels to the tasks: its message, and what Spark does around that. */
+public final class Program implements Serializable {
+  private static final long serialVersionUID = 1;
+
+  private final String message;
+  private final List<Evaluation> callOuts;
+  private final List<Evaluation> fallible;
+  private final List<OperatorMetrics> metrics;
+
+  /**
+   * @param callOuts the inputs after the first, which has the rows
+   * @param fallible each expression that may fail, in the order in which rows meet them
+   * @param metrics those of each metered operator
+   */
+  public Program(String message, List<Evaluation> callOuts, List<Evaluation> fallible, List<OperatorMetrics> metrics) {
+    this.message = message;
+    this.callOuts = callOuts;
+    this.fallible = fallible;
+    this.metrics = metrics;
+  }
+
+  /** Its batches over each of some feeds. They stay on the device. */
+  public RDD<Feed> over(RDD<Feed> feeds, boolean keepsOrder) {
+    return PartitionRdd.ofFeeds(
+        feeds, keepsOrder, (parent, split, context) -> task -> start(task, parent.iterator(split, context).next()));
+  }
+
+  private Input.Rows start(DeviceTask task, Feed feed) {
+    List<Input> inputs = new ArrayList<>(List.of(feed.open(task)));
+    callOuts.forEach(callOut -> inputs.add(callOut.start(task)));
+    Execution execution = task.devices().execute(task.stream(), message, inputs);
+    metrics.forEach(task.hasFallenBack() ? OperatorMetrics::noteFallback : OperatorMetrics::noteTask);
+    task.onCancel(execution::cancel);
+    task.onClose(() -> finish(execution));
+    return bytes -> next(task, execution);
+  }
+
+  private Batch next(DeviceTask task, Execution execution) {
+    try {
+      return execution.next();
+    } catch (InputOutputException failure) {
+      throw failure.getCause() == null ? failure : Scala.unchecked(failure.getCause());
+    } catch (InvalidArgumentException failure) {
+      execution.takeFailedRow().ifPresent(row -> raiseSparksError(task, row));
+      throw failure;
+    }
+  }
+
+  /** The row has passed the expressions before the one that overflowed, so that is the first to fail in Spark too. */
+  private void raiseSparksError(DeviceTask task, Batch row) {
+    try (row) {
+      fallible.stream().filter(each -> each.appliesTo(row)).forEach(each -> each.start(task).apply(row).close());
+    }
+  }
+
+  private void finish(Execution execution) {
+    try (execution) {
+      List<Execution.Metrics> work = execution.metrics();
+      IntStream.range(0, work.size()).forEach(place -> metrics.get(place).add(work.get(place)));
+    }
+  }
+}

@@ -1,0 +1,98 @@
+package dev.plinth.spark.plan;
+
+import static java.util.stream.Collectors.toList;
+import static java.util.stream.Collectors.toSet;
+
+import dev.plinth.spark.base.Declined;
+import dev.plinth.spark.base.Scala;
+import dev.plinth.spark.base.Shims;
+import dev.plinth.spark.expr.Failures;
+import dev.plinth.spark.expr.Parts;
+import dev.plinth.spark.expr.Subqueries;
+import dev.plinth.spark.expr.Translator;
+import dev.plinth.spark.scan.ScanConditions;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.execution.FileSourceScanExec;
+import org.apache.spark.sql.execution.FilterExec;
+import org.apache.spark.sql.execution.SparkPlan;
+
+/**
+ * The terms of the filter above a scan that the scan makes use of. That filter still tests them all.
+ *
+ * <p>A term that may fail or is not deterministic depends on every row that reaches it, so rows are skipped only by the
+ * terms before the first of those. Spark's own reader skips some by later terms too. Then a term that is not
+ * deterministic leaves the scan to Spark, and one that may fail is a {@linkplain ScanConditions hazard}.
+ */
+final class ScanFilter implements Serializable {
+  private static final long serialVersionUID = 1;
+
+  final List<Expression> skipping;
+  final List<Expression> hazard;
+
+  ScanFilter(List<Expression> skipping, List<Expression> hazard) {
+    this.skipping = skipping;
+    this.hazard = hazard;
+  }
+
+  /** @param consumer the operator that takes the scan's rows */
+  static ScanFilter of(FileSourceScanExec scan, SparkPlan consumer) throws Declined {
+    List<Expression> terms = consumer instanceof FilterExec ? FilterTerms.of((FilterExec) consumer) : List.of();
+    List<Expression> first = terms.stream().takeWhile(term -> !Failures.mayFail(term)).collect(toList());
+    List<Expression> skipping = first.stream().filter(term -> isOverFiles(scan, term)).collect(toList());
+    Set<Expression> tested = first.stream().map(Expression::canonicalized).collect(toSet());
+    Optional<Expression> later = Scala.list(scan.dataFilters()).stream()
+        .filter(term -> !Failures.mayFail(term) && !tested.contains(term.canonicalized()) && Shims.mayPushDown(term))
+        .findFirst();
+    if (first.size() == terms.size() || later.isEmpty()) {
+      return new ScanFilter(skipping, List.of());
+    }
+    int end = IntStream.range(0, terms.size()).filter(at -> Failures.mayFail(terms.get(at))).max().orElseThrow() + 1;
+    if (!isOverFiles(scan, FilterTerms.joined(terms.subList(0, end)))) {
+      throw new Declined(
+          "a term that may fail or is not deterministic depends on which rows Spark skips by " + later.get());
+    }
+    return new ScanFilter(skipping, new ArrayList<>(terms.subList(0, end)));
+  }
+
+  /** Their subqueries must have run. */
+  ScanConditions conditions(FileSourceScanExec scan, boolean isExact) throws Declined {
+    return new ScanConditions(messageOf(scan, skipping), isExact, messageOf(scan, hazard));
+  }
+
+  private static String messageOf(FileSourceScanExec scan, List<Expression> terms) throws Declined {
+    return terms.isEmpty() ? null : Parts.json(translate(scan, Subqueries.withResults(FilterTerms.joined(terms))));
+  }
+
+  private static boolean isOverFiles(FileSourceScanExec scan, Expression condition) {
+    try {
+      translate(scan, Subqueries.withNulls(condition));
+      return true;
+    } catch (Declined lacking) {
+      return false;
+    }
+  }
+
+  /** A reader knows the columns by the names that they are wanted under. */
+  private static Parts translate(FileSourceScanExec scan, Expression condition) throws Declined {
+    List<ExprId> ids = Scala.list(scan.output()).stream().map(Attribute::exprId).collect(toList());
+    String[] names = scan.requiredSchema().fieldNames();
+    Parts parts = new Parts();
+    Translator translator = new Translator(parts, column -> {
+      int place = ids.indexOf(column.exprId());
+      if (place < 0 || place >= names.length) {
+        throw new Declined(column + " is not in the files");
+      }
+      return names[place];
+    });
+    translator.column(condition);
+    return parts;
+  }
+}

@@ -1,0 +1,2 @@
+/** On the driver: which operators Plinth takes, and their translation. */
+package dev.plinth.spark.plan;

@@ -1,0 +1,161 @@
+package dev.plinth.spark.scan;
+
+import dev.plinth.Batch;
+import dev.plinth.BatchReader;
+import dev.plinth.DeviceLostException;
+import dev.plinth.Input;
+import dev.plinth.Split;
+import dev.plinth.spark.base.Declined;
+import dev.plinth.spark.exec.DeviceTask;
+import dev.plinth.spark.exec.RowWriter;
+import dev.plinth.spark.exec.SparkRows;
+import dev.plinth.spark.expr.SparkTypes;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.rdd.InputFileBlockHolder;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.execution.datasources.FilePartition;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A task's splits, in order, as the batches of a plan's input. Plinth reads them, and Spark's reader takes over any
+ * that it cannot, at the row where it stopped. So the query's errors are Spark's, for {@code ignoreCorruptFiles} to
+ * judge.
+ */
+final class ScanRows implements Input.Rows {
+  private static final Logger LOG = LoggerFactory.getLogger(ScanRows.class);
+  /** Each keeps its footer and a stream open. */
+  private static final int MOST_OPEN_FILES = 32;
+
+  private final DeviceTask task;
+  private final ScanJob job;
+  private final RDD<InternalRow> bySpark;
+  private final int partition;
+  private final Deque<PartitionedFile> waiting;
+  private int mostSplits;
+
+  /** The splits in progress, which have the same constants. */
+  private final List<PartitionedFile> run = new ArrayList<>();
+  /** While there are some, one of these two is reading them. */
+  private SplitReader reader;
+
+  private SparkRows sparksRows;
+  private Batch constants;
+
+  ScanRows(DeviceTask task, ScanJob job, RDD<InternalRow> bySpark, FilePartition partition) {
+    this.task = task;
+    this.job = job;
+    this.bySpark = bySpark;
+    this.partition = partition.index();
+    waiting = new ArrayDeque<>(List.of(partition.files()));
+    mostSplits = job.namesFiles ? 1 : MOST_OPEN_FILES;
+    task.onClose(this::endRun);
+  }
+
+  @Override
+  public Batch next(long bytes) {
+    while (!run.isEmpty() || !waiting.isEmpty()) {
+      task.checkOpen();
+      if (run.isEmpty()) {
+        startRun(bytes);
+      }
+      Batch batch = reader == null ? null : read();
+      batch = sparksRows == null ? batch : sparksRows.next(bytes);
+      if (batch != null) {
+        InputFileBlockHolder.set(run.get(0).urlEncodedPath(), run.get(0).start(), run.get(0).length());
+        return batch;
+      }
+      endRun();
+    }
+    InputFileBlockHolder.unset();
+    return null;
+  }
+
+  @Override
+  public Batch constants() {
+    return constants;
+  }
+
+  private void startRun(long batchBytes) {
+    Object[] values = job.constantsOf(waiting.peek());
+    reader = new SplitReader(task, job.spec);
+    try {
+      do {
+        run.add(waiting.pop());
+        PartitionedFile split = run.get(run.size() - 1);
+        reader.add(split, Split.bytes(split.start(), split.length()));
+      } while (run.size() < mostSplits && !waiting.isEmpty()
+          && Arrays.deepEquals(values, job.constantsOf(waiting.peek())));
+      reader.start(batchBytes, job.conditions::addTo);
+    } catch (Declined | IOException | RuntimeException failure) {
+      recover(failure, 0, 0);
+      return;
+    }
+    if (values.length > 0) {
+      RowWriter row = new RowWriter(job.constantTypes());
+      row.append(new GenericInternalRow(values));
+      constants = row.finish(task);
+    }
+  }
+
+  /** Null after the last batch, and after a failure. */
+  private Batch read() {
+    Optional<BatchReader.Position> start = reader.position();
+    if (start.isEmpty()) {
+      return null;
+    }
+    try {
+      Batch batch = reader.next(each -> job.conditions.check(task.stream(), each));
+      reader.countRecords();
+      return batch;
+    } catch (Declined | RuntimeException failure) {
+      recover(failure, start.get().part(), start.get().row());
+      return null;
+    }
+  }
+
+  /** The fault may be in any of the splits that are left, so from now on each is read alone. */
+  private void recover(Exception failure, int part, long firstRow) {
+    task.checkOpen();
+    if (failure instanceof DeviceLostException) {
+      throw (DeviceLostException) failure;
+    }
+    boolean isUntouched = firstRow == 0 && run.size() > part + 1;
+    PartitionedFile split = run.get(part);
+    for (int index = run.size() - 1; index >= (isUntouched ? part : part + 1); index--) {
+      waiting.push(run.get(index));
+    }
+    mostSplits = 1;
+    endRun();
+    if (!isUntouched) {
+      LOG.info("The scan of {} falls back to Spark: {}", split.toPath(), failure.getMessage());
+      job.operatorMetrics.noteFallback();
+      var items = bySpark.compute(new FilePartition(partition, new PartitionedFile[] {split}), task.context());
+      run.add(split);
+      sparksRows = new SparkRows(task, SparkTypes.typesOf(job.output()), job.outputFrom(items, firstRow));
+    }
+  }
+
+  private void endRun() {
+    if (reader != null) {
+      reader.addTo(job.metrics);
+      reader.close();
+    }
+    if (constants != null) {
+      constants.close();
+    }
+    run.clear();
+    reader = null;
+    sparksRows = null;
+    constants = null;
+  }
+}

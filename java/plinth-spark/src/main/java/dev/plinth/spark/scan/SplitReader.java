@@ -1,0 +1,100 @@
+package dev.plinth.spark.scan;
+
+import dev.plinth.Batch;
+import dev.plinth.BatchReader;
+import dev.plinth.ParquetFile;
+import dev.plinth.ReadMetrics;
+import dev.plinth.Scan;
+import dev.plinth.Split;
+import dev.plinth.spark.base.Declined;
+import dev.plinth.spark.exec.DeviceTask;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+
+/** Reads some splits to a task's device, with the values that Spark would read. A batch may span several. */
+final class SplitReader implements AutoCloseable {
+  private final DeviceTask task;
+  private final ReadSpec spec;
+  private final Scan.Builder scan = Scan.builder();
+  private final List<HadoopSource> sources = new ArrayList<>();
+  private final List<ParquetFile> files = new ArrayList<>();
+  private boolean mayBeJulian;
+  private BatchReader reader;
+  private long rowsCounted;
+
+  SplitReader(DeviceTask task, ReadSpec spec) {
+    this.task = task;
+    this.spec = spec;
+    ReadThreads.enter();
+  }
+
+  /** Reads a file's footer. If that throws, the reader goes on without the file. */
+  void add(PartitionedFile file, Split rows) throws Declined, IOException {
+    task.checkOpen();
+    HadoopSource source = new HadoopSource(task.context(), file.toPath(), spec.hadoop());
+    sources.add(source);
+    ParquetFile opened = ParquetFile.open(source);
+    files.add(opened);
+    FileCheck.check(spec, opened, source.name());
+    mayBeJulian |= Calendars.mayDiffer(spec, opened);
+    scan.add(opened, rows);
+  }
+
+  /** @param skipping adds the conditions by which rows may be skipped */
+  void start(long batchBytes, Consumer<Scan.Builder> skipping) throws Declined {
+    // Statistics are in the file's calendar, and an ancient value must be seen to be declined.
+    if (spec.prunes && !mayBeJulian) {
+      skipping.accept(scan);
+    }
+    spec.ignoredEvidence().forEach(scan::ignore);
+    scan.schema(spec.schema(), spec.match()).checkCrcs(spec.checksCrcs());
+    long setting = task.devices().settings().batchBytes.orElse(Long.MAX_VALUE);
+    reader = task.stream().read(scan.batchBytes(Math.max(1, Math.min(batchBytes, setting))).build());
+  }
+
+  Optional<BatchReader.Position> position() {
+    return reader.position();
+  }
+
+  /** A batch for the caller to close, or null after the last. It is given only if {@code check} does not throw. */
+  Batch next(Consumer<Batch> check) throws Declined {
+    try (Batch batch = reader.next()) {
+      if (batch == null) {
+        return null;
+      } else if (mayBeJulian) {
+        Calendars.declineAncient(task.stream(), batch);
+      }
+      check.accept(batch);
+      return batch.retain();
+    }
+  }
+
+  /** Adds the rows that it has read since the last call to the task's input, as Spark's reader would have. */
+  void countRecords() {
+    ReadMetrics read = reader.metrics();
+    long rows = read.rows() + read.rowsFilteredOut();
+    task.context().taskMetrics().inputMetrics().incRecordsRead(rows - rowsCounted);
+    rowsCounted = rows;
+  }
+
+  void addTo(ScanMetrics metrics) {
+    sources.forEach(source -> source.addTo(metrics));
+    if (reader != null) {
+      metrics.add(reader.metrics());
+    }
+  }
+
+  @Override
+  public void close() {
+    if (reader != null) {
+      reader.close();
+    }
+    files.forEach(ParquetFile::close);
+    sources.forEach(HadoopSource::close);
+    ReadThreads.leave();
+  }
+}

@@ -1,0 +1,127 @@
+//! State that is larger than a task's share, as pieces of batches.
+//!
+//! The pieces of one batch spill together, so that a spill is large however many there are. They come back a few at a
+//! time, along with those of other batches.
+
+use std::collections::VecDeque;
+use std::mem;
+use std::sync::Arc;
+
+use super::task::Task;
+use crate::compute::Pieces;
+use crate::memory::{Found, Spillable};
+use crate::{Batch, Column, Result, Schema, Stream};
+
+/// Keys that this many seeds have not told apart have the same hash under all.
+pub(super) const MOST_LEVELS: u32 = 8;
+
+/// Some rows, and a share in the batch that they lie in.
+#[derive(Clone)]
+pub(super) struct Piece {
+    whole: Arc<Whole>,
+    place: usize,
+    rows: u64,
+}
+
+struct Whole {
+    pieces: Spillable<Pieces>,
+    schema: Schema,
+    row_bytes: f64,
+}
+
+impl Piece {
+    /// Each of some pieces. Their memory comes free with the last.
+    pub fn all_of(task: &Task, pieces: Pieces) -> Vec<Self> {
+        let (schema, row_bytes) = (pieces.batch.schema().clone(), pieces.batch.row_bytes());
+        let sizes = Vec::from_iter(pieces.rows().map(|rows| rows.end - rows.start));
+        let whole = Arc::new(Whole { pieces: Spillable::new(&task.stream, pieces), schema, row_bytes });
+        sizes.into_iter().enumerate().map(|(place, rows)| Self { whole: whole.clone(), place, rows }).collect()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        (self.rows as f64 * self.whole.row_bytes) as u64
+    }
+
+    /// Gives its rows if they are on the device, and otherwise adds their packed bytes to `packed`.
+    fn fetch(&self, packed: &mut Vec<u8>) -> Result<Option<Batch>> {
+        self.whole.pieces.find(|found| match found {
+            Found::OnDevice(pieces) => pieces.slice(self.place).map(Some),
+            Found::Spilled(extents, blocks) => {
+                for (block, bytes) in &extents[self.place] {
+                    packed.extend_from_slice(&blocks[*block].read(bytes.clone())?);
+                }
+                Ok(None)
+            }
+        })
+    }
+}
+
+/// Pieces in order.
+#[derive(Clone, Default)]
+pub(super) struct Queue(VecDeque<Piece>);
+
+impl Queue {
+    pub fn push(&mut self, piece: Piece) {
+        self.0.extend((piece.rows > 0).then_some(piece));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Takes off the first piece, and as many more of the same schema as keep it all within `bytes`.
+    pub fn take(&mut self, task: &Task, bytes: u64) -> Result<Option<Batch>> {
+        let Some(first) = self.0.pop_front() else { return Ok(None) };
+        let (mut total, schema, mut taken) = (first.bytes(), first.whole.schema.clone(), vec![first]);
+        while let Some(next) =
+            self.0.front().filter(|next| next.whole.schema == schema && total + next.bytes() <= bytes)
+        {
+            total += next.bytes();
+            taken.extend(self.0.pop_front());
+        }
+        task.step(2 * total, &[], |stream| join(stream, &schema, &taken)).map(Some)
+    }
+}
+
+fn join(stream: &Stream, schema: &Schema, pieces: &[Piece]) -> Result<Batch> {
+    let (mut batches, mut packed) = (Vec::new(), Vec::new());
+    for piece in pieces {
+        if let Some(resident) = piece.fetch(&mut packed)? {
+            batches.extend((!packed.is_empty()).then(|| stream.unpack(schema, &mem::take(&mut packed))).transpose()?);
+            batches.push(resident);
+        }
+    }
+    if batches.is_empty() {
+        return stream.unpack(schema, &packed);
+    }
+    batches.extend((!packed.is_empty()).then(|| stream.unpack(schema, &packed)).transpose()?);
+    stream.concat_batches(&batches)
+}
+
+/// Rows that are dealt by the hash of their keys, for the `level`th time.
+pub(super) struct Partitions {
+    level: u32,
+    queues: Vec<Queue>,
+}
+
+impl Partitions {
+    /// As many as leave a batch of these bytes in pieces that are worth listing.
+    pub fn new(level: u32, batch_bytes: u64) -> Self {
+        const PIECE_BYTES: u64 = 64 << 10;
+        Self { level, queues: vec![Queue::default(); (batch_bytes / PIECE_BYTES).clamp(16, 256) as usize] }
+    }
+
+    /// The seed is not Spark's, by which a shuffle may have sent just these keys here.
+    pub fn deal(&self, stream: &Stream, batch: &Batch, keys: &[Column]) -> Result<Pieces> {
+        stream.partition_from(self.level, batch, keys, self.queues.len() as u32)
+    }
+
+    /// Adds the pieces of what it has dealt.
+    pub fn add(&mut self, pieces: Vec<Piece>) {
+        self.queues.iter_mut().zip(pieces).for_each(|(queue, piece)| queue.push(piece));
+    }
+
+    pub fn into_queues(self) -> Vec<Queue> {
+        self.queues
+    }
+}
