@@ -39,9 +39,9 @@ def generate() -> Iterator[tuple[Path, str]]:
 
 
 def kernel_header(source: Path) -> str:
-    """It includes the headers of the folders above it, and of the layers that its source imports from."""
-    layers = re.findall(r"^use crate::(\w+)::", source.read_text(), re.MULTILINE)
-    folders = sorted({*source.parent.relative_to(LIBRARY).parents, *map(Path, layers)})
+    """It includes the headers of the folders above it, and of those that its source imports from."""
+    modules = re.findall(r"^use crate::([\w:]+)::", source.read_text(), re.MULTILINE)
+    folders = sorted({*source.parent.relative_to(LIBRARY).parents, *(Path(*name.split("::")) for name in modules)})
     imported = [
         folder for folder in folders if (LIBRARY / folder / "abi.rs").exists() and LIBRARY / folder != source.parent
     ]

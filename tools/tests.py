@@ -51,7 +51,7 @@ def test_c_host(full: bool) -> None:
     run(host, "cuda", "--lose-device", env=build.simulator_environment())
 
 
-def test_python(_: bool) -> None:
+def test_python(full: bool) -> None:
     run(
         "python",
         "-B",
@@ -59,7 +59,7 @@ def test_python(_: bool) -> None:
         "unittest",
         "discover",
         "--start-directory=tests/python",
-        env=build.simulator_environment(),
+        env=build.simulator_environment() | ({"PLINTH_TEST_FULL": "1"} if full else {}),
     )
 
 

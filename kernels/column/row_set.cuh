@@ -44,19 +44,27 @@ struct RowSet {
   static PLINTH_DEVICE RowSet below(u32 end, u32 first, u32 stride) {
     return RowSet{first, stride, low_bits(COUNT)}.where([&](u32 i) { return first + i * stride < end; });
   }
+
+  // The caller's rows, where each block has the next COUNT for each of its threads.
+  static PLINTH_DEVICE RowSet of_block_below(u32 end) {
+    return below(end, blockIdx.x * blockDim.x * COUNT + threadIdx.x, blockDim.x);
+  }
 };
 
-// The bits of some numbers, with zeros above their width.
-template <u32 COUNT>
-PLINTH_DEVICE void load_numbers(const ColumnView& column, RowSet<COUNT> rows, u64 (&numbers)[COUNT]) {
-  const auto load = [&](auto values) {
-    rows.each([&](u32 i) { numbers[i] = values[column.first_row + rows.row(i)]; });
-  };
+// The bits of some numbers, with zeros above their width. Each comes from the row `row_of(i)`.
+template <u32 COUNT, class RowOf>
+PLINTH_DEVICE void load_numbers(const ColumnView& column, RowSet<COUNT> rows, RowOf row_of, u64 (&numbers)[COUNT]) {
+  const auto load = [&](auto values) { rows.each([&](u32 i) { numbers[i] = values[column.first_row + row_of(i)]; }); };
   if (column.width == 8) return load(column.values.as<const u64>());
   if (column.width == 4) return load(column.values.as<const u32>());
   if (column.width == 2) return load(column.values.as<const u16>());
   if (column.width == 1) return load(column.values);
-  rows.each([&](u32 i) { numbers[i] = bit_at(column.values, column.first_row + rows.row(i)); });
+  rows.each([&](u32 i) { numbers[i] = bit_at(column.values, column.first_row + row_of(i)); });
+}
+
+template <u32 COUNT>
+PLINTH_DEVICE void load_numbers(const ColumnView& column, RowSet<COUNT> rows, u64 (&numbers)[COUNT]) {
+  load_numbers(column, rows, [&](u32 i) { return rows.row(i); }, numbers);
 }
 
 }  // namespace plinth

@@ -20,6 +20,10 @@ PLINTH_DEVICE u64 atomic_max(u64& most, u64 value) {
   return atomicMax(reinterpret_cast<unsigned long long*>(&most), static_cast<unsigned long long>(value));
 }
 
+PLINTH_DEVICE u64 atomic_or(u64& bits, u64 more) {
+  return atomicOr(reinterpret_cast<unsigned long long*>(&bits), static_cast<unsigned long long>(more));
+}
+
 // Stores `value` if `place` holds `expected`, and gives what it held.
 PLINTH_DEVICE u64 atomic_compare_swap(u64& place, u64 expected, u64 value) {
   return atomicCAS(reinterpret_cast<unsigned long long*>(&place), expected, value);

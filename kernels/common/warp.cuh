@@ -70,14 +70,20 @@ PLINTH_DEVICE u32 owner_of(u32 item, u32 end) {
   return lane;
 }
 
-// Counts the caller in its `key`'s counter, in shared memory, and gives the count before. Unlike an atomic addition,
-// it serves lanes in order.
-PLINTH_DEVICE u32 take_turn(u32 key, u32& counter) {
-  const u32 peers = __match_any_sync(ALL_LANES, key), turn = counter + __popc(peers & lanes_below());
+// Counts the caller in a counter in shared memory, which the lanes that are its `peers` share, and gives the count
+// before. Unlike an atomic addition, it serves lanes in order.
+template <class Counter>
+PLINTH_DEVICE u32 take_turn_among(u32 peers, Counter& counter) {
+  const u32 turn = counter + __popc(peers & lanes_below());
   __syncwarp();
   if (peers >> lane_id() == 1) counter = turn + 1;
   __syncwarp();
   return turn;
+}
+
+// The same among the lanes that have its `key`.
+PLINTH_DEVICE u32 take_turn(u32 key, u32& counter) {
+  return take_turn_among(__match_any_sync(ALL_LANES, key), counter);
 }
 
 // Zeroes an array in shared memory, between two barriers.

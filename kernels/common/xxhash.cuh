@@ -19,10 +19,12 @@ PLINTH_DEVICE u64 start_of(u32 chain) {
 // A chain's next state, given a word of input that has been multiplied by PRIME_2.
 PLINTH_DEVICE u64 advance(u64 state, u64 product) { return rotate(state + product, 31) * PRIME_1; }
 
-// The hash of `bytes`, given the chains' states after all its whole stripes.
-PLINTH_DEVICE u64 finish(const u64 (&states)[CHAINS], const Cursor& bytes) {
+// The hash of `bytes`, given the chains' states after all its whole stripes. They may be anything that reads as a
+// Cursor does.
+template <class Source>
+PLINTH_DEVICE u64 finish(const u64 (&states)[CHAINS], const Source& bytes, u64 seed = 0) {
   u32 position = bytes.size() / STRIPE * STRIPE;
-  u64 hash = PRIME_5;
+  u64 hash = seed + PRIME_5;
   if (position > 0) {
     hash = rotate(states[0], 1) + rotate(states[1], 7) + rotate(states[2], 12) + rotate(states[3], 18);
 #pragma unroll
@@ -42,16 +44,17 @@ PLINTH_DEVICE u64 finish(const u64 (&states)[CHAINS], const Cursor& bytes) {
   return hash ^ hash >> 32;
 }
 
-// The hash of `bytes` with a seed of 0, by one thread.
-PLINTH_DEVICE u64 of(const Cursor& bytes) {
-  u64 states[CHAINS] = {start_of(0), start_of(1), start_of(2), start_of(3)};
+// The hash of `bytes`, by one thread.
+template <class Source>
+PLINTH_DEVICE u64 of(const Source& bytes, u64 seed = 0) {
+  u64 states[CHAINS] = {seed + start_of(0), seed + start_of(1), seed + start_of(2), seed + start_of(3)};
   for (u32 stripe = 0; bytes.holds(stripe, STRIPE); stripe += STRIPE) {
 #pragma unroll
     for (u32 chain = 0; chain < CHAINS; ++chain) {
       states[chain] = advance(states[chain], bytes.load64(stripe + 8 * chain) * PRIME_2);
     }
   }
-  return finish(states, bytes);
+  return finish(states, bytes, seed);
 }
 
 // XXH32 of `bytes` with a seed of 0, by one thread.

@@ -50,6 +50,7 @@ void test_large_columns(void);
 void test_expressions(void);
 void test_gather(void);
 void test_groups(void);
+void test_relational(void);
 void test_histograms(void);
 void test_large_histograms(void);
 void test_codecs(void);

@@ -12,6 +12,7 @@ static void test_all(void) {
   test_reductions();
   test_gather();
   test_groups();
+  test_relational();
   test_histograms();
   test_codecs();
   test_parquet();

@@ -42,7 +42,7 @@ def odd_names() -> pa.Table:
 
 
 def lineitem() -> pa.Table:
-    """The columns that TPC-H Q1 and Q6 read, with rows on each side of each of their bounds."""
+    """The columns that TPC-H Q1, Q3 and Q6 read, with rows on each side of each of their bounds."""
     rows = [
         ("R", "F", "1994-01-01", "23", "100.00", "0.05", "0.08"),
         ("R", "F", "1994-12-31", "1", "10.01", "0.07", "0.01"),
@@ -57,7 +57,15 @@ def lineitem() -> pa.Table:
     names = ["l_returnflag", "l_linestatus", "l_shipdate", "l_quantity", "l_extendedprice", "l_discount", "l_tax"]
     types = [pa.string(), pa.string(), pa.date32(), *[pa.decimal128(15, 2)] * 4]
     columns = zip(zip(*rows, strict=True), types, strict=True)
-    return pa.table([pa.array(texts).cast(to) for texts, to in columns], names=names)
+    table = pa.table([pa.array(texts).cast(to) for texts, to in columns], names=names)
+    return table.append_column("l_orderkey", [[1, 1, 2, 2, 3, 3, 4, 1, 2]])
+
+
+def tpch_orders() -> pa.Table:
+    """What Q3 reads of them. It gives the first two."""
+    days = pa.array(["1995-03-14", "1992-01-01", "1995-03-15", "1993-01-01"]).cast(pa.date32())
+    keys = {"o_orderkey": [1, 2, 3, 4], "o_custkey": [7, 9, 7, 8]}
+    return pa.table(keys | {"o_orderdate": days, "o_shippriority": pa.array([0, 1, 0, 0], pa.int32())})
 
 
 def write(name: str, table: pa.Table, key_values: dict[str, str]) -> None:
@@ -80,4 +88,6 @@ if __name__ == "__main__":
     write("nested.parquet", nested(), {})
     write("odd_names.parquet", odd_names(), {"k\0😀": "v\0é"})
     write("lineitem.parquet", lineitem(), {})
+    write("tpch_orders.parquet", tpch_orders(), {})
+    write("customer.parquet", pa.table({"c_custkey": [7, 8, 9], "c_mktsegment": ["BUILDING", "", "BUILDING"]}), {})
     write_with_wrong_crc("wrong_crc.parquet")

@@ -2,11 +2,13 @@
 
 import ctypes
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from ctypes import byref, c_bool, c_char_p, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
+
+import pyarrow as pa
 
 ROOT = Path(__file__).parents[2]
 LIBRARY_PATH = ROOT / "target/release/libplinth.so"
@@ -20,11 +22,14 @@ class PlinthError(Exception):
 
 def sized(*fields: Any) -> Any:
     """A pointer to a struct of its size and then these fields. Plinth takes the ones that are left out as zero."""
-    values = [c_size_t(), *fields]
-    layout = [(f"field{index}", type(value)) for index, value in enumerate(values)]
-    struct = type("Sized", (ctypes.Structure,), {"_fields_": layout})(*values)
-    struct.field0 = ctypes.sizeof(struct)
-    return byref(struct)
+    return byref(sized_array([fields]))
+
+
+def sized_array(rows: Sequence[Sequence[Any]]) -> Any:
+    """An array of such structs."""
+    types = [c_size_t, *map(type, rows[0] if rows else [])]
+    struct = type("Sized", (ctypes.Structure,), {"_fields_": [(f"field{at}", of) for at, of in enumerate(types)]})
+    return (struct * len(rows))(*[struct(ctypes.sizeof(struct), *row) for row in rows])  # type: ignore[operator]
 
 
 def export_options(wide_decimals: bool = False, wide_offsets: bool = False, narrow_decimals: bool = False) -> Any:
@@ -63,6 +68,27 @@ class Rig:
         scan = self.open("scan_new", sized())
         call("scan_add", scan, self.open("file_open_path", bytes(path)), sized())
         return self.open("reader_new", self.stream, scan)
+
+
+def import_column(rig: Rig, data: Any, on_device: bool = False) -> c_uint64:
+    schema, array = Struct(), Struct()
+    (data._export_to_c_device if on_device else data._export_to_c)(array.address, schema.address)
+    try:
+        return rig.open("column_import_device" if on_device else "column_import", rig.stream, schema, array)
+    except PlinthError:
+        pa.Array._import_from_c(array.address, data.type)  # it is still the caller's
+        raise
+    finally:
+        pa.Field._import_from_c(schema.address)
+
+
+def export_batch(rig: Rig, batch: c_uint64, options: Any = None, on_device: bool = False) -> pa.RecordBatch:
+    schema, array = Struct(), Struct()
+    call("batch_export_device" if on_device else "batch_export", rig.stream, batch, options, schema, array)
+    receive = pa.RecordBatch._import_from_c_device if on_device else pa.RecordBatch._import_from_c
+    received = receive(array.address, schema.address)
+    received.validate(full=True)
+    return received
 
 
 @contextmanager

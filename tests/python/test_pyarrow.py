@@ -9,7 +9,18 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from plinth_c import ROOT, PlinthError, Rig, Struct, call, devices, export_options, open_rig
+from plinth_c import (
+    ROOT,
+    PlinthError,
+    Rig,
+    Struct,
+    call,
+    devices,
+    export_batch,
+    export_options,
+    import_column,
+    open_rig,
+)
 
 ORDERS = ROOT / "tests/data/orders.parquet"
 ROWS = 40
@@ -41,25 +52,8 @@ def every_type() -> pa.RecordBatch:
     return pa.record_batch(columns, names=[f"größe {index}" for index in range(len(columns))])
 
 
-def import_column(rig: Rig, data: Any, on_device: bool = False) -> c_uint64:
-    schema, array = Struct(), Struct()
-    (data._export_to_c_device if on_device else data._export_to_c)(array.address, schema.address)
-    try:
-        return rig.open("column_import_device" if on_device else "column_import", rig.stream, schema, array)
-    except PlinthError:
-        pa.Array._import_from_c(array.address, data.type)  # it is still the caller's
-        raise
-    finally:
-        pa.Field._import_from_c(schema.address)
-
-
 def export(rig: Rig, records: c_uint64, options: Any = None, on_device: bool = False) -> pa.RecordBatch:
-    schema, array, batch = Struct(), Struct(), rig.open("batch_from_struct", records)
-    call("batch_export_device" if on_device else "batch_export", rig.stream, batch, options, schema, array)
-    receive = pa.RecordBatch._import_from_c_device if on_device else pa.RecordBatch._import_from_c
-    received = receive(array.address, schema.address)
-    received.validate(full=True)
-    return received
+    return export_batch(rig, rig.open("batch_from_struct", records), options, on_device)
 
 
 class PyarrowTest(unittest.TestCase):

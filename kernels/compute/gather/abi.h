@@ -75,6 +75,8 @@ struct SequenceArgs {
   uint64_t limit;
   // As for a mask.
   Output<uint64_t> tiles;
+  // The order in which to take the tiles, if it is not their own.
+  Input<uint32_t> schedule;
   NewPositions new_offsets;
   // For strings.
   Output<uint8_t> new_bytes;

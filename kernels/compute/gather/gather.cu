@@ -137,8 +137,8 @@ PLINTH_KERNEL(take_16_byte_pieces, TakeValuesArgs, GATHER_THREADS) { take_pieces
 // Work:    one warp a tile of picks.
 // Writes:  tiles[tile], the bytes or elements of its rows.
 PLINTH_KERNEL(measure_sequences, SequenceArgs, GATHER_THREADS) {
-  const u64 tile = warp_in_grid();
-  if (tile + 1 >= args.tiles.size) return;
+  if (warp_in_grid() + 1 >= args.tiles.size) return;
+  const u64 tile = tile_of(args, warp_in_grid());
   const PickedExtents<u64> extents(args, tile);
   const SaturatingSum add;
   u64 total = 0;

@@ -13,6 +13,11 @@ namespace plinth {
 
 constexpr u32 SEQUENCES_PER_LANE = SEQUENCE_TILE_ROWS / WARP_SIZE;
 
+// The tile that a warp starts at, if it is one of those that do.
+PLINTH_DEVICE u64 tile_of(const SequenceArgs& args, u64 job) {
+  return args.schedule.empty() ? job : args.schedule[job];
+}
+
 // A lane's share of a tile: every 32nd picked row's bytes or elements, clamped. A null has none.
 template <class Index>
 struct PickedExtents {
@@ -68,9 +73,9 @@ template <class Index>
 PLINTH_DEVICE SequenceShare start_share(const SequenceArgs& args, SequenceTile<Index>& rows) {
   const u64 tiles = args.tiles.size - 1, job = warp_in_grid();
   const bool starts_tile = job < tiles;
-  const u64 first = starts_tile ? args.tiles[job] : (job - tiles) * SEQUENCE_SLICE;
+  const u64 first = starts_tile ? args.tiles[tile_of(args, job)] : (job - tiles) * SEQUENCE_SLICE;
   if (!starts_tile && first >= args.tiles[tiles]) return {};
-  const u64 tile = starts_tile ? job : last_at_most(tiles, first, [&](u64 i) { return args.tiles[i]; });
+  const u64 tile = starts_tile ? tile_of(args, job) : last_at_most(tiles, first, [&](u64 i) { return args.tiles[i]; });
   const u64 base = args.tiles[tile], first_pick = tile * SEQUENCE_TILE_ROWS;
   const u32 count = lesser<u64>(SEQUENCE_TILE_ROWS, count_of(args.picks) - first_pick);
 

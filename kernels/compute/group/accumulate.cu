@@ -11,7 +11,7 @@
 // Failure: none.
 #include "common/atomic.cuh"
 #include "compute/group/operations.cuh"
-#include "compute/key_index/abi.h"
+#include "compute/rows/abi.h"
 
 namespace plinth {
 namespace {
@@ -40,7 +40,7 @@ class Accumulator {
     for (u32 cell = threadIdx.x; cell < cells_in_use(); cell += ACCUMULATE_THREADS) {
       cells_.term[cell] = {};
       cells_.count[cell] = 0;
-      cells_.owner[cell] = NO_KEY;
+      cells_.owner[cell] = NO_ROW;
     }
     __syncthreads();
     for (u32 first = blockIdx.x * TILE; first < args_.rows; first += gridDim.x * TILE) {
@@ -67,7 +67,7 @@ class Accumulator {
       rows = rows.selected_by(args_.selection);
     } else {
       rows.each([&](u32 i) { groups[i] = args_.groups[rows.row(i)]; });
-      rows = rows.where([&](u32 i) { return groups[i] != NO_KEY; });
+      rows = rows.where([&](u32 i) { return groups[i] != NO_ROW; });
     }
     rows = rows.valid_in(args_.column);
     typename Operation::Value values[ROWS] = {};
@@ -85,8 +85,8 @@ class Accumulator {
   }
 
   PLINTH_DEVICE void add_competing(u32 group, const Term& term) {
-    const u32 cell = group % CELLS, owner = atomicCAS(&cells_.owner[cell], NO_KEY, group);
-    if (owner == NO_KEY || owner == group) return add(cell, term);
+    const u32 cell = group % CELLS, owner = atomicCAS(&cells_.owner[cell], NO_ROW, group);
+    if (owner == NO_ROW || owner == group) return add(cell, term);
     commit(group, 1, term);
   }
 

@@ -7,7 +7,7 @@
 #include "compute/decimal_mean.cuh"
 #include "compute/group/abi.h"
 #include "compute/group/float_sum.cuh"
-#include "compute/group/order.cuh"
+#include "compute/order.cuh"
 
 namespace plinth {
 namespace {

@@ -3,7 +3,7 @@
 // Failure: none.
 #include "common/atomic.cuh"
 #include "compute/group/abi.h"
-#include "compute/group/order.cuh"
+#include "compute/order.cuh"
 
 namespace plinth {
 
@@ -35,8 +35,8 @@ PLINTH_KERNEL(group_choose_extremes, ChooseExtremesArgs, GROUP_THREADS) {
   if (group >= args.winners.size) return;
   const bool has_holder = group < args.known.rows && is_valid(args.known, group);
   const u32 row = args.totals[2 * group + 1] - 1;
-  const bool wins = args.totals[2 * group] != 0 &&
-                    (!has_holder || group::precedes(args.column, row, args.known, group) == args.wants_least);
+  const bool wins =
+      args.totals[2 * group] != 0 && (!has_holder || precedes(args.column, row, args.known, group) == args.wants_least);
   args.winners[group] = wins ? row : ~0u;
   args.choices[group] = has_holder && !wins ? group : args.known.rows + group;
 }

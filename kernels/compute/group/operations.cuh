@@ -12,8 +12,8 @@
 #include "column/row_set.cuh"
 #include "common/atomic.cuh"
 #include "compute/group/abi.h"
-#include "compute/group/order.cuh"
 #include "compute/numbers.cuh"
+#include "compute/order.cuh"
 
 namespace plinth::group {
 

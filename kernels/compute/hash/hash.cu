@@ -1,85 +1,135 @@
-// Spark's hash of each row: Murmur3 of each value that is not null, seeded with the hash of those before it.
+// Spark's hashes of each row: that of each value that is not null, seeded with the hash of those before it.
 //
-// Work:    a thread for each row.
-// Reads:   the selected rows of args.columns. String offsets are clamped.
+// Work:    HASHED_PER_THREAD rows a thread.
+// Reads:   the selected rows of args.nodes. Offsets are clamped.
 // Writes:  args.hashes.
 // Failure: none.
-#include "column/view.cuh"
+#include "column/row_set.cuh"
+#include "common/xxhash.cuh"
 #include "compute/hash/abi.h"
+#include "compute/hash/murmur3.cuh"
 #include "compute/numbers.cuh"
 
 namespace plinth {
 namespace {
 
-struct Murmur3 {
-  u32 state;
+using Rows = RowSet<HASHED_PER_THREAD>;
 
-  static PLINTH_DEVICE u32 rotate(u32 word, u32 count) { return __funnelshift_l(word, word, count); }
+// The type of a hash chooses its function.
+template <class Source>
+PLINTH_DEVICE u32 hash_bytes(const Source& bytes, u32 seed) {
+  return murmur3(bytes, seed);
+}
 
-  PLINTH_DEVICE void add(u32 word) {
-    state = rotate(state ^ rotate(word * 0xcc9e2d51, 15) * 0x1b873593, 13) * 5 + 0xe6546b64;
+template <class Source>
+PLINTH_DEVICE u64 hash_bytes(const Source& bytes, u64 seed) {
+  return xxhash::of(bytes, seed);
+}
+
+// The fewest bytes that hold an integer in two's complement, highest first. They read as a Cursor does.
+class BigInteger {
+ public:
+  // An unsigned integer has a byte of zeros above its own.
+  PLINTH_DEVICE BigInteger(Bytes stored, bool is_unsigned) : stored_(stored), size_(stored.size + is_unsigned) {
+    while (size_ > 1 && byte(0) == (byte(1) >= 0x80 ? 0xff : 0)) --size_;
   }
 
-  // Unlike the standard hash, Spark's takes each byte after the last word as a signed word of its own.
-  PLINTH_DEVICE void add_byte(u32 byte) { add(static_cast<i8>(byte)); }
+  PLINTH_DEVICE u32 size() const { return size_; }
+  PLINTH_DEVICE bool holds(u32 position, u32 count) const { return position + count <= size_; }
+  PLINTH_DEVICE u64 load64(u32 position) const { return swap_bytes(stored_.load64(size_ - 8 - position)); }
+  PLINTH_DEVICE u32 load32(u32 position) const { return __byte_perm(stored_.load32(size_ - 4 - position), 0, 0x0123); }
+  PLINTH_DEVICE u32 byte(u32 position) const { return stored_.byte(size_ - 1 - position); }
 
-  PLINTH_DEVICE u32 finish(u32 size) const {
-    u32 hash = state ^ size;
-    hash = (hash ^ hash >> 16) * 0x85ebca6b;
-    hash = (hash ^ hash >> 13) * 0xc2b2ae35;
-    return hash ^ hash >> 16;
-  }
+ private:
+  Cursor stored_;
+  u32 size_;
 };
 
-PLINTH_DEVICE u32 hash_number(u64 bits, u32 size, Murmur3 hash) {
-  hash.add(bits);
-  if (size == 8) hash.add(bits >> 32);
-  return hash.finish(size);
-}
+PLINTH_DEVICE bool is_number(HashedAs hashed_as) { return hashed_as <= HashedAs::Double; }
 
-PLINTH_DEVICE u32 hash_string(const ColumnView& column, u64 row, Murmur3 hash) {
-  const Extent string = extent_at(column, row);
-  const WideCursor bytes(column.values);
-  u64 done = 0;
-  for (; done + 4 <= string.size; done += 4) hash.add(bytes.load32(string.start + done));
-  for (; done < string.size; ++done) hash.add_byte(bytes.byte(string.start + done));
-  return hash.finish(string.size);
-}
-
-// An unsigned integer has a byte of zeros above its own.
-PLINTH_DEVICE u32 hash_big_integer(const ColumnView& column, u64 row, Murmur3 hash) {
-  const Extent value = extent_at(column, row);
-  const Cursor bytes(column.values.slice(value.start, value.size));
-  u32 size = value.size + is_unsigned(column.storage);
-  while (size > 1 && bytes.byte(size - 1) == (bytes.byte(size - 2) >= 0x80 ? 0xff : 0)) --size;
-  u32 left = size;
-  for (; left >= 4; left -= 4) hash.add(__byte_perm(bytes.load32(left - 4), 0, 0x0123));
-  for (; left > 0; --left) hash.add_byte(bytes.byte(left - 1));
-  return hash.finish(size);
-}
-
-PLINTH_DEVICE u32 hash_value(const ColumnView& column, u64 row, HashedAs hashed_as, Murmur3 hash) {
-  if (hashed_as == HashedAs::ByteString) return hash_string(column, row, hash);
-  if (hashed_as == HashedAs::BigInteger) return hash_big_integer(column, row, hash);
-  const u32 size = hashed_as == HashedAs::Long || hashed_as == HashedAs::Double ? 8 : 4;
-  u64 bits = number_at(column, row);
+template <class Hash>
+PLINTH_DEVICE Hash hash_number(const HashNode& node, u64 bits, Hash seed) {
+  const ColumnView& column = node.column;
+  const bool is_long = node.hashed_as == HashedAs::Long || node.hashed_as == HashedAs::Double;
   if (column.storage == Storage::F16) bits = __float_as_uint(Float16::term(bits));
-  if (is_float(column.storage)) bits = normalized_float(bits, size);
-  return hash_number(is_signed(column.storage) ? sign_extended(bits, column.width) : bits, size, hash);
+  if (is_float(column.storage)) bits = normalized_float(bits, is_long ? 8 : 4);
+  if (is_signed(column.storage)) bits = sign_extended(bits, column.width);
+  return is_long ? hash_bytes(NumberBytes<8>{bits}, seed) : hash_bytes(NumberBytes<4>{bits}, seed);
+}
+
+// Hashes all that one row has of the node at `root`, in order. It is not inlined, since it is large and seldom hot.
+template <class Hash>
+__device__ __noinline__ Hash hash_tree(Input<HashNode> nodes, u32 root, u64 row, Hash hash) {
+  // The lists that the walk is in: the innermost one's node, and the row of each.
+  u32 list = 0, depth = 0;
+  u64 list_rows[MOST_LIST_LEVELS];
+  const auto elements = [&](u32 index, u64 of_row) {
+    const ColumnView& column = nodes[index].column;
+    const auto offset = [&](u64 place) { return position_at(column.offsets, column.first_row + place); };
+    return clamped(offset(of_row), offset(of_row + 1), nodes[index + 1].column.rows);
+  };
+  for (u32 index = root; depth > 0 || index < nodes[root].end;) {
+    if (depth > 0 && index == nodes[list].end) {
+      const Extent all = elements(list, list_rows[depth - 1]);
+      if (++row < all.start + all.size) {
+        index = list + 1;
+      } else {
+        row = list_rows[--depth], list = nodes[list].outer_list;
+      }
+      continue;
+    }
+    const HashNode& node = nodes[index];
+    if (!is_valid(node.column, row) || (node.hashed_as == HashedAs::List && elements(index, row).size == 0)) {
+      index = node.end;
+      continue;
+    }
+    if (node.hashed_as == HashedAs::List) {
+      list = index, list_rows[depth++] = row, row = elements(index, row).start;
+    } else if (is_number(node.hashed_as)) {
+      hash = hash_number(node, number_at(node.column, row), hash);
+    } else if (node.hashed_as != HashedAs::Struct) {
+      // Spark has no string of 2 GiB.
+      const Extent value = extent_at(node.column, row);
+      const Bytes bytes = node.column.values.slice(value.start, lesser<u64>(value.size, 1u << 31));
+      hash = node.hashed_as == HashedAs::ByteString
+                 ? hash_bytes(Cursor(bytes), hash)
+                 : hash_bytes(BigInteger(bytes, is_unsigned(node.column.storage)), hash);
+    }
+    ++index;
+  }
+  return hash;
+}
+
+template <class Hash>
+PLINTH_DEVICE void hash_rows(const HashArgs& args) {
+  // A batch may have more rows than a RowSet can number.
+  const u64 first = u64{blockIdx.x} * HASH_THREADS * HASHED_PER_THREAD;
+  const Output<Hash> hashes = args.hashes.as<Hash>().from(first);
+  const Rows all = Rows::below(lesser<u64>(hashes.size, ~0u), threadIdx.x, HASH_THREADS);
+  const Rows rows = all.where([&](u32 i) { return is_selected(args.selection, first + all.row(i)); });
+  const auto row_of = [&](u32 i) { return first + rows.row(i); };
+  Hash own[HASHED_PER_THREAD];
+  for (Hash& hash : own) hash = args.seed;
+  for (u32 index = 0; index < args.nodes.size; index = args.nodes[index].end) {
+    const HashNode node = args.nodes[index];
+    const Rows valid = rows.where([&](u32 i) { return is_valid(node.column, row_of(i)); });
+    if (is_number(node.hashed_as)) {
+      u64 numbers[HASHED_PER_THREAD] = {};
+      load_numbers(node.column, valid, row_of, numbers);
+      valid.each([&](u32 i) { own[i] = hash_number(node, numbers[i], own[i]); });
+    } else {
+      valid.each([&](u32 i) { own[i] = hash_tree(args.nodes, index, row_of(i), own[i]); });
+    }
+  }
+  all.each([&](u32 i) {
+    const i32 remainder = args.partitions == 0 ? 0 : static_cast<i32>(own[i]) % args.partitions;
+    hashes[all.row(i)] = args.partitions == 0 ? own[i] : remainder + (remainder < 0 ? args.partitions : 0);
+  });
 }
 
 }  // namespace
 
-PLINTH_KERNEL(hash_rows, HashArgs, HASH_THREADS) {
-  const u64 row = thread_in_grid();
-  if (row >= args.hashes.size) return;
-  u32 hash = args.seed;
-  const u32 columns = is_selected(args.selection, row) ? args.columns.size : 0;
-  for (u32 index = 0; index < columns; ++index) {
-    const ColumnView& column = args.columns[index];
-    if (is_valid(column, row)) hash = hash_value(column, row, args.hashed_as[index], {hash});
-  }
-  args.hashes[row] = hash;
-}
+PLINTH_KERNEL(murmur3_of_rows, HashArgs, HASH_THREADS) { hash_rows<u32>(args); }
+PLINTH_KERNEL(xxhash64_of_rows, HashArgs, HASH_THREADS) { hash_rows<u64>(args); }
 
 }  // namespace plinth

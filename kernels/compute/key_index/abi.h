@@ -14,9 +14,6 @@ namespace plinth {
 // The threads of every block.
 constexpr static const uint32_t KEY_THREADS = 256;
 
-// In place of the id of a row that is not selected, or whose key is not there.
-constexpr static const uint32_t NO_KEY = 4294967295;
-
 struct KeyIndexArgs {
   // The columns of the known keys, and those of the rows.
   Input<ColumnView> known;

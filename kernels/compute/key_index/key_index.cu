@@ -6,6 +6,7 @@
 #include "column/row_set.cuh"
 #include "common/hash_table.cuh"
 #include "compute/key_index/abi.h"
+#include "compute/rows/abi.h"
 
 namespace plinth {
 namespace {
@@ -75,7 +76,7 @@ PLINTH_DEVICE bool are_equal(Keys a, u32 a_row, Keys b, u32 b_row) {
   return true;
 }
 
-// The reference of a row's key, which is the row's own if it entered it, or NO_KEY if the table is crowded.
+// The reference of a row's key, which is the row's own if it entered it, or NO_ROW if the table is crowded.
 PLINTH_DEVICE u32 insert(const KeyIndexArgs& args, u32 row, u32 hash, Probe<u64> probe) {
   const u32 own = args.known_count + row;
   const Probed outcome = probe.insert(args.slots, entry_of(hash, own), args.most_probes, [&](u64 entry) {
@@ -84,12 +85,12 @@ PLINTH_DEVICE u32 insert(const KeyIndexArgs& args, u32 row, u32 hash, Probe<u64>
     return hash_in(entry) == hash &&
            are_equal(args.keys, row, is_known ? args.known : args.keys, is_known ? other : other - args.known_count);
   });
-  return outcome == Probed::Added ? own : outcome == Probed::Found ? reference_in(probe.entry()) : NO_KEY;
+  return outcome == Probed::Added ? own : outcome == Probed::Found ? reference_in(probe.entry()) : NO_ROW;
 }
 
 // The id of a key that is known, or whose row has been ranked.
 PLINTH_DEVICE u32 id_of(const KeyIndexArgs& args, u32 reference) {
-  if (reference < args.known_count || reference == NO_KEY) return reference;
+  if (reference < args.known_count || reference == NO_ROW) return reference;
   const u32 row = reference - args.known_count, word = row / WARP_SIZE;
   return args.known_count + args.ranks[word] + __popc(args.entered[word] & low_bits(row % WARP_SIZE));
 }
@@ -130,8 +131,8 @@ PLINTH_RESIDENT_KERNEL(insert_keys, KeyIndexArgs, KEY_THREADS, 6) {
     start_probes(args.keys, rows, args.slots.read_only(), hashes, probes);
 #pragma unroll
     for (u32 i = 0; i < ROWS_PER_THREAD; ++i) {
-      const u32 row = rows.row(i), reference = rows.has(i) ? insert(args, row, hashes[i], probes[i]) : NO_KEY;
-      if (any_lane(rows.has(i) && reference == NO_KEY)) {
+      const u32 row = rows.row(i), reference = rows.has(i) ? insert(args, row, hashes[i], probes[i]) : NO_ROW;
+      if (any_lane(rows.has(i) && reference == NO_ROW)) {
         if (lane_id() == 0) atomic_max(args.is_crowded[0], 1);
         return;
       }
@@ -184,7 +185,7 @@ PLINTH_KERNEL(probe_keys, ProbeArgs, KEY_THREADS) {
       const bool is_there = probes[i].find(args.slots, [&](u64 entry) {
         return hash_in(entry) == hashes[i] && are_equal(args.keys, rows.row(i), args.known, reference_in(entry));
       });
-      args.ids[rows.row(i)] = is_there ? reference_in(probes[i].entry()) : NO_KEY;
+      args.ids[rows.row(i)] = is_there ? reference_in(probes[i].entry()) : NO_ROW;
     });
   }
 }

@@ -265,6 +265,37 @@ typedef uint32_t PlinthEvidence;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// Which rows a join gives.
+enum PlinthJoinKind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+  // Each pair that matches: the left row's columns, and then the right's.
+  PLINTH_JOIN_KIND_INNER = 0,
+  // Those, and each left row that is in none, beside nulls.
+  PLINTH_JOIN_KIND_LEFT_OUTER = 1,
+  // The same for the right rows.
+  PLINTH_JOIN_KIND_RIGHT_OUTER = 2,
+  // The same for both.
+  PLINTH_JOIN_KIND_FULL_OUTER = 3,
+  // Each left row that matches some right one.
+  PLINTH_JOIN_KIND_SEMI = 4,
+  // Each left row that matches none.
+  PLINTH_JOIN_KIND_ANTI = 5,
+  // SQL's `not in`: the same, but a null key matches any other.
+  PLINTH_JOIN_KIND_NULL_AWARE_ANTI = 6,
+  // Each left row, with one more column, `exists`, that says whether it matches some right one.
+  PLINTH_JOIN_KIND_EXISTENCE = 7,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum PlinthJoinKind PlinthJoinKind;
+#else
+typedef uint32_t PlinthJoinKind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // Cascaded's layers, to combine with `|`.
 enum PlinthLayers
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -545,6 +576,9 @@ typedef struct {
 // What a column's values mean, as a tree. A table's schema is a struct type, whose children are its columns.
 typedef PlinthHandle PlinthType;
 
+// A set of int64s on a device, which may seem to hold others too. Any of the device's streams may use it.
+typedef PlinthHandle PlinthBloomFilter;
+
 // Bytes in a device's memory. They are freed when every slice and column that shares them is closed, and the last
 // queued use is over.
 typedef PlinthHandle PlinthDeviceBuffer;
@@ -713,6 +747,40 @@ typedef struct {
   PlinthBytes bytes;
 } PlinthScalar;
 
+// A key of each side. They must have one type, with no list or map in it. NaNs equal each other, and -0.0 equals 0.0.
+typedef struct {
+  size_t size;
+  // Whether a null equals a null. Within structs it always does.
+  bool null_safe;
+  PlinthExpr left;
+  PlinthExpr right;
+} PlinthJoinKey;
+
+// How to join two sides. Two rows match if all their keys are equal and the condition holds.
+typedef struct {
+  size_t size;
+  // A PlinthJoinKind.
+  uint32_t kind;
+  // Whether the left side is the one that is built, which is quicker if it is the smaller.
+  bool build_left;
+  // With none, it is a nested-loop join.
+  const PlinthJoinKey *keys;
+  size_t key_count;
+  // 0, or an expression that may name any column whose name only one side has.
+  PlinthExpr condition;
+  // The names of the columns to give, or null for all.
+  const PlinthBytes *columns;
+  size_t column_count;
+  // About the most that a batch of more than one row takes. 0 suits the device.
+  uint64_t batch_bytes;
+} PlinthJoinOptions;
+
+// The built side of a join. Any number of threads may probe it at once, each on a stream of its device.
+typedef PlinthHandle PlinthJoinTable;
+
+// Gives the rows of one probe, in batches of a bounded size.
+typedef PlinthHandle PlinthExecution;
+
 // An open Parquet file and its footer. It belongs to no device.
 typedef PlinthHandle PlinthFile;
 
@@ -823,6 +891,17 @@ typedef struct {
   const size_t *row_groups;
   size_t row_group_count;
 } PlinthSplit;
+
+// What to sort by. The order is Spark's: NaN is the greatest float, -0.0 equals 0.0, strings compare by their bytes, and
+// structs by their fields, in which a null is least.
+typedef struct {
+  size_t size;
+  bool descending;
+  // Whether nulls come after the values, in either direction.
+  bool nulls_last;
+  // Of any type that has no list or map in it.
+  PlinthExpr key;
+} PlinthSortKey;
 
 // Bytes that a source is asked for.
 typedef struct {
@@ -1034,6 +1113,33 @@ PlinthStatus plinth_batch_column(PlinthBatch batch, size_t index, PlinthColumn *
 
 // Gives some of the rows, not copied.
 PlinthStatus plinth_batch_slice(PlinthBatch batch, uint64_t first_row, uint64_t rows, PlinthBatch *slice);
+
+// Makes an empty filter of at least `bits` bits, which suits this many items, as Spark's `BloomFilter.create` does. Spark
+// writes version 1 before 4.1, and 2 from then on.
+PlinthStatus plinth_bloom_filter_new(PlinthStream stream,
+                                     uint64_t items,
+                                     uint64_t bits,
+                                     uint32_t version,
+                                     PlinthBloomFilter *filter);
+
+// Makes the filter that Spark's `BloomFilter.writeTo`, or plinth_bloom_filter_write(), has written.
+PlinthStatus plinth_bloom_filter_read(PlinthStream stream, PlinthBytes bytes, PlinthBloomFilter *filter);
+
+// Adds the values that are not null.
+PlinthStatus plinth_bloom_filter_add(PlinthStream stream, PlinthBloomFilter filter, PlinthColumn items);
+
+// Makes booleans that say whether each value may have been added. That of a null is false.
+PlinthStatus plinth_bloom_filter_might_contain(PlinthStream stream,
+                                               PlinthBloomFilter filter,
+                                               PlinthColumn items,
+                                               PlinthColumn *result);
+
+// Writes as many as fit of the bytes that Spark's `BloomFilter.readFrom` takes, and gives the length of them all.
+PlinthStatus plinth_bloom_filter_write(PlinthStream stream,
+                                       PlinthBloomFilter filter,
+                                       uint8_t *bytes,
+                                       size_t capacity,
+                                       size_t *length);
 
 // Allocates device memory of unspecified content, aligned for any value.
 PlinthStatus plinth_device_buffer_allocate(PlinthStream stream, uint64_t length, PlinthDeviceBuffer *buffer);
@@ -1342,6 +1448,38 @@ PlinthStatus plinth_histogram_edge(PlinthHistogram histogram, uint64_t index, Pl
 // Queues a copy of the counts so far into a column of uint64.
 PlinthStatus plinth_histogram_to_column(PlinthHistogram histogram, PlinthStream stream, PlinthColumn *column);
 
+// Makes a batch of no rows, as for a side that has none. The schema is a struct type.
+PlinthStatus plinth_batch_empty(PlinthStream stream, PlinthType schema, PlinthBatch *batch);
+
+// Builds one side of a join from all its rows. `probing` is the schema of the other side's batches, as a struct type.
+PlinthStatus plinth_join_table_new(PlinthStream stream,
+                                   const PlinthJoinOptions *options,
+                                   PlinthBatch built,
+                                   PlinthType probing,
+                                   PlinthJoinTable *table);
+
+// Gives the fields of the join's batches, as a struct type.
+PlinthStatus plinth_join_table_schema(PlinthJoinTable table, PlinthType *schema);
+
+// Starts on the rows that a batch of the other side gives. Its pairs come in the order of its own rows, and then of the
+// built ones. An outer join's unmatched rows may follow them.
+PlinthStatus plinth_join_probe(PlinthStream stream,
+                               PlinthJoinTable table,
+                               PlinthBatch batch,
+                               PlinthExecution *execution);
+
+// Starts on the rows that the built side gives of its own, such as those that an outer join has not matched. Ask for them
+// once every probe has given its last batch.
+PlinthStatus plinth_join_finish(PlinthStream stream,
+                                PlinthJoinTable table,
+                                PlinthExecution *execution);
+
+// Computes the next batch, or gives 0 after the last. A failure ends the execution, and every later call repeats it.
+PlinthStatus plinth_execution_next(PlinthExecution execution, PlinthBatch *batch);
+
+// Makes a plinth_execution_next() that is in progress end soon, and it and all later ones fail as cancelled.
+PlinthStatus plinth_execution_cancel(PlinthExecution execution);
+
 // Describes a leaf. Leaves are numbered depth first through the file's schema.
 PlinthStatus plinth_file_leaf(PlinthFile file, size_t leaf, PlinthLeafInfo *info);
 
@@ -1422,6 +1560,73 @@ PlinthStatus plinth_scan_new(const PlinthScanOptions *options, PlinthScan *scan)
 // Adds part of a file, or with a null `split` all of it. Rows come in the order of these calls, and a batch may span
 // several files.
 PlinthStatus plinth_scan_add(PlinthScan scan, PlinthFile file, const PlinthSplit *split);
+
+// Deals a batch's rows into `count` partitions, at most 2^24, by the Murmur3 of some keys of any type, exactly as
+// Spark's hash partitioning does. Each keeps its rows' order, and all are slices of one new batch.
+PlinthStatus plinth_partition_by_hash(PlinthStream stream,
+                                      PlinthBatch batch,
+                                      const PlinthExpr *keys,
+                                      size_t key_count,
+                                      PlinthBatch *partitions,
+                                      uint32_t count);
+
+// The same by `count - 1` bounds, which have a column for each key and are sorted. A row goes to the partition of the
+// first bound that it does not come after, or else to the last.
+PlinthStatus plinth_partition_by_range(PlinthStream stream,
+                                       PlinthBatch batch,
+                                       const PlinthSortKey *keys,
+                                       size_t key_count,
+                                       PlinthBatch bounds,
+                                       PlinthBatch *partitions,
+                                       uint32_t count);
+
+// The same with a row to each partition in turn, from the `first`.
+PlinthStatus plinth_partition_round_robin(PlinthStream stream,
+                                          PlinthBatch batch,
+                                          uint32_t first,
+                                          PlinthBatch *partitions,
+                                          uint32_t count);
+
+// Compresses some batches, such as the partitions of one, end to end in one buffer, and gives where each ends. The bytes
+// are for a shuffle or a broadcast, and not for storing: only the same release can unpack them.
+PlinthStatus plinth_pack(PlinthStream stream,
+                         const PlinthBatch *batches,
+                         size_t count,
+                         uint64_t *ends,
+                         PlinthDeviceBuffer *bytes);
+
+// Makes one batch of all the packed ones that lie end to end in some bytes on the host. They must have the types of the
+// schema, which is a struct type. Damaged bytes are corrupt input.
+PlinthStatus plinth_unpack(PlinthStream stream, PlinthType schema, PlinthBytes bytes, PlinthBatch *result);
+
+// Makes a column with the rows of one or more columns of one type, in order. It shares nothing with them.
+PlinthStatus plinth_concat(PlinthStream stream, const PlinthColumn *columns, size_t count, PlinthColumn *result);
+
+// As plinth_concat(), for each column of one or more batches. It has the first one's names.
+PlinthStatus plinth_concat_batches(PlinthStream stream, const PlinthBatch *batches, size_t count, PlinthBatch *result);
+
+// Makes a batch with the rows in the order of one or more keys. Rows whose keys are equal keep their order.
+PlinthStatus plinth_sort(PlinthStream stream,
+                         PlinthBatch batch,
+                         const PlinthSortKey *keys,
+                         size_t key_count,
+                         PlinthBatch *result);
+
+// Gives the first `rows` rows of plinth_sort(), without sorting the others.
+PlinthStatus plinth_top(PlinthStream stream,
+                        PlinthBatch batch,
+                        const PlinthSortKey *keys,
+                        size_t key_count,
+                        uint64_t rows,
+                        PlinthBatch *result);
+
+// Makes one sorted batch of one or more that are sorted. Among equal keys, an earlier batch's rows come first.
+PlinthStatus plinth_merge(PlinthStream stream,
+                          const PlinthBatch *batches,
+                          size_t count,
+                          const PlinthSortKey *keys,
+                          size_t key_count,
+                          PlinthBatch *result);
 
 // Opens a file of `length` bytes that the caller reads, such as an object in a store. Error messages call it `name`.
 // `release` is called once the file and every scan and reader of it are closed, or if this fails.

@@ -1,7 +1,7 @@
 //! The numbers that stand for choices in both C and Java. They arrive as plain integers, and are checked here.
 
 use bytemuck::CheckedBitPattern;
-use plinth::{Buffer, Column, Match, Offsets, PhysicalType, Reduction, Result, Scalar, Split};
+use plinth::{BloomVersion, Buffer, Column, JoinKind, Match, Offsets, PhysicalType, Reduction, Result, Scalar, Split};
 
 use crate::arguments::range;
 use crate::status::{internal, invalid, one};
@@ -196,4 +196,48 @@ pub fn column_buffer(column: &Column, code: u32) -> Result<Option<Buffer>> {
         PlinthBufferRole::Offsets => column.offsets().map(Offsets::buffer).cloned(),
         PlinthBufferRole::Values => column.values().cloned(),
     })
+}
+
+/// Which rows a join gives.
+#[derive(CheckedBitPattern, Clone, Copy)]
+#[repr(u32)]
+#[expect(dead_code, reason = "`decode` makes them")]
+pub enum PlinthJoinKind {
+    /// Each pair that matches: the left row's columns, and then the right's.
+    Inner = 0,
+    /// Those, and each left row that is in none, beside nulls.
+    LeftOuter = 1,
+    /// The same for the right rows.
+    RightOuter = 2,
+    /// The same for both.
+    FullOuter = 3,
+    /// Each left row that matches some right one.
+    Semi = 4,
+    /// Each left row that matches none.
+    Anti = 5,
+    /// SQL's `not in`: the same, but a null key matches any other.
+    NullAwareAnti = 6,
+    /// Each left row, with one more column, `exists`, that says whether it matches some right one.
+    Existence = 7,
+}
+
+pub fn join_kind(code: u32) -> Result<JoinKind> {
+    Ok(match decode(code, "kind of join")? {
+        PlinthJoinKind::Inner => JoinKind::Inner,
+        PlinthJoinKind::LeftOuter => JoinKind::LeftOuter,
+        PlinthJoinKind::RightOuter => JoinKind::RightOuter,
+        PlinthJoinKind::FullOuter => JoinKind::FullOuter,
+        PlinthJoinKind::Semi => JoinKind::Semi,
+        PlinthJoinKind::Anti => JoinKind::Anti,
+        PlinthJoinKind::NullAwareAnti => JoinKind::NullAwareAnti,
+        PlinthJoinKind::Existence => JoinKind::Existence,
+    })
+}
+
+pub fn bloom_version(number: u32) -> Result<BloomVersion> {
+    match number {
+        1 => Ok(BloomVersion::V1),
+        2 => Ok(BloomVersion::V2),
+        _ => Err(invalid(format_args!("Spark's Bloom filters have no version {number}"))),
+    }
 }

@@ -10,8 +10,8 @@ use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
 use plinth::{
-    Batch, Buffer, Chunks, Column, ColumnChunk, DataType, Device, Expr, GroupBy, Groups, Histogram, HostBuffer,
-    ParquetFile, Plan, Result, ScanBuilder, Stream, Totals,
+    Batch, BloomFilter, Buffer, Chunks, Column, ColumnChunk, DataType, Device, Expr, GroupBy, Groups, Histogram,
+    HostBuffer, JoinTable, ParquetFile, Plan, Result, ScanBuilder, Stream, Totals,
 };
 
 use crate::codec::ChunkJob;
@@ -79,6 +79,8 @@ objects! {
     Reader => "reader",
     Plan => "plan",
     Run => "execution",
+    JoinTable => "join table",
+    BloomFilter => "Bloom filter",
     Mailbox => "mailbox",
     Mapping => "mapping",
     FileWriter => "writer",

@@ -35,12 +35,17 @@ pub use self::column::{
     Annotation, ArrowArray, ArrowArrayStream, ArrowDeviceArray, ArrowDeviceArrayStream, ArrowSchema, Batch, Column,
     DataType, ExportOptions, Field, Offsets, Schema, TimeUnit,
 };
-pub use self::compute::{Bins, Decimal, Histogram, Overflow, Packed, Reduction, Scalar, Totals};
+pub use self::compute::{
+    Bins, BloomFilter, BloomVersion, Decimal, Histogram, Overflow, Packed, Reduction, Scalar, Totals,
+};
 pub use self::device::{
     Buffer, Device, DeviceBuilder, DeviceChoice, DeviceInfo, HostBuffer, MemoryUse, Pending, Stream, devices,
 };
 pub use self::error::{Error, ErrorKind, Result};
-pub use self::exec::{AggregateCall, Delivery, Execution, GroupBy, Groups, Input, OperatorMetrics, Phase, Plan};
+pub use self::exec::{
+    AggregateCall, Delivery, Execution, GroupBy, Groups, Input, Join, JoinKind, JoinTable, OperatorMetrics,
+    Partitioning, Phase, Plan, SortKey,
+};
 pub use self::expr::{Expr, Literal, col, lit};
 pub use self::memory::SpillUse;
 pub use self::parquet::{

@@ -10,6 +10,7 @@ mod groups;
 mod histograms;
 mod parquet;
 mod reductions;
+mod relational;
 mod write;
 
 use std::io::Write;
@@ -48,6 +49,8 @@ enum Suite {
     Parquet,
     /// Filtered reads of the files of lineitem that are named, with the bytes that each read
     Filters,
+    /// Joins, sorts, partitions, grouped sums and packing
+    Relational,
 }
 
 impl Bench {
@@ -59,6 +62,7 @@ impl Bench {
             Suite::Codecs => codecs::run(&mut session),
             Suite::Parquet => parquet::run(&mut session),
             Suite::Filters => filters::run(&mut session),
+            Suite::Relational => relational::run(&mut session),
         }
     }
 

@@ -4,6 +4,7 @@
 
 mod arrow;
 mod batch;
+mod bloom;
 mod buffer;
 mod callbacks;
 mod chunks;
@@ -16,6 +17,7 @@ mod failure;
 mod gather;
 mod group;
 mod histogram;
+mod join;
 mod leaf;
 mod parquet;
 mod pointers;
@@ -23,7 +25,9 @@ mod reader;
 mod reduce;
 mod scalar;
 mod scan;
+mod shuffle;
 mod sized;
+mod sort;
 mod source;
 mod statistics;
 mod types;

@@ -76,6 +76,20 @@ pub unsafe fn array<'a, T>(items: *const T, count: usize, name: &str) -> Result<
     }
 }
 
+/// Room for `count` outputs.
+///
+/// # Safety
+///
+/// As for [`array`].
+pub unsafe fn outputs<'a, T>(items: *mut T, count: usize, name: &str) -> Result<&'a mut [MaybeUninit<T>]> {
+    match count {
+        0 => Ok(&mut []),
+        _ if items.is_null() => Err(null(name)),
+        // SAFETY: the caller vouches for it.
+        _ => Ok(unsafe { slice::from_raw_parts_mut(items.cast(), count) }),
+    }
+}
+
 /// # Safety
 ///
 /// Unless `string` is null, it must end with a NUL, and last for `'a`.

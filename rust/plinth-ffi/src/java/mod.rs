@@ -2,6 +2,7 @@
 
 mod arrow;
 mod batch;
+mod bloom;
 mod buffer;
 mod call;
 mod callback;
@@ -14,11 +15,14 @@ mod expr;
 mod gather;
 mod group;
 mod histogram;
+mod join;
 mod parquet;
 mod plan;
 mod reader;
 mod reduce;
 mod release;
+mod shuffle;
+mod sort;
 mod statistics;
 mod types;
 mod wire;

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::compose::named;
-use super::{Column, DataType, Schema};
+use super::{Column, DataType, Field, Schema};
 use crate::error::error;
-use crate::{Buffer, Result};
+use crate::{Buffer, Result, Stream};
 
 /// Some rows of a table, column by column. Clones share their buffers.
 #[derive(Clone, Debug)]
@@ -89,8 +89,8 @@ impl Batch {
     /// The same rows under a schema whose types differ at most in the names, ids and nullability of their fields.
     pub(crate) fn relabelled(&self, schema: &Schema) -> Result<Self> {
         let relabel = |(place, column): (usize, &Column)| {
-            let wanted = schema.fields().get(place).and_then(|field| column.relabelled(field.data_type()));
-            wanted.unwrap_or_else(|| column.clone())
+            let wanted = schema.fields().get(place).map(Field::data_type).filter(|it| it.is_like(column.data_type()));
+            column.relabelled(wanted.unwrap_or(column.data_type()))
         };
         Self::new(schema.clone(), self.rows, self.columns.iter().enumerate().map(relabel).collect())
     }
@@ -123,5 +123,14 @@ impl Batch {
         }
         let columns = self.columns.iter().map(|column| column.slice(rows.clone())).collect::<Result<_>>()?;
         Ok(Self { schema: self.schema.clone(), rows: rows.end - rows.start, columns })
+    }
+}
+
+impl Stream {
+    /// A batch of no rows, as for the side of a join that has none.
+    pub fn empty_batch(&self, schema: &Schema) -> Result<Batch> {
+        let empty =
+            |field: &Field| field.data_type().validate().and_then(|()| Column::nulls(self, field.data_type(), 0));
+        Batch::new(schema.clone(), 0, schema.fields().iter().map(empty).collect::<Result<_>>()?)
     }
 }

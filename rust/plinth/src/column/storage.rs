@@ -10,7 +10,6 @@
 //! A slice shares all of these, and starts [`Column::offset`] rows into the validity, offsets and fixed-width values,
 //! and into a struct's children.
 
-use std::mem::discriminant;
 use std::ops::Range;
 
 use super::{DataType, Offsets};
@@ -163,16 +162,26 @@ impl Column {
         own.or_else(|| self.children.iter().find_map(Self::any_buffer))
     }
 
-    /// The same rows as a type that differs at most in what its fields say beside their types, such as their names.
-    pub(crate) fn relabelled(&self, to: &DataType) -> Option<Self> {
-        if self.data_type == *to {
-            return Some(self.clone());
-        }
-        let is_alike = discriminant(&self.data_type) == discriminant(to) && self.children.len() == to.children().len();
+    /// The same rows as a type that [is like](DataType::is_like) its own.
+    pub(crate) fn relabelled(&self, to: &DataType) -> Self {
         let children =
             self.children.iter().zip(to.children()).map(|(child, field)| child.relabelled(field.data_type()));
-        let children = children.collect::<Option<Vec<_>>>().filter(|children| is_alike && !children.is_empty())?;
-        Some(Self { data_type: to.clone(), children, ..self.clone() })
+        Self { data_type: to.clone(), children: children.collect(), ..self.clone() }
+    }
+
+    /// The same values with another validity, which starts where they do.
+    pub(crate) fn with_validity(self, validity: Buffer) -> Self {
+        Self { validity: Some(validity), ..self }
+    }
+
+    /// The same column, but that a struct has no fields.
+    pub(crate) fn without_fields(&self) -> Self {
+        match self.data_type {
+            DataType::Struct(_) => {
+                Self { data_type: DataType::Struct([].into()), children: Vec::new(), ..self.clone() }
+            }
+            _ => self.clone(),
+        }
     }
 
     /// A copy on the stream's device of all that a column on the CPU shares.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt::{self, Debug, Display};
+use std::mem::discriminant;
 use std::sync::{Arc, OnceLock};
 
 use super::Annotation;
@@ -147,6 +148,13 @@ impl DataType {
             Self::Struct(children) => children,
             _ => &[],
         }
+    }
+
+    /// Whether two differ at most in what their fields say beside their types, such as their names.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        let (own, others) = (self.children(), other.children());
+        let is_same_nesting = !own.is_empty() && discriminant(self) == discriminant(other) && own.len() == others.len();
+        self == other || is_same_nesting && own.iter().zip(others).all(|(a, b)| a.data_type.is_like(&b.data_type))
     }
 
     /// Whether it is a plain integer, and not a date, a time or a decimal.

@@ -50,15 +50,19 @@ impl Stream {
 
     /// The same, but hands each value to `take` straight from pinned memory.
     pub(crate) fn read_table<T: CheckedBitPattern>(&self, buffer: &Buffer, mut take: impl FnMut(T)) -> Result<()> {
-        let step = self.piece_bytes() as usize / size_of::<T>() * size_of::<T>();
-        for start in (0..buffer.len()).step_by(step) {
-            let block =
-                self.download_piece(&buffer.slice(start..buffer.len().min(start + step as u64))?, Traffic::Tables)?;
-            for bytes in block.bytes()?.chunks_exact(size_of::<T>()) {
+        let mut read = |all: &[u8]| {
+            all.chunks_exact(size_of::<T>()).try_for_each(|bytes| {
                 let value = bytemuck::checked::try_pod_read_unaligned(bytes);
-                take(value.map_err(|cause| error!(Internal, "a kernel wrote a bad table: {cause}"))?);
-            }
+                value.map(&mut take).map_err(|cause| error!(Internal, "a kernel wrote a bad table: {cause}"))
+            })
+        };
+        if !self.device().is_gpu() {
+            return read(&buffer.cpu_bytes()?);
         }
-        Ok(())
+        let step = self.piece_bytes() as usize / size_of::<T>() * size_of::<T>();
+        (0..buffer.len()).step_by(step).try_for_each(|start| {
+            let piece = buffer.slice(start..buffer.len().min(start + step as u64))?;
+            read(&self.download_piece(&piece, Traffic::Tables)?.bytes()?)
+        })
     }
 }

@@ -9,10 +9,11 @@ use std::vec;
 
 use super::grouping::Grouping;
 use super::input::Input;
+use super::intake::Intake;
 use super::phases::{self, AggregateCall, Phase};
 use super::pieces::{MOST_LEVELS, Partitions, Piece, Queue};
 use super::plan::{Node, Operator, Plan};
-use super::task::{Coalescer, Parked, Task};
+use super::task::{Parked, Task};
 use crate::compute::group::GroupTable;
 use crate::memory::{Spill, Spillable};
 use crate::{Batch, Expr, Field, Reduction, Result, Scalar, Schema, Stream};
@@ -110,9 +111,9 @@ impl<'a> Pass<'a> {
         let table = Spillable::new(&task.stream, task.step(0, &[], |stream| grouping.new_table(stream))?);
         let mut pass = Self { task, grouping, level, table, groups: 0, bytes: 0, partitions: None };
         match source {
-            Source::Rows(mut input) => {
-                let mut batches = Coalescer::new(|| Ok(input()?.map(|batch| task.park(batch))));
-                let next = || batches.next(task);
+            Source::Rows(input) => {
+                let mut batches = Intake::new(input);
+                let next = || batches.next_ample(task);
                 pass.take_in(next, grouping.row_bytes(), |stream, table, rows| {
                     let selection = grouping.select(stream, rows)?;
                     let counted = selection.as_ref().filter(|_| !filter_meters.is_empty());

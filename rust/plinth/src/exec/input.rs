@@ -4,6 +4,7 @@ use std::fmt::{self, Debug};
 use std::sync::Arc;
 use std::vec;
 
+use super::chain::{in_turn, only};
 use super::plan::{Node, Operator, Plan};
 use super::task::Task;
 use crate::error::error;
@@ -115,23 +116,13 @@ fn read(task: Arc<Task>, scan: Scan) -> Operator {
 }
 
 fn deliver(task: Arc<Task>, mut source: Source) -> Operator {
-    let mut unfinished: Operator = Box::new(|| Ok(None));
-    Box::new(move || {
-        loop {
-            if let Some(batch) = unfinished()? {
-                return Ok(Some(batch));
-            }
-            unfinished = Box::new(|| Ok(None));
-            unfinished = match source(task.share() / 4)? {
-                Some(Delivery { rows, constants: Some(constants) }) if rows.rows() > 0 => {
-                    let (mut rows, constants) = (Some(task.adopt(rows)?), task.adopt(constants.slice(0..1)?)?);
-                    let row_bytes = size_of::<u32>() as f64 + constants.row_bytes();
-                    let widen = move |stream: &Stream, part: &Batch| with_constants(stream, part, &constants);
-                    task.map(Box::new(move || Ok(rows.take())), move |_| row_bytes, widen)
-                }
-                other => return Ok(other.map(|delivery| delivery.rows)),
-            };
-        }
+    in_turn(move || {
+        let Some(Delivery { rows, constants }) = source(task.share() / 4)? else { return Ok(None) };
+        let Some(constants) = constants.filter(|_| rows.rows() > 0) else { return Ok(Some(only(rows))) };
+        let (rows, constants) = (task.adopt(rows)?, task.adopt(constants.slice(0..1)?)?);
+        let row_bytes = size_of::<u32>() as f64 + constants.row_bytes();
+        let widen = move |stream: &Stream, part: &Batch| with_constants(stream, part, &constants);
+        Ok(Some(task.map(only(rows), move |_| row_bytes, widen)))
     })
 }
 

@@ -6,23 +6,31 @@
 
 mod aggregate;
 mod call_out;
+mod chain;
 mod filter;
 mod group_by;
 mod grouping;
 mod input;
+mod intake;
+mod join;
 mod limit;
 mod message;
 mod metrics;
+mod partition;
 mod phases;
 mod pieces;
 mod plan;
 mod project;
 mod rebatch;
+mod sort;
 mod task;
 mod union;
 
 pub use group_by::{GroupBy, Groups};
 pub use input::{Delivery, Input};
+pub use join::{Join, JoinKind, JoinTable};
 pub use metrics::OperatorMetrics;
+pub use partition::Partitioning;
 pub use phases::{AggregateCall, Phase};
 pub use plan::{Execution, Plan};
+pub use sort::SortKey;

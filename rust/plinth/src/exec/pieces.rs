@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use std::mem;
 use std::sync::Arc;
 
+use super::plan::Operator;
 use super::task::Task;
 use crate::compute::Pieces;
 use crate::memory::{Found, Spillable};
@@ -61,6 +62,27 @@ impl Piece {
 pub(super) struct Queue(VecDeque<Piece>);
 
 impl Queue {
+    /// All the rows of an input, in pieces of about `bytes`.
+    pub fn of(task: &Task, mut input: Operator, bytes: u64) -> Result<Self> {
+        let mut queue = Self::default();
+        while let Some(batch) = input()? {
+            let (rows, each) = (batch.rows(), ((bytes as f64 / batch.row_bytes().max(1.0)) as u64).max(1));
+            let ends = (1..=rows.div_ceil(each)).map(|piece| rows.min(piece.saturating_mul(each))).collect();
+            queue.0.extend(Piece::all_of(task, Pieces { batch, ends }));
+        }
+        Ok(queue)
+    }
+
+    /// Gives its rows in batches of about `bytes`.
+    pub fn into_operator(mut self, task: &Arc<Task>, bytes: u64) -> Operator {
+        let task = task.clone();
+        Box::new(move || self.take(&task, bytes))
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.0.iter().map(|piece| piece.rows).sum()
+    }
+
     pub fn push(&mut self, piece: Piece) {
         self.0.extend((piece.rows > 0).then_some(piece));
     }
@@ -113,7 +135,7 @@ impl Partitions {
 
     /// The seed is not Spark's, by which a shuffle may have sent just these keys here.
     pub fn deal(&self, stream: &Stream, batch: &Batch, keys: &[Column]) -> Result<Pieces> {
-        stream.partition_from(self.level, batch, keys, self.queues.len() as u32)
+        stream.deal_by_hash(batch, keys, self.level, self.queues.len() as u32)
     }
 
     /// Adds the pieces of what it has dealt.

@@ -126,13 +126,12 @@ impl Stream {
         if inputs.len() > 0 {
             return Err(error!(InvalidArgument, "the plan has no use for {} of the inputs", inputs.len()));
         }
-        let (canceller, meters, failed_row) = (task.canceller.clone(), task.meters.clone(), task.failed_row.clone());
-        Ok(Execution { canceller, meters, failed_row, state: State::Running(root) })
+        Ok(Execution::new(&task, root))
     }
 }
 
-/// One run of a [`Plan`]. Once it has ended or failed, it holds no memory but that of a [failed
-/// row](Self::take_failed_row).
+/// One run of a [`Plan`], or one [probe](Stream::probe) of a join. Once it has ended or failed, it holds no memory but
+/// that of a [failed row](Self::take_failed_row).
 pub struct Execution {
     canceller: Canceller,
     meters: Arc<Meters>,
@@ -147,6 +146,11 @@ enum State {
 }
 
 impl Execution {
+    pub(super) fn new(task: &Task, root: Operator) -> Self {
+        let (canceller, meters, failed_row) = (task.canceller.clone(), task.meters.clone(), task.failed_row.clone());
+        Self { canceller, meters, failed_row, state: State::Running(root) }
+    }
+
     /// The next batch, which has rows, or `None` after the last. An error ends the run, and every later call repeats
     /// it.
     pub fn next_batch(&mut self) -> Result<Option<Batch>> {

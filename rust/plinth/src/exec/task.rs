@@ -8,12 +8,10 @@ use parking_lot::Mutex;
 use super::metrics::Meters;
 use super::plan::Operator;
 use crate::memory::{Enrolment, Handle, Spillable};
-use crate::{Batch, Buffer, Canceller, Column, Error, ErrorKind, Result, Schema, Stream};
+use crate::{Batch, Buffer, Canceller, Column, Error, ErrorKind, Result, Stream};
 
 /// What a step takes whatever its rows: tables, flags and the smallest hash table.
 const STEP_BYTES: u64 = 16 << 10;
-/// A batch of this many bytes is worth its launches, and is not joined to others.
-const AMPLE_BATCH_BYTES: u64 = 32 << 20;
 
 pub(super) struct Task {
     pub stream: Stream,
@@ -48,8 +46,30 @@ impl Task {
     }
 
     pub fn park(&self, batch: Batch) -> Parked {
-        let (schema, rows, row_bytes) = (batch.schema().clone(), 0..batch.rows(), batch.row_bytes());
-        Parked { batch: Spillable::new(&self.stream, batch), schema, rows, row_bytes }
+        let (rows, row_bytes) = (0..batch.rows(), batch.row_bytes());
+        Parked { batch: Spillable::new(&self.stream, batch), rows, row_bytes }
+    }
+
+    /// Does one step on the rows of some parked batches, which needs their bytes again and `more` for each row.
+    pub fn step_on<T>(
+        &self,
+        parked: &[Parked],
+        more: f64,
+        mut work: impl FnMut(&Stream, &[Batch]) -> Result<T>,
+    ) -> Result<T> {
+        let needed = Vec::from_iter(parked.iter().map(|each| &each.batch as &dyn Handle));
+        let outcome = self.step(parked.iter().map(|each| each.weight(more)).sum(), &needed, |stream| {
+            work(stream, &parked.iter().map(|each| each.lock(stream)).collect::<Result<Vec<_>>>()?)
+        });
+        outcome.map_err(Error::without_row)
+    }
+
+    /// One batch with the rows of one or more.
+    pub fn concat(&self, mut parked: Vec<Parked>) -> Result<Parked> {
+        match parked.len() {
+            1 => Ok(parked.remove(0)),
+            _ => self.step_on(&parked, 0.0, |stream, batches| Ok(self.park(stream.concat_batches(batches)?))),
+        }
     }
 
     /// A batch that it may work on and spill: the same, or a copy of one that is on the CPU.
@@ -89,9 +109,9 @@ impl Task {
 }
 
 /// The rows of a batch that an operator has yet to work on. They may spill meanwhile.
+#[derive(Clone)]
 pub(super) struct Parked {
     batch: Spillable<Batch>,
-    schema: Schema,
     rows: Range<u64>,
     pub row_bytes: f64,
 }
@@ -99,6 +119,26 @@ pub(super) struct Parked {
 impl Parked {
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
+    }
+
+    pub fn len(&self) -> u64 {
+        self.rows.end - self.rows.start
+    }
+
+    pub fn handle(&self) -> &Spillable<Batch> {
+        &self.batch
+    }
+
+    /// Its rows, for a step that has named its handle.
+    pub fn lock(&self, stream: &Stream) -> Result<Batch> {
+        self.batch.lock(stream)?.slice(self.rows.clone())
+    }
+
+    /// Takes off up to `count` of the first rows.
+    pub fn split_first(&mut self, count: u64) -> Self {
+        let first = self.rows.start..self.rows.start + count.min(self.len());
+        self.rows.start = first.end;
+        Self { rows: first, ..self.clone() }
     }
 
     /// Takes off as many of the first rows as one step can work on, given the bytes that it needs for each and for
@@ -113,7 +153,7 @@ impl Parked {
         mut work: impl FnMut(&Stream, &Batch) -> Result<T>,
     ) -> Result<T> {
         let needed = Vec::from_iter(also_needed.into_iter().chain([&self.batch as &dyn Handle]));
-        let mut count = (((task.share() / 4) as f64 / row_bytes) as u64).clamp(1, self.rows.end - self.rows.start);
+        let mut count = (((task.share() / 4) as f64 / row_bytes) as u64).clamp(1, self.len());
         loop {
             let part = self.rows.start..self.rows.start + count;
             let bytes = other_bytes.saturating_add((count as f64 * row_bytes) as u64);
@@ -150,48 +190,8 @@ impl Parked {
         outcome
     }
 
-    fn bytes(&self) -> u64 {
-        ((self.rows.end - self.rows.start) as f64 * self.row_bytes) as u64
-    }
-}
-
-/// Joins up small batches of one schema that follow each other, so that they share their launches.
-pub(super) struct Coalescer<Source> {
-    source: Source,
-    /// The batch that did not fit beside the last ones.
-    left_over: Option<Parked>,
-    has_ended: bool,
-}
-
-impl<Source: FnMut() -> Result<Option<Parked>>> Coalescer<Source> {
-    pub fn new(source: Source) -> Self {
-        Self { source, left_over: None, has_ended: false }
-    }
-
-    pub fn next(&mut self, task: &Task) -> Result<Option<Parked>> {
-        let (ample, mut pieces) = (AMPLE_BATCH_BYTES.min(task.share() / 16), Vec::from_iter(self.left_over.take()));
-        let mut bytes = pieces.iter().map(Parked::bytes).sum::<u64>();
-        while (pieces.is_empty() || bytes < ample / 2) && !self.has_ended && self.left_over.is_none() {
-            match (self.source)()? {
-                None => self.has_ended = true,
-                Some(next)
-                    if pieces
-                        .first()
-                        .is_none_or(|first| first.schema == next.schema && bytes + next.bytes() <= ample) =>
-                {
-                    bytes += next.bytes();
-                    pieces.push(next);
-                }
-                next => self.left_over = next,
-            }
-        }
-        if pieces.len() <= 1 {
-            return Ok(pieces.pop());
-        }
-        let needed = Vec::from_iter(pieces.iter().map(|piece| &piece.batch as &dyn Handle));
-        task.step(bytes, &needed, |stream| {
-            let batches = pieces.iter().map(|piece| piece.batch.lock(stream).map(|batch| batch.clone()));
-            Ok(Some(task.park(stream.concat_batches(&batches.collect::<Result<Vec<_>>>()?)?)))
-        })
+    /// About their bytes, with `more` for each row.
+    pub fn weight(&self, more: f64) -> u64 {
+        (self.len() as f64 * (self.row_bytes + more)) as u64
     }
 }

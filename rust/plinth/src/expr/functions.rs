@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 
 use super::Literal;
 use super::tree::{Expr, Node, lit};
-use crate::compute::hash::{SPARK_SEED, hash_rows};
+use crate::compute::hash::{murmur3, xxhash64};
 use crate::error::error;
 use crate::{Column, DataType, Overflow, Result, Stream};
 
@@ -76,7 +76,8 @@ static FUNCTIONS: &[Function] = &[
     expands("wrapping_multiply", 2..=2, |all| with(all, |[a, b]| a * b).on_overflow(Overflow::Wrap)),
     expands("wrapping_divide", 2..=2, |all| with(all, |[a, b]| a / b).on_overflow(Overflow::Wrap)),
     expands("wrapping_mod", 2..=2, |all| with(all, |[a, b]| a % b).on_overflow(Overflow::Wrap)),
-    computes("hash", 1..=ANY, Primitive { result_type: type_of_hash, run: hash }),
+    computes("hash", 1..=ANY, Primitive { result_type: |_| Some(DataType::Int32), run: murmur3 }),
+    computes("xxhash64", 1..=ANY, Primitive { result_type: |_| Some(DataType::Int64), run: xxhash64 }),
 ];
 
 fn coalesce(values: Vec<Expr>) -> Expr {
@@ -86,15 +87,6 @@ fn coalesce(values: Vec<Expr>) -> Expr {
 
 fn equal_null([a, b]: [Expr; 2]) -> Expr {
     a.clone().is_null().if_else(b.clone().is_null(), b.clone().is_not_null().and(a.eq(b)))
-}
-
-fn type_of_hash(arguments: &[&DataType]) -> Option<DataType> {
-    arguments.iter().all(|argument| argument.children().is_empty()).then_some(DataType::Int32)
-}
-
-fn hash(stream: &Stream, arguments: &[Column], selection: Option<&Column>) -> Result<Column> {
-    let rows = arguments[0].len();
-    Column::new(DataType::Int32, rows, hash_rows(stream, arguments, rows, selection, SPARK_SEED)?, None)
 }
 
 const fn expands(name: &'static str, arguments: RangeInclusive<usize>, expand: fn(Vec<Expr>) -> Expr) -> Function {

@@ -266,7 +266,7 @@ impl Expr {
         Self::columns_of([self])
     }
 
-    pub(super) fn columns_of<'a>(exprs: impl IntoIterator<Item = &'a Self>) -> Vec<&'a str> {
+    pub(crate) fn columns_of<'a>(exprs: impl IntoIterator<Item = &'a Self>) -> Vec<&'a str> {
         let (mut names, mut visited, mut unvisited) = (BTreeSet::new(), HashSet::new(), Vec::from_iter(exprs));
         while let Some(expr) = unvisited.pop() {
             match expr.node() {

@@ -105,6 +105,13 @@ impl<T: Spill> Spillable<T> {
     }
 }
 
+impl<T: Spill> Clone for Spillable<T> {
+    /// The two share one value.
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
 impl<T: Spill> Handle for Spillable<T> {
     fn slot(&self) -> Arc<dyn Slot> {
         self.0.clone()

@@ -1,14 +1,15 @@
-//! Hash partitioning: Spark's own answer, and the GPU against the CPU.
+//! Partitioning: Spark's own answer, and the GPU against the CPU.
 
-use plinth::{Batch, DataType, Stream};
+use plinth::{Batch, DataType, Expr, Partitioning, Plan, SortKey, Stream, col};
 use rand::prelude::*;
 
 use crate::files::every_type;
+use crate::rows::{Maker, records_of, rows_of};
 use crate::support::*;
 
 fn dealt(stream: &Stream, batch: &Batch, keys: &[usize], partitions: u32) -> Vec<(usize, Vec<String>)> {
-    let keys = Vec::from_iter(keys.iter().map(|&key| batch.columns()[key].clone()));
-    let pieces = stream.partition(batch, &keys, partitions).unwrap();
+    let keys = keys.iter().map(|&key| col(batch.schema().fields()[key].name()));
+    let pieces = stream.partition(batch, &Partitioning::hash(keys, partitions)).unwrap();
     assert_eq!(pieces.len(), partitions as usize);
     let filled = pieces.into_iter().enumerate().filter(|(_, piece)| piece.rows() > 0);
     filled.map(|(place, piece)| (place, lines_of(stream, &[piece]))).collect()
@@ -57,11 +58,61 @@ fn any_number_of_partitions_keeps_the_order_of_the_rows() {
 }
 
 #[test]
-fn bad_counts_and_keys_are_refused() {
+fn a_gpu_agrees_with_the_cpu_on_nested_keys_and_payloads() {
+    let Some(gpu) = gpu() else { return };
+    for seed in thinned(0..30) {
+        let [on_cpu, on_gpu] = [cpu(), gpu.clone()].map(|stream| {
+            let mut maker = Maker { stream: &stream, random: StdRng::seed_from_u64(seed) };
+            let batch =
+                Batch::from_columns([("a", maker.column(700, seed as u32 % 4)), ("b", maker.column(700, 0))]).unwrap();
+            let pieces = stream.partition(&batch, &Partitioning::hash([col("a"), col("b")], 5)).unwrap();
+            let hashes = stream.evaluate(&batch, &"xxhash64(a, b)".parse::<Expr>().unwrap()).unwrap();
+            (Vec::from_iter(pieces.iter().map(Batch::rows)), records_of(&stream, &pieces), rows_of(&stream, &hashes))
+        });
+        assert!(on_cpu == on_gpu, "seed {seed}");
+    }
+}
+
+fn ids_of(stream: &Stream, batch: &Batch, partitioning: &Partitioning) -> Vec<Vec<i64>> {
+    stream.partition(batch, partitioning).unwrap().iter().map(|piece| longs_of(stream, &piece.columns()[0])).collect()
+}
+
+#[test]
+fn a_row_that_equals_a_bound_goes_below_it() {
     for stream in streams() {
-        let ids = column(&stream, DataType::Int64, &[1i64, 2], None);
-        let batch = Batch::from_columns([("id", ids.clone())]).unwrap();
-        refusal(stream.partition(&batch, batch.columns(), 0));
-        refusal(stream.partition(&batch, &[ids.slice(0..1).unwrap()], 2));
+        let batch = Batch::from_columns([("id", longs(&stream, [5, 1, 9, 3, 7, 4]))]).unwrap();
+        let by = |key, bounds: &[i64]| {
+            let bounds = Batch::from_columns([("bound", longs(&stream, bounds.to_vec()))]).unwrap();
+            ids_of(&stream, &batch, &Partitioning::range(&[key], &bounds))
+        };
+        assert_eq!(by(SortKey::ascending(col("id")), &[3, 3, 7]), [vec![1, 3], vec![], vec![5, 7, 4], vec![9]]);
+        assert_eq!(by(SortKey::descending(col("id")), &[5]), [[5, 9, 7], [1, 3, 4]]);
+        assert_eq!(by(SortKey::ascending(col("id")), &[]), [[5, 1, 9, 3, 7, 4]]);
+    }
+}
+
+#[test]
+fn rows_take_turns_also_from_one_batch_of_a_plan_to_the_next() {
+    for stream in streams() {
+        let (batch, turns) =
+            (Batch::from_columns([("id", longs(&stream, 0..4))]).unwrap(), Partitioning::round_robin(3, 2));
+        assert_eq!(ids_of(&stream, &batch, &turns), [vec![1], vec![2], vec![0, 3]]);
+        let plan = Plan::input(batch.schema()).partition(&turns).unwrap();
+        let lines = lines_of(&stream, &run_plan(&stream, &plan, &[&[batch.clone(), batch]]).unwrap());
+        assert_eq!(lines, ["1 0", "2 1", "0 2", "3 2", "0 0", "3 0", "1 1", "2 2"]);
+    }
+}
+
+#[test]
+fn bad_counts_and_bounds_are_refused() {
+    for stream in streams() {
+        let batch = Batch::from_columns([("id", longs(&stream, [1, 2]))]).unwrap();
+        refusal(stream.partition(&batch, &Partitioning::hash([col("id")], 0)));
+        refusal(stream.partition(&batch, &Partitioning::round_robin((1 << 24) + 1, 0)));
+        let bounds = Batch::from_columns([("id", column(&stream, DataType::Int32, &[1], None))]).unwrap();
+        let message =
+            refusal(stream.partition(&batch, &Partitioning::range(&[SortKey::ascending(col("id"))], &bounds)));
+        assert!(message.contains("int32") && message.contains("int64"), "{message}");
+        assert_eq!(ids_of(&stream, &batch.slice(0..0).unwrap(), &Partitioning::hash([col("id")], 2)), [[0; 0], []]);
     }
 }

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use plinth::{Buffer, Column, DataType, Offsets, Stream};
+use plinth::{Batch, Buffer, Column, DataType, Offsets, Stream};
 use rand::prelude::*;
 
-use crate::support::buffer_at;
+use crate::support::{buffer_at, column};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Row {
     Null,
     Bit(bool),
@@ -37,6 +37,15 @@ pub fn rows_of(stream: &Stream, column: &Column) -> Vec<Row> {
         (None, None, _) => Row::Parts(children.iter().map(|field| field[row].clone()).collect()),
     };
     (column.offset()..column.offset() + column.len()).map(|row| read(row as usize)).collect()
+}
+
+/// The rows of some batches, each with a value for every column.
+pub fn records_of(stream: &Stream, batches: &[Batch]) -> Vec<Vec<Row>> {
+    let records = |batch: &Batch| {
+        let columns = Vec::from_iter(batch.columns().iter().map(|column| rows_of(stream, column)));
+        (0..batch.rows() as usize).map(move |row| columns.iter().map(|column| column[row].clone()).collect())
+    };
+    batches.iter().flat_map(records).collect()
 }
 
 pub fn narrow(stream: &Stream, offsets: &[i32]) -> Offsets {
@@ -86,6 +95,32 @@ impl Maker<'_> {
             _ => Column::structs(all, [("deep", self.column(all, depth - 1)), ("flat", self.column(all, 0))], validity),
         };
         whole.unwrap().slice(first..all).unwrap()
+    }
+
+    /// A column with no list or map in it, and with up to `depth` levels of structs.
+    pub fn key(&mut self, len: u64, depth: u32) -> Column {
+        if depth == 0 || self.random.random() {
+            return self.column(len, 0);
+        }
+        let validity = Some(self.bytes(len.div_ceil(8) + 1, 1)).filter(|_| self.random.random());
+        let fields = [("deep", self.key(len + 3, depth - 1)), ("flat", self.column(len + 3, 0))];
+        Column::structs(len + 3, fields, validity).unwrap().slice(3..len + 3).unwrap()
+    }
+
+    /// Rows of a column at random, so that they repeat.
+    pub fn draw(&mut self, from: &Column, len: u64) -> Column {
+        let places = Vec::from_iter((0..len + 5).map(|_| self.random.random_range(0..from.len())));
+        let drawn = self.stream.gather(from, &column(self.stream, DataType::UInt64, &places, None)).unwrap();
+        drawn.slice(5..len + 5).unwrap()
+    }
+
+    /// A batch in some slices, of which any may be empty.
+    pub fn cut(&mut self, batch: &Batch) -> Vec<Batch> {
+        let mut cuts =
+            Vec::from_iter((0..self.random.random_range(0..4)).map(|_| self.random.random_range(0..=batch.rows())));
+        cuts.extend([0, batch.rows()]);
+        cuts.sort_unstable();
+        cuts.windows(2).map(|ends| batch.slice(ends[0]..ends[1]).unwrap()).collect()
     }
 
     fn fixed(&mut self, len: u64, validity: Option<Buffer>) -> Column {

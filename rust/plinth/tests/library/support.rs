@@ -10,7 +10,7 @@ use arrow_array::{Array, Decimal128Array, RecordBatch, StructArray, downcast_pri
 use bytemuck::NoUninit;
 use plinth::{
     ArrowArray, ArrowSchema, Batch, BatchReader, Buffer, Column, DataType, Device, DeviceBuilder, DeviceChoice,
-    ErrorKind, ExportOptions, Input, ParquetFile, Plan, RangeRequest, Result, Scan, Source, Split, Stream,
+    ErrorKind, Execution, ExportOptions, Input, ParquetFile, Plan, RangeRequest, Result, Scan, Source, Split, Stream,
 };
 
 use crate::files;
@@ -94,6 +94,15 @@ pub fn buffer_at(stream: &Stream, offset: usize, bytes: &[u8]) -> Buffer {
 pub fn column<T: NoUninit>(stream: &Stream, data_type: DataType, values: &[T], validity: Option<&[u8]>) -> Column {
     let buffer = stream.buffer_from(bytemuck::cast_slice(values)).unwrap();
     Column::new(data_type, values.len() as u64, buffer, validity.map(|bits| buffer_at(stream, 1, bits))).unwrap()
+}
+
+pub fn longs(stream: &Stream, values: impl IntoIterator<Item = i64>) -> Column {
+    column(stream, DataType::Int64, &Vec::from_iter(values), None)
+}
+
+pub fn longs_of(stream: &Stream, column: &Column) -> Vec<i64> {
+    let all: Vec<i64> = bytemuck::pod_collect_to_vec(&stream.to_vec(column.values().unwrap()).unwrap());
+    all[column.offset() as usize..][..column.len() as usize].to_vec()
 }
 
 /// `len` bytes that repeat `pattern`, made on the device.
@@ -242,7 +251,10 @@ pub fn sorted_lines(stream: &Stream, batches: &[Batch]) -> Vec<String> {
 /// Runs a plan to its end. Each input is some batches.
 pub fn run_plan(stream: &Stream, plan: &Plan, inputs: &[&[Batch]]) -> Result<Vec<Batch>> {
     let input = |batches: &&[Batch]| Input::batches(Vec::from_iter(batches.iter().cloned().map(Ok)));
-    let mut execution = stream.execute(plan, inputs.iter().map(input))?;
+    drain(stream.execute(plan, inputs.iter().map(input))?)
+}
+
+pub fn drain(mut execution: Execution) -> Result<Vec<Batch>> {
     std::iter::from_fn(|| execution.next_batch().transpose()).collect()
 }
 

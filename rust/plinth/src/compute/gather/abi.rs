@@ -3,7 +3,7 @@
 //! A *pick* is the number of a row to take. One that is past the last row takes a null.
 
 use crate::column::{ColumnView, NewPositions, Positions};
-use crate::device::{Bytes, Output};
+use crate::device::{Bytes, Input, Output};
 
 /// The threads of every block.
 pub const GATHER_THREADS: u32 = 256;
@@ -72,6 +72,8 @@ pub struct SequenceArgs {
     pub limit: u64,
     /// As for a mask.
     pub tiles: Output<u64>,
+    /// The order in which to take the tiles, if it is not their own.
+    pub schedule: Input<u32>,
     pub new_offsets: NewPositions,
     /// For strings.
     pub new_bytes: Output<u8>,

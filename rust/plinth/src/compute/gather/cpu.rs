@@ -1,19 +1,18 @@
 //! Gather and filter on the host's cores.
 
-use std::ops::Range;
-
 use arrow_buffer::bit_iterator::BitIndexIterator;
 use arrow_buffer::bit_util::get_bit;
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use bytemuck::Pod;
 use rayon::prelude::*;
 
-use super::{Pick, out_of_range};
+use super::{Pick, Room, out_of_range};
 use crate::column::View;
+use crate::compute::host::{LEAST_TASK, bitmap, computed, filled, words};
+use crate::compute::rows::{self, NO_ROW};
+use crate::device::zeroed_vec;
 use crate::{Buffer, Column, Offsets, Result, Stream};
 
 const NULL_PICK: u64 = u64::MAX;
-/// Less than this is not worth another thread's waking.
-const LEAST_TASK: usize = 1 << 14;
 
 pub(super) struct Picks {
     stream: Stream,
@@ -39,27 +38,24 @@ impl Pick for Picks {
 
     fn of_mask(stream: &Stream, mask: &Column) -> Result<Self> {
         let bits = mask.values().expect("a mask is boolean").cpu_bytes()?;
-        let is_valid = bit_reader(mask, mask.validity())?;
+        let validity = mask.validity().map(Buffer::cpu_bytes).transpose()?;
+        let is_valid = bit_reader(mask, validity.as_deref());
         let trues = || BitIndexIterator::new(&bits, mask.offset() as usize, mask.len() as usize);
         let kept = || trues().map(|row| row as u64).filter(|&row| is_valid(row));
-        Self::new(stream, kept().count() as u64, |picks| fill(picks, kept()))
-    }
-
-    fn of_rows(stream: &Stream, rows: &Buffer) -> Result<Self> {
-        let rows = rows.cpu_bytes()?;
-        let wide = words::<u32>(&rows).iter().map(|&row| if row == u32::MAX { NULL_PICK } else { row.into() });
-        Self::new(stream, wide.len() as u64, |picks| fill(picks, wide))
+        Self::new(stream, kept().count() as u64, |picks| {
+            fill(picks, kept());
+            Ok(())
+        })
     }
 
     fn len(&self) -> u64 {
         self.rows.len() / size_of::<u64>() as u64
     }
 
-    fn bits(&self, column: &Column, bitmap: Option<&Buffer>) -> Result<Buffer> {
-        let (picks, bit) = (self.rows.cpu_bytes()?, bit_reader(column, bitmap)?);
-        let pack =
-            |eight: &[u64]| eight.iter().rfold(0, |bits, &row| bits << 1 | u8::from(row != NULL_PICK && bit(row)));
-        filled(&self.stream, self.len().div_ceil(8), |bytes| fill(bytes, words(&picks).chunks(8).map(pack)))
+    fn bits(&self, column: &Column, bits: Option<&Buffer>) -> Result<Buffer> {
+        let (picks, bits) = (self.rows.cpu_bytes()?, bits.map(Buffer::cpu_bytes).transpose()?);
+        let (picks, bit) = (words::<u64>(&picks), bit_reader(column, bits.as_deref()));
+        bitmap(&self.stream, self.len(), |place| picks[place] != NULL_PICK && bit(picks[place]))
     }
 
     fn values(&self, values: &Buffer, width: u64) -> Result<Buffer> {
@@ -73,80 +69,80 @@ impl Pick for Picks {
         })
     }
 
-    fn strings(&self, column: &Column) -> Result<(Offsets, Buffer)> {
-        let (picks, held) = (self.rows.cpu_bytes()?, column.hold()?);
-        let (picks, view) = (words(&picks), held.view());
-        let (offsets, total) = self.offsets(extents(picks, view))?;
-        let joined = filled(&self.stream, total, |mut rest: &mut [u8]| {
-            for string in picks.iter().filter(|&&row| has_value(view, row)).map(|&row| view.bytes(row as usize)) {
-                rest.split_off_mut(..string.len()).expect("the strings were measured").copy_from_slice(string);
-            }
-            Ok(())
-        })?;
-        Ok((offsets, joined))
+    fn strings(&self, column: &Column, room: &Room) -> Result<(Offsets, Buffer)> {
+        self.sequences(column, room, |view, row, to: &mut [u8]| to.copy_from_slice(view.bytes(row)))
     }
 
-    fn lists(&self, column: &Column) -> Result<(Offsets, Self)> {
-        let (picks, held) = (self.rows.cpu_bytes()?, column.hold()?);
-        let extents = extents(words(&picks), held.view());
-        let (offsets, total) = self.offsets(extents.clone())?;
-        Ok((offsets, Self::new(&self.stream, total, |picks| fill(picks, extents.flatten()))?))
+    fn lists(&self, column: &Column, room: &Room) -> Result<(Offsets, Self)> {
+        let elements = |view: View<'_>, row, to: &mut [u64]| fill(to, view.extent(row).start as u64..);
+        let (offsets, rows) = self.sequences(column, room, elements)?;
+        Ok((offsets, Self { stream: self.stream.clone(), rows }))
     }
 }
 
 impl Picks {
+    pub fn of_rows(stream: &Stream, list: &Buffer) -> Result<Self> {
+        let bytes = list.cpu_bytes()?;
+        let (count, list) = (rows::count(list), words::<u32>(&bytes));
+        let rows = computed(stream, count, |place| if list[place] == NO_ROW { NULL_PICK } else { list[place].into() })?;
+        Ok(Self { stream: stream.clone(), rows })
+    }
+
+    pub fn into_list(self) -> Result<Buffer> {
+        let bytes = self.rows.cpu_bytes()?;
+        let picks = words::<u64>(&bytes);
+        computed(&self.stream, self.len(), |place| picks[place] as u32)
+    }
+
     fn new(stream: &Stream, len: u64, write: impl FnOnce(&mut [u64]) -> Result<()>) -> Result<Self> {
         Ok(Self { stream: stream.clone(), rows: filled(stream, len, write)? })
     }
 
-    /// The offsets of the picked rows' extents when they are laid end to end, and the last of those.
-    fn offsets(&self, extents: impl Iterator<Item = Range<u64>> + Clone) -> Result<(Offsets, u64)> {
-        let ends = extents.scan(0u64, |end, extent| {
-            *end = end.saturating_add(extent.end - extent.start);
-            Some(*end)
+    /// Lays the picked strings or lists end to end. `write` fills the place of a row that is not empty.
+    fn sequences<T: Pod + Send>(
+        &self,
+        column: &Column,
+        room: &Room,
+        write: impl Fn(View<'_>, usize, &mut [T]) + Sync,
+    ) -> Result<(Offsets, Buffer)> {
+        let (picks, held, mut ends) = (self.rows.cpu_bytes()?, column.hold()?, zeroed_vec::<u64>(self.len() + 1)?);
+        let (picks, view) = (words::<u64>(&picks), held.view());
+        ends[1..].par_iter_mut().zip(picks).with_min_len(LEAST_TASK).for_each(|(size, &row)| {
+            *size = if row != NULL_PICK && view.is_valid(row as usize) {
+                view.extent(row as usize).len() as u64
+            } else {
+                0
+            };
         });
-        let (total, count) = (ends.clone().last().unwrap_or(0), self.len() + 1);
+        (1..ends.len()).for_each(|place| ends[place] = ends[place].saturating_add(ends[place - 1]));
+        let total = ends[picks.len()];
+        room.spend(column, total)?;
+        let contents = filled(&self.stream, total, |mut rest: &mut [T]| {
+            let tasks = (0..picks.len()).step_by(LEAST_TASK).map(|first| {
+                let places = first..picks.len().min(first + LEAST_TASK);
+                (rest.split_off_mut(..(ends[places.end] - ends[first]) as usize).expect("they were measured"), places)
+            });
+            Vec::from_iter(tasks).into_par_iter().for_each(|(to, places)| {
+                let at = |place: usize| (ends[place] - ends[places.start]) as usize;
+                for place in places.clone().filter(|&place| ends[place] < ends[place + 1]) {
+                    write(view, picks[place] as usize, &mut to[at(place)..at(place + 1)]);
+                }
+            });
+            Ok(())
+        })?;
         let offsets = match Offsets::must_be_wide(total) {
-            true => Offsets::Wide(filled(&self.stream, count, |to| fill(&mut to[1..], ends))?),
-            false => Offsets::Narrow(filled(&self.stream, count, |to| fill(&mut to[1..], ends.map(|end| end as u32)))?),
+            true => Offsets::Wide(computed(&self.stream, self.len() + 1, |place| ends[place])?),
+            false => Offsets::Narrow(computed(&self.stream, self.len() + 1, |place| ends[place] as u32)?),
         };
-        Ok((offsets, total))
+        Ok((offsets, contents))
     }
 }
 
 /// Reads a row's bit in one of the column's bitmaps. A missing bitmap is all ones.
-fn bit_reader(column: &Column, bitmap: Option<&Buffer>) -> Result<impl Fn(u64) -> bool> {
-    let (bits, first) = (bitmap.map(Buffer::cpu_bytes).transpose()?, column.offset());
-    Ok(move |row| bits.as_ref().is_none_or(|bits| get_bit(bits, (first + row) as usize)))
+fn bit_reader(column: &Column, bits: Option<&[u8]>) -> impl Fn(u64) -> bool {
+    move |row| bits.is_none_or(|bits| get_bit(bits, (column.offset() + row) as usize))
 }
 
-fn has_value(view: View<'_>, pick: u64) -> bool {
-    pick != NULL_PICK && view.is_valid(pick as usize)
-}
-
-/// The bytes or elements of each picked row.
-fn extents(picks: &[u64], view: View<'_>) -> impl Iterator<Item = Range<u64>> + Clone {
-    picks.iter().map(move |&row| {
-        let extent = if has_value(view, row) { view.extent(row as usize) } else { 0..0 };
-        extent.start as u64..extent.end as u64
-    })
-}
-
-/// An empty buffer may lie at any address, which `cast_slice` refuses.
-fn words<T: Pod>(bytes: &[u8]) -> &[T] {
-    if bytes.is_empty() { &[] } else { cast_slice(bytes) }
-}
-
-/// A new buffer of `count` values, which are zero unless `write` sets them.
-fn filled<T: Pod>(stream: &Stream, count: u64, write: impl FnOnce(&mut [T]) -> Result<()>) -> Result<Buffer> {
-    let buffer = stream.zeroed(count.saturating_mul(size_of::<T>() as u64))?;
-    if count > 0 {
-        write(cast_slice_mut(&mut buffer.cpu_bytes_mut()?))?;
-    }
-    Ok(buffer)
-}
-
-fn fill<T>(places: &mut [T], values: impl Iterator<Item = T>) -> Result<()> {
+fn fill<T>(places: &mut [T], values: impl Iterator<Item = T>) {
     places.iter_mut().zip(values).for_each(|(place, value)| *place = value);
-    Ok(())
 }

@@ -1,12 +1,15 @@
 //! Gather and filter by the kernels of `kernels/compute/gather/gather.cu`.
 
+use std::collections::HashMap;
+
 use super::abi::{
     GATHER_THREADS, ITEMS_PER_THREAD, IndexArgs, MASK_TILE_ROWS, MaskArgs, RowBits, SEQUENCE_SLICE, SEQUENCE_TILE_ROWS,
     SequenceArgs, TakeBitsArgs, TakeValuesArgs,
 };
-use super::{Pick, out_of_range};
+use super::{Pick, Room, out_of_range};
 use crate::column::{NewPositions, numbers};
-use crate::compute::prefix_sum;
+use crate::compute::radix::{self, Buckets, DIGIT_BITS};
+use crate::compute::{prefix_sum, rows};
 use crate::device::{Kernel, Output, Work, kernels};
 use crate::{Buffer, Column, Offsets, Result, Stream};
 
@@ -32,6 +35,10 @@ pub(super) struct Picks {
     stream: Stream,
     /// Row numbers have the two widths of offsets.
     rows: Offsets,
+    /// Values that have been taken already, by the address and length of their source.
+    moved: HashMap<(u64, u64), Buffer>,
+    /// The order in which to take tiles of strings and lists.
+    schedule: Option<Buffer>,
 }
 
 impl Pick for Picks {
@@ -66,10 +73,6 @@ impl Pick for Picks {
         })
     }
 
-    fn of_rows(stream: &Stream, rows: &Buffer) -> Result<Self> {
-        Ok(Self { stream: stream.clone(), rows: Offsets::Narrow(rows.clone()) })
-    }
-
     fn len(&self) -> u64 {
         self.rows.buffer().len() / self.rows.byte_width()
     }
@@ -84,6 +87,9 @@ impl Pick for Picks {
     }
 
     fn values(&self, values: &Buffer, width: u64) -> Result<Buffer> {
+        if let Some(moved) = self.moved.get(&(values.address(), values.len())) {
+            return Ok(moved.clone());
+        }
         // The widest piece that divides both the width and the address.
         let shift = (width | values.address() | 16).trailing_zeros();
         let kernel = [&TAKE_1, &TAKE_2, &TAKE_4, &TAKE_8, &TAKE_16][shift as usize];
@@ -95,8 +101,9 @@ impl Pick for Picks {
         })
     }
 
-    fn strings(&self, column: &Column) -> Result<(Offsets, Buffer)> {
+    fn strings(&self, column: &Column, room: &Room) -> Result<(Offsets, Buffer)> {
         self.sequences(column, |work, args, total| {
+            room.spend(column, total)?;
             let (joined, new_bytes) = work.array(total)?;
             args.new_bytes = new_bytes;
             let is_wide = Offsets::must_be_wide(total.max(args.limit));
@@ -104,8 +111,9 @@ impl Pick for Picks {
         })
     }
 
-    fn lists(&self, column: &Column) -> Result<(Offsets, Self)> {
+    fn lists(&self, column: &Column, room: &Room) -> Result<(Offsets, Self)> {
         self.sequences(column, |work, args, total| {
+            room.spend(column, total)?;
             let picks;
             (picks, args.elements) = Self::new(&self.stream, work, total, args.limit)?;
             Ok((&TAKE_LISTS, picks))
@@ -114,10 +122,30 @@ impl Pick for Picks {
 }
 
 impl Picks {
+    pub fn of_rows(stream: &Stream, rows: &Buffer) -> Self {
+        Self { stream: stream.clone(), rows: Offsets::Narrow(rows.clone()), moved: HashMap::new(), schedule: None }
+    }
+
+    /// Each bucket has a few rows from every part of the columns. So tiles are taken in the order of their first rows,
+    /// and those that share a part find it in the cache.
+    pub fn of_buckets(stream: &Stream, buckets: &Buckets, columns: &[Column]) -> Result<Self> {
+        let (rows, mut this) = (rows::count(&buckets.order), Self::of_rows(stream, &buckets.order));
+        if rows > SEQUENCE_TILE_ROWS.into() && columns.iter().any(|column| column.offsets().is_some()) {
+            let top_digit = (&buckets.order, SEQUENCE_TILE_ROWS, rows.ilog2() + 1 - DIGIT_BITS);
+            this.schedule =
+                radix::pass(stream, rows.div_ceil(SEQUENCE_TILE_ROWS.into()), top_digit, &[(None, 4)])?.pop();
+        }
+        Ok(Self { moved: buckets.moved.clone(), ..this })
+    }
+
+    pub fn into_list(self) -> Buffer {
+        self.rows.buffer().clone()
+    }
+
     /// Room for `len` picks among `rows` rows.
     fn new(stream: &Stream, work: &mut Work<'_>, len: u64, rows: u64) -> Result<(Self, NewPositions)> {
         let (rows, span) = new_positions(work, len, rows > u32::MAX.into())?;
-        Ok((Self { stream: stream.clone(), rows }, span))
+        Ok((Self { stream: stream.clone(), rows, moved: HashMap::new(), schedule: None }, span))
     }
 
     /// Measures the picked strings or lists, has `prepare` make room for their total and name a kernel, and runs that.
@@ -134,6 +162,7 @@ impl Picks {
                 column: work.column(column)?,
                 limit: column.contents_len(),
                 tiles,
+                schedule: work.optional_input(self.schedule.as_ref())?,
                 new_offsets,
                 new_bytes: Output::EMPTY,
                 elements: NewPositions::EMPTY,

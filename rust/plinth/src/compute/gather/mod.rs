@@ -4,8 +4,10 @@ mod abi;
 mod cpu;
 mod cuda;
 
+use std::cell::Cell;
 use std::slice;
 
+use super::radix::Buckets;
 use crate::column::Parts;
 use crate::error::error;
 use crate::{Batch, Buffer, Column, DataType, Error, Offsets, Result, Schema, Stream};
@@ -49,7 +51,11 @@ impl Stream {
             let picks = P::of_mask(stream, mask)?;
             match picks.len() == batch.rows() {
                 true => Ok(batch.clone()),
-                false => Batch::new(batch.schema().clone(), picks.len(), take_all(&picks, batch.columns(), false)?),
+                false => Batch::new(
+                    batch.schema().clone(),
+                    picks.len(),
+                    take_all(&picks, batch.columns(), false, &Room::any())?,
+                ),
             }
         }
         if self.device().is_gpu() {
@@ -62,9 +68,36 @@ impl Stream {
     /// The rows of some columns that Plinth itself has listed, as `u32`s, so nothing is checked or waited for but the
     /// size of strings and lists. If the list `has_nulls`, `u32::MAX` takes a null.
     pub(crate) fn take_rows(&self, columns: &[Column], rows: &Buffer, has_nulls: bool) -> Result<Vec<Column>> {
+        self.take_rows_within(columns, rows, has_nulls, &Room::any())
+    }
+
+    /// The same, but it fails before it takes strings or lists for which there is no room.
+    pub(crate) fn take_rows_within(
+        &self,
+        columns: &[Column],
+        rows: &Buffer,
+        has_nulls: bool,
+        room: &Room,
+    ) -> Result<Vec<Column>> {
         match self.device().is_gpu() {
-            true => take_all(&cuda::Picks::of_rows(self, rows)?, columns, has_nulls),
-            false => take_all(&cpu::Picks::of_rows(self, rows)?, columns, has_nulls),
+            true => take_all(&cuda::Picks::of_rows(self, rows), columns, has_nulls, room),
+            false => take_all(&cpu::Picks::of_rows(self, rows)?, columns, has_nulls, room),
+        }
+    }
+
+    /// The rows of some columns, bucket by bucket.
+    pub(super) fn take_buckets(&self, columns: &[Column], buckets: &Buckets) -> Result<Vec<Column>> {
+        match self.device().is_gpu() {
+            true => take_all(&cuda::Picks::of_buckets(self, buckets, columns)?, columns, false, &Room::any()),
+            false => self.take_rows(columns, &buckets.order, false),
+        }
+    }
+
+    /// Waits for the list of the rows at which a mask is true. It has fewer than 2^32.
+    pub(crate) fn rows_where(&self, mask: &Column) -> Result<Buffer> {
+        match self.device().is_gpu() {
+            true => Ok(cuda::Picks::of_mask(self, mask)?.into_list()),
+            false => cpu::Picks::of_mask(self, mask)?.into_list(),
         }
     }
 
@@ -80,6 +113,31 @@ impl Stream {
             true => selection.apply::<cuda::Picks>(self, columns, rows),
             false => selection.apply::<cpu::Picks>(self, columns, rows),
         }
+    }
+}
+
+/// The bytes that strings and the elements of lists may still take. Where rows repeat, no average foretells those.
+pub(crate) struct Room(Cell<Option<u64>>);
+
+impl Room {
+    pub fn of(bytes: u64) -> Self {
+        Self(Cell::new(Some(bytes)))
+    }
+
+    pub fn any() -> Self {
+        Self::of(u64::MAX)
+    }
+
+    /// Whether a failure was for want of it.
+    pub fn is_spent(&self) -> bool {
+        self.0.get().is_none()
+    }
+
+    /// Makes room for some of a column's bytes or elements.
+    fn spend(&self, column: &Column, count: u64) -> Result<()> {
+        let each = column.children().first().map_or(1, |child| 4 + child.data_type().byte_width().unwrap_or(4));
+        self.0.set(self.0.get().and_then(|left| left.checked_sub(count.saturating_mul(each))));
+        if self.is_spent() { Err(error!(OutOfMemory, "the rows are too large to take at once")) } else { Ok(()) }
     }
 }
 
@@ -111,7 +169,7 @@ impl Selection<'_> {
             Self::Mask(mask) => P::of_mask(stream, mask)?,
         };
         let adds_nulls = matches!(self, Self::Indices(indices) if indices.validity().is_some());
-        Ok((picks.len(), take_all(&picks, columns, adds_nulls)?))
+        Ok((picks.len(), take_all(&picks, columns, adds_nulls, &Room::any())?))
     }
 }
 
@@ -120,37 +178,37 @@ impl Selection<'_> {
 trait Pick: Sized {
     fn of_indices(stream: &Stream, indices: &Column, rows: u64) -> Result<Self>;
     fn of_mask(stream: &Stream, mask: &Column) -> Result<Self>;
-    fn of_rows(stream: &Stream, rows: &Buffer) -> Result<Self>;
     fn len(&self) -> u64;
     /// Bits of one of the column's bitmaps. A missing bitmap is all ones.
     fn bits(&self, column: &Column, bitmap: Option<&Buffer>) -> Result<Buffer>;
     /// `values` holds just the column's own rows, of `width` bytes each.
     fn values(&self, values: &Buffer, width: u64) -> Result<Buffer>;
-    fn strings(&self, column: &Column) -> Result<(Offsets, Buffer)>;
+    fn strings(&self, column: &Column, room: &Room) -> Result<(Offsets, Buffer)>;
     /// The offsets of the picked lists, and which of the child's rows fill them.
-    fn lists(&self, column: &Column) -> Result<(Offsets, Self)>;
+    fn lists(&self, column: &Column, room: &Room) -> Result<(Offsets, Self)>;
 }
 
-fn take_all(picks: &impl Pick, columns: &[Column], adds_nulls: bool) -> Result<Vec<Column>> {
-    columns.iter().map(|column| take(picks, column, adds_nulls)).collect()
+fn take_all(picks: &impl Pick, columns: &[Column], adds_nulls: bool, room: &Room) -> Result<Vec<Column>> {
+    columns.iter().map(|column| take(picks, column, adds_nulls, room)).collect()
 }
 
-fn take(picks: &impl Pick, column: &Column, adds_nulls: bool) -> Result<Column> {
+fn take(picks: &impl Pick, column: &Column, adds_nulls: bool, room: &Room) -> Result<Column> {
     let (data_type, mut parts) = (column.data_type(), Parts::default());
     match (data_type, column.own_values().zip(data_type.byte_width())) {
         (_, Some((values, width))) => parts.values = Some(picks.values(&values, width)?),
         (DataType::Boolean, _) => parts.values = Some(picks.bits(column, column.values())?),
         (DataType::Binary | DataType::String, _) => {
-            let (offsets, bytes) = picks.strings(column)?;
+            let (offsets, bytes) = picks.strings(column, room)?;
             (parts.offsets, parts.values) = (Some(offsets), Some(bytes));
         }
         (DataType::List(_) | DataType::Map(_), _) => {
-            let (offsets, elements) = picks.lists(column)?;
-            (parts.offsets, parts.children) = (Some(offsets), vec![take(&elements, &column.children()[0], false)?]);
+            let (offsets, elements) = picks.lists(column, room)?;
+            (parts.offsets, parts.children) =
+                (Some(offsets), vec![take(&elements, &column.children()[0], false, room)?]);
         }
         _ => {
             let fields =
-                column.children().iter().map(|field| take(picks, &field.slice(column.own_rows())?, adds_nulls));
+                column.children().iter().map(|field| take(picks, &field.slice(column.own_rows())?, adds_nulls, room));
             parts.children = fields.collect::<Result<_>>()?;
         }
     }

@@ -1,15 +1,18 @@
-//! Groups' totals on the host, a row at a time.
+//! Groups' totals on the host's cores.
 
 use std::cmp::Ordering;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use arrow_buffer::{BooleanBuffer, i256};
+use rayon::prelude::*;
 
 use super::abi::Finish;
 use super::float_sum::{self, add_words};
 use super::layout::{Aggregate, Layout, Method};
 use super::totals::{BackEnd, Grouped, Pass, Totals};
 use crate::column::{Held, Storage, View, numbers};
+use crate::compute::host::{LEAST_TASK, words};
 use crate::compute::reduce::{SplitSum, result_range};
 use crate::{Buffer, Column, DataType, Result, Stream};
 
@@ -19,16 +22,21 @@ pub(super) struct Cpu;
 
 impl BackEnd for Cpu {
     fn accumulate(&self, _: &Stream, pass: &Pass<'_>, totals: &Buffer) -> Result<u32> {
-        let (held, mut other_bands) = (pass.column.map(Column::hold).transpose()?, 0);
+        let (held, other_bands) = (pass.column.map(Column::hold).transpose()?, AtomicU32::new(0));
         let view = held.as_ref().map(Held::view);
-        for_each_row(pass.grouped, pass.method, totals, |row, count, words| {
+        for_each_row(pass.grouped, pass.method, view.as_ref(), totals, |row, totals| {
+            let [count, words @ ..] = totals else { unreachable!("totals start with a count") };
             match (pass.method, &view) {
                 (_, Some(view)) if !view.is_valid(row) => return,
                 (Method::Count, _) | (_, None) => {}
                 (Method::ExactSum { .. }, Some(view)) => add_words(words, &numbers::words(integer(view, row))),
                 (Method::FloatSum, Some(view)) => match float_sum::term(view.float(row)) {
                     (band, term) if band == pass.band => add_words(words, &[term as u64, (term >> 64) as u64]),
-                    (band, _) => return other_bands |= 1 << band,
+                    (band, _) => {
+                        let with_band = |bits: u32| (bits >> band & 1 == 0).then_some(bits | 1 << band);
+                        _ = other_bands.fetch_update(Relaxed, Relaxed, with_band);
+                        return;
+                    }
                 },
                 (Method::NumberExtreme { wants_least }, Some(view)) => {
                     words[0] = words[0].max(if wants_least { !rank(view, row) } else { rank(view, row) });
@@ -41,20 +49,12 @@ impl BackEnd for Cpu {
             }
             *count += 1;
         })?;
-        Ok(other_bands)
+        Ok(other_bands.into_inner())
     }
 
     fn merge(&self, _: &Stream, method: Method, others: &Buffer, grouped: Grouped<'_>, totals: &Buffer) -> Result<()> {
         let (others, each) = (others.cpu_values::<u64>()?, method.words() as usize);
-        for_each_row(grouped, method, totals, |row, count, words| {
-            let other = &others[row * each..][..each];
-            *count += other[0];
-            match method {
-                Method::Count => {}
-                Method::NumberExtreme { .. } => words[0] = words[0].max(other[1]),
-                _ => add_words(words, &other[1..]),
-            }
-        })
+        for_each_row(grouped, method, None, totals, |row, own| merge(method, None, own, &others[row * each..][..each]))
     }
 
     fn choose_extremes(
@@ -88,36 +88,76 @@ impl BackEnd for Cpu {
         groups: u64,
     ) -> Result<Vec<(Column, bool)>> {
         let finish = |aggregate: &&Aggregate| {
-            let (finisher, mut has_overflowed) = (Finisher::new(layout, aggregate, totals)?, false);
-            let results = (0..groups as usize).map(|group| {
-                let (result, fits) = finisher.result(group);
-                has_overflowed |= !fits;
-                result.filter(|_| fits || aggregate.wraps())
-            });
-            Ok((build(stream, aggregate, &Vec::from_iter(results))?, has_overflowed))
+            let (finisher, groups) = (Finisher::new(layout, aggregate, totals)?, (0..groups as usize).into_par_iter());
+            let (results, fit): (Vec<_>, Vec<_>) = groups
+                .with_min_len(LEAST_TASK)
+                .map(|group| {
+                    let (result, fits) = finisher.result(group);
+                    (result.filter(|_| fits || aggregate.wraps()), fits)
+                })
+                .unzip();
+            Ok((build(stream, aggregate, &results)?, fit.contains(&false)))
         };
         aggregates.iter().map(finish).collect()
     }
 }
 
-/// Gives `visit` each selected row, with the count and the other words of its group's totals.
+/// Gives `visit` each selected row, with totals of its group. Where groups are few, each thread has some of the rows
+/// and totals of its own. Otherwise each has some of the groups.
 fn for_each_row(
     grouped: Grouped<'_>,
     method: Method,
+    values: Option<&View<'_>>,
     totals: &Buffer,
-    mut visit: impl FnMut(usize, &mut u64, &mut [u64]),
+    visit: impl Fn(usize, &mut [u64]) + Sync,
 ) -> Result<()> {
     let (groups, selection) =
-        (grouped.groups.map(Buffer::cpu_values::<u32>).transpose()?, grouped.selection.map(Column::hold).transpose()?);
-    let (selection, mut totals, each) =
-        (selection.as_ref().map(Held::view), totals.cpu_bytes_mut()?, method.words() as usize);
-    let totals: &mut [u64] = bytemuck::cast_slice_mut(&mut totals);
-    for row in (0..grouped.rows as usize).filter(|&row| selection.is_none_or(|selection| selection.is_true(row))) {
-        let group = groups.as_ref().map_or(0, |groups| groups[row]);
-        let (count, words) = totals[group as usize * each..][..each].split_at_mut(1);
-        visit(row, &mut count[0], words);
+        (grouped.groups.map(Buffer::cpu_bytes).transpose()?, grouped.selection.map(Column::hold).transpose()?);
+    let (groups, selection) = (groups.as_deref().map(words::<u32>), selection.as_ref().map(Held::view));
+    let (rows, group_count, each) = (grouped.rows as usize, grouped.group_count as usize, method.words() as usize);
+    let add_rows = |rows: Range<usize>, first_group: usize, totals: &mut [u64]| {
+        let own_groups = totals.len() / each;
+        for row in rows.filter(|&row| selection.is_none_or(|selection| selection.is_true(row))) {
+            let place = groups.map_or(0, |groups| groups[row] as usize).wrapping_sub(first_group);
+            if place < own_groups {
+                visit(row, &mut totals[place * each..][..each]);
+            }
+        }
+    };
+    let (mut bytes, threads) =
+        (totals.cpu_bytes_mut()?, rayon::current_num_threads().min(rows.div_ceil(LEAST_TASK)).max(1));
+    let totals: &mut [u64] = bytemuck::cast_slice_mut(&mut bytes);
+    if group_count * threads > rows / 8 {
+        let share = group_count.div_ceil(threads);
+        totals
+            .par_chunks_mut(share * each)
+            .enumerate()
+            .for_each(|(thread, own)| add_rows(0..rows, thread * share, own));
+        return Ok(());
+    }
+    let mut partial = vec![vec![0; totals.len()]; threads];
+    let share = |thread: usize| rows * thread / threads..rows * (thread + 1) / threads;
+    partial.par_iter_mut().enumerate().for_each(|(thread, own)| add_rows(share(thread), 0, own));
+    for others in &partial {
+        totals.chunks_mut(each).zip(others.chunks(each)).for_each(|(own, other)| merge(method, values, own, other));
     }
     Ok(())
+}
+
+/// Adds one group's totals to others. Those that name rows need the `values`.
+fn merge(method: Method, values: Option<&View<'_>>, own: &mut [u64], other: &[u64]) {
+    match (method, values) {
+        _ if other[0] == 0 => {}
+        (Method::Count, _) => {}
+        (Method::NumberExtreme { .. }, _) => own[1] = own[1].max(other[1]),
+        (Method::RowOfExtreme { wants_least }, Some(view)) => {
+            if own[0] == 0 || beats((view, other[1] as usize - 1), (view, own[1] as usize - 1), wants_least) {
+                own[1] = other[1];
+            }
+        }
+        _ => add_words(&mut own[1..], &other[1..]),
+    }
+    own[0] += other[0];
 }
 
 fn integer(view: &View<'_>, row: usize) -> i256 {

@@ -9,9 +9,6 @@ use crate::device::{Input, Output};
 /// The threads of every block.
 pub const KEY_THREADS: u32 = 256;
 
-/// In place of the id of a row that is not selected, or whose key is not there.
-pub const NO_KEY: u32 = 0xffff_ffff;
-
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct KeyIndexArgs {

@@ -1,53 +1,74 @@
-//! The key index on the host, a row at a time. A slot of its table is 0, or a key's hash above its id plus 1.
+//! The key index on the host's cores, which fill one table as a GPU's threads do. Its slots are a power of two.
 
-use std::hash::{BuildHasher, BuildHasherDefault, Hash, Hasher};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 use twox_hash::XxHash64;
 
-use super::{Inserted, KeyRows, NO_KEY};
+use super::{Inserted, KeyRows};
 use crate::column::{Held, View, numbers};
+use crate::compute::host::{LEAST_TASK, computed, words};
+use crate::compute::rows::NO_ROW;
 use crate::device::zeroed_vec;
 use crate::{Buffer, Column, DataType, Result, Stream};
 
-const LEAST_SLOTS: u64 = 16;
+/// The table makes room for at least this many more rows at a time.
+const LEAST_ROUND: usize = 1 << 18;
 
 pub(super) fn insert(stream: &Stream, known: &[Column], table: Option<Buffer>, rows: KeyRows<'_>) -> Result<Inserted> {
     with_views(known, rows, |known, keys, is_selected| {
-        let (mut table, known_count) = (Table::of(table.as_ref(), known)?, known[0].column.len() as usize);
-        let (mut ids, mut new_rows) = (zeroed_vec::<u32>(rows.len())?, Vec::<u32>::new());
-        for (row, id) in ids.iter_mut().enumerate() {
-            if !is_selected(row) {
-                *id = NO_KEY;
-                continue;
-            }
-            let (key, next_id) = (Key(keys, row), (known_count + new_rows.len()) as u32);
-            let key_of =
-                |id: usize| id.checked_sub(known_count).map_or(Key(known, id), |new| Key(keys, new_rows[new] as usize));
-            let hash = key.hash();
-            *id = table.find(hash, |id| key_of(id) == key).unwrap_or(next_id);
-            if *id == next_id {
-                table.add(hash, next_id)?;
-                new_rows.push(row as u32);
-            }
+        let (mut table, known_count) = (Table::of(table.as_ref(), known)?, known[0].column.len() as u32);
+        let key_of = |reference: u32| match reference.checked_sub(known_count) {
+            None => Key(known, reference as usize),
+            Some(row) => Key(keys, row as usize),
+        };
+        let (mut references, mut new_rows, mut first) = (zeroed_vec::<u32>(rows.len())?, Vec::<u32>::new(), 0);
+        while first < references.len() {
+            let count = known_count as usize + new_rows.len();
+            let round = first..references.len().min(first + count.max(LEAST_ROUND));
+            table.make_room(count + round.len())?;
+            let own = |row: usize| known_count + row as u32;
+            // Until the round is over an earlier row may take a key's slot, so each row notes only which that is.
+            let slots = references[round.clone()].par_iter_mut().zip(round.clone()).with_min_len(LEAST_TASK);
+            slots.for_each(|(slot, row)| {
+                let key = is_selected(row).then_some(Key(keys, row));
+                *slot = key.map_or(NO_ROW, |key| table.enter(key.hash(), own(row), |other| key_of(other) == key));
+            });
+            let selected = references[round.clone()].par_iter_mut().zip(round.clone()).with_min_len(LEAST_TASK);
+            new_rows.par_extend(selected.filter(|(slot, _)| **slot != NO_ROW).filter_map(|(slot, row)| {
+                *slot = reference_in(table.0[*slot as usize].load(Relaxed));
+                (*slot == own(row)).then_some(row as u32)
+            }));
+            first = round.end;
         }
-        let buffer = |values: &[u32]| stream.buffer_from(bytemuck::cast_slice(values));
+        let mut new_ids = zeroed_vec::<u32>(rows.len())?;
+        new_rows.iter().zip(known_count..).for_each(|(&row, id)| new_ids[row as usize] = id);
+        let id_of = |reference: u32| match reference.checked_sub(known_count) {
+            Some(row) if reference != NO_ROW => new_ids[row as usize],
+            _ => reference,
+        };
+        let numbered = |entry: u64| if entry == 0 { 0 } else { entry_of(hash_in(entry), id_of(reference_in(entry))) };
         Ok(Inserted {
-            ids: buffer(&ids)?,
-            new_rows: buffer(&new_rows)?,
-            table: stream.buffer_from(bytemuck::cast_slice(&table.0))?,
+            ids: computed(stream, rows.len(), |row| id_of(references[row]))?,
+            new_rows: stream.buffer_from(bytemuck::cast_slice(&new_rows))?,
+            table: computed(stream, table.0.len() as u64, |slot| numbered(table.0[slot].load(Relaxed)))?,
         })
     })
 }
 
 pub(super) fn probe(stream: &Stream, known: &[Column], table: Option<&Buffer>, rows: KeyRows<'_>) -> Result<Buffer> {
     with_views(known, rows, |known, keys, is_selected| {
-        let (table, mut ids) = (Table::of(table, known)?, zeroed_vec::<u32>(rows.len())?);
-        ids.par_iter_mut().with_min_len(1 << 14).enumerate().for_each(|(row, id)| {
-            let key = is_selected(row).then_some(Key(keys, row));
-            *id = key.and_then(|key| table.find(key.hash(), |id| Key(known, id) == key)).unwrap_or(NO_KEY);
-        });
-        stream.buffer_from(bytemuck::cast_slice(&ids))
+        let entered =
+            || Table::of(None, known).map(|new| computed(stream, new.0.len() as u64, |at| new.0[at].load(Relaxed)));
+        let table = table.cloned().map_or_else(|| entered()?, Ok)?;
+        let bytes = table.cpu_bytes()?;
+        let table = words::<u64>(&bytes);
+        let find = |key: Key<'_, '_>| {
+            let hash = key.hash();
+            let entries = slots_from(hash, table.len()).map(|slot| table[slot]).take_while(|&entry| entry != 0);
+            entries.filter(|&it| hash_in(it) == hash).map(reference_in).find(|&id| Key(known, id as usize) == key)
+        };
+        computed(stream, rows.len(), |row| is_selected(row).then(|| find(Key(keys, row))).flatten().unwrap_or(NO_ROW))
     })
 }
 
@@ -80,7 +101,7 @@ fn with_views<T>(
 #[derive(Clone, Copy)]
 struct Key<'a, 'b>(&'a [View<'b>], usize);
 
-#[derive(Hash, PartialEq)]
+#[derive(PartialEq)]
 enum Value<'a> {
     Null,
     Word(u64),
@@ -98,9 +119,12 @@ impl Key<'_, '_> {
     }
 
     fn hash(&self) -> u32 {
-        let mut hasher = BuildHasherDefault::<XxHash64>::default().build_hasher();
-        self.values().for_each(|value| value.hash(&mut hasher));
-        hasher.finish() as u32
+        let mix = |hash: u64, value| match value {
+            Value::Null => XxHash64::oneshot(!hash, &[]),
+            Value::Word(word) => XxHash64::oneshot(hash, &word.to_le_bytes()),
+            Value::Bytes(bytes) => XxHash64::oneshot(hash, bytes),
+        };
+        self.values().fold(0, mix) as u32
     }
 }
 
@@ -110,47 +134,61 @@ impl<'a, 'b> PartialEq<Key<'a, 'b>> for Key<'_, '_> {
     }
 }
 
-/// Its slots are a power of two, and at most half are full.
-struct Table(Vec<u64>);
+/// Some of its slots are always empty.
+struct Table(Vec<AtomicU64>);
 
 impl Table {
     fn of(stored: Option<&Buffer>, known: &[View<'_>]) -> Result<Self> {
         if let Some(stored) = stored {
-            return stored.cpu_values().map(Self);
+            return Ok(Self(stored.cpu_values()?.into_iter().map(AtomicU64::new).collect()));
         }
-        let count = known[0].column.len();
-        let mut table = Self(zeroed_vec((2 * count).next_power_of_two().max(LEAST_SLOTS))?);
-        (0..count).try_for_each(|id| table.add(Key(known, id as usize).hash(), id as u32)).map(|()| table)
+        let (count, mut table) = (known[0].column.len() as usize, Self(Vec::new()));
+        table.make_room(count)?;
+        let ids = (0..count).into_par_iter().with_min_len(LEAST_TASK);
+        ids.for_each(|id| _ = table.enter(Key(known, id).hash(), id as u32, |_| false));
+        Ok(table)
     }
 
-    fn slots_from(&self, hash: u32) -> impl Iterator<Item = usize> + use<> {
-        let mask = self.0.len() - 1;
-        (hash as usize..).map(move |slot| slot & mask)
-    }
-
-    fn find(&self, hash: u32, matches: impl Fn(usize) -> bool) -> Option<u32> {
-        let entries = self.slots_from(hash).map(|slot| self.0[slot]).take_while(|&entry| entry != 0);
-        entries
-            .filter(|entry| (entry >> 32) as u32 == hash)
-            .map(|entry| entry as u32 - 1)
-            .find(|&id| matches(id as usize))
-    }
-
-    /// The id must be the next one, which also says how full the table is.
-    fn add(&mut self, hash: u32, id: u32) -> Result<()> {
-        if 2 * id as usize >= self.0.len() {
-            let larger = zeroed_vec(2 * self.0.len() as u64)?;
-            std::mem::replace(&mut self.0, larger)
-                .into_iter()
-                .filter(|&entry| entry != 0)
-                .for_each(|entry| self.place(entry));
+    fn make_room(&mut self, keys: usize) -> Result<()> {
+        let slots = (keys + keys / 2 + 1).next_power_of_two();
+        if slots > self.0.len() {
+            let larger = Self(zeroed_vec::<u64>(slots as u64)?.into_iter().map(AtomicU64::new).collect());
+            let entries = self.0.par_iter().with_min_len(LEAST_TASK).map(|it| it.load(Relaxed)).filter(|&it| it != 0);
+            entries.for_each(|entry| _ = larger.enter(hash_in(entry), reference_in(entry), |_| false));
+            *self = larger;
         }
-        self.place(u64::from(hash) << 32 | u64::from(id + 1));
         Ok(())
     }
 
-    fn place(&mut self, entry: u64) {
-        let slot = self.slots_from((entry >> 32) as u32).find(|&slot| self.0[slot] == 0).expect("some slots are empty");
-        self.0[slot] = entry;
+    /// Gives the slot of a key, which ends up with the least reference that `matches`.
+    fn enter(&self, hash: u32, reference: u32, matches: impl Fn(u32) -> bool) -> u32 {
+        let own = entry_of(hash, reference);
+        let is_its = |&slot: &usize| {
+            let Err(entry) = self.0[slot].fetch_update(Relaxed, Relaxed, |entry| (entry == 0).then_some(own)) else {
+                return true;
+            };
+            let is_equal = hash_in(entry) == hash && matches(reference_in(entry));
+            if is_equal && own < entry {
+                self.0[slot].fetch_min(own, Relaxed);
+            }
+            is_equal
+        };
+        slots_from(hash, self.0.len()).find(is_its).expect("some slots are empty") as u32
     }
+}
+
+fn slots_from(hash: u32, slots: usize) -> impl Iterator<Item = usize> {
+    (hash as usize..).map(move |slot| slot & (slots - 1))
+}
+
+fn entry_of(hash: u32, reference: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(reference + 1)
+}
+
+fn hash_in(entry: u64) -> u32 {
+    (entry >> 32) as u32
+}
+
+fn reference_in(entry: u64) -> u32 {
+    entry as u32 - 1
 }

@@ -85,7 +85,7 @@ pub(super) fn probe(stream: &Stream, known: &[Column], table: Option<&Buffer>, r
     stream.submit(|work| {
         let (count, (known, keys)) = (known[0].len(), views(work, known, rows)?);
         // A probe ends at an empty slot, and the more there are the sooner it does.
-        let table = table.filter(|table| slots_of(table) > 2 * count).cloned();
+        let table = table.filter(|table| 3 * slots_of(table) > 4 * count).cloned();
         let table = table.map_or_else(|| new_table(work, known, count, (4 * count).clamp(1, u32::MAX.into())), Ok)?;
         let (selection, slots, (buffer, ids)) =
             (work.optional_column(rows.selection)?, work.input(&table)?, work.array(rows.len())?);

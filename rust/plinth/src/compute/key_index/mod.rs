@@ -7,13 +7,14 @@ mod abi;
 mod cpu;
 mod cuda;
 
-use self::abi::NO_KEY;
+use super::pack::{HoldsBuffers, Visitor};
 use crate::error::error;
 use crate::{Buffer, Column, DataType, Result, Stream};
 
 /// Twice as many slots as this still have 32-bit indices.
 const MOST_KEYS: u64 = (1 << 31) - 1;
 
+#[derive(Clone)]
 pub(crate) struct KeyIndex {
     /// One or more columns, with a row for each id.
     keys: Vec<Column>,
@@ -65,7 +66,7 @@ impl KeyIndex {
         self.table.as_ref().map_or(0, Buffer::len)
     }
 
-    /// An index that has the rows' keys too, and a `u32` for each row: its id, or [`NO_KEY`] if it is not selected.
+    /// An index that has the rows' keys too, and a `u32` for each row: its id, or `NO_ROW` if it is not selected.
     /// This one keeps its own keys, so it serves on if the caller's work fails.
     pub fn insert(&mut self, stream: &Stream, rows: KeyRows<'_>) -> Result<(Self, Buffer)> {
         self.check_room(rows)?;
@@ -75,7 +76,7 @@ impl KeyIndex {
         Ok((Self { keys, table: Some(table) }, ids))
     }
 
-    /// A `u32` for each row: the id of its key, or [`NO_KEY`]. It changes nothing, so many threads may probe at once.
+    /// A `u32` for each row: the id of its key, or `NO_ROW`. It changes nothing, so many threads may probe at once.
     pub fn probe(&self, stream: &Stream, rows: KeyRows<'_>) -> Result<Buffer> {
         self.check_room(rows)?;
         let probe = if stream.device().is_gpu() { cuda::probe } else { cpu::probe };
@@ -103,5 +104,12 @@ impl KeyIndex {
             _ => stream
                 .concat_each(self.keys.iter().zip(new_keys).map(|(known, new)| vec![known.clone(), new]).collect()),
         }
+    }
+}
+
+impl HoldsBuffers for KeyIndex {
+    fn visit(&mut self, visitor: &mut Visitor<'_>) {
+        self.keys.iter_mut().for_each(|key| key.visit(visitor));
+        self.table.iter_mut().for_each(|table| visitor(table, None));
     }
 }

@@ -17,7 +17,7 @@ mod spills;
 
 use std::ops::Range;
 
-pub(crate) use self::spills::Pieces;
+pub(crate) use self::spills::{HoldsBuffers, Pieces, Visitor};
 use crate::{Batch, Buffer, Result, Schema, Stream};
 
 /// Some packed batches, end to end in device memory, so that they can leave in one copy.

@@ -143,7 +143,7 @@ public final class DeviceStream implements AutoCloseable {
    * @param inputs one for each that the plan's message names, from left to right and from the leaves up
    */
   public Execution execute(Plan plan, List<? extends Input> inputs) {
-    return new Execution(handle, plan, List.copyOf(inputs));
+    return Execution.start(handle, plan, List.copyOf(inputs));
   }
 
   /** Starts a Parquet file with this schema. The writer closes the sink, and so does a failure here. */
@@ -219,6 +219,101 @@ public final class DeviceStream implements AutoCloseable {
   /** Checks a query against the schema of the batches to come, and starts to group them. */
   public Groups groupBy(GroupBy query, Schema schema) {
     return new Groups(Native.get().groupsNew(handle, query.request, schema.request()));
+  }
+
+  /** A batch of no rows, as for the side of a join that has none. */
+  public Batch emptyBatch(Schema schema) {
+    return new Batch(Native.get().batchEmpty(handle, schema.request()), schema);
+  }
+
+  /**
+   * Builds one side of a join from all its rows, for batches of the other side that have the {@code probing} schema.
+   */
+  public JoinTable joinTable(Join join, Batch built, Schema probing) {
+    return new JoinTable(Native.get().joinTableNew(handle, join.request, built.handle, probing.request()));
+  }
+
+  /**
+   * The rows that a batch of the other side gives. Its pairs come in the order of its own rows, and then of the built
+   * ones. An outer join's unmatched rows may follow them. The table and the batch may then be closed.
+   */
+  public Execution probe(JoinTable table, Batch batch) {
+    return new Execution(Native.get().joinProbe(handle, table.handle, batch.handle), table.schema());
+  }
+
+  /**
+   * The rows that the built side gives of its own, such as those that an outer join has not matched. Ask for them once
+   * every probe has given its last batch.
+   */
+  public Execution finishJoin(JoinTable table) {
+    return new Execution(Native.get().joinFinish(handle, table.handle), table.schema());
+  }
+
+  /** A new batch with the rows in the order of one or more keys. Rows whose keys are equal keep their order. */
+  public Batch sort(Batch batch, SortKey... keys) {
+    return top(batch, Long.MAX_VALUE, keys);
+  }
+
+  /** The first rows of {@link #sort}, without sorting the others. */
+  public Batch top(Batch batch, long rows, SortKey... keys) {
+    return new Batch(Native.get().top(handle, batch.handle, SortKey.request(keys), rows), batch.schema());
+  }
+
+  /** One sorted batch of one or more that are sorted. Among equal keys, an earlier batch's rows come first. */
+  public Batch merge(List<Batch> sorted, SortKey... keys) {
+    return Handle.withIds(handlesOf(sorted), ids -> new Batch(Native.get().merge(handle, ids, SortKey.request(keys))));
+  }
+
+  /**
+   * Deals a batch's rows into partitions. Each keeps its rows' order, and all are slices of one new batch.
+   *
+   * @return a batch for each partition, for the caller to close
+   */
+  public List<Batch> partition(Batch batch, Partitioning partitioning) {
+    byte[] ids = Native.get().partition(handle, batch.handle, partitioning.request, partitioning.bounds);
+    return new WireReader(ids).list(id -> new Batch(id.number(), batch.schema()));
+  }
+
+  /** Compresses some batches, such as the partitions of one, with as many launches as one would take. */
+  public Packed pack(List<Batch> batches) {
+    return Handle.withIds(handlesOf(batches), ids -> new Packed(new WireReader(Native.get().pack(handle, ids))));
+  }
+
+  /**
+   * One batch with the rows of all the packed ones that lie end to end in some bytes, and have this schema's types.
+   *
+   * @throws CorruptInputException if the bytes are damaged
+   */
+  public Batch unpack(Schema schema, HostBuffer bytes) {
+    return new Batch(Native.get().unpack(handle, schema.request(), bytes.handle), schema);
+  }
+
+  /** A new column with the rows of one or more columns of one type, in order. It shares nothing with them. */
+  public Column concat(List<Column> columns) {
+    Stream<Handle> handles = columns.stream().map(column -> column.handle);
+    return Handle.withIds(handles, ids -> new Column(Native.get().concat(handle, ids)));
+  }
+
+  /** The same for each column of one or more batches. It has the first one's names. */
+  public Batch concatBatches(List<Batch> batches) {
+    return Handle.withIds(handlesOf(batches), ids -> new Batch(Native.get().concatBatches(handle, ids)));
+  }
+
+  private static Stream<Handle> handlesOf(List<Batch> batches) {
+    return batches.stream().map(batch -> batch.handle);
+  }
+
+  /**
+   * An empty filter of at least {@code bits} bits, which suits this many items, as Spark's {@code BloomFilter.create}
+   * makes it. Spark writes version 1 before 4.1, and 2 from then on.
+   */
+  public BloomFilter bloomFilter(long items, long bits, int version) {
+    return new BloomFilter(Native.get().bloomNew(handle, items, bits, version));
+  }
+
+  /** The filter that Spark's {@code BloomFilter.writeTo}, or {@link BloomFilter#toBytes}, has written. */
+  public BloomFilter readBloomFilter(byte[] bytes) {
+    return new BloomFilter(Native.get().bloomRead(handle, new WireWriter().bytes(bytes).finish()));
   }
 
   /** A chunk for each buffer. They may lie at any address. */

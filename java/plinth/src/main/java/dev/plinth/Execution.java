@@ -3,16 +3,22 @@ package dev.plinth;
 import java.util.List;
 import java.util.Optional;
 
-/** One run of a {@link Plan}. {@link DeviceStream#execute} makes one. */
+/**
+ * One run of a {@link Plan}, from {@link DeviceStream#execute}, or one {@linkplain DeviceStream#probe probe} of a join.
+ */
 public final class Execution implements AutoCloseable {
   private final Handle handle;
   private final Schema schema;
 
-  Execution(Handle stream, Plan plan, List<Input> inputs) {
+  Execution(long id, Schema schema) {
+    handle = new Handle(id, Execution.class);
+    this.schema = schema;
+  }
+
+  static Execution start(Handle stream, Plan plan, List<Input> inputs) {
     byte[] kinds = new WireWriter().list(inputs, (out, input) -> out.flag(input instanceof Input.Function)).finish();
     Callback callback = new Callback(in -> serve(inputs.get(in.smallNumber()), in.number(), in.number()));
-    handle = new Handle(Native.get().planStart(plan.handle, stream, kinds, callback), Execution.class);
-    schema = plan.schema();
+    return new Execution(Native.get().planStart(plan.handle, stream, kinds, callback), plan.schema());
   }
 
   private static void serve(Input input, long mailbox, long argument) {

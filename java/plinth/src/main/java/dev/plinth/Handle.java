@@ -9,8 +9,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
-import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /**
@@ -54,10 +54,10 @@ final class Handle {
   }
 
   /** Makes a call with a request that lists the ids of some objects, which it keeps from the cleaner meanwhile. */
-  static long withIds(Stream<Handle> handles, ToLongFunction<byte[]> call) {
+  static <T> T withIds(Stream<Handle> handles, Function<byte[], T> call) {
     List<Handle> held = handles.collect(toList());
     try {
-      return call.applyAsLong(new WireWriter().list(held, (out, handle) -> out.number(handle.id)).finish());
+      return call.apply(new WireWriter().list(held, (out, handle) -> out.number(handle.id)).finish());
     } finally {
       Reference.reachabilityFence(held);
     }

@@ -110,6 +110,27 @@ final class Native {
   native long filter(Handle stream, Handle column, Handle mask);
   native long filterBatch(Handle stream, Handle batch, Handle mask);
 
+  native long batchEmpty(Handle stream, byte[] schema);
+  native long joinTableNew(Handle stream, byte[] join, Handle built, byte[] probing);
+  native byte[] joinTableSchema(Handle table);
+  native long joinProbe(Handle stream, Handle table, Handle batch);
+  native long joinFinish(Handle stream, Handle table);
+
+  native long top(Handle stream, Handle batch, byte[] keys, long rows);
+  native long merge(Handle stream, byte[] batches, byte[] keys);
+
+  native byte[] partition(Handle stream, Handle batch, byte[] rule, Handle boundsOrNull);
+  native byte[] pack(Handle stream, byte[] batches);
+  native long unpack(Handle stream, byte[] schema, Handle bytes);
+  native long concat(Handle stream, byte[] columns);
+  native long concatBatches(Handle stream, byte[] batches);
+
+  native long bloomNew(Handle stream, long items, long bits, int version);
+  native long bloomRead(Handle stream, byte[] request);
+  native void bloomAdd(Handle stream, Handle filter, Handle items);
+  native long bloomMightContain(Handle stream, Handle filter, Handle items);
+  native byte[] bloomWrite(Handle stream, Handle filter);
+
   native long groupsNew(Handle stream, byte[] query, byte[] schema);
   native byte[] groupsSchema(Handle groups);
   native void groupsAdd(Handle groups, Handle batch);

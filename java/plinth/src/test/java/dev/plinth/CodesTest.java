@@ -23,6 +23,7 @@ class CodesTest {
     "DataType$Unit, TIME_UNIT, 0",
     "Encoding, ENCODING, 1",
     "Expr$Operator, OPERATOR, 0",
+    "Join$Kind, JOIN_KIND, 0",
     "Leaf$PhysicalType, PHYSICAL_TYPE, 0",
     "Match, MATCH, 0",
     "Scalar$Kind, SCALAR_KIND, 0",

@@ -14,6 +14,8 @@ import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -61,17 +63,23 @@ class ExamplesTest {
         "N|F|9.00|110.00|103.2000|103.200000|4.500000|55.000000|0.060000|2",
         "N|O|6.00|70.00|63.0000|64.260000|6.000000|70.000000|0.100000|1",
         "R|F|26.00|130.01|123.1093|130.802393|8.666667|43.336667|0.060000|3",
+        "Q3",
+        "l_orderkey|o_orderdate|o_shippriority|revenue",
+        "2|1992-01-01|1|80.0000",
+        "1|1995-03-14|0|63.0000",
         "Q6",
         "revenue",
         "5.7007");
     var answers = new ByteArrayOutputStream();
     var times = new ByteArrayOutputStream();
     try (Device device = Device.builder().choice(choice).open()) {
-      Tpch.run(device, Path.of("tests/data/lineitem.parquet"), new PrintStream(answers), new PrintStream(times));
+      var paths =
+          Stream.of("lineitem", "tpch_orders", "customer").map(name -> Path.of("tests/data", name + ".parquet"));
+      Tpch.run(device, paths.collect(Collectors.toList()), new PrintStream(answers), new PrintStream(times));
       assertEquals(0, device.memoryUse().liveBytes());
     }
     assertEquals(String.join("\n", expected) + "\n", answers.toString(UTF_8));
-    assertTrue(times.toString(UTF_8).matches("Q1: [0-9.]+ ms.*\nQ6: [0-9.]+ ms.*\n"), times::toString);
+    assertTrue(times.toString(UTF_8).matches("(Q[136]: [0-9.]+ ms.*\n){3}"), times::toString);
   }
 
   @ParameterizedTest

@@ -1,0 +1,179 @@
+//! The operator that joins.
+//!
+//! If the built side suits the task's share of memory, it makes one table. Otherwise both sides are dealt into
+//! partitions by the hash of their keys, and each is joined alone in the same way. What no hash can split, such as the
+//! rows of one key, is built a chunk at a time, and the probing rows are read again for each chunk.
+
+use std::sync::Arc;
+use std::vec;
+
+use parking_lot::Mutex;
+
+use super::Join;
+use super::bound::{BUILT, BoundJoin, PROBE};
+use super::not_in::Sought;
+use super::table::{JoinTable, Marks, new_marks};
+use crate::Result;
+use crate::compute::join::INDEX_BYTES;
+use crate::exec::chain::{all_of, in_turn, later, nothing};
+use crate::exec::input::Input;
+use crate::exec::intake::Intake;
+use crate::exec::partition::DEAL_BYTES;
+use crate::exec::pieces::{MOST_LEVELS, Partitions, Piece, Queue};
+use crate::exec::plan::{Node, Operator, Plan};
+use crate::exec::task::{Parked, Task};
+
+/// This many bytes of rows and index can be numbered in 32 bits.
+const MOST_TABLE_BYTES: u64 = 64 << 30;
+
+impl Plan {
+    /// This plan's rows, as the left side, joined to those of the `right`, in no particular order. The built side is read
+    /// first, and the other not at all if that leaves nothing to give.
+    pub fn join(&self, right: &Self, join: &Join) -> Result<Self> {
+        let bound = Arc::new(BoundJoin::new(join, self.schema(), right.schema())?);
+        let schema = bound.output.schema().clone();
+        Ok(Self::new(
+            schema,
+            JoinNode { join: bound, builds_left: join.builds_left },
+            vec![self.clone(), right.clone()],
+        ))
+    }
+}
+
+struct JoinNode {
+    join: Arc<BoundJoin>,
+    builds_left: bool,
+}
+
+impl Node for JoinNode {
+    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut vec::IntoIter<Input>) -> Result<Operator> {
+        let joiner = Joiner { task: task.clone(), join: self.join.clone() };
+        let (built, probing) = (children.remove(usize::from(!self.builds_left)), children.remove(0));
+        let (built, probing) = if self.join.is_not_in { joiner.screened(built, probing) } else { (built, probing) };
+        Ok(later(move || joiner.join(built, probing, 0)))
+    }
+}
+
+#[derive(Clone)]
+struct Joiner {
+    task: Arc<Task>,
+    join: Arc<BoundJoin>,
+}
+
+impl Joiner {
+    /// The sides of a null-aware anti join as those of a plain one. The built side is always read to its end first.
+    fn screened(&self, mut built: Operator, probing: Operator) -> (Operator, Operator) {
+        let (Self { task, join }, sought) = (self.clone(), Arc::new(Mutex::new(Sought::Nothing)));
+        let (this, so_far) = (self.clone(), sought.clone());
+        let watched = move || {
+            let Some(batch) = built()? else { return Ok(None) };
+            let (found, mut so_far) =
+                (Sought::among(&this.task, &this.join, &this.task.park(batch.clone()))?, so_far.lock());
+            *so_far = found.max(*so_far);
+            Ok(Some(batch))
+        };
+        (Box::new(watched), later(move || Ok(sought.lock().screen(&task, &join, probing))))
+    }
+
+    /// Joins rows that have been dealt `level` times.
+    fn join(&self, built: Operator, probing: Operator, level: u32) -> Result<Operator> {
+        let (Self { task, join }, mut built) = (self, Intake::new(built));
+        let first = self.next_chunk(&mut built)?;
+        if first.is_empty() && !join.gives_alone(PROBE) {
+            return Ok(nothing());
+        } else if built.has_ended() {
+            let table = self.table_of(first)?;
+            return Ok(all_of([table.probe(task, probing), table.finish(task)]));
+        }
+        built.give_back(first);
+        if join.null_safe.is_empty() {
+            let built = Queue::of(task, self.copies_of(built), self.batch_bytes())?;
+            return Ok(
+                self.in_chunks(built, Queue::of(task, self.copies_of(Intake::new(probing)), self.batch_bytes())?)
+            );
+        }
+        let size = self.batch_bytes();
+        let (builts, probings) =
+            (self.deal(BUILT, built, level, size)?, self.deal(PROBE, Intake::new(probing), level, size)?);
+        let (this, all_rows) = (self.clone(), builts.iter().map(Queue::rows).sum::<u64>());
+        let mut partitions = builts.into_iter().zip(probings);
+        Ok(in_turn(move || {
+            let join_partition = |(built, probing): (Queue, Queue)| {
+                if probing.is_empty() && !this.join.gives_alone(BUILT) {
+                    Ok(nothing())
+                } else if built.rows() > all_rows / 4 * 3 || level + 1 == MOST_LEVELS {
+                    Ok(this.in_chunks(built, probing))
+                } else {
+                    this.join(this.read(built), this.read(probing), level + 1)
+                }
+            };
+            partitions.next().map(join_partition).transpose()
+        }))
+    }
+
+    fn deal(&self, side: usize, mut rows: Intake, level: u32, size: u64) -> Result<Vec<Queue>> {
+        let (task, keys, mut partitions) = (&self.task, &self.join.sides[side].keys, Partitions::new(level, size));
+        while let Some(mut parked) = rows.next_ample(task)? {
+            let row_bytes = parked.row_bytes + keys.row_bytes() + DEAL_BYTES;
+            while !parked.is_empty() {
+                let pieces = parked.take_part(task, row_bytes, 0, None, |stream, part| {
+                    Ok(Piece::all_of(task, partitions.deal(stream, part, &keys.evaluate(stream, part, None)?)?))
+                })?;
+                partitions.add(pieces);
+            }
+        }
+        Ok(partitions.into_queues())
+    }
+
+    /// The probing rows come in the same batches each time, so each batch keeps its marks until the last chunk.
+    fn in_chunks(&self, built: Queue, probing: Queue) -> Operator {
+        let (this, mut built, bytes) = (self.clone(), Intake::new(self.read(built)), self.batch_bytes() / 2);
+        let all_marks = Arc::new(Mutex::new(Vec::<Option<Marks>>::new()));
+        in_turn(move || {
+            if built.has_ended() {
+                return Ok(None);
+            }
+            let (table, is_last) = (this.table_of(this.next_chunk(&mut built)?)?, built.has_ended());
+            let (Self { task, join }, mut left, all_marks) = (this.clone(), probing.clone(), all_marks.clone());
+            let (finish, mut places) = (table.finish(&task), 0..);
+            let probes = in_turn(move || {
+                let Some((batch, place)) = left.take(&task, bytes)?.zip(places.next()) else { return Ok(None) };
+                let (rows, mut all_marks) = (task.park(batch), all_marks.lock());
+                if place == all_marks.len() {
+                    all_marks.push(new_marks(&task, &join, PROBE, rows.len())?);
+                }
+                let (pairs, marks) = (table.pairs(&task, rows.clone(), all_marks[place].clone())?, &all_marks[place]);
+                Ok(Some(all_of([pairs, table.remainder(&task, PROBE, rows, marks.clone().filter(|_| is_last))])))
+            });
+            Ok(Some(all_of([probes, finish])))
+        })
+    }
+
+    fn next_chunk(&self, built: &mut Intake) -> Result<Vec<Parked>> {
+        let more = self.join.sides[BUILT].keys.row_bytes() + INDEX_BYTES;
+        built.take(&self.task, more, (self.task.share() / 4).min(MOST_TABLE_BYTES))
+    }
+
+    fn table_of(&self, chunk: Vec<Parked>) -> Result<JoinTable> {
+        let Self { task, join } = self;
+        let none = || task.step(0, &[], |stream| Ok(task.park(stream.empty_batch(&join.sides[BUILT].schema)?)));
+        JoinTable::build(task, join, if chunk.is_empty() { none()? } else { task.concat(chunk)? })
+    }
+
+    /// Batches that share nothing, so that each can spill alone.
+    fn copies_of(&self, mut rows: Intake) -> Operator {
+        let (task, bytes) = (self.task.clone(), self.batch_bytes());
+        Box::new(move || {
+            let taken = rows.take(&task, 0.0, bytes)?;
+            (!taken.is_empty()).then(|| task.step_on(&taken, 0.0, |stream, all| stream.concat_batches(all))).transpose()
+        })
+    }
+
+    fn read(&self, rows: Queue) -> Operator {
+        rows.into_operator(&self.task, self.batch_bytes())
+    }
+
+    fn batch_bytes(&self) -> u64 {
+        (self.task.share() / 16).min(1 << 30)
+    }
+}
