@@ -82,7 +82,7 @@ public final class Column implements AutoCloseable {
   public static Column structs(long length, List<String> names, List<Column> columns, DeviceBuffer validity) {
     byte[] fields = new WireWriter().list(names, WireWriter::text).finish();
     Handle nulls = handleOrNull(validity);
-    return new Column(Handle.withIds(handles(columns), ids -> Native.get().columnStructs(length, fields, ids, nulls)));
+    return Handle.withIds(handles(columns), ids -> new Column(Native.get().columnStructs(length, fields, ids, nulls)));
   }
 
   static Stream<Handle> handles(List<Column> columns) {

@@ -319,7 +319,7 @@ public final class DeviceStream implements AutoCloseable {
   /** A chunk for each buffer. They may lie at any address. */
   public Chunks chunks(List<DeviceBuffer> buffers) {
     Stream<Handle> handles = buffers.stream().map(buffer -> buffer.handle);
-    return new Chunks(Handle.withIds(handles, ids -> Native.get().chunksNew(handle, ids)));
+    return Handle.withIds(handles, ids -> new Chunks(Native.get().chunksNew(handle, ids)));
   }
 
   /** A chunk for each range of a buffer's bytes. */

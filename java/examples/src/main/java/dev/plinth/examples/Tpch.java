@@ -10,6 +10,7 @@ import static java.util.stream.Collectors.toList;
 import dev.plinth.Batch;
 import dev.plinth.BatchReader;
 import dev.plinth.Column;
+import dev.plinth.DataType;
 import dev.plinth.Device;
 import dev.plinth.DeviceStream;
 import dev.plinth.Execution;
@@ -22,6 +23,7 @@ import dev.plinth.JoinTable;
 import dev.plinth.ParquetFile;
 import dev.plinth.PlinthException;
 import dev.plinth.Reduction;
+import dev.plinth.Scalar;
 import dev.plinth.Scan;
 import dev.plinth.Schema;
 import dev.plinth.SortKey;
@@ -230,7 +232,8 @@ public final class Tpch implements AutoCloseable {
   /** The least of one row is its value, whatever its type. */
   private String cell(Column column, long row) {
     try (Column one = column.slice(row, 1)) {
-      return stream.reduce(one, Reduction.min()).get(0).toString();
+      Scalar value = stream.reduce(one, Reduction.min()).get(0);
+      return (column.type().kind() == DataType.Kind.DATE ? LocalDate.ofEpochDay(value.asLong()) : value).toString();
     }
   }
 
