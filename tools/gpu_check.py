@@ -29,7 +29,7 @@ SANITIZERS = {
 # Tests of the host's code, which launch no kernel that others do not.
 HOST_TESTS = re.compile(
     r"::cpu::|^(memory|bounded|limits|write::paths|write::failures)::|out_of_memory|rayon|skipping"
-    r"|^spills::(sixteen|groups|nowhere)"
+    r"|^spills::(sixteen|groups|nowhere)|four_times_the_limit"
 )
 # A sanitizer runs one kernel at a time, and takes seconds to start.
 TESTS_A_PROCESS = 12

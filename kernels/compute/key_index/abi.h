@@ -14,6 +14,12 @@ namespace plinth {
 // The threads of every block.
 constexpr static const uint32_t KEY_THREADS = 256;
 
+// Comparing keys is a chain of dependent loads, which more warps hide better than more rows do.
+constexpr static const uint32_t KEYS_PER_THREAD = 2;
+
+// Any table counts as this many equal stretches of slots.
+constexpr static const uint32_t TABLE_REGIONS = 256;
+
 struct KeyIndexArgs {
   // The columns of the known keys, and those of the rows.
   Input<ColumnView> known;
@@ -42,6 +48,12 @@ struct ProbeArgs {
   ColumnView selection;
   Input<uint64_t> slots;
   Output<uint32_t> ids;
+};
+
+// For finding the region in which each row's way through a table starts.
+struct RegionArgs {
+  Input<ColumnView> keys;
+  Output<uint32_t> regions;
 };
 
 // For making every NaN one, and -0.0 into 0.0.

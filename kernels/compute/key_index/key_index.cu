@@ -11,9 +11,7 @@
 namespace plinth {
 namespace {
 
-// Comparing keys is a chain of dependent loads, which more warps hide better than more rows do.
-constexpr u32 ROWS_PER_THREAD = 2;
-using Rows = RowSet<ROWS_PER_THREAD>;
+using Rows = RowSet<KEYS_PER_THREAD>;
 using Keys = Input<ColumnView>;
 
 PLINTH_DEVICE u64 entry_of(u32 hash, u32 reference) { return u64{hash} << 32 | (reference + 1); }
@@ -45,16 +43,19 @@ PLINTH_DEVICE void mix_column(const ColumnView& column, RowSet<COUNT> rows, u64 
   });
 }
 
+template <u32 COUNT>
+PLINTH_DEVICE void hash_keys(Keys keys, RowSet<COUNT> rows, u32 (&hashes)[COUNT]) {
+  u64 mixed[COUNT] = {};
+  for (u32 column = 0; column < keys.size; ++column) mix_column(keys[column], rows, mixed);
+  rows.each([&](u32 i) { hashes[i] = finish_hash(mixed[i]); });
+}
+
 // Hashes the rows' keys, and starts the load of each one's first slot.
 template <u32 COUNT>
 PLINTH_DEVICE void start_probes(Keys keys, RowSet<COUNT> rows, Input<u64> slots, u32 (&hashes)[COUNT],
                                 Probe<u64> (&probes)[COUNT]) {
-  u64 mixed[COUNT] = {};
-  for (u32 column = 0; column < keys.size; ++column) mix_column(keys[column], rows, mixed);
-  rows.each([&](u32 i) {
-    hashes[i] = finish_hash(mixed[i]);
-    probes[i] = {slots, hashes[i]};
-  });
+  hash_keys(keys, rows, hashes);
+  rows.each([&](u32 i) { probes[i] = {slots, hashes[i]}; });
 }
 
 PLINTH_DEVICE bool are_equal(const ColumnView& a, u32 a_row, const ColumnView& b, u32 b_row) {
@@ -123,14 +124,14 @@ PLINTH_KERNEL(enter_known_keys, KeyIndexArgs, KEY_THREADS) {
 // Writes:  args.slots; a reference for each row in args.ids; args.entered, and its counts in args.ranks.
 // Failure: sets args.is_crowded, after which all that was written is useless.
 PLINTH_RESIDENT_KERNEL(insert_keys, KeyIndexArgs, KEY_THREADS, 6) {
-  const u32 end = args.ids.size, step = threads_in_grid() * ROWS_PER_THREAD;
-  for (u32 first = warp_in_grid() * WARP_SIZE * ROWS_PER_THREAD; first < end; first += step) {
+  const u32 end = args.ids.size, step = threads_in_grid() * KEYS_PER_THREAD;
+  for (u32 first = warp_in_grid() * WARP_SIZE * KEYS_PER_THREAD; first < end; first += step) {
     const Rows rows = Rows::below(end, first + lane_id(), WARP_SIZE).selected_by(args.selection);
-    u32 hashes[ROWS_PER_THREAD] = {};
-    Probe<u64> probes[ROWS_PER_THREAD];
+    u32 hashes[KEYS_PER_THREAD] = {};
+    Probe<u64> probes[KEYS_PER_THREAD];
     start_probes(args.keys, rows, args.slots.read_only(), hashes, probes);
 #pragma unroll
-    for (u32 i = 0; i < ROWS_PER_THREAD; ++i) {
+    for (u32 i = 0; i < KEYS_PER_THREAD; ++i) {
       const u32 row = rows.row(i), reference = rows.has(i) ? insert(args, row, hashes[i], probes[i]) : NO_ROW;
       if (any_lane(rows.has(i) && reference == NO_ROW)) {
         if (lane_id() == 0) atomic_max(args.is_crowded[0], 1);
@@ -154,9 +155,9 @@ PLINTH_RESIDENT_KERNEL(insert_keys, KeyIndexArgs, KEY_THREADS, 6) {
 // Failure: none.
 PLINTH_KERNEL(number_keys, KeyIndexArgs, KEY_THREADS) {
   const u32 end = args.ids.size, threads = threads_in_grid();
-  for (u32 first = thread_in_grid(); first < end; first += threads * ROWS_PER_THREAD) {
+  for (u32 first = thread_in_grid(); first < end; first += threads * KEYS_PER_THREAD) {
     const Rows rows = Rows::below(end, first, threads);
-    u32 references[ROWS_PER_THREAD] = {};
+    u32 references[KEYS_PER_THREAD] = {};
     rows.each([&](u32 i) { references[i] = args.ids[rows.row(i)]; });
     rows.each([&](u32 i) {
       const u32 id = args.ids[rows.row(i)] = id_of(args, references[i]);
@@ -176,10 +177,10 @@ PLINTH_KERNEL(number_keys, KeyIndexArgs, KEY_THREADS) {
 // Failure: none.
 PLINTH_KERNEL(probe_keys, ProbeArgs, KEY_THREADS) {
   const u32 end = args.ids.size, threads = threads_in_grid();
-  for (u32 first = thread_in_grid(); first < end; first += threads * ROWS_PER_THREAD) {
+  for (u32 first = thread_in_grid(); first < end; first += threads * KEYS_PER_THREAD) {
     const Rows all = Rows::below(end, first, threads), rows = all.selected_by(args.selection);
-    u32 hashes[ROWS_PER_THREAD] = {};
-    Probe<u64> probes[ROWS_PER_THREAD];
+    u32 hashes[KEYS_PER_THREAD] = {};
+    Probe<u64> probes[KEYS_PER_THREAD];
     start_probes(args.keys, rows, args.slots, hashes, probes);
     all.each([&](u32 i) {
       const bool is_there = probes[i].find(args.slots, [&](u64 entry) {
@@ -188,6 +189,17 @@ PLINTH_KERNEL(probe_keys, ProbeArgs, KEY_THREADS) {
       args.ids[rows.row(i)] = is_there ? reference_in(probes[i].entry()) : NO_ROW;
     });
   }
+}
+
+// Work:    KEYS_PER_THREAD rows a thread.
+// Reads:   args.keys.
+// Writes:  args.regions.
+// Failure: none.
+PLINTH_KERNEL(find_table_regions, RegionArgs, KEY_THREADS) {
+  const Rows rows = Rows::of_block_below(args.regions.size);
+  u32 hashes[KEYS_PER_THREAD] = {};
+  hash_keys(args.keys, rows, hashes);
+  rows.each([&](u32 i) { args.regions[rows.row(i)] = __umulhi(hashes[i], TABLE_REGIONS); });
 }
 
 // Work:    a thread for each float.

@@ -381,6 +381,13 @@ fn bench_codecs_prints_the_chosen_rows() {
     assert_eq!(rows.map(|row| (row[0], row[2] != "0")).collect::<Vec<_>>(), expected);
 }
 
+#[test]
+fn bench_relational_prints_the_chosen_rows() {
+    let words = "bench relational . --device cpu --runs 1 keys/partition/null/6m";
+    let printed = String::from_utf8(succeeds(&mut plinth_in(&TempDir::new().unwrap(), words))).unwrap();
+    assert!(printed.lines().skip(1).map(|line| line.split(' ').next()).eq([Some("keys/partition/null/6m")]));
+}
+
 /// Runs a script in `folder`, where `"$0"` is the command.
 fn shell(folder: &TempDir, script: &str) -> Command {
     let mut command = Command::new("sh");

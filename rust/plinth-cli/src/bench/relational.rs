@@ -6,21 +6,23 @@
 use std::path::Path;
 
 use plinth::{
-    Batch, Buffer, Expr, GroupBy, HostBuffer, Input, Join, JoinKind, Partitioning, Plan, Reduction, Result, Scalar,
-    SortKey, Source, Stream, col,
+    Batch, Buffer, Column, DataType, Expr, GroupBy, HostBuffer, Input, Join, JoinKind, Partitioning, Plan, Reduction,
+    Result, Scalar, SortKey, Source, Stream, col,
 };
 
 use super::Session;
-use super::common::{batches_of, cpu_stream, timed, whole_file};
+use super::common::{batches_of, cpu_stream, repeated, timed, whole_file};
 use crate::failure::{self, invalid};
 
 /// A file, its columns or else all, and a condition on its rows or else none.
 type Table = (&'static str, &'static [&'static str], Option<&'static str>);
 
+type Work = fn(&Stream, &[Batch]) -> Result<Vec<Batch>>;
+
 struct Case {
     name: &'static str,
     tables: &'static [Table],
-    work: fn(&Stream, &[Batch]) -> Result<Vec<Batch>>,
+    work: Work,
 }
 
 const LINES: Table = ("snappy", &["l_orderkey", "l_extendedprice", "l_discount"], None);
@@ -63,24 +65,69 @@ const CASES: [Case; 14] = [
 /// All of lineitem goes to pinned memory: as it is, and partitioned and packed.
 const DOWNLOADS: [&str; 2] = ["download/plain", "download/packed"];
 
+/// The rows `keys/WORK/SHAPE/ROWS` show that no shape of keys is much slower than the others, and how time grows.
+const KEYED_WORK: [(&str, Work); 4] = [
+    ("join", semi_join),
+    ("sort", |stream, tables| sort(stream, &tables[1], &[SortKey::ascending])),
+    ("partition", |stream, tables| partition(stream, &tables[1], 0)),
+    ("sums", |stream, tables| sums(stream, &tables[1..])),
+];
+/// Each is an expression of a row's number.
+const SHAPES: [(&str, &str); 5] = [
+    ("scattered", "xxhash64(row)"),
+    ("sequential", "row"),
+    ("multiples", "row * 4294967296"),
+    ("equal", "row - row"),
+    ("null", "nullif(row, row)"),
+];
+const MILLIONS_OF_ROWS: [u64; 2] = [6, 60];
+
 pub(super) fn run(session: &mut Session<'_>) -> failure::Result<()> {
-    let (options, stream) = (session.options, session.stream.clone());
-    let is_known = |case: &&String| CASES.iter().map(|it| it.name).chain(DOWNLOADS).any(|name| name.starts_with(*case));
-    if let Some(case) = options.cases.iter().find(|case| !is_known(case)) {
+    let options = session.options;
+    let keyed = KEYED_WORK
+        .iter()
+        .flat_map(|work| SHAPES.iter().flat_map(move |shape| MILLIONS_OF_ROWS.map(|rows| (work, shape, rows))));
+    let keyed = Vec::from_iter(
+        keyed.map(|((verb, work), (shape, key), rows)| (format!("keys/{verb}/{shape}/{rows}m"), *work, *key, rows)),
+    );
+    let names =
+        Vec::from_iter(CASES.iter().map(|it| it.name).chain(DOWNLOADS).chain(keyed.iter().map(|it| it.0.as_str())));
+    if let Some(case) = options.cases.iter().find(|case| !names.iter().any(|name| name.starts_with(*case))) {
         return Err(invalid(format_args!("there is no case {case:?}")).into());
     }
     for Case { name, tables, work } in CASES.iter().filter(|case| options.wants(case.name)) {
-        let load_all =
-            |stream: &Stream| tables.iter().map(|table| load(stream, &options.data, table)).collect::<Result<Vec<_>>>();
-        let inputs = load_all(&stream)?;
-        let (found, time) = session.median(|| timed(&stream, || work(&stream, &inputs)))?;
-        session.report(name, time, inputs.iter().map(Batch::bytes).sum(), || {
-            let (cpu, is_ordered) = (cpu_stream()?, name.starts_with("sort") || name.starts_with("partition"));
-            let inputs = load_all(&cpu)?;
-            Ok(digest(&stream, &found, is_ordered)? == digest(&cpu, &work(&cpu, &inputs)?, is_ordered)?)
-        })?;
+        time(session, name, *work, |stream| tables.iter().map(|table| load(stream, &options.data, table)).collect())?;
+    }
+    for (name, work, key, millions) in keyed.iter().filter(|it| !options.cases.is_empty() && options.wants(&it.0)) {
+        time(session, name, *work, |stream| made_of(stream, key, millions * 1_000_000))?;
     }
     if DOWNLOADS.iter().any(|name| options.wants(name)) { download(session) } else { Ok(()) }
+}
+
+fn time(
+    session: &mut Session<'_>,
+    name: &str,
+    work: Work,
+    inputs_on: impl Fn(&Stream) -> Result<Vec<Batch>>,
+) -> failure::Result<()> {
+    let stream = session.stream.clone();
+    let inputs = inputs_on(&stream)?;
+    let (found, time) = session.median(|| timed(&stream, || work(&stream, &inputs)))?;
+    session.report(name, time, inputs.iter().map(Batch::bytes).sum(), || {
+        let (cpu, is_ordered) = (cpu_stream()?, name.contains("sort/") || name.contains("partition/"));
+        Ok(digest(&stream, &found, is_ordered)? == digest(&cpu, &work(&cpu, &inputs_on(&cpu)?)?, is_ordered)?)
+    })
+}
+
+/// The first quarter of a table of keys and the rows' numbers, and then all of it.
+fn made_of(stream: &Stream, key: &str, rows: u64) -> Result<Vec<Batch>> {
+    let filled = Column::new(DataType::Int8, rows, repeated(stream, &[1], rows)?, None)?;
+    let numbers = Batch::from_columns([("row", stream.inclusive_scan(&filled, Reduction::Sum)?)])?;
+    let table = Batch::from_columns([
+        ("key", stream.evaluate(&numbers, &key.parse()?)?),
+        ("row", numbers.columns()[0].clone()),
+    ])?;
+    Ok(vec![table.slice(0..rows / 4)?, table])
 }
 
 fn load(stream: &Stream, data: &Path, (file, columns, condition): &Table) -> Result<Batch> {
@@ -165,6 +212,9 @@ fn send(stream: &Stream, buffer: &Buffer, to: &HostBuffer) -> Result<()> {
 }
 
 fn digest(stream: &Stream, batches: &[Batch], is_ordered: bool) -> Result<Vec<Scalar>> {
+    if batches.is_empty() {
+        return Ok(Vec::new());
+    }
     let all = stream.concat_batches(batches)?;
     let hashes = stream.evaluate(&all, &Expr::call("hash", (0..all.columns().len()).map(|place| at(&all, place)))?)?;
     let places = stream.inclusive_scan(&hashes, Reduction::Count)?;

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 
-use plinth::{Device, DeviceBuilder, ErrorKind, Stream};
+use plinth::{Batch, Device, DeviceBuilder, ErrorKind, Join, JoinKind, Partitioning, Plan, SortKey, Stream, col};
 
 use crate::pairs::Pairs;
 use crate::simulator::{Simulator, turn};
@@ -106,4 +106,31 @@ fn an_allocation_that_fails_gives_the_answer_or_a_typed_error() {
         was_felt
     };
     assert!(points(31).take_while(is_felt).count() > 3);
+}
+
+#[test]
+fn so_does_each_of_those_of_a_join_a_sort_and_a_partition() {
+    let (_turn, host) = (turn(), cpu());
+    let (Some(simulator), Some(stream)) = (Simulator::find(), gpu_with(Device::builder().checking(true))) else {
+        return;
+    };
+    let sides = [("l", 0), ("r", 3)]
+        .map(|(name, first)| Batch::from_columns([(name, longs(&host, (0..80).map(|row| first + row % 9)))]).unwrap());
+    let join = Join::new(JoinKind::FullOuter).on(col("l"), col("r")).condition("l > 4".parse().unwrap());
+    let joined = Plan::input(sides[0].schema()).join(&Plan::input(sides[1].schema()), &join).unwrap();
+    let sorted = joined.sort(&[SortKey::ascending(col("l")), SortKey::descending(col("r"))]).unwrap();
+    let plan = sorted.partition(&Partitioning::hash([col("l")], 3)).unwrap();
+    let run = |stream| run_plan(stream, &plan, &[&sides[..1], &sides[1..]]);
+    let wanted = sorted_lines(&host, &run(&host).unwrap());
+    let is_felt = |&point: &usize| {
+        (simulator.fail_allocations)(point as u64 + 1, 1);
+        let (outcome, was_felt) = (run(&stream), (simulator.fail_allocations)(0, 0) > 0);
+        match outcome {
+            Ok(batches) => assert_eq!(sorted_lines(&stream, &batches), wanted),
+            Err(error) => assert!(was_felt && error.kind() == ErrorKind::OutOfMemory),
+        }
+        assert_holds_nothing(&stream);
+        was_felt
+    };
+    assert!(points(3).take_while(is_felt).count() > 3);
 }

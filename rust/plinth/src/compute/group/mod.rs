@@ -16,8 +16,8 @@ use std::sync::Arc;
 
 pub(crate) use self::layout::{Aggregate, Layout};
 use self::totals::{BackEnd, Grouped, Totals};
-use super::Overflow;
 use super::key_index::{KeyIndex, KeyRows};
+use super::{Overflow, rows};
 use crate::memory::{Restore, Spill};
 use crate::{Batch, Column, Field, Result, Schema, Stream};
 
@@ -118,14 +118,18 @@ impl GroupTable {
             let (known, part) = (next.as_mut().unwrap_or(self), start..rows.count.min(start + ROWS_PER_PART));
             let slice =
                 |columns: &[Column]| columns.iter().map(|it| it.slice(part.clone())).collect::<Result<Vec<_>>>();
-            let (keys, values) = (slice(rows.keys)?, slice(rows.values)?);
+            let (keys, mut values) = (slice(rows.keys)?, slice(rows.values)?);
             let selection = rows.selection.map(|selection| selection.slice(part.clone())).transpose()?;
             let key_rows = KeyRows { keys: &keys, selection: selection.as_ref() };
-            let (index, groups) = known.index.as_mut().map(|index| index.insert(stream, key_rows)).transpose()?.unzip();
-            let group_count = index.as_ref().map_or(1, KeyIndex::len);
-            let grouped =
-                Grouped { rows: part.end - start, groups: groups.as_ref(), selection: selection.as_ref(), group_count };
-            let totals = known.totals.iter().enumerate().map(|(place, totals)| match group_count {
+            let inserted = known.index.as_mut().map(|index| index.insert_in_any_order(stream, key_rows, &mut values));
+            let (index, groups) = inserted.transpose()?.unzip();
+            let grouped = Grouped {
+                rows: groups.as_ref().map_or(part.end - start, rows::count),
+                groups: groups.as_ref(),
+                selection: selection.as_ref().filter(|_| groups.is_none()),
+                group_count: index.as_ref().map_or(1, KeyIndex::len),
+            };
+            let totals = known.totals.iter().enumerate().map(|(place, totals)| match grouped.group_count {
                 0 => Ok(totals.clone()),
                 _ => update(place, totals, &values, grouped),
             });
@@ -172,10 +176,10 @@ fn back_end(stream: &Stream) -> &'static dyn BackEnd {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{DataType, Device, DeviceChoice, Reduction, Scalar};
+    use crate::{DataType, Device, DeviceChoice, Reduction};
 
     #[test]
-    fn groups_carry_on_from_part_to_part() -> Result<()> {
+    fn groups_carry_on_from_part_to_part_where_rows_are_dealt_first() -> Result<()> {
         let gpu = std::env::var_os("PLINTH_TEST_CUDA").map(|_| DeviceChoice::Cuda(0));
         for choice in gpu.into_iter().chain([DeviceChoice::Cpu]) {
             let (stream, count) = (Device::builder().choice(choice).open()?.new_stream()?, 3 * ROWS_PER_PART + 5);
@@ -187,10 +191,17 @@ mod tests {
             let sum = layout.accumulator(Reduction::Sum, Some((0, &DataType::UInt64)))?;
             layout.add_result(Aggregate::new(Field::new("sum", DataType::UInt64, true), Reduction::Sum, sum));
             let mut table = GroupTable::new(&stream, &layout.into())?;
-            table.add(&stream, &Rows { count, selection: None, keys: &column, values: &column })?;
-            assert_eq!(table.len(), count.div_ceil(7));
-            let total = stream.reduce(&table.results(&stream)?[1], &[Reduction::Sum])?.wait()?;
-            assert_eq!(total, [Scalar::Integer(keys.iter().sum::<u64>().into())]);
+            let evens = Column::new(DataType::Boolean, count, stream.buffer_from(&vec![0x55; count as usize])?, None)?;
+            for selection in [None, Some(&evens)] {
+                table.add(&stream, &Rows { count, selection, keys: &column, values: &column })?;
+            }
+            let mut wanted = vec![0; count.div_ceil(7) as usize];
+            keys.iter().chain(keys.iter().step_by(2)).for_each(|&key| wanted[key as usize] += key);
+            let results = table.results(&stream)?;
+            let [keys, sums] = [0, 1].map(|place| stream.download_table::<u64>(results[place].values().unwrap()));
+            let mut found = Vec::from_iter(keys?.into_iter().zip(sums?));
+            found.sort_unstable();
+            assert!(found.into_iter().eq((0..).zip(wanted)));
         }
         Ok(())
     }

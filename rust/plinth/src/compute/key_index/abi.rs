@@ -8,6 +8,10 @@ use crate::device::{Input, Output};
 
 /// The threads of every block.
 pub const KEY_THREADS: u32 = 256;
+/// Comparing keys is a chain of dependent loads, which more warps hide better than more rows do.
+pub const KEYS_PER_THREAD: u32 = 2;
+/// Any table counts as this many equal stretches of slots.
+pub const TABLE_REGIONS: u32 = 256;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -40,6 +44,13 @@ pub struct ProbeArgs {
     pub selection: ColumnView,
     pub slots: Input<u64>,
     pub ids: Output<u32>,
+}
+
+/// For finding the region in which each row's way through a table starts.
+#[repr(C)]
+pub struct RegionArgs {
+    pub keys: Input<ColumnView>,
+    pub regions: Output<u32>,
 }
 
 /// For making every NaN one, and -0.0 into 0.0.

@@ -3,7 +3,7 @@
 //! Nobody knows how many new keys some rows have. A table for the most that they could have would not fit the cache, so
 //! they try a small one first. That is cheap where it fails: the kernel gives up as soon as the table is crowded.
 
-use super::abi::{KEY_THREADS, KeyIndexArgs, NormalizeArgs, ProbeArgs};
+use super::abi::{KEY_THREADS, KEYS_PER_THREAD, KeyIndexArgs, NormalizeArgs, ProbeArgs, RegionArgs};
 use super::{Inserted, KeyRows};
 use crate::column::ColumnView;
 use crate::compute::prefix_sum;
@@ -16,6 +16,7 @@ kernels! {
         INSERT: KeyIndexArgs = "insert_keys", KEY_THREADS;
         NUMBER: KeyIndexArgs = "number_keys", KEY_THREADS;
         PROBE: ProbeArgs = "probe_keys", KEY_THREADS;
+        FIND_REGIONS: RegionArgs = "find_table_regions", KEY_THREADS;
         NORMALIZE: NormalizeArgs = "normalize_floats", KEY_THREADS;
     }
 }
@@ -28,18 +29,35 @@ const MOST_PROBES: u32 = 64;
 /// These rows go into an empty table first. Where keys are few, every thread would otherwise contend to enter them.
 const LEADING_ROWS: u64 = 1024;
 
-pub(super) fn insert(stream: &Stream, known: &[Column], table: Option<Buffer>, rows: KeyRows<'_>) -> Result<Inserted> {
+/// Gives nothing if that takes a table of over `most_slots`.
+pub(super) fn insert(
+    stream: &Stream,
+    known: &[Column],
+    table: &mut Option<Buffer>,
+    rows: KeyRows<'_>,
+    most_slots: u64,
+) -> Result<Option<Inserted>> {
     let count = known[0].len();
     // Four slots for each known key leave the table good for the rows to come.
     let ample = (2 * (count + rows.len())).max(4 * count).clamp(1, u32::MAX.into());
-    let mut table = table.filter(|table| slots_of(table) >= 2 * count);
+    table.take_if(|table| slots_of(table) < 2 * count);
     let mut slots = table.as_ref().map_or(FIRST_SLOTS.max(4 * count).min(ample), slots_of);
-    loop {
+    while slots <= most_slots {
         if let Some(inserted) = stream.submit(|work| try_table(stream, work, known, rows, table.take(), slots))? {
-            return Ok(inserted);
+            return Ok(Some(inserted));
         }
         slots = (slots * GROWTH).min(ample);
     }
+    Ok(None)
+}
+
+/// A `u32` for each row: the region of the table that its key belongs in.
+pub(super) fn regions_of(stream: &Stream, keys: &[Column]) -> Result<Buffer> {
+    stream.submit(|work| {
+        let ((buffer, regions), keys) = (work.array(keys[0].len())?, work.columns(keys)?);
+        let blocks = blocks_for(regions.len().div_ceil(KEYS_PER_THREAD.into()));
+        work.launch(&FIND_REGIONS, blocks, RegionArgs { keys, regions }).map(|()| buffer)
+    })
 }
 
 /// Tries a table of `slots`, which is made if there is none. Gives nothing if it is crowded.
