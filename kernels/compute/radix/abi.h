@@ -39,13 +39,14 @@ struct RadixArgs {
   Input<Moved> arrays;
   // For each digit and then each block: first how many items it has, and then where they go.
   Output<uint64_t> counts;
+  // Where the items of each of the first digits end, if that is wanted.
+  Output<uint32_t> ends;
   uint32_t items;
 };
 
 struct BucketEndsArgs {
-  // Each row's bucket. They are sorted already, or else `order` lists them so.
+  // Each row's bucket. They are sorted already.
   Input<uint32_t> buckets;
-  Input<uint32_t> order;
   Output<uint32_t> ends;
 };
 

@@ -1,7 +1,8 @@
 // One pass of a stable radix sort: it moves the items of some arrays into the order of their digits.
 //
-// Each block has a stretch of whole tiles. It counts their digits, a prefix sum says where its items of each digit go,
-// and it then sorts one tile at a time in shared memory, so that neighbours are stored together.
+// Each block has a tile. It counts its digits, a prefix sum says where its items of each digit go, and it then sorts
+// the tile in shared memory, so that neighbours are stored together. Blocks that run together have neighbouring tiles,
+// and so fill each other's cache lines: giving each a stretch of tiles takes half as long again.
 //
 // Failure: none.
 #include "common/block.cuh"
@@ -14,14 +15,8 @@ namespace {
 constexpr u32 DIGITS = 1 << DIGIT_BITS, WARPS = RADIX_THREADS / WARP_SIZE, EACH = RADIX_TILE / RADIX_THREADS;
 static_assert(DIGITS <= RADIX_THREADS, "a thread looks after each digit");
 
-// Calls `visit(first, count)` for each of the block's tiles.
-template <class Visit>
-PLINTH_DEVICE void for_each_tile(const RadixArgs& args, Visit visit) {
-  const u64 tiles = ceil_div<u64>(args.items, RADIX_TILE);
-  for (u32 tile = tiles * blockIdx.x / gridDim.x, end = tiles * (blockIdx.x + 1) / gridDim.x; tile < end; ++tile) {
-    visit(tile * RADIX_TILE, lesser(RADIX_TILE, args.items - tile * RADIX_TILE));
-  }
-}
+PLINTH_DEVICE u32 first_item() { return blockIdx.x * RADIX_TILE; }
+PLINTH_DEVICE u32 items_in_tile(const RadixArgs& args) { return lesser(RADIX_TILE, args.items - first_item()); }
 
 // Where a thread's `i`th item is in a tile. Each warp has a stretch of its own.
 PLINTH_DEVICE u32 own_item(u32 i) { return (warp_in_block() * EACH + i) * WARP_SIZE + lane_id(); }
@@ -59,9 +54,9 @@ struct TileSorter {
   u32 output_shift[DIGITS];
   BlockScan<u32, RADIX_THREADS> scan;
 
-  // Replaces the digit of each of a thread's items with its place in the sorted tile. `next` is where the next item
+  // Replaces the digit of each of a thread's items with its place in the sorted tile. `next` is where the first item
   // with the thread's own digit goes in the output.
-  PLINTH_DEVICE void rank(u32 (&items)[EACH], u32& next) {
+  PLINTH_DEVICE void rank(u32 (&items)[EACH], u32 next) {
     u16(&counts)[DIGITS] = of_warp[warp_in_block()];
     clear(counts);
 #pragma unroll
@@ -72,7 +67,6 @@ struct TileSorter {
     for (u32 warp = 0; warp < WARPS && has_digit; ++warp) total += of_warp[warp][threadIdx.x];
     u32 start = scan.sum(total).before;
     if (has_digit) output_shift[threadIdx.x] = next - start;
-    next += total;
     for (u32 warp = 0; warp < WARPS && has_digit; ++warp) {
       const u32 count = of_warp[warp][threadIdx.x];
       of_warp[warp][threadIdx.x] = start;
@@ -115,47 +109,44 @@ PLINTH_KERNEL(count_digits, RadixArgs, RADIX_THREADS) {
   __shared__ u32 counts[DIGITS];
   if (threadIdx.x < DIGITS) counts[threadIdx.x] = 0;
   __syncthreads();
-  for_each_tile(args, [&](u32 first, u32 count) {
-    u32 digits[EACH];
-    load_digits(args.digits, first, count, digits);
+  u32 digits[EACH];
+  load_digits(args.digits, first_item(), items_in_tile(args), digits);
 #pragma unroll
-    for (u32 i = 0; i < EACH; ++i) {
-      if (own_item(i) < count) atomicAdd(&counts[digits[i]], 1u);
-    }
-  });
+  for (u32 i = 0; i < EACH; ++i) {
+    if (own_item(i) < items_in_tile(args)) atomicAdd(&counts[digits[i]], 1u);
+  }
   __syncthreads();
   if (threadIdx.x < DIGITS) args.counts[threadIdx.x * gridDim.x + blockIdx.x] = counts[threadIdx.x];
 }
 
 // Reads:   args.digits, the prefix sums of args.counts, and the arrays.
-// Writes:  the arrays' new homes.
+// Writes:  the arrays' new homes, and args.ends.
 PLINTH_RESIDENT_KERNEL(move_by_digits, RadixArgs, RADIX_THREADS, 2) {
   __shared__ TileSorter sorter;
-  u32 next = threadIdx.x < DIGITS ? args.counts[threadIdx.x * gridDim.x + blockIdx.x] : 0;
-  for_each_tile(args, [&](u32 first, u32 count) {
-    u32 items[EACH];
-    load_digits(args.digits, first, count, items);
-    __syncthreads();
-    sorter.rank(items, next);
-    for (u32 index = 0; index < args.arrays.size; ++index) {
-      const Moved array = args.arrays[index];
-      if (array.width == 8) sorter.move<u64>(array, first, count, items);
-      if (array.width == 4) sorter.move<u32>(array, first, count, items);
-      if (array.width == 2) sorter.move<u16>(array, first, count, items);
-      if (array.width == 1) sorter.move<u8>(array, first, count, items);
-    }
-  });
+  const u32 first = first_item(), count = items_in_tile(args);
+  const u32 next = threadIdx.x < DIGITS ? args.counts[threadIdx.x * gridDim.x + blockIdx.x] : 0;
+  if (blockIdx.x == 0 && threadIdx.x < args.ends.size) {
+    args.ends[threadIdx.x] = threadIdx.x + 1 < DIGITS ? args.counts[(threadIdx.x + 1) * gridDim.x] : args.items;
+  }
+  u32 items[EACH];
+  load_digits(args.digits, first, count, items);
+  sorter.rank(items, next);
+  for (u32 index = 0; index < args.arrays.size; ++index) {
+    const Moved array = args.arrays[index];
+    if (array.width == 8) sorter.move<u64>(array, first, count, items);
+    if (array.width == 4) sorter.move<u32>(array, first, count, items);
+    if (array.width == 2) sorter.move<u16>(array, first, count, items);
+    if (array.width == 1) sorter.move<u8>(array, first, count, items);
+  }
 }
 
 // Work:    a thread for each bucket.
-// Reads:   args.buckets, through args.order if there is one.
+// Reads:   args.buckets.
 // Writes:  args.ends.
 PLINTH_KERNEL(find_bucket_ends, BucketEndsArgs, RADIX_THREADS) {
   const u64 bucket = thread_in_grid();
   if (bucket >= args.ends.size) return;
-  const auto last_before = [&](u32 end) -> u64 {
-    return args.buckets[args.order.empty() ? end - 1 : args.order[end - 1]];
-  };
+  const auto last_before = [&](u32 end) -> u64 { return args.buckets[end - 1]; };
   args.ends[bucket] = last_at_most<u32>(args.buckets.size + 1, bucket, last_before);
 }
 

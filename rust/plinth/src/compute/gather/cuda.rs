@@ -128,12 +128,12 @@ impl Picks {
 
     /// Each bucket has a few rows from every part of the columns. So tiles are taken in the order of their first rows,
     /// and those that share a part find it in the cache.
-    pub fn of_buckets(stream: &Stream, buckets: &Buckets, columns: &[Column]) -> Result<Self> {
-        let (rows, mut this) = (rows::count(&buckets.order), Self::of_rows(stream, &buckets.order));
+    pub fn of_buckets(stream: &Stream, order: &Buffer, buckets: &Buckets, columns: &[Column]) -> Result<Self> {
+        let (rows, mut this) = (rows::count(order), Self::of_rows(stream, order));
         if rows > SEQUENCE_TILE_ROWS.into() && columns.iter().any(|column| column.offsets().is_some()) {
-            let top_digit = (&buckets.order, SEQUENCE_TILE_ROWS, rows.ilog2() + 1 - DIGIT_BITS);
+            let top_digit = (order, SEQUENCE_TILE_ROWS, rows.ilog2() + 1 - DIGIT_BITS);
             this.schedule =
-                radix::pass(stream, rows.div_ceil(SEQUENCE_TILE_ROWS.into()), top_digit, &[(None, 4)])?.pop();
+                radix::pass(stream, rows.div_ceil(SEQUENCE_TILE_ROWS.into()), top_digit, &[(None, 4)], None)?.pop();
         }
         Ok(Self { moved: buckets.moved.clone(), ..this })
     }

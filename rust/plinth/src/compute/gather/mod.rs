@@ -87,9 +87,16 @@ impl Stream {
 
     /// The rows of some columns, bucket by bucket.
     pub(super) fn take_buckets(&self, columns: &[Column], buckets: &Buckets) -> Result<Vec<Column>> {
-        match self.device().is_gpu() {
-            true => take_all(&cuda::Picks::of_buckets(self, buckets, columns)?, columns, false, &Room::any()),
-            false => self.take_rows(columns, &buckets.order, false),
+        let moved = |column: &Column| {
+            let values = column.own_values().map(|own| buckets.moved[&(own.address(), own.len())].clone());
+            Column::from_parts(column.data_type().clone(), column.len(), Parts { values, ..Parts::default() })
+        };
+        match &buckets.order {
+            None => columns.iter().map(moved).collect(),
+            Some(order) if self.device().is_gpu() => {
+                take_all(&cuda::Picks::of_buckets(self, order, buckets, columns)?, columns, false, &Room::any())
+            }
+            Some(order) => self.take_rows(columns, order, false),
         }
     }
 

@@ -32,6 +32,7 @@ pub(super) struct Lists {
 impl Lists {
     pub fn new(stream: &Stream, ids: Buffer, id_count: u64) -> Result<Self> {
         let Buckets { order, ends, .. } = Buckets::of(stream, &ids, id_count, &[])?;
+        let order = order.expect("no columns were moved");
         Ok(Self { ids, order, ends })
     }
 

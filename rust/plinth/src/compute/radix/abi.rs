@@ -37,13 +37,14 @@ pub struct RadixArgs {
     pub arrays: Input<Moved>,
     /// For each digit and then each block: first how many items it has, and then where they go.
     pub counts: Output<u64>,
+    /// Where the items of each of the first digits end, if that is wanted.
+    pub ends: Output<u32>,
     pub items: u32,
 }
 
 #[repr(C)]
 pub struct BucketEndsArgs {
-    /// Each row's bucket. They are sorted already, or else `order` lists them so.
+    /// Each row's bucket. They are sorted already.
     pub buckets: Input<u32>,
-    pub order: Input<u32>,
     pub ends: Output<u32>,
 }

@@ -37,7 +37,7 @@ impl Items {
         for bit in bits.step_by(DIGIT_BITS as usize) {
             let words = self.numbers.slice((u64::from(bit / 32) * 4).min(self.numbers.len())..self.numbers.len())?;
             let arrays = [(Some(&self.numbers), self.width), (self.rows.as_ref(), 4)];
-            let mut moved = pass(stream, count, (&words, self.width as u32 / 4, bit % 32), &arrays)?;
+            let mut moved = pass(stream, count, (&words, self.width as u32 / 4, bit % 32), &arrays, None)?;
             (self.rows, self.numbers) = (moved.pop(), moved.remove(0));
         }
         Ok([self.numbers, self.rows.expect("there is at least one bit")])
@@ -45,12 +45,13 @@ impl Items {
 }
 
 /// Moves `count` items of some arrays, each given with its width, into the order of their [`Digits`]. A missing array
-/// has the items' own places.
+/// has the items' own places. Any `ends` are filled with where each digit's items end, unless there are no items.
 pub(super) fn pass(
     stream: &Stream,
     count: u64,
     (words, stride, shift): (&Buffer, u32, u32),
     arrays: &[(Option<&Buffer>, u64)],
+    ends: Option<&Buffer>,
 ) -> Result<Vec<Buffer>> {
     stream.submit(|work| {
         let (mut buffers, mut moved) = (Vec::new(), Vec::new());
@@ -59,11 +60,12 @@ pub(super) fn pass(
             moved.push(Moved { from: work.optional_input(from)?, to, width });
             buffers.push(buffer);
         }
-        let blocks = count.div_ceil(RADIX_TILE.into()).min(work.resident_blocks(&MOVE_BY_DIGITS)?);
+        let blocks = count.div_ceil(RADIX_TILE.into());
         let args = RadixArgs {
             digits: Digits { words: work.input(words)?, stride, shift },
             arrays: work.table(&moved)?,
             counts: work.array(blocks << DIGIT_BITS)?.1,
+            ends: ends.map_or(Ok(Output::EMPTY), |ends| work.output(ends))?,
             items: count as u32,
         };
         work.launch(&COUNT_DIGITS, blocks, args)?;
@@ -74,8 +76,8 @@ pub(super) fn pass(
 
 /// Rows that are grouped by a number, their bucket, and are in order within each.
 pub(super) struct Buckets {
-    /// The rows. Those that are in no bucket come last.
-    pub order: Buffer,
+    /// The rows, unless all of some columns has been moved. Those that are in no bucket come last.
+    pub order: Option<Buffer>,
     /// Where each bucket ends among those.
     pub ends: Buffer,
     /// Some columns' values in that order, by the address and length of their own.
@@ -92,16 +94,18 @@ impl Buckets {
         if count > 1 << DIGIT_BITS || columns.is_empty() {
             let items = Items { numbers: buckets.clone(), width: 4, rows: None };
             let [sorted, order] = items.sorted_by(stream, 0..count.max(1).ilog2() + 1)?;
-            return Ok(Self { ends: find_ends(stream, &sorted, None, count)?, order, moved: HashMap::new() });
+            return Ok(Self { ends: find_ends(stream, &sorted, count)?, order: Some(order), moved: HashMap::new() });
         }
         let fixed = columns.iter().filter_map(|column| column.own_values().zip(column.data_type().byte_width()));
         let can_move = |(values, width): &(Buffer, u64)| [1, 2, 4, 8].contains(width) && values.address() % width == 0;
         let fixed = Vec::from_iter(fixed.filter(can_move));
-        let arrays = Vec::from_iter(fixed.iter().map(|(values, width)| (Some(values), *width)).chain([(None, 4)]));
-        let mut moved = pass(stream, rows::count(buckets), (buckets, 1, 0), &arrays)?;
-        let order = moved.pop().expect("it was the last");
+        let needs_order = fixed.len() < columns.len() || columns.iter().any(|column| column.validity().is_some());
+        let arrays = fixed.iter().map(|(values, width)| (Some(values), *width)).chain(needs_order.then_some((None, 4)));
+        let ends = stream.zeroed(4 * count)?;
+        let mut moved = pass(stream, rows::count(buckets), (buckets, 1, 0), &Vec::from_iter(arrays), Some(&ends))?;
+        let order = moved.pop_if(|_| needs_order);
         let moved = fixed.iter().map(|(values, _)| (values.address(), values.len())).zip(moved).collect();
-        Ok(Self { ends: find_ends(stream, buckets, Some(&order), count)?, order, moved })
+        Ok(Self { ends, order, moved })
     }
 
     fn on_cpu(stream: &Stream, buckets: &[u32], count: u64) -> Result<Self> {
@@ -109,17 +113,17 @@ impl Buckets {
         items.par_iter_mut().zip(buckets).enumerate().for_each(|(row, (item, &bucket))| *item = [bucket, row as u32]);
         items.par_sort_unstable();
         Ok(Self {
-            order: computed(stream, items.len() as u64, |place| items[place][1])?,
+            order: Some(computed(stream, items.len() as u64, |place| items[place][1])?),
             ends: computed(stream, count, |bucket| items.partition_point(|item| item[0] as usize <= bucket) as u32)?,
             moved: HashMap::new(),
         })
     }
 }
 
-fn find_ends(stream: &Stream, buckets: &Buffer, order: Option<&Buffer>, count: u64) -> Result<Buffer> {
+fn find_ends(stream: &Stream, buckets: &Buffer, count: u64) -> Result<Buffer> {
     stream.submit(|work| {
-        let (buckets, order, (buffer, ends)) = (work.input(buckets)?, work.optional_input(order)?, work.array(count)?);
-        let args = BucketEndsArgs { buckets, order, ends };
+        let (buckets, (buffer, ends)) = (work.input(buckets)?, work.array(count)?);
+        let args = BucketEndsArgs { buckets, ends };
         work.launch(&FIND_ENDS, count.div_ceil(RADIX_THREADS.into()), args).map(|()| buffer)
     })
 }
