@@ -15,8 +15,10 @@ PLINTH_DEVICE u32 place_of(const Ties& ties, u32 item) { return ties.places.empt
 
 // Whether an item is the first of those whose sorted bits are equal. Just outside the items, that counts as so.
 PLINTH_DEVICE bool starts_run(const SettleArgs& args, i64 item) {
-  if (item <= 0 || item >= static_cast<i64>(args.words.size)) return true;
-  return (args.words[item] ^ args.words[item - 1]) >> (64 - args.sorted_bits) != 0;
+  const bool is_inside = item > 0 && item < static_cast<i64>(args.words.size);
+  // No branch keeps the loads of one call from being in flight with those of the next.
+  const u64 word = args.words[is_inside ? item : 0], previous = args.words[is_inside ? item - 1 : 0];
+  return !is_inside | ((word ^ previous) >> (64 - args.sorted_bits) != 0);
 }
 
 // How many of the items from `first` up to `end` come before one of them.
@@ -33,6 +35,35 @@ PLINTH_DEVICE u32 rank_in_run(const SettleArgs& args, u32 first, u32 end, u32 it
   }
   return rank;
 }
+
+// Lives in shared memory. The same is much quicker where the words hold whole keys: those in and near a block lose some
+// top bits, which are equal in a run, and gain their places, so that one comparison orders any two.
+struct NearbyWords {
+  static constexpr u32 COUNT = SORT_THREADS + 2 * WARP_SIZE, PLACE_BITS = 9;
+  static_assert(COUNT <= 1 << PLACE_BITS);
+
+  u64 placed[COUNT];
+
+  static PLINTH_DEVICE bool suffice(const SettleArgs& args) {
+    return args.next_part == NO_PART && args.sorted_bits >= PLACE_BITS;
+  }
+
+  PLINTH_DEVICE void load(Input<u64> words) {
+    for (u32 place = threadIdx.x; place < COUNT; place += SORT_THREADS) {
+      const u64 item = u64{blockIdx.x} * SORT_THREADS + place - WARP_SIZE;
+      if (item < words.size) placed[place] = words[item] << PLACE_BITS | place;
+    }
+    __syncthreads();
+  }
+
+  // Of the caller's own item, in a run that has some `earlier` and some `later` ones.
+  PLINTH_DEVICE u32 rank(u32 earlier, u32 later) const {
+    const u32 own = WARP_SIZE + threadIdx.x;
+    u32 rank = 0;
+    for (u32 other = own - earlier; other <= own + later; ++other) rank += placed[other] < placed[own];
+    return rank;
+  }
+};
 
 }  // namespace
 
@@ -59,17 +90,25 @@ PLINTH_KERNEL(pack_sort_words, PackArgs, SORT_THREADS) {
 // Reads:   args.words and args.rows, which are sorted by the top bits of the words, and the keys of short runs.
 // Writes:  args.ties.order and args.left.
 PLINTH_KERNEL(settle_runs, SettleArgs, SORT_THREADS) {
+  __shared__ NearbyWords nearby;
   const i64 item = thread_in_grid();
-  const u32 own_starts = ballot(starts_run(args, item));
+  const bool is_item = item < static_cast<i64>(args.words.size);
+  const u32 row = is_item ? args.rows[item] : 0;
+  const bool starts[] = {starts_run(args, item - WARP_SIZE), starts_run(args, item),
+                         starts_run(args, item + WARP_SIZE)};
+  if (NearbyWords::suffice(args)) nearby.load(args.words);
+  const u32 own_starts = ballot(starts[1]);
   // The starts from this item back, with its own highest, and those after it, with the next lowest.
-  const u32 before = __funnelshift_rc(ballot(starts_run(args, item - WARP_SIZE)), own_starts, lane_id() + 1);
-  const u32 after = __funnelshift_rc(own_starts, ballot(starts_run(args, item + WARP_SIZE)), lane_id() + 1);
+  const u32 before = __funnelshift_rc(ballot(starts[0]), own_starts, lane_id() + 1);
+  const u32 after = __funnelshift_rc(own_starts, ballot(starts[2]), lane_id() + 1);
   const u32 earlier = __clz(before), later = __clz(__brev(after));
-  const bool is_item = item < static_cast<i64>(args.words.size), is_long = earlier + later >= WARP_SIZE;
+  const bool is_long = earlier + later >= WARP_SIZE;
   if (is_item) {
-    const u32 first = item - earlier,
-              settled = is_long ? item : first + rank_in_run(args, first, item + later + 1, item);
-    args.ties.order[place_of(args.ties, settled)] = args.rows[item];
+    const u32 first = item - earlier;
+    const u32 settled = is_long                      ? item
+                        : NearbyWords::suffice(args) ? first + nearby.rank(earlier, later)
+                                                     : first + rank_in_run(args, first, item + later + 1, item);
+    args.ties.order[place_of(args.ties, settled)] = row;
   }
   const u32 left = ballot(is_item && is_long);
   if (lane_id() != 0 || !is_item) return;
