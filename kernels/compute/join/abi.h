@@ -26,8 +26,9 @@ struct PackedKeys {
 struct EnterArgs {
   PackedKeys packed;
   ColumnView selection;
-  // It starts as zeros.
+  // Both start as zeros.
   Output<uint8_t> table;
+  Output<uint32_t> filter;
   Output<uint32_t> has_duplicates;
   uint32_t rows;
 };
@@ -35,6 +36,7 @@ struct EnterArgs {
 struct FindArgs {
   PackedKeys packed;
   Bytes table;
+  Input<uint32_t> filter;
   Output<uint32_t> ids;
 };
 

@@ -34,6 +34,26 @@ PLINTH_DEVICE u32 first_slot(u64 word, u32 slots) {
 
 PLINTH_DEVICE u32 next_slot(u32 slot, u32 slots) { return slot + 2 >= slots ? 0 : slot + 1; }
 
+// Two bits of a word of the filter.
+struct Mark {
+  u32 place, bits;
+};
+
+PLINTH_DEVICE Mark mark_of(u64 word, u32 filter_words) {
+  const u64 hash = mix(0, word);
+  return {__umulhi(finish_hash(hash), filter_words), 1u << hash % 32 | 1u << (hash >> 5) % 32};
+}
+
+PLINTH_DEVICE Rows passing(Input<u32> filter, Rows rows, const u64 (&words)[EACH]) {
+  if (filter.empty()) return rows;
+  u32 missing[EACH] = {};
+  rows.each([&](u32 i) {
+    const Mark mark = mark_of(words[i], filter.size);
+    missing[i] = mark.bits & ~filter[mark.place];
+  });
+  return rows.where([&](u32 i) { return missing[i] == 0; });
+}
+
 PLINTH_DEVICE void note_duplicate(const EnterArgs& args) {
   if (atomic_load(args.has_duplicates[0]) == 0) atomicExch(&args.has_duplicates[0], 1u);
 }
@@ -53,7 +73,7 @@ PLINTH_KERNEL(enter_in_array, EnterArgs, JOIN_THREADS) {
   if (rows.where([&](u32 i) { return known[i] != 0; }).wanted != 0) note_duplicate(args);
 }
 
-// The same for a hash table, which has more slots than rows.
+// The same for a hash table, which has more slots than rows, and for its filter.
 PLINTH_KERNEL(enter_in_table, EnterArgs, JOIN_THREADS) {
   const Output<Slot> slots = args.table.as<Slot>();
   u64 words[EACH] = {}, known[EACH] = {};
@@ -67,7 +87,9 @@ PLINTH_KERNEL(enter_in_table, EnterArgs, JOIN_THREADS) {
       if (known[i] == 0) known[i] = atomic_compare_swap(slots[at[i]].key, 0, key_of(words[i]));
     });
     left = left.where([&](u32 i) {
+      const Mark mark = mark_of(words[i], args.filter.size);
       if (known[i] == 0) slots[at[i]].row = left.row(i);
+      if (known[i] == 0 && !args.filter.empty()) atomicOr(&args.filter[mark.place], mark.bits);
       has_duplicate |= known[i] == key_of(words[i]);
       at[i] = next_slot(at[i], slots.size);
       return known[i] != 0 && known[i] != key_of(words[i]);
@@ -91,7 +113,7 @@ PLINTH_KERNEL(find_in_table, FindArgs, JOIN_THREADS) {
   const Rows all = Rows::of_block_below(args.ids.size);
   u64 words[EACH] = {};
   u32 at[EACH] = {}, found[EACH] = {};
-  Rows left = pack(args.packed, all, words);
+  Rows left = passing(args.filter, pack(args.packed, all, words), words);
   left.each([&](u32 i) { at[i] = first_slot(words[i], slots.size); });
   while (left.wanted != 0) {
     Slot loaded[EACH] = {};

@@ -19,8 +19,9 @@ pub struct PackedKeys {
 pub struct EnterArgs {
     pub packed: PackedKeys,
     pub selection: ColumnView,
-    /// It starts as zeros.
+    /// Both start as zeros.
     pub table: Output<u8>,
+    pub filter: Output<u32>,
     pub has_duplicates: Output<u32>,
     pub rows: u32,
 }
@@ -29,6 +30,7 @@ pub struct EnterArgs {
 pub struct FindArgs {
     pub packed: PackedKeys,
     pub table: Bytes,
+    pub filter: Input<u32>,
     pub ids: Output<u32>,
 }
 
