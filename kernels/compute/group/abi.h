@@ -63,6 +63,8 @@ struct AccumulateArgs {
   uint32_t group_count;
   // Whether the extreme that is wanted is the least.
   bool wants_least;
+  // Otherwise it is enough that a count is 0 just where there are no values, which saves an atomic for each row.
+  bool needs_count;
 };
 
 // For the kernel that adds other totals to those of their groups.

@@ -105,8 +105,7 @@ class Accumulator {
 
   PLINTH_DEVICE void commit(u32 group, u32 count, const Term& term) const {
     const Output<u64> totals = args_.totals.slice(u64{group} * args_.words, args_.words);
-    atomic_add(totals[0], count);
-    operation_.commit(totals.from(1), term);
+    if (operation_.commit(totals.from(1), term) || args_.needs_count) atomic_add(totals[0], count);
   }
 
   const Operation operation_;

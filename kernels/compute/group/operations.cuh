@@ -6,7 +6,8 @@
 //                      term(value)
 //                      merge(a, b)
 //                      add(cell, term)      merges atomically into a Term in shared memory
-//                      commit(words, term)  merges atomically into a group's totals
+//                      commit(words, term)  merges atomically into a group's totals, and says whether these may be
+//                                           its first values
 #pragma once
 
 #include "column/row_set.cuh"
@@ -42,7 +43,7 @@ struct Count {
   PLINTH_DEVICE Term term(Value) const { return {}; }
   PLINTH_DEVICE Term merge(Term, Term) const { return {}; }
   PLINTH_DEVICE void add(Term&, Term) const {}
-  PLINTH_DEVICE void commit(Output<u64>, Term) const {}
+  PLINTH_DEVICE bool commit(Output<u64>, Term) const { return true; }
 };
 
 // Exact sums of integers of WORDS words.
@@ -85,15 +86,18 @@ struct ExactSum {
     }
   }
 
-  PLINTH_DEVICE void commit(Output<u64> words, const Term& term) const {
-    bool carry = false;
+  PLINTH_DEVICE bool commit(Output<u64> words, const Term& term) const {
+    bool carry = false, is_first = true;
 #pragma unroll
     for (u32 i = 0; i < WORDS; ++i) {
       const u64 gain = (u64{term.limb[2 * i + 1]} << 32 | term.limb[2 * i]) + carry;
-      if (gain != 0) carry = atomic_add(words[i], gain) > ~gain;
+      if (gain == 0) continue;
+      const u64 before = atomic_add(words[i], gain);
+      carry = before > ~gain, is_first &= before == 0 || i != 0;
     }
     const u64 gain = i64{static_cast<i32>(term.limb[LIMBS - 1])} + carry;
     if (gain != 0) atomic_add(words[WORDS], gain);
+    return is_first;
   }
 };
 
@@ -177,7 +181,7 @@ struct NumberExtreme : OnNumbers {
 
   PLINTH_DEVICE Term merge(Term a, Term b) const { return greater(a, b); }
   PLINTH_DEVICE void add(Term& cell, Term term) const { atomic_max(cell, term); }
-  PLINTH_DEVICE void commit(Output<u64> words, Term term) const { add(words[0], term); }
+  PLINTH_DEVICE bool commit(Output<u64> words, Term term) const { return add(words[0], term), true; }
 };
 
 // The row, plus 1, of the extreme of values that do not fit a word.
@@ -202,7 +206,7 @@ struct RowOfExtreme {
     }
   }
 
-  PLINTH_DEVICE void commit(Output<u64> words, Term term) const { add(words.as<u32>()[0], term); }
+  PLINTH_DEVICE bool commit(Output<u64> words, Term term) const { return add(words.as<u32>()[0], term), true; }
 
   PLINTH_DEVICE bool beats(Term a, Term b) const {
     return precedes(args.column, (args.wants_least ? a : b) - 1, args.column, (args.wants_least ? b : a) - 1);

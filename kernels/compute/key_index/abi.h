@@ -17,15 +17,15 @@ constexpr static const uint32_t KEY_THREADS = 256;
 // Comparing keys is a chain of dependent loads, which more warps hide better than more rows do.
 constexpr static const uint32_t KEYS_PER_THREAD = 2;
 
-// Any table counts as this many equal stretches of slots.
-constexpr static const uint32_t TABLE_REGIONS = 256;
+// Keys that are one number each are compared without such a chain.
+constexpr static const uint32_t NUMBERS_PER_THREAD = 4;
 
 struct KeyIndexArgs {
   // The columns of the known keys, and those of the rows.
   Input<ColumnView> known;
   Input<ColumnView> keys;
   ColumnView selection;
-  // The hash table. A slot is 0, or a key's hash above its reference plus 1.
+  // The hash table. A slot is 0, or a key's tag of 33 bits above its reference plus 1.
   Output<uint64_t> slots;
   // For each row, first the reference of its key and then its id.
   Output<uint32_t> ids;
@@ -35,8 +35,8 @@ struct KeyIndexArgs {
   Output<uint64_t> ranks;
   // The row that entered each new key.
   Output<uint32_t> new_rows;
-  // Set to 1 if some key had to try more than `most_probes` slots.
-  Output<uint64_t> is_crowded;
+  // If some key had to try more than `most_probes` slots, about how many rows had been reached. Otherwise it stays 0.
+  Output<uint64_t> crowded_at;
   uint32_t most_probes;
   uint32_t known_count;
 };
@@ -48,12 +48,6 @@ struct ProbeArgs {
   ColumnView selection;
   Input<uint64_t> slots;
   Output<uint32_t> ids;
-};
-
-// For finding the region in which each row's way through a table starts.
-struct RegionArgs {
-  Input<ColumnView> keys;
-  Output<uint32_t> regions;
 };
 
 // For making every NaN one, and -0.0 into 0.0.

@@ -12,11 +12,21 @@ namespace plinth {
 namespace {
 
 using Rows = RowSet<KEYS_PER_THREAD>;
+using Numbers = RowSet<NUMBERS_PER_THREAD>;
 using Keys = Input<ColumnView>;
 
-PLINTH_DEVICE u64 entry_of(u32 hash, u32 reference) { return u64{hash} << 32 | (reference + 1); }
-PLINTH_DEVICE u32 hash_in(u64 entry) { return entry >> 32; }
-PLINTH_DEVICE u32 reference_in(u64 entry) { return static_cast<u32>(entry) - 1; }
+// A tag is an entry without its reference: a hash, and this bit if no other key of those that have it shares that.
+constexpr u64 IS_UNIQUE = 1u << 31;
+
+PLINTH_DEVICE u64 entry_of(u64 tag, u32 reference) { return tag | (reference + 1); }
+PLINTH_DEVICE u64 tag_in(u64 entry) { return entry & -IS_UNIQUE; }
+PLINTH_DEVICE u32 reference_in(u64 entry) { return entry % IS_UNIQUE - 1; }
+
+// Each step can be undone, so numbers that differ still do.
+PLINTH_DEVICE u32 scrambled(u32 number) {
+  number *= 0x9e3779b1;
+  return (number ^ number >> 15) * 0x6659fd93;
+}
 
 // A number's bits, made equal to those of every number that it equals.
 PLINTH_DEVICE u64 as_key(const ColumnView& column, u64 bits) {
@@ -43,19 +53,32 @@ PLINTH_DEVICE void mix_column(const ColumnView& column, RowSet<COUNT> rows, u64 
   });
 }
 
+// Both kinds of tag start as zeros.
 template <u32 COUNT>
-PLINTH_DEVICE void hash_keys(Keys keys, RowSet<COUNT> rows, u32 (&hashes)[COUNT]) {
-  u64 mixed[COUNT] = {};
-  for (u32 column = 0; column < keys.size; ++column) mix_column(keys[column], rows, mixed);
-  rows.each([&](u32 i) { hashes[i] = finish_hash(mixed[i]); });
+PLINTH_DEVICE void tag_columns(Keys keys, RowSet<COUNT> rows, u64 (&tags)[COUNT]) {
+  for (u32 column = 0; column < keys.size; ++column) mix_column(keys[column], rows, tags);
+  rows.each([&](u32 i) { tags[i] = u64{finish_hash(tags[i])} << 32; });
 }
 
-// Hashes the rows' keys, and starts the load of each one's first slot.
+// For keys that are one number each. Most are below 2^32, and have unique tags. Only that of a null stays zero.
 template <u32 COUNT>
-PLINTH_DEVICE void start_probes(Keys keys, RowSet<COUNT> rows, Input<u64> slots, u32 (&hashes)[COUNT],
+PLINTH_DEVICE void tag_numbers(const ColumnView& column, RowSet<COUNT> rows, u64 (&tags)[COUNT]) {
+  rows = rows.valid_in(column);
+  load_numbers(column, rows, tags);
+  rows.each([&](u32 i) {
+    const u64 key = as_key(column, tags[i]);
+    tags[i] = key >> 32 == 0 ? u64{scrambled(key)} << 32 | IS_UNIQUE : u64{finish_hash(mix(0, key)) | 1} << 32;
+  });
+}
+
+PLINTH_DEVICE Probe<u64> start_probe(Input<u64> slots, u64 tag) { return {slots, static_cast<u32>(tag >> 32)}; }
+
+// Tags the rows' keys, and starts the load of each one's first slot.
+template <u32 COUNT>
+PLINTH_DEVICE void start_probes(Keys keys, RowSet<COUNT> rows, Input<u64> slots, u64 (&tags)[COUNT],
                                 Probe<u64> (&probes)[COUNT]) {
-  hash_keys(keys, rows, hashes);
-  rows.each([&](u32 i) { probes[i] = {slots, hashes[i]}; });
+  keys.size == 1 && fits_a_word(keys[0].storage) ? tag_numbers(keys[0], rows, tags) : tag_columns(keys, rows, tags);
+  rows.each([&](u32 i) { probes[i] = start_probe(slots, tags[i]); });
 }
 
 PLINTH_DEVICE bool are_equal(const ColumnView& a, u32 a_row, const ColumnView& b, u32 b_row) {
@@ -78,22 +101,103 @@ PLINTH_DEVICE bool are_equal(Keys a, u32 a_row, Keys b, u32 b_row) {
 }
 
 // The reference of a row's key, which is the row's own if it entered it, or NO_ROW if the table is crowded.
-PLINTH_DEVICE u32 insert(const KeyIndexArgs& args, u32 row, u32 hash, Probe<u64> probe) {
+PLINTH_DEVICE u32 insert(const KeyIndexArgs& args, u32 row, u64 tag, Probe<u64> probe) {
   const u32 own = args.known_count + row;
-  const Probed outcome = probe.insert(args.slots, entry_of(hash, own), args.most_probes, [&](u64 entry) {
+  const Probed outcome = probe.insert(args.slots, entry_of(tag, own), args.most_probes, [&](u64 entry) {
+    if (tag_in(entry) != tag) return false;
     const u32 other = reference_in(entry);
     const bool is_known = other < args.known_count;
-    return hash_in(entry) == hash &&
-           are_equal(args.keys, row, is_known ? args.known : args.keys, is_known ? other : other - args.known_count);
+    return are_equal(args.keys, row, is_known ? args.known : args.keys, is_known ? other : other - args.known_count);
   });
   return outcome == Probed::Added ? own : outcome == Probed::Found ? reference_in(probe.entry()) : NO_ROW;
 }
 
-// The id of a key that is known, or whose row has been ranked.
-PLINTH_DEVICE u32 id_of(const KeyIndexArgs& args, u32 reference) {
-  if (reference < args.known_count || reference == NO_ROW) return reference;
-  const u32 row = reference - args.known_count, word = row / WARP_SIZE;
-  return args.known_count + args.ranks[word] + __popc(args.entered[word] & low_bits(row % WARP_SIZE));
+PLINTH_DEVICE void insert_all(const KeyIndexArgs& args, Rows rows, u32 (&references)[KEYS_PER_THREAD]) {
+  u64 tags[KEYS_PER_THREAD] = {};
+  Probe<u64> probes[KEYS_PER_THREAD];
+  tag_columns(args.keys, rows, tags);
+  rows.each([&](u32 i) { probes[i] = start_probe(args.slots.read_only(), tags[i]); });
+  rows.each([&](u32 i) { references[i] = insert(args, rows.row(i), tags[i], probes[i]); });
+}
+
+// Those of some rows whose numbers are not the ones that they refer to.
+PLINTH_DEVICE Numbers differing(const KeyIndexArgs& args, Numbers rows, const u32 (&references)[NUMBERS_PER_THREAD]) {
+  if (rows.wanted == 0) return rows;
+  const ColumnView& column = args.keys[0];
+  const Numbers known = rows.where([&](u32 i) { return references[i] < args.known_count; });
+  const Numbers fresh = rows.where([&](u32 i) { return !known.has(i); });
+  u64 own[NUMBERS_PER_THREAD] = {}, others[NUMBERS_PER_THREAD] = {};
+  load_numbers(args.known[0], known, [&](u32 i) { return references[i]; }, others);
+  load_numbers(column, fresh, [&](u32 i) { return references[i] - args.known_count; }, others);
+  load_numbers(column, rows, own);
+  return rows.where([&](u32 i) { return as_key(column, own[i]) != as_key(column, others[i]); });
+}
+
+// The same for keys that are one number each. The rows go in step, so that all their loads are in flight at once: first
+// to an entry with their tag, and then to its key.
+PLINTH_DEVICE void insert_all(const KeyIndexArgs& args, Numbers rows, u32 (&references)[NUMBERS_PER_THREAD]) {
+  u64 tags[NUMBERS_PER_THREAD] = {};
+  Probe<u64> probes[NUMBERS_PER_THREAD];
+  tag_numbers(args.keys[0], rows, tags);
+  rows.each([&](u32 i) { probes[i] = start_probe(args.slots.read_only(), tags[i]); });
+  for (u32 step = 0; rows.wanted != 0;) {
+    Numbers unsure = {rows.first, rows.stride, 0};
+    for (; rows.wanted != 0 && step < args.most_probes; ++step) {
+      rows = rows.where([&](u32 i) {
+        const u32 own = args.known_count + rows.row(i);
+        // A reference that it has already is to another key with its tag.
+        const auto may_match = [&](u64 entry) {
+          return tag_in(entry) == tags[i] && reference_in(entry) != references[i];
+        };
+        const Probed outcome = probes[i].insert(args.slots, entry_of(tags[i], own), 1, may_match);
+        references[i] = outcome == Probed::Added   ? own
+                        : outcome == Probed::Found ? reference_in(probes[i].entry())
+                                                   : NO_ROW;
+        unsure.wanted |= u32{outcome == Probed::Found && tags[i] != 0 && !(tags[i] & IS_UNIQUE)} << i;
+        return outcome == Probed::Unfinished;
+      });
+    }
+    if (rows.wanted != 0) return rows.each([&](u32 i) { references[i] = NO_ROW; });
+    rows = differing(args, unsure, references);
+  }
+}
+
+// A warp takes COUNT rows for each lane at a time.
+template <u32 COUNT>
+PLINTH_DEVICE void insert_rows(const KeyIndexArgs& args) {
+  const u32 end = args.ids.size;
+  for (u32 first = warp_in_grid() * WARP_SIZE * COUNT; first < end; first += threads_in_grid() * COUNT) {
+    const auto rows = RowSet<COUNT>::below(end, first + lane_id(), WARP_SIZE).selected_by(args.selection);
+    u32 references[COUNT];
+    for (u32& reference : references) reference = NO_ROW;
+    insert_all(args, rows, references);
+    if (any_lane(rows.where([&](u32 i) { return references[i] == NO_ROW; }).wanted != 0)) {
+      if (lane_id() == 0) atomic_max(args.crowded_at[0], first + 1);
+      return;
+    }
+#pragma unroll
+    for (u32 i = 0; i < COUNT; ++i) {
+      const u32 row = rows.row(i), entered = ballot(references[i] == args.known_count + row);
+      if (row >= end) continue;
+      args.ids[row] = references[i];
+      if (lane_id() != 0) continue;
+      args.entered[row / WARP_SIZE] = entered;
+      args.ranks[row / WARP_SIZE] = __popc(entered);
+    }
+  }
+}
+
+// The ids of keys that are known, or whose rows have been ranked. An empty slot's reference is NO_ROW, and stays so.
+PLINTH_DEVICE void ids_of(const KeyIndexArgs& args, Numbers places, const u32 (&references)[NUMBERS_PER_THREAD],
+                          u32 (&ids)[NUMBERS_PER_THREAD]) {
+  const Numbers fresh =
+      places.where([&](u32 i) { return references[i] >= args.known_count && references[i] != NO_ROW; });
+  const auto row_of = [&](u32 i) { return references[i] - args.known_count; };
+  u32 entered[NUMBERS_PER_THREAD] = {};
+  places.each([&](u32 i) { ids[i] = references[i]; });
+  fresh.each(
+      [&](u32 i) { ids[i] = args.ranks[row_of(i) / WARP_SIZE], entered[i] = args.entered[row_of(i) / WARP_SIZE]; });
+  fresh.each([&](u32 i) { ids[i] += args.known_count + __popc(entered[i] & low_bits(row_of(i) % WARP_SIZE)); });
 }
 
 template <class Bits>
@@ -111,41 +215,22 @@ PLINTH_DEVICE void normalize(Output<Bits> floats) {
 PLINTH_KERNEL(enter_known_keys, KeyIndexArgs, KEY_THREADS) {
   if (thread_in_grid() >= args.known_count) return;
   const u32 id = thread_in_grid();
-  u32 hashes[1];
+  u64 tags[1] = {};
   Probe<u64> probes[1];
-  start_probes(args.known, RowSet<1>{id, 0, 1}, args.slots.read_only(), hashes, probes);
-  probes[0].insert(args.slots, entry_of(hashes[0], id), args.most_probes, [](u64) { return false; });
+  start_probes(args.known, RowSet<1>{id, 0, 1}, args.slots.read_only(), tags, probes);
+  probes[0].insert(args.slots, entry_of(tags[0], id), args.most_probes, [](u64) { return false; });
 }
 
 // Looks up every selected row's key, and enters those that are new.
 //
-// Work:    a grid that fills the card. A warp takes 64 rows at a time.
+// Work:    a grid that fills the card.
 // Reads:   the keys and the selection.
 // Writes:  args.slots; a reference for each row in args.ids; args.entered, and its counts in args.ranks.
-// Failure: sets args.is_crowded, after which all that was written is useless.
-PLINTH_RESIDENT_KERNEL(insert_keys, KeyIndexArgs, KEY_THREADS, 6) {
-  const u32 end = args.ids.size, step = threads_in_grid() * KEYS_PER_THREAD;
-  for (u32 first = warp_in_grid() * WARP_SIZE * KEYS_PER_THREAD; first < end; first += step) {
-    const Rows rows = Rows::below(end, first + lane_id(), WARP_SIZE).selected_by(args.selection);
-    u32 hashes[KEYS_PER_THREAD] = {};
-    Probe<u64> probes[KEYS_PER_THREAD];
-    start_probes(args.keys, rows, args.slots.read_only(), hashes, probes);
-#pragma unroll
-    for (u32 i = 0; i < KEYS_PER_THREAD; ++i) {
-      const u32 row = rows.row(i), reference = rows.has(i) ? insert(args, row, hashes[i], probes[i]) : NO_ROW;
-      if (any_lane(rows.has(i) && reference == NO_ROW)) {
-        if (lane_id() == 0) atomic_max(args.is_crowded[0], 1);
-        return;
-      }
-      const u32 entered = ballot(reference == args.known_count + row);
-      if (row >= end) continue;
-      args.ids[row] = reference;
-      if (lane_id() != 0) continue;
-      args.entered[row / WARP_SIZE] = entered;
-      args.ranks[row / WARP_SIZE] = __popc(entered);
-    }
-  }
-}
+// Failure: sets args.crowded_at, after which all that was written is useless.
+PLINTH_RESIDENT_KERNEL(insert_keys, KeyIndexArgs, KEY_THREADS, 6) { insert_rows<KEYS_PER_THREAD>(args); }
+
+// The same for one column whose values fit a word.
+PLINTH_RESIDENT_KERNEL(insert_numbers, KeyIndexArgs, KEY_THREADS, 4) { insert_rows<NUMBERS_PER_THREAD>(args); }
 
 // Replaces each reference to a row with its key's id.
 //
@@ -155,19 +240,26 @@ PLINTH_RESIDENT_KERNEL(insert_keys, KeyIndexArgs, KEY_THREADS, 6) {
 // Failure: none.
 PLINTH_KERNEL(number_keys, KeyIndexArgs, KEY_THREADS) {
   const u32 end = args.ids.size, threads = threads_in_grid();
-  for (u32 first = thread_in_grid(); first < end; first += threads * KEYS_PER_THREAD) {
-    const Rows rows = Rows::below(end, first, threads);
-    u32 references[KEYS_PER_THREAD] = {};
+  for (u32 first = thread_in_grid(); first < end; first += threads * NUMBERS_PER_THREAD) {
+    const Numbers rows = Numbers::below(end, first, threads);
+    u32 references[NUMBERS_PER_THREAD] = {}, ids[NUMBERS_PER_THREAD] = {};
     rows.each([&](u32 i) { references[i] = args.ids[rows.row(i)]; });
+    ids_of(args, rows, references, ids);
     rows.each([&](u32 i) {
-      const u32 id = args.ids[rows.row(i)] = id_of(args, references[i]);
-      if (references[i] == args.known_count + rows.row(i)) args.new_rows[id - args.known_count] = rows.row(i);
+      args.ids[rows.row(i)] = ids[i];
+      if (references[i] == args.known_count + rows.row(i)) args.new_rows[ids[i] - args.known_count] = rows.row(i);
     });
   }
-  for (u64 slot = thread_in_grid(); slot < args.slots.size; slot += threads) {
-    const u64 entry = args.slots[slot];
-    if (entry == 0 || reference_in(entry) < args.known_count) continue;
-    args.slots[slot] = entry_of(hash_in(entry), id_of(args, reference_in(entry)));
+  for (u64 first = thread_in_grid(); first < args.slots.size; first += threads * NUMBERS_PER_THREAD) {
+    const Output<u64> slots = args.slots.from(first);
+    const Numbers places = Numbers::below(slots.size, 0, threads);
+    u64 entries[NUMBERS_PER_THREAD] = {};
+    u32 references[NUMBERS_PER_THREAD] = {}, ids[NUMBERS_PER_THREAD] = {};
+    places.each([&](u32 i) { entries[i] = slots[places.row(i)], references[i] = reference_in(entries[i]); });
+    ids_of(args, places, references, ids);
+    places.each([&](u32 i) {
+      if (ids[i] != references[i]) slots[places.row(i)] = entry_of(tag_in(entries[i]), ids[i]);
+    });
   }
 }
 
@@ -179,27 +271,17 @@ PLINTH_KERNEL(probe_keys, ProbeArgs, KEY_THREADS) {
   const u32 end = args.ids.size, threads = threads_in_grid();
   for (u32 first = thread_in_grid(); first < end; first += threads * KEYS_PER_THREAD) {
     const Rows all = Rows::below(end, first, threads), rows = all.selected_by(args.selection);
-    u32 hashes[KEYS_PER_THREAD] = {};
+    u64 tags[KEYS_PER_THREAD] = {};
     Probe<u64> probes[KEYS_PER_THREAD];
-    start_probes(args.keys, rows, args.slots, hashes, probes);
+    start_probes(args.keys, rows, args.slots, tags, probes);
     all.each([&](u32 i) {
       const bool is_there = probes[i].find(args.slots, [&](u64 entry) {
-        return hash_in(entry) == hashes[i] && are_equal(args.keys, rows.row(i), args.known, reference_in(entry));
+        return tag_in(entry) == tags[i] &&
+               ((tags[i] & IS_UNIQUE) || are_equal(args.keys, rows.row(i), args.known, reference_in(entry)));
       });
       args.ids[rows.row(i)] = is_there ? reference_in(probes[i].entry()) : NO_ROW;
     });
   }
-}
-
-// Work:    KEYS_PER_THREAD rows a thread.
-// Reads:   args.keys.
-// Writes:  args.regions.
-// Failure: none.
-PLINTH_KERNEL(find_table_regions, RegionArgs, KEY_THREADS) {
-  const Rows rows = Rows::of_block_below(args.regions.size);
-  u32 hashes[KEYS_PER_THREAD] = {};
-  hash_keys(args.keys, rows, hashes);
-  rows.each([&](u32 i) { args.regions[rows.row(i)] = __umulhi(hashes[i], TABLE_REGIONS); });
 }
 
 // Work:    a thread for each float.

@@ -225,3 +225,15 @@ fn a_sum_of_floats_is_rounded_once_whatever_the_order() {
         );
     }
 }
+
+/// Large keys share hashes of 32 bits, about once in 4 billion pairs, and small ones never do.
+#[test]
+fn numbers_whose_hashes_collide_are_other_keys() {
+    let (mut rng, Some(gpu)) = (StdRng::seed_from_u64(2), gpu()) else { return };
+    let distinct = if is_full_run() { 200_000 } else { 2_000 };
+    let keys = Vec::from_iter((0..distinct).map(|row| (row != 7).then(|| rng.random::<i64>() >> (row % 8 / 7 * 40))));
+    let rows = table([("key", &Int64Array::from_iter(keys.iter().chain(&keys)))]);
+    let (query, batch) = (by("key").count_rows("rows"), on_device(&gpu, &rows));
+    let halves = [0..distinct * 3 / 2, distinct * 3 / 2..2 * distinct].map(|half| batch.slice(half).unwrap());
+    assert!(lines(&gpu, &grouped(&gpu, &query, &halves).unwrap()) == answer(&cpu(), &query, &rows));
+}

@@ -46,6 +46,8 @@ pub struct AccumulateArgs {
     pub group_count: u32,
     /// Whether the extreme that is wanted is the least.
     pub wants_least: bool,
+    /// Otherwise it is enough that a count is 0 just where there are no values, which saves an atomic for each row.
+    pub needs_count: bool,
 }
 
 /// For the kernel that adds other totals to those of their groups.

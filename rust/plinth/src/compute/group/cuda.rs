@@ -60,6 +60,7 @@ impl BackEnd for Cuda {
                 words: method.words(),
                 group_count: grouped.group_count as u32,
                 wants_least: method.wants_least(),
+                needs_count: grouped.needs_count,
             };
             work.launch(kernel, args.rows.div_ceil(ROWS_PER_BLOCK).min(work.resident_blocks(kernel)?), args)
                 .map(|()| found)

@@ -1,6 +1,6 @@
 //! What groups keep of their values, and which results are made of that.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::abi::{BAND_WORDS, Finish};
 use crate::column::Storage;
@@ -14,6 +14,8 @@ pub(crate) struct Layout {
     pub(super) keys: Vec<DataType>,
     pub(super) accumulators: Vec<Accumulator>,
     pub(super) results: Vec<Aggregate>,
+    /// The places of the accumulators whose counts go into some result.
+    pub(super) counted: HashSet<usize>,
     places: HashMap<Accumulator, usize>,
 }
 
@@ -131,6 +133,8 @@ impl Layout {
     }
 
     pub fn add_result(&mut self, aggregate: Aggregate) {
+        let own = (aggregate.reduction != Reduction::Sum).then_some(aggregate.accumulator);
+        self.counted.extend(own.into_iter().chain(aggregate.earlier_overflows));
         self.results.push(aggregate);
     }
 

@@ -16,8 +16,8 @@ use std::sync::Arc;
 
 pub(crate) use self::layout::{Aggregate, Layout};
 use self::totals::{BackEnd, Grouped, Totals};
+use super::Overflow;
 use super::key_index::{KeyIndex, KeyRows};
-use super::{Overflow, rows};
 use crate::memory::{Restore, Spill};
 use crate::{Batch, Column, Field, Result, Schema, Stream};
 
@@ -118,20 +118,21 @@ impl GroupTable {
             let (known, part) = (next.as_mut().unwrap_or(self), start..rows.count.min(start + ROWS_PER_PART));
             let slice =
                 |columns: &[Column]| columns.iter().map(|it| it.slice(part.clone())).collect::<Result<Vec<_>>>();
-            let (keys, mut values) = (slice(rows.keys)?, slice(rows.values)?);
+            let (keys, values) = (slice(rows.keys)?, slice(rows.values)?);
             let selection = rows.selection.map(|selection| selection.slice(part.clone())).transpose()?;
             let key_rows = KeyRows { keys: &keys, selection: selection.as_ref() };
-            let inserted = known.index.as_mut().map(|index| index.insert_in_any_order(stream, key_rows, &mut values));
+            let inserted = known.index.as_mut().map(|index| index.insert(stream, key_rows));
             let (index, groups) = inserted.transpose()?.unzip();
-            let grouped = Grouped {
-                rows: groups.as_ref().map_or(part.end - start, rows::count),
+            let grouped = |place| Grouped {
+                rows: part.end - start,
                 groups: groups.as_ref(),
                 selection: selection.as_ref().filter(|_| groups.is_none()),
                 group_count: index.as_ref().map_or(1, KeyIndex::len),
+                needs_count: known.layout.counted.contains(&place),
             };
-            let totals = known.totals.iter().enumerate().map(|(place, totals)| match grouped.group_count {
+            let totals = known.totals.iter().enumerate().map(|(place, totals)| match grouped(place).group_count {
                 0 => Ok(totals.clone()),
-                _ => update(place, totals, &values, grouped),
+                _ => update(place, totals, &values, grouped(place)),
             });
             next = Some(Self { layout: known.layout.clone(), totals: totals.collect::<Result<_>>()?, index });
         }
@@ -179,7 +180,7 @@ mod tests {
     use crate::{DataType, Device, DeviceChoice, Reduction};
 
     #[test]
-    fn groups_carry_on_from_part_to_part_where_rows_are_dealt_first() -> Result<()> {
+    fn groups_carry_on_from_part_to_part() -> Result<()> {
         let gpu = std::env::var_os("PLINTH_TEST_CUDA").map(|_| DeviceChoice::Cuda(0));
         for choice in gpu.into_iter().chain([DeviceChoice::Cpu]) {
             let (stream, count) = (Device::builder().choice(choice).open()?.new_stream()?, 3 * ROWS_PER_PART + 5);

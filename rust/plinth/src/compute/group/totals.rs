@@ -16,6 +16,8 @@ pub(super) struct Grouped<'a> {
     pub groups: Option<&'a Buffer>,
     pub selection: Option<&'a Column>,
     pub group_count: u64,
+    /// Whether some result needs to know how many values each group has, and not just whether it has any.
+    pub needs_count: bool,
 }
 
 /// One pass over a column, which adds to the totals in a buffer. Of floats it takes only one band.

@@ -10,8 +10,8 @@ use crate::device::{Input, Output};
 pub const KEY_THREADS: u32 = 256;
 /// Comparing keys is a chain of dependent loads, which more warps hide better than more rows do.
 pub const KEYS_PER_THREAD: u32 = 2;
-/// Any table counts as this many equal stretches of slots.
-pub const TABLE_REGIONS: u32 = 256;
+/// Keys that are one number each are compared without such a chain.
+pub const NUMBERS_PER_THREAD: u32 = 4;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -20,7 +20,7 @@ pub struct KeyIndexArgs {
     pub known: Input<ColumnView>,
     pub keys: Input<ColumnView>,
     pub selection: ColumnView,
-    /// The hash table. A slot is 0, or a key's hash above its reference plus 1.
+    /// The hash table. A slot is 0, or a key's tag of 33 bits above its reference plus 1.
     pub slots: Output<u64>,
     /// For each row, first the reference of its key and then its id.
     pub ids: Output<u32>,
@@ -30,8 +30,9 @@ pub struct KeyIndexArgs {
     pub ranks: Output<u64>,
     /// The row that entered each new key.
     pub new_rows: Output<u32>,
-    /// Set to 1 if some key had to try more than `most_probes` slots.
-    pub is_crowded: Output<u64>,
+    /// If some key had to try more than `most_probes` slots, about how many rows had been reached. Otherwise it stays
+    /// 0.
+    pub crowded_at: Output<u64>,
     pub most_probes: u32,
     pub known_count: u32,
 }
@@ -44,13 +45,6 @@ pub struct ProbeArgs {
     pub selection: ColumnView,
     pub slots: Input<u64>,
     pub ids: Output<u32>,
-}
-
-/// For finding the region in which each row's way through a table starts.
-#[repr(C)]
-pub struct RegionArgs {
-    pub keys: Input<ColumnView>,
-    pub regions: Output<u32>,
 }
 
 /// For making every NaN one, and -0.0 into 0.0.

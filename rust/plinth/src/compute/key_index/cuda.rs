@@ -3,9 +3,11 @@
 //! Nobody knows how many new keys some rows have. A table for the most that they could have would not fit the cache, so
 //! they try a small one first. That is cheap where it fails: the kernel gives up as soon as the table is crowded.
 
-use super::abi::{KEY_THREADS, KEYS_PER_THREAD, KeyIndexArgs, NormalizeArgs, ProbeArgs, RegionArgs};
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use super::abi::{KEY_THREADS, KEYS_PER_THREAD, KeyIndexArgs, NUMBERS_PER_THREAD, NormalizeArgs, ProbeArgs};
 use super::{Inserted, KeyRows};
-use crate::column::ColumnView;
+use crate::column::{ColumnView, Storage};
 use crate::compute::prefix_sum;
 use crate::device::{Input, Output, Work, kernels};
 use crate::{Buffer, Column, Result, Stream};
@@ -14,53 +16,41 @@ kernels! {
     KEY_INDEX = "compute/key_index/key_index" {
         ENTER_KNOWN: KeyIndexArgs = "enter_known_keys", KEY_THREADS;
         INSERT: KeyIndexArgs = "insert_keys", KEY_THREADS;
+        INSERT_NUMBERS: KeyIndexArgs = "insert_numbers", KEY_THREADS;
         NUMBER: KeyIndexArgs = "number_keys", KEY_THREADS;
         PROBE: ProbeArgs = "probe_keys", KEY_THREADS;
-        FIND_REGIONS: RegionArgs = "find_table_regions", KEY_THREADS;
         NORMALIZE: NormalizeArgs = "normalize_floats", KEY_THREADS;
     }
 }
 
 const FIRST_SLOTS: u64 = 1 << 14;
-/// How much larger the next table is when one is crowded.
-const GROWTH: u64 = 256;
+/// The next table is for the rate at which keys came until one was crowded, and at most this much larger.
+const MOST_GROWTH: u64 = 256;
 /// A table is crowded when a key has tried this many slots, unless it is sure to have room.
 const MOST_PROBES: u32 = 64;
 /// These rows go into an empty table first. Where keys are few, every thread would otherwise contend to enter them.
 const LEADING_ROWS: u64 = 1024;
 
-/// Gives nothing if that takes a table of over `most_slots`.
 pub(super) fn insert(
     stream: &Stream,
     known: &[Column],
-    table: &mut Option<Buffer>,
+    mut table: Option<Buffer>,
     rows: KeyRows<'_>,
-    most_slots: u64,
-) -> Result<Option<Inserted>> {
+) -> Result<Inserted> {
     let count = known[0].len();
     // Four slots for each known key leave the table good for the rows to come.
     let ample = (2 * (count + rows.len())).max(4 * count).clamp(1, u32::MAX.into());
     table.take_if(|table| slots_of(table) < 2 * count);
     let mut slots = table.as_ref().map_or(FIRST_SLOTS.max(4 * count).min(ample), slots_of);
-    while slots <= most_slots {
-        if let Some(inserted) = stream.submit(|work| try_table(stream, work, known, rows, table.take(), slots))? {
-            return Ok(Some(inserted));
+    loop {
+        match stream.submit(|work| try_table(stream, work, known, rows, table.take(), slots))? {
+            Break(inserted) => return Ok(inserted),
+            Continue(reached) => slots = (slots * (4 * rows.len() / reached).min(MOST_GROWTH)).min(ample),
         }
-        slots = (slots * GROWTH).min(ample);
     }
-    Ok(None)
 }
 
-/// A `u32` for each row: the region of the table that its key belongs in.
-pub(super) fn regions_of(stream: &Stream, keys: &[Column]) -> Result<Buffer> {
-    stream.submit(|work| {
-        let ((buffer, regions), keys) = (work.array(keys[0].len())?, work.columns(keys)?);
-        let blocks = blocks_for(regions.len().div_ceil(KEYS_PER_THREAD.into()));
-        work.launch(&FIND_REGIONS, blocks, RegionArgs { keys, regions }).map(|()| buffer)
-    })
-}
-
-/// Tries a table of `slots`, which is made if there is none. Gives nothing if it is crowded.
+/// Tries a table of `slots`, which is made if there is none. If that is crowded, gives the rows that it reached.
 fn try_table(
     stream: &Stream,
     work: &mut Work<'_>,
@@ -68,7 +58,7 @@ fn try_table(
     rows: KeyRows<'_>,
     table: Option<Buffer>,
     slots: u64,
-) -> Result<Option<Inserted>> {
+) -> Result<ControlFlow<Inserted, u64>> {
     let (count, words, (known_views, keys)) = (known[0].len(), rows.len().div_ceil(32), views(work, known, rows)?);
     let table = table.map_or_else(|| new_table(work, known_views, count, slots), Ok)?;
     let (id_buffer, ids) = work.array(rows.len())?;
@@ -80,23 +70,25 @@ fn try_table(
         ids,
         entered: work.array(words)?.1,
         ranks: ranks.slice(0..words),
-        is_crowded: ranks.slice(words + 1..words + 2),
+        crowded_at: ranks.slice(words + 1..words + 2),
         most_probes: if 3 * slots > 4 * (count + rows.len()) { u32::MAX } else { MOST_PROBES },
         ..table_args(known_views, count, work.output(&table)?)
     };
+    let is_number = matches!(rows.keys, [key] if Storage::of(key.data_type()).fits_a_word());
+    let (kernel, each) = if is_number { (&INSERT_NUMBERS, NUMBERS_PER_THREAD) } else { (&INSERT, KEYS_PER_THREAD) };
     if count == 0 {
-        work.launch(&INSERT, 1, KeyIndexArgs { ids: ids.slice(0..LEADING_ROWS.min(rows.len())), ..args })?;
+        work.launch(kernel, 1, KeyIndexArgs { ids: ids.slice(0..LEADING_ROWS.min(rows.len())), ..args })?;
     }
-    work.launch(&INSERT, blocks_for(rows.len()).min(work.resident_blocks(&INSERT)?), args)?;
+    work.launch(kernel, blocks_for(rows.len().div_ceil(each.into())).min(work.resident_blocks(kernel)?), args)?;
     prefix_sum(work, args.ranks, ranks.slice(words..words + 1))?;
-    let [new_keys, is_crowded] = stream.download_table::<[u64; 2]>(&outcome.slice(8 * words..outcome.len())?)?[0];
-    if is_crowded != 0 {
-        return Ok(None);
+    let [new_keys, crowded_at] = stream.download_table::<[u64; 2]>(&outcome.slice(8 * words..outcome.len())?)?[0];
+    if crowded_at != 0 {
+        return Ok(Continue(crowded_at));
     }
     let (row_buffer, new_rows) = work.array(new_keys)?;
     let blocks = if new_keys == 0 { 0 } else { blocks_for(rows.len().max(slots)).min(work.resident_blocks(&NUMBER)?) };
     work.launch(&NUMBER, blocks, KeyIndexArgs { new_rows, ..args })?;
-    Ok(Some(Inserted { ids: id_buffer, new_rows: row_buffer, table }))
+    Ok(Break(Inserted { ids: id_buffer, new_rows: row_buffer, table }))
 }
 
 pub(super) fn probe(stream: &Stream, known: &[Column], table: Option<&Buffer>, rows: KeyRows<'_>) -> Result<Buffer> {
@@ -140,7 +132,7 @@ fn table_args(known: Input<ColumnView>, count: u64, slots: Output<u64>) -> KeyIn
         entered: Output::EMPTY,
         ranks: Output::EMPTY,
         new_rows: Output::EMPTY,
-        is_crowded: Output::EMPTY,
+        crowded_at: Output::EMPTY,
         most_probes: u32::MAX,
         known_count: count as u32,
     }

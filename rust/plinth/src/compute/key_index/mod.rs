@@ -7,16 +7,12 @@ mod abi;
 mod cpu;
 mod cuda;
 
-use self::abi::TABLE_REGIONS;
 use super::pack::{HoldsBuffers, Visitor};
-use super::radix::Buckets;
 use crate::error::error;
-use crate::{Batch, Buffer, Column, DataType, Result, Stream};
+use crate::{Buffer, Column, DataType, Result, Stream};
 
 /// Twice as many slots as this still have 32-bit indices.
 const MOST_KEYS: u64 = (1 << 31) - 1;
-/// A GPU's cache holds a table of about this many slots. Unit tests outgrow it with few rows.
-const CACHED_SLOTS: u64 = if cfg!(test) { 1 << 8 } else { 1 << 22 };
 
 #[derive(Clone)]
 pub(crate) struct KeyIndex {
@@ -73,43 +69,11 @@ impl KeyIndex {
     /// An index that has the rows' keys too, and a `u32` for each row: its id, or `NO_ROW` if it is not selected.
     /// This one keeps its own keys, so it serves on if the caller's work fails.
     pub fn insert(&mut self, stream: &Stream, rows: KeyRows<'_>) -> Result<(Self, Buffer)> {
-        Ok(self.insert_within(stream, rows, u64::MAX)?.expect("some table has room"))
-    }
-
-    /// The same for rows whose order does not matter, and which have some `others` columns. Where a GPU's table outgrows
-    /// its cache, it deals the selected rows by where their keys lie in it, and replaces the others with theirs. Then rows
-    /// that follow each other have slots, keys and ids that lie together.
-    pub fn insert_in_any_order(
-        &mut self,
-        stream: &Stream,
-        rows: KeyRows<'_>,
-        others: &mut Vec<Column>,
-    ) -> Result<(Self, Buffer)> {
-        let most_slots = if rows.len() > CACHED_SLOTS { CACHED_SLOTS } else { u64::MAX };
-        if let Some(inserted) = self.insert_within(stream, rows, most_slots)? {
-            return Ok(inserted);
-        }
-        let mut all = Batch::from_columns(rows.keys.iter().chain(&*others).map(|column| ("", column.clone())))?;
-        if let Some(selection) = rows.selection {
-            all = stream.keep_rows(&all, selection)?;
-        }
-        let regions = cuda::regions_of(stream, &all.columns()[..rows.keys.len()])?;
-        let mut keys =
-            stream.take_buckets(all.columns(), &Buckets::of(stream, &regions, TABLE_REGIONS.into(), all.columns())?)?;
-        drop((all, regions));
-        *others = keys.split_off(rows.keys.len());
-        self.insert(stream, KeyRows { keys: &keys, selection: None })
-    }
-
-    fn insert_within(&mut self, stream: &Stream, rows: KeyRows<'_>, most_slots: u64) -> Result<Option<(Self, Buffer)>> {
         self.check_room(rows)?;
-        let inserted = match stream.device().is_gpu() {
-            true => cuda::insert(stream, &self.keys, &mut self.table, rows, most_slots)?,
-            false => Some(cpu::insert(stream, &self.keys, self.table.take(), rows)?),
-        };
-        let Some(Inserted { ids, new_rows, table }) = inserted else { return Ok(None) };
+        let insert = if stream.device().is_gpu() { cuda::insert } else { cpu::insert };
+        let Inserted { ids, new_rows, table } = insert(stream, &self.keys, self.table.take(), rows)?;
         let keys = if new_rows.is_empty() { self.keys.clone() } else { self.with_keys_of(stream, rows, &new_rows)? };
-        Ok(Some((Self { keys, table: Some(table) }, ids)))
+        Ok((Self { keys, table: Some(table) }, ids))
     }
 
     /// A `u32` for each row: the id of its key, or `NO_ROW`. It changes nothing, so many threads may probe at once.
