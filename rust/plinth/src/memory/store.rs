@@ -1,4 +1,6 @@
 //! Where spilled bytes wait: in host memory up to its limit, and then in one file in each directory.
+//!
+//! Files are encrypted with ChaCha20, under a key that only this process has. Each block has a nonce of its own.
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -7,8 +9,10 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
+use chacha20::ChaCha20;
+use chacha20::cipher::{KeyIvInit, StreamCipher, StreamCipherSeek};
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 
@@ -32,6 +36,8 @@ pub(super) struct Store {
     host_limit: u64,
     disks: Vec<Disk>,
     next_disk: AtomicUsize,
+    key: OnceCell<[u8; 32]>,
+    nonces_given: AtomicU64,
     counts: Mutex<SpillUse>,
 }
 
@@ -56,7 +62,7 @@ pub(crate) struct Block {
 
 enum Place {
     Host(Vec<u8>),
-    Disk(usize, Range<u64>),
+    Disk { index: usize, range: Range<u64>, nonce: u64 },
 }
 
 impl Store {
@@ -64,14 +70,21 @@ impl Store {
         let disk =
             |directory: &PathBuf| Disk { directory: directory.clone(), file: OnceCell::new(), space: Mutex::default() };
         let disks = settings.directories.iter().map(disk).collect();
-        Self { host_limit: settings.host_limit, disks, next_disk: AtomicUsize::new(0), counts: Mutex::default() }
+        Self {
+            host_limit: settings.host_limit,
+            disks,
+            next_disk: AtomicUsize::new(0),
+            key: OnceCell::new(),
+            nonces_given: AtomicU64::new(0),
+            counts: Mutex::default(),
+        }
     }
 
     pub fn counts(&self) -> SpillUse {
         *self.counts.lock()
     }
 
-    pub fn write(self: &Arc<Self>, bytes: Vec<u8>) -> Result<Block> {
+    pub fn write(self: &Arc<Self>, mut bytes: Vec<u8>) -> Result<Block> {
         let (len, mut counts) = (bytes.len() as u64, self.counts.lock());
         counts.total_bytes += len;
         if len <= self.host_limit - counts.host_bytes {
@@ -79,22 +92,38 @@ impl Store {
             return Ok(Block { store: self.clone(), place: Place::Host(bytes) });
         }
         drop(counts);
+        let nonce = self.nonces_given.fetch_add(1, Ordering::Relaxed);
+        self.apply_cipher(nonce, 0, &mut bytes)?;
         // The directories take turns, and one that is full passes its turn on.
         let first = self.next_disk.fetch_add(1, Ordering::Relaxed);
         let mut outcome =
             Err(error!(OutOfMemory, "the host memory for spills is full, and there is no directory for them"));
         for disk in (first..first + self.disks.len()).map(|turn| turn % self.disks.len()) {
-            outcome = outcome.or_else(|_| self.write_to(disk, &bytes));
+            outcome = outcome.or_else(|_| self.write_to(disk, nonce, &bytes));
         }
         outcome
     }
 
-    fn write_to(self: &Arc<Self>, index: usize, bytes: &[u8]) -> Result<Block> {
+    /// Encrypts or decrypts the bytes of a block from `start` on.
+    fn apply_cipher(&self, nonce: u64, start: u64, bytes: &mut [u8]) -> Result<()> {
+        let key = self.key.get_or_try_init(|| {
+            let mut key = [0; 32];
+            getrandom::fill(&mut key).map(|()| key).map_err(|cause| error!(Io, "no key for spill files: {cause}"))
+        })?;
+        let mut wide_nonce = [0; 12];
+        wide_nonce[..8].copy_from_slice(&nonce.to_le_bytes());
+        let mut cipher = ChaCha20::new(key.into(), &wide_nonce.into());
+        cipher.seek(start);
+        cipher.apply_keystream(bytes);
+        Ok(())
+    }
+
+    fn write_to(self: &Arc<Self>, index: usize, nonce: u64, bytes: &[u8]) -> Result<Block> {
         let disk = &self.disks[index];
         let file = disk.file.get_or_try_init(|| tempfile::tempfile_in(&disk.directory));
         let (file, range) = (file.map_err(|cause| disk.failure("write", &cause))?, disk.take(bytes.len() as u64));
         self.counts.lock().disk_bytes += bytes.len() as u64;
-        let block = Block { store: self.clone(), place: Place::Disk(index, range.clone()) };
+        let block = Block { store: self.clone(), place: Place::Disk { index, range: range.clone(), nonce } };
         file.write_all_at(bytes, range.start).map(|()| block).map_err(|cause| disk.failure("write", &cause))
     }
 }
@@ -133,7 +162,7 @@ impl Block {
     pub fn len(&self) -> u64 {
         match &self.place {
             Place::Host(bytes) => bytes.len() as u64,
-            Place::Disk(_, range) => range.end - range.start,
+            Place::Disk { range, .. } => range.end - range.start,
         }
     }
 
@@ -141,11 +170,11 @@ impl Block {
     pub fn read(&self, part: Range<u64>) -> Result<Cow<'_, [u8]>> {
         match &self.place {
             Place::Host(bytes) => Ok(bytes[part.start as usize..part.end as usize].into()),
-            Place::Disk(index, range) => {
+            Place::Disk { index, range, nonce } => {
                 let (disk, mut bytes) = (&self.store.disks[*index], zeroed_vec(part.end - part.start)?);
                 let outcome = disk.file().read_exact_at(&mut bytes, range.start + part.start);
                 outcome.map_err(|cause| disk.failure("read", &cause))?;
-                Ok(bytes.into())
+                self.store.apply_cipher(*nonce, part.start, &mut bytes).map(|()| bytes.into())
             }
         }
     }
@@ -155,10 +184,28 @@ impl Drop for Block {
     fn drop(&mut self) {
         match &self.place {
             Place::Host(_) => self.store.counts.lock().host_bytes -= self.len(),
-            Place::Disk(index, range) => {
+            Place::Disk { index, range, .. } => {
                 self.store.disks[*index].give_back(range.clone());
                 self.store.counts.lock().disk_bytes -= self.len();
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_holds_no_plain_bytes_and_any_part_reads_back() -> Result<()> {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Arc::new(Store::new(&SpillSettings { host_limit: 0, directories: vec![folder.path().into()] }));
+        let plain = b"secret".repeat(100);
+        let blocks = [store.write(plain.clone())?, store.write(plain.clone())?];
+        let mut stored = [0; 1200];
+        store.disks[0].file().read_exact_at(&mut stored, 0).unwrap();
+        assert!(!stored.windows(6).any(|bytes| bytes == b"secret") && stored[..600] != stored[600..]);
+        assert_eq!((&*blocks[0].read(0..600)?, &*blocks[1].read(71..333)?), (&plain[..], &plain[71..333]));
+        Ok(())
     }
 }
