@@ -892,8 +892,8 @@ typedef struct {
   size_t row_group_count;
 } PlinthSplit;
 
-// What to sort by. The order is Spark's: NaN is the greatest float, -0.0 equals 0.0, strings compare by their bytes, and
-// structs by their fields, in which a null is least.
+// What to sort by. The order is Spark's: NaN is the greatest float, -0.0 equals 0.0, strings compare by their bytes,
+// and structs by their fields, in which a null is least.
 typedef struct {
   size_t size;
   bool descending;
@@ -1114,8 +1114,8 @@ PlinthStatus plinth_batch_column(PlinthBatch batch, size_t index, PlinthColumn *
 // Gives some of the rows, not copied.
 PlinthStatus plinth_batch_slice(PlinthBatch batch, uint64_t first_row, uint64_t rows, PlinthBatch *slice);
 
-// Makes an empty filter of at least `bits` bits, which suits this many items, as Spark's `BloomFilter.create` does. Spark
-// writes version 1 before 4.1, and 2 from then on.
+// Makes an empty filter of at least `bits` bits, which suits this many items, as Spark's `BloomFilter.create` does.
+// Spark writes version 1 before 4.1, and 2 from then on.
 PlinthStatus plinth_bloom_filter_new(PlinthStream stream,
                                      uint64_t items,
                                      uint64_t bits,
@@ -1461,18 +1461,16 @@ PlinthStatus plinth_join_table_new(PlinthStream stream,
 // Gives the fields of the join's batches, as a struct type.
 PlinthStatus plinth_join_table_schema(PlinthJoinTable table, PlinthType *schema);
 
-// Starts on the rows that a batch of the other side gives. Its pairs come in the order of its own rows, and then of the
-// built ones. An outer join's unmatched rows may follow them.
+// Starts on the rows that a batch of the other side gives. Its pairs come in the order of its own rows, and then of
+// the built ones. An outer join's unmatched rows may follow them.
 PlinthStatus plinth_join_probe(PlinthStream stream,
                                PlinthJoinTable table,
                                PlinthBatch batch,
                                PlinthExecution *execution);
 
-// Starts on the rows that the built side gives of its own, such as those that an outer join has not matched. Ask for them
-// once every probe has given its last batch.
-PlinthStatus plinth_join_finish(PlinthStream stream,
-                                PlinthJoinTable table,
-                                PlinthExecution *execution);
+// Starts on the rows that the built side gives of its own, such as those that an outer join has not matched. Ask for
+// them once every probe has given its last batch.
+PlinthStatus plinth_join_finish(PlinthStream stream, PlinthJoinTable table, PlinthExecution *execution);
 
 // Computes the next batch, or gives 0 after the last. A failure ends the execution, and every later call repeats it.
 PlinthStatus plinth_execution_next(PlinthExecution execution, PlinthBatch *batch);
@@ -1587,16 +1585,16 @@ PlinthStatus plinth_partition_round_robin(PlinthStream stream,
                                           PlinthBatch *partitions,
                                           uint32_t count);
 
-// Compresses some batches, such as the partitions of one, end to end in one buffer, and gives where each ends. The bytes
-// are for a shuffle or a broadcast, and not for storing: only the same release can unpack them.
+// Compresses some batches, such as the partitions of one, end to end in one buffer, and gives where each ends. The
+// bytes are for a shuffle or a broadcast, and not for storing: only the same release can unpack them.
 PlinthStatus plinth_pack(PlinthStream stream,
                          const PlinthBatch *batches,
                          size_t count,
                          uint64_t *ends,
                          PlinthDeviceBuffer *bytes);
 
-// Makes one batch of all the packed ones that lie end to end in some bytes on the host. They must have the types of the
-// schema, which is a struct type. Damaged bytes are corrupt input.
+// Makes one batch of all the packed ones that lie end to end in some bytes on the host. They must have the types of
+// the schema, which is a struct type. Damaged bytes are corrupt input.
 PlinthStatus plinth_unpack(PlinthStream stream, PlinthType schema, PlinthBytes bytes, PlinthBatch *result);
 
 // Makes a column with the rows of one or more columns of one type, in order. It shares nothing with them.

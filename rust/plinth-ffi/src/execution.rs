@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use parking_lot::{Mutex, ReentrantMutex};
-use plinth::{Batch, Canceller, Delivery, Execution, Result};
+use plinth::{Batch, Block, Canceller, Delivery, Execution, Result};
 
 use crate::status::invalid;
 
@@ -13,8 +13,14 @@ pub struct Run {
     execution: ReentrantMutex<RefCell<Execution>>,
 }
 
-/// Where an input leaves its batches before it returns, so that it can close its own handles at once.
-pub type Mailbox = Mutex<Option<Delivery>>;
+/// Where an input leaves what it gives before it returns, so that it can close its own handles at once.
+pub type Mailbox = Mutex<Mail>;
+
+#[derive(Default)]
+pub struct Mail {
+    pub rows: Option<Delivery>,
+    pub block: Option<Block>,
+}
 
 impl Run {
     pub fn new(execution: Execution) -> Self {

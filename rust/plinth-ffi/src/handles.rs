@@ -11,7 +11,7 @@ use std::sync::{Arc, LazyLock};
 use parking_lot::Mutex;
 use plinth::{
     Batch, BloomFilter, Buffer, Chunks, Column, ColumnChunk, DataType, Device, Expr, GroupBy, Groups, Histogram,
-    HostBuffer, JoinTable, ParquetFile, Plan, Result, ScanBuilder, Stream, Totals,
+    HostBuffer, JoinTable, ParquetFile, Plan, Result, ScanBuilder, Stash, Stream, Totals,
 };
 
 use crate::codec::ChunkJob;
@@ -81,6 +81,7 @@ objects! {
     Run => "execution",
     JoinTable => "join table",
     BloomFilter => "Bloom filter",
+    Stash => "stash",
     Mailbox => "mailbox",
     Mapping => "mapping",
     FileWriter => "writer",

@@ -2,9 +2,13 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use crate::Result;
 use crate::error::error;
+
+/// How often a thread that waits looks at its canceller.
+pub(crate) const PATIENCE: Duration = Duration::from_millis(20);
 
 /// Cancels the reader, the writer or the run of a plan that gave it, from any thread. Clones do the same.
 #[derive(Clone, Debug)]
@@ -24,6 +28,16 @@ impl Canceller {
         match self.0.load(Ordering::Relaxed) {
             true => Err(error!(Cancelled, "the caller stopped the work")),
             false => Ok(()),
+        }
+    }
+
+    /// Tries again and again, each time for the while that it gives, until that succeeds or this is cancelled.
+    pub(crate) fn wait_for<T>(&self, mut attempt: impl FnMut(Duration) -> Option<T>) -> Result<T> {
+        loop {
+            self.check()?;
+            if let Some(outcome) = attempt(PATIENCE) {
+                return Ok(outcome);
+            }
         }
     }
 }

@@ -43,8 +43,8 @@ pub use self::device::{
 };
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::exec::{
-    AggregateCall, Delivery, Execution, GroupBy, Groups, Input, Join, JoinKind, JoinTable, OperatorMetrics,
-    Partitioning, Phase, Plan, SortKey,
+    AggregateCall, Block, Delivery, Execution, GroupBy, Groups, Input, Join, JoinKind, JoinTable, OperatorMetrics,
+    Partitioning, Phase, Plan, SortKey, Stash,
 };
 pub use self::expr::{Expr, Literal, col, lit};
 pub use self::memory::SpillUse;

@@ -15,8 +15,8 @@ use crate::status::PlinthStatus;
 /// A set of int64s on a device, which may seem to hold others too. Any of the device's streams may use it.
 pub type PlinthBloomFilter = PlinthHandle;
 
-/// Makes an empty filter of at least `bits` bits, which suits this many items, as Spark's `BloomFilter.create` does. Spark
-/// writes version 1 before 4.1, and 2 from then on.
+/// Makes an empty filter of at least `bits` bits, which suits this many items, as Spark's `BloomFilter.create` does.
+/// Spark writes version 1 before 4.1, and 2 from then on.
 #[unsafe(no_mangle)]
 pub extern "C" fn plinth_bloom_filter_new(
     stream: PlinthStream,

@@ -129,8 +129,8 @@ pub extern "C" fn plinth_join_table_schema(
     boundary(|| open(schema, "schema", || Ok(as_struct(get::<JoinTable>(table)?.schema()))))
 }
 
-/// Starts on the rows that a batch of the other side gives. Its pairs come in the order of its own rows, and then of the
-/// built ones. An outer join's unmatched rows may follow them.
+/// Starts on the rows that a batch of the other side gives. Its pairs come in the order of its own rows, and then of
+/// the built ones. An outer join's unmatched rows may follow them.
 #[unsafe(no_mangle)]
 pub extern "C" fn plinth_join_probe(
     stream: PlinthStream,
@@ -143,8 +143,8 @@ pub extern "C" fn plinth_join_probe(
     })
 }
 
-/// Starts on the rows that the built side gives of its own, such as those that an outer join has not matched. Ask for them
-/// once every probe has given its last batch.
+/// Starts on the rows that the built side gives of its own, such as those that an outer join has not matched. Ask for
+/// them once every probe has given its last batch.
 #[unsafe(no_mangle)]
 pub extern "C" fn plinth_join_finish(
     stream: PlinthStream,

@@ -82,8 +82,8 @@ fn partition(stream: PlinthStream, batch: PlinthBatch, by: &Partitioning, to: &m
     Ok(())
 }
 
-/// Compresses some batches, such as the partitions of one, end to end in one buffer, and gives where each ends. The bytes
-/// are for a shuffle or a broadcast, and not for storing: only the same release can unpack them.
+/// Compresses some batches, such as the partitions of one, end to end in one buffer, and gives where each ends. The
+/// bytes are for a shuffle or a broadcast, and not for storing: only the same release can unpack them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plinth_pack(
     stream: PlinthStream,
@@ -104,8 +104,8 @@ pub unsafe extern "C" fn plinth_pack(
     })
 }
 
-/// Makes one batch of all the packed ones that lie end to end in some bytes on the host. They must have the types of the
-/// schema, which is a struct type. Damaged bytes are corrupt input.
+/// Makes one batch of all the packed ones that lie end to end in some bytes on the host. They must have the types of
+/// the schema, which is a struct type. Damaged bytes are corrupt input.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn plinth_unpack(
     stream: PlinthStream,

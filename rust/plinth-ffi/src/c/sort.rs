@@ -12,8 +12,8 @@ use super::{boundary, sized};
 use crate::handles::{self, cloned, get};
 use crate::status::PlinthStatus;
 
-/// What to sort by. The order is Spark's: NaN is the greatest float, -0.0 equals 0.0, strings compare by their bytes, and
-/// structs by their fields, in which a null is least.
+/// What to sort by. The order is Spark's: NaN is the greatest float, -0.0 equals 0.0, strings compare by their bytes,
+/// and structs by their fields, in which a null is least.
 #[derive(Default)]
 #[repr(C)]
 pub struct PlinthSortKey {

@@ -1,18 +1,20 @@
 //! Plans and their runs. These few calls serve every operator and every function.
 
+use std::mem;
+use std::ops::Range;
 use std::sync::Arc;
 
 use jni::objects::{JByteArray, JObject};
 use jni::sys::jbyteArray;
 use jni::{EnvUnowned, jni_mangle};
-use plinth::{Delivery, Execution, Input, Plan, Result, Stream};
+use plinth::{Block, Delivery, Execution, Input, Plan, Result, Stash, Stream};
 
-use super::call::boundary;
+use super::call::{boundary, unsigned};
 use super::callback::Callback;
-use super::wire::Reader;
-use crate::execution::{Mailbox, Run};
+use super::wire::{Bytes, Reader};
+use crate::execution::{Mail, Mailbox, Run};
 use crate::handles;
-use crate::status::invalid;
+use crate::status::{internal, invalid};
 
 #[jni_mangle("dev.plinth.Native")]
 pub fn plan_prepare(env: EnvUnowned, this: JObject, message: JByteArray) -> u64 {
@@ -27,7 +29,7 @@ pub fn plan_schema(env: EnvUnowned, this: JObject, plan: JObject) -> jbyteArray 
     })
 }
 
-/// `are_functions` has a flag for each input. The callback gets an input's place, a mailbox for what that gives, and
+/// `kinds` says what each input is. The callback gets an input's place, a mailbox for what that gives, and
 /// then the bytes that suit a source's batch, or a function's arguments, which it must close.
 #[jni_mangle("dev.plinth.Native")]
 pub fn plan_start(
@@ -35,39 +37,83 @@ pub fn plan_start(
     this: JObject,
     plan: JObject,
     stream: JObject,
-    are_functions: JByteArray,
+    kinds: JByteArray,
     inputs: JObject,
 ) -> u64 {
     boundary(env, this, |call| {
         let (callback, plan) = (Arc::new(Callback::new(call, &inputs)?), call.get::<Plan>(&plan)?);
-        let inputs = (0..).zip(call.request(&are_functions, |flags| flags.list(Reader::boolean))?);
-        let inputs = inputs.map(|(place, is_function)| input(callback.clone(), place, is_function));
+        let mut places = 0..;
+        let read = |kind: &mut Reader| read_input(kind, callback.clone(), places.next().unwrap_or_default());
+        let inputs = call.request(&kinds, |kinds| kinds.list(read))?;
         Ok(handles::add(Run::new(call.get::<Stream>(&stream)?.execute(&plan, inputs)?)))
     })
 }
 
-fn input(callback: Arc<Callback>, place: u64, is_function: bool) -> Input {
-    if !is_function {
-        return Input::source(move |bytes| ask(&callback, place, bytes));
-    }
-    Input::function(move |arguments| {
-        let results = ask(&callback, place, handles::add(arguments))?;
-        results.map(|results| results.rows).ok_or_else(|| invalid("a function gave no batch"))
+fn read_input(from: &mut Reader, callback: Arc<Callback>, place: u64) -> Result<Input> {
+    Ok(match from.text()? {
+        "rows" => Input::source(move |bytes| ask(&callback, place, bytes).map(|mail| mail.rows)),
+        "blocks" => Input::blocks(move || ask(&callback, place, 0).map(|mail| mail.block)),
+        "stash" => Input::stash(&from.object()?),
+        _ => Input::function(move |arguments| {
+            let results = ask(&callback, place, handles::add(arguments))?.rows;
+            results.map(|results| results.rows).ok_or_else(|| invalid("a function gave no batch"))
+        }),
     })
 }
 
-fn ask(callback: &Callback, place: u64, argument: u64) -> Result<Option<Delivery>> {
+fn ask(callback: &Callback, place: u64, argument: u64) -> Result<Mail> {
     let id = handles::add(Mailbox::default());
     let (mailbox, outcome) = (handles::get::<Mailbox>(id)?, callback.run(|out| out.put((place, (id, argument)))));
-    handles::close(id).and(outcome).map(|()| mailbox.lock().take())
+    handles::close(id).and(outcome).map(|()| mem::take(&mut *mailbox.lock()))
 }
 
 #[jni_mangle("dev.plinth.Native")]
 pub fn deliver(env: EnvUnowned, this: JObject, mailbox: u64, rows: JObject, constants: JObject) {
     boundary(env, this, |call| {
         let delivery = Delivery { rows: call.cloned(&rows)?, constants: call.optional(&constants)? };
-        handles::get::<Mailbox>(mailbox).map(|mailbox| *mailbox.lock() = Some(delivery))
+        handles::get::<Mailbox>(mailbox).map(|mailbox| mailbox.lock().rows = Some(delivery))
     })
+}
+
+/// `details` are the partitions of the stash, or if there is none, the packed bytes.
+#[jni_mangle("dev.plinth.Native")]
+pub fn deliver_block(env: EnvUnowned, this: JObject, mailbox: u64, stash: JObject, details: JByteArray) {
+    boundary(env, this, |call| {
+        let block = match call.optional(&stash)? {
+            Some(stash) => Block::Stashed(stash, call.request(&details, read_partitions)?),
+            None => Block::Packed(call.env.convert_byte_array(&details).map_err(internal)?),
+        };
+        handles::get::<Mailbox>(mailbox).map(|mailbox| mailbox.lock().block = Some(block))
+    })
+}
+
+#[jni_mangle("dev.plinth.Native")]
+pub fn stash_new(env: EnvUnowned, this: JObject, stream: JObject, first_turn: i32) -> u64 {
+    boundary(env, this, |call| {
+        Ok(handles::add(call.get::<Stream>(&stream)?.stash(unsigned(first_turn, "first turn")?)))
+    })
+}
+
+#[jni_mangle("dev.plinth.Native")]
+pub fn stash_describe(env: EnvUnowned, this: JObject, stash: JObject) -> jbyteArray {
+    boundary(env, this, |call| {
+        let stash = call.get::<Stash>(&stash)?;
+        let (rows, bytes): (Vec<u64>, Vec<u64>) = stash.sizes().into_iter().unzip();
+        call.reply(|out| out.put((stash.parts() as u64, (rows.as_slice(), bytes.as_slice()))))
+    })
+}
+
+#[jni_mangle("dev.plinth.Native")]
+pub fn stash_pack(env: EnvUnowned, this: JObject, stash: JObject, part: i32, partitions: JByteArray) -> jbyteArray {
+    boundary(env, this, |call| {
+        let packed =
+            call.get::<Stash>(&stash)?.pack(unsigned(part, "part")?, call.request(&partitions, read_partitions)?)?;
+        call.reply(|out| out.put(Vec::from_iter(packed.iter().map(|bytes| Bytes(bytes))).as_slice()))
+    })
+}
+
+fn read_partitions(from: &mut Reader) -> Result<Range<u32>> {
+    Ok(from.number("first partition")?..from.number("end of the partitions")?)
 }
 
 #[jni_mangle("dev.plinth.Native")]

@@ -1,6 +1,6 @@
 //! Types, fields and schemas.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::{self, Debug, Display};
 use std::mem::discriminant;
 use std::sync::{Arc, OnceLock};
@@ -312,6 +312,44 @@ impl Schema {
             [] => Err(error!(InvalidArgument, "there is no column {name:?}")),
             ref all => Err(error!(InvalidArgument, "column {name:?} is ambiguous: {} have that name", all.len())),
         }
+    }
+
+    /// What each of some names stands for in an expression: a column, or else a field of a struct, such as
+    /// `address.city`. Gives those under these names, and the places that lead to each.
+    pub(crate) fn resolve<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<(Self, Vec<Vec<usize>>)> {
+        let resolve = |name: &str| {
+            let path = self.path_to(name)?;
+            let (mut fields, mut is_nullable) = (self.fields(), false);
+            for &place in &path[..path.len() - 1] {
+                is_nullable |= fields[place].is_nullable();
+                fields = fields[place].data_type().children();
+            }
+            let field = &fields[path[path.len() - 1]];
+            Ok((Field { name: name.into(), ..field.clone().with_nullable(is_nullable || field.is_nullable()) }, path))
+        };
+        let (fields, paths): (Vec<_>, _) = names.into_iter().map(resolve).collect::<Result<_>>()?;
+        Ok((Self::new(fields), paths))
+    }
+
+    /// The names of the columns in which such names lie, each once.
+    pub(crate) fn roots_of<'a>(&self, names: &[&'a str]) -> Vec<&'a str> {
+        BTreeSet::from_iter(names.iter().map(|name| self.root_of(name))).into_iter().collect()
+    }
+
+    fn root_of<'a>(&self, name: &'a str) -> &'a str {
+        let mut starts = name.rmatch_indices('.').map(|(dot, _)| &name[..dot]);
+        let is_struct = |start: &&str| {
+            self.index_of(start).is_some_and(|place| matches!(self.fields[place].data_type(), DataType::Struct(_)))
+        };
+        if self.index_of(name).is_some() { name } else { starts.find(is_struct).unwrap_or(name) }
+    }
+
+    fn path_to(&self, name: &str) -> Result<Vec<usize>> {
+        let root = self.root_of(name);
+        let place = self.find(root)?;
+        let Some(rest) = name.get(root.len() + 1..) else { return Ok(vec![place]) };
+        let inside = Self::new(self.fields[place].data_type().children().iter().cloned());
+        Ok([vec![place], inside.path_to(rest).map_err(|error| error.in_column(root))?].concat())
     }
 
     /// The positions of all the fields with exactly this name.

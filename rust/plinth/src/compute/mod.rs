@@ -20,6 +20,7 @@ mod reduce;
 pub(crate) mod rows;
 mod scalar;
 pub(crate) mod sort;
+pub(crate) mod strings;
 
 pub(crate) use convert::{Conversion, Converter, Job as ConversionJob};
 pub(crate) use gather::Room;

@@ -168,7 +168,7 @@ impl<'a> Pass<'a> {
             let totals = table.to_batch()?;
             let dealt = partitions.deal(stream, &totals, &totals.columns()[..grouping.layout().key_count()])?;
             *table = grouping.new_table(stream)?;
-            Ok(Piece::all_of(task, dealt))
+            Ok(Piece::all_of(&task.stream, dealt))
         })?;
         partitions.add(pieces);
         (self.groups, self.bytes) = (0, 0);

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::vec;
 
 use super::chain::{in_turn, only};
+use super::exchange::{self, Block, Blocks, Stash};
 use super::plan::{Node, Operator, Plan};
 use super::task::Task;
 use crate::error::error;
 use crate::{Batch, Result, Scan, Schema, Stream};
 
-/// What one run of a plan is given for a [`Plan::input`] or a [`Plan::call_out`].
+/// What one run of a plan is given for a [`Plan::input`], a [`Plan::call_out`] or a [`Plan::exchange`].
 ///
 /// Its batches are on the run's device, or on the CPU, from where they are uploaded. Each is asked for when it is
 /// needed, on the thread that asked for a result.
@@ -20,6 +21,8 @@ pub(super) enum Given {
     Scan(Scan),
     Batches(Box<dyn Iterator<Item = Result<Batch>> + Send>),
     Source(Source),
+    Blocks(Blocks),
+    Stash(Stash),
     Function(Box<dyn FnMut(Batch) -> Result<Batch> + Send>),
 }
 
@@ -53,13 +56,24 @@ impl Input {
         Self(Given::Source(Box::new(next)))
     }
 
+    /// The rows of the blocks that `next` gives until it gives none, in no particular order. It runs as an
+    /// [`Input::source`] does.
+    pub fn blocks(next: impl FnMut() -> Result<Option<Block>> + Send + 'static) -> Self {
+        Self(Given::Blocks(Box::new(next)))
+    }
+
+    /// What takes the rows of a [`Plan::exchange`].
+    pub fn stash(stash: &Stash) -> Self {
+        Self(Given::Stash(stash.clone()))
+    }
+
     /// What computes the columns of a [`Plan::call_out`]. It runs as an [`Input::source`] does.
     pub fn function(compute: impl FnMut(Batch) -> Result<Batch> + Send + 'static) -> Self {
         Self(Given::Function(Box::new(compute)))
     }
 
     pub(super) fn calls_back(&self) -> bool {
-        matches!(self.0, Given::Source(_) | Given::Function(_))
+        matches!(self.0, Given::Source(_) | Given::Blocks(_) | Given::Function(_))
     }
 
     pub(super) fn next_of(inputs: &mut vec::IntoIter<Self>) -> Result<Given> {
@@ -89,7 +103,10 @@ impl Node for Leaf {
             Given::Scan(scan) => read(task.clone(), scan),
             Given::Batches(mut batches) => Box::new(move || batches.next().transpose()),
             Given::Source(source) => deliver(task.clone(), source),
-            Given::Function(_) => return Err(error!(InvalidArgument, "an input is a function, where rows are needed")),
+            Given::Blocks(blocks) => exchange::read(task.clone(), self.0.clone(), blocks),
+            Given::Function(_) | Given::Stash(_) => {
+                return Err(error!(InvalidArgument, "an input has no rows to give"));
+            }
         };
         let (task, schema) = (task.clone(), self.0.clone());
         Ok(Box::new(move || {

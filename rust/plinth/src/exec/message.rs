@@ -4,7 +4,7 @@
 
 use serde::Deserialize;
 
-use super::{AggregateCall, Phase, Plan};
+use super::{AggregateCall, Join, JoinKind, Partitioning, Phase, Plan, SortKey};
 use crate::error::error;
 use crate::expr::message::{self, Fields, OverflowMessage, Part, Type, earlier};
 use crate::{Expr, Overflow, Reduction, Result};
@@ -42,6 +42,23 @@ enum Operator {
         keys: Named,
         calls: Vec<Call>,
     },
+    Join(JoinMessage),
+    /// It gives only the first `count`, if there is one.
+    Sort {
+        input: usize,
+        keys: Vec<Key>,
+        count: Option<u64>,
+    },
+    Sample {
+        input: usize,
+        count: u64,
+    },
+    /// It stashes only the first `kept` columns.
+    Exchange {
+        input: usize,
+        kept: usize,
+        by: Rule,
+    },
     CallOut {
         input: usize,
         arguments: Vec<String>,
@@ -55,6 +72,55 @@ enum Operator {
         input: usize,
         place: u16,
     },
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct JoinMessage {
+    left: usize,
+    /// The right side.
+    input: usize,
+    #[serde(with = "KindMessage")]
+    kind: JoinKind,
+    /// Each side's, and whether they are null-safe.
+    keys: Vec<(usize, usize, bool)>,
+    condition: Option<usize>,
+    builds_left: bool,
+    columns: Vec<String>,
+    /// If the built rows are the same for every task, a number that tells them from any others.
+    broadcast: Option<u64>,
+}
+
+#[derive(Deserialize)]
+#[serde(remote = "JoinKind", rename_all = "snake_case")]
+enum KindMessage {
+    Inner,
+    LeftOuter,
+    RightOuter,
+    FullOuter,
+    Semi,
+    Anti,
+    NullAwareAnti,
+    Existence,
+}
+
+/// An expression, whether it is descending, and whether its nulls come first.
+#[derive(Deserialize)]
+struct Key(usize, bool, bool);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "snake_case")]
+enum Rule {
+    Hash {
+        keys: Vec<usize>,
+        count: u32,
+    },
+    /// The bounds are the rows of an operator.
+    Range {
+        keys: Vec<Key>,
+        bounds: usize,
+    },
+    RoundRobin(u32),
 }
 
 /// Names and their expressions.
@@ -115,11 +181,46 @@ impl Operator {
                 let calls = calls.into_iter().map(|call| call.build(exprs)).collect::<Result<Vec<_>>>()?;
                 plan(input)?.aggregate(Phase::Partial, named(keys)?, calls)
             }
+            Self::Join(join) => join.build(plans, exprs),
+            Self::Sort { input, keys, count: None } => plan(input)?.sort(&sort_keys(keys, exprs)?),
+            Self::Sort { input, keys, count: Some(count) } => plan(input)?.top(&sort_keys(keys, exprs)?, count),
+            Self::Sample { input, count } => Ok(plan(input)?.sample(count)),
+            Self::Exchange { input, kept, by: Rule::Hash { keys, count } } => {
+                let keys = keys.into_iter().map(|key| earlier(exprs, key)).collect::<Result<Vec<_>>>()?;
+                plan(input)?.exchange_first(kept, &Partitioning::hash(keys, count))
+            }
+            Self::Exchange { input, kept, by: Rule::Range { keys, bounds } } => {
+                plan(input)?.exchange_by_range(kept, &sort_keys(keys, exprs)?, &plan(bounds)?)
+            }
+            Self::Exchange { input, kept, by: Rule::RoundRobin(count) } => {
+                plan(input)?.exchange_first(kept, &Partitioning::round_robin(count, 0))
+            }
             Self::CallOut { input, arguments, results } => plan(input)?.call_out(arguments, &results.into_schema()?),
             Self::Rebatch { input, bytes } => Ok(plan(input)?.rebatch(bytes)),
             Self::Metered { input, place } => Ok(plan(input)?.metered(place)),
         }
     }
+}
+
+impl JoinMessage {
+    fn build(self, plans: &[Plan], exprs: &[Expr]) -> Result<Plan> {
+        let mut join = Join::new(self.kind).columns(self.columns);
+        for (left, right, is_null_safe) in self.keys {
+            let on = if is_null_safe { Join::on_null_safe } else { Join::on };
+            join = on(join, earlier(exprs, left)?, earlier(exprs, right)?);
+        }
+        join = self.condition.map(|place| earlier(exprs, place)).transpose()?.into_iter().fold(join, Join::condition);
+        join = if self.builds_left { join.build_left() } else { join };
+        earlier(plans, self.left)?.join_sharing(&earlier(plans, self.input)?, &join, self.broadcast.is_some())
+    }
+}
+
+fn sort_keys(keys: Vec<Key>, exprs: &[Expr]) -> Result<Vec<SortKey>> {
+    let build = |Key(place, is_descending, has_nulls_first)| {
+        let order = if is_descending { SortKey::descending } else { SortKey::ascending };
+        Ok(order(earlier(exprs, place)?).nulls_first(has_nulls_first))
+    };
+    keys.into_iter().map(build).collect()
 }
 
 impl Call {

@@ -7,6 +7,7 @@
 mod aggregate;
 mod call_out;
 mod chain;
+mod exchange;
 mod filter;
 mod group_by;
 mod grouping;
@@ -22,10 +23,12 @@ mod pieces;
 mod plan;
 mod project;
 mod rebatch;
+mod sample;
 mod sort;
 mod task;
 mod union;
 
+pub use exchange::{Block, Stash};
 pub use group_by::{GroupBy, Groups};
 pub use input::{Delivery, Input};
 pub use join::{Join, JoinKind, JoinTable};

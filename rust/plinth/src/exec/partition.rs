@@ -40,8 +40,8 @@ impl Partitioning {
         Self { rule: Rule::Hash(Vec::from_iter(keys)), count: count.into() }
     }
 
-    /// By some `bounds`, which have a column for each key and are sorted. A row goes to the partition of the first bound
-    /// that it does not come after, or else to one more.
+    /// By some `bounds`, which have a column for each key and are sorted. A row goes to the partition of the first
+    /// bound that it does not come after, or else to one more.
     pub fn range(keys: &[SortKey], bounds: &Batch) -> Self {
         Self { rule: Rule::Range(keys.to_vec(), bounds.clone()), count: bounds.rows().saturating_add(1) }
     }
@@ -93,9 +93,9 @@ impl Node for Partition {
 }
 
 /// A [`Partitioning`] that has met its schema.
-struct Dealer {
+pub(super) struct Dealer {
     rule: BoundRule,
-    count: u32,
+    pub count: u32,
 }
 
 enum BoundRule {
@@ -105,7 +105,7 @@ enum BoundRule {
 }
 
 impl Dealer {
-    fn new(Partitioning { rule, count }: &Partitioning, schema: &Schema) -> Result<Self> {
+    pub fn new(Partitioning { rule, count }: &Partitioning, schema: &Schema) -> Result<Self> {
         if !(1..=MOST_PARTITIONS).contains(count) {
             return Err(error!(InvalidArgument, "there must be from 1 to {MOST_PARTITIONS} partitions, not {count}"));
         }
@@ -123,7 +123,7 @@ impl Dealer {
     }
 
     /// A `u32` for each row of a batch that follows `earlier` rows.
-    fn partitions_of(&self, stream: &Stream, batch: &Batch, earlier: u64) -> Result<Buffer> {
+    pub fn partitions_of(&self, stream: &Stream, batch: &Batch, earlier: u64) -> Result<Buffer> {
         rows::check_count(batch.rows(), "partition")?;
         match &self.rule {
             BoundRule::Hash(keys) => {

@@ -21,7 +21,7 @@ pub(super) const MOST_LEVELS: u32 = 8;
 pub(super) struct Piece {
     whole: Arc<Whole>,
     place: usize,
-    rows: u64,
+    pub rows: u64,
 }
 
 struct Whole {
@@ -31,16 +31,34 @@ struct Whole {
 }
 
 impl Piece {
-    /// Each of some pieces. Their memory comes free with the last.
-    pub fn all_of(task: &Task, pieces: Pieces) -> Vec<Self> {
+    /// Each of some pieces. Their memory comes free with the last. If they spill, they do so on the `keeper`.
+    pub fn all_of(keeper: &Stream, pieces: Pieces) -> Vec<Self> {
         let (schema, row_bytes) = (pieces.batch.schema().clone(), pieces.batch.row_bytes());
         let sizes = Vec::from_iter(pieces.rows().map(|rows| rows.end - rows.start));
-        let whole = Arc::new(Whole { pieces: Spillable::new(&task.stream, pieces), schema, row_bytes });
+        let whole = Arc::new(Whole { pieces: Spillable::new(keeper, pieces), schema, row_bytes });
         sizes.into_iter().enumerate().map(|(place, rows)| Self { whole: whole.clone(), place, rows }).collect()
     }
 
     pub fn bytes(&self) -> u64 {
         (self.rows as f64 * self.whole.row_bytes) as u64
+    }
+
+    /// The packed bytes of each of some pieces.
+    pub fn pack(stream: &Stream, pieces: &[Self]) -> Result<Vec<Vec<u8>>> {
+        let (mut all, mut places, mut resident) = (vec![Vec::new(); pieces.len()], Vec::new(), Vec::new());
+        for (place, piece) in pieces.iter().enumerate().filter(|(_, piece)| piece.rows > 0) {
+            if let Some(batch) = piece.fetch(&mut all[place])? {
+                places.push(place);
+                resident.push(batch);
+            }
+        }
+        let packed = stream.pack(&resident)?;
+        let bytes = stream.to_vec(packed.bytes())?;
+        places
+            .into_iter()
+            .zip(packed.ranges())
+            .for_each(|(place, own)| all[place] = bytes[own.start as usize..own.end as usize].to_vec());
+        Ok(all)
     }
 
     /// Gives its rows if they are on the device, and otherwise adds their packed bytes to `packed`.
@@ -59,7 +77,10 @@ impl Piece {
 
 /// Pieces in order.
 #[derive(Clone, Default)]
-pub(super) struct Queue(VecDeque<Piece>);
+pub(super) struct Queue {
+    pieces: VecDeque<Piece>,
+    bytes: u64,
+}
 
 impl Queue {
     /// All the rows of an input, in pieces of about `bytes`.
@@ -68,7 +89,7 @@ impl Queue {
         while let Some(batch) = input()? {
             let (rows, each) = (batch.rows(), ((bytes as f64 / batch.row_bytes().max(1.0)) as u64).max(1));
             let ends = (1..=rows.div_ceil(each)).map(|piece| rows.min(piece.saturating_mul(each))).collect();
-            queue.0.extend(Piece::all_of(task, Pieces { batch, ends }));
+            Piece::all_of(&task.stream, Pieces { batch, ends }).into_iter().for_each(|piece| queue.push(piece));
         }
         Ok(queue)
     }
@@ -80,27 +101,33 @@ impl Queue {
     }
 
     pub fn rows(&self) -> u64 {
-        self.0.iter().map(|piece| piece.rows).sum()
+        self.pieces.iter().map(|piece| piece.rows).sum()
     }
 
     pub fn push(&mut self, piece: Piece) {
-        self.0.extend((piece.rows > 0).then_some(piece));
+        self.bytes += piece.bytes();
+        self.pieces.extend((piece.rows > 0).then_some(piece));
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.bytes
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.pieces.is_empty()
     }
 
     /// Takes off the first piece, and as many more of the same schema as keep it all within `bytes`.
     pub fn take(&mut self, task: &Task, bytes: u64) -> Result<Option<Batch>> {
-        let Some(first) = self.0.pop_front() else { return Ok(None) };
+        let Some(first) = self.pieces.pop_front() else { return Ok(None) };
         let (mut total, schema, mut taken) = (first.bytes(), first.whole.schema.clone(), vec![first]);
         while let Some(next) =
-            self.0.front().filter(|next| next.whole.schema == schema && total + next.bytes() <= bytes)
+            self.pieces.front().filter(|next| next.whole.schema == schema && total + next.bytes() <= bytes)
         {
             total += next.bytes();
-            taken.extend(self.0.pop_front());
+            taken.extend(self.pieces.pop_front());
         }
+        self.bytes -= total;
         task.step(2 * total, &[], |stream| join(stream, &schema, &taken)).map(Some)
     }
 }

@@ -114,8 +114,8 @@ impl Debug for Plan {
 }
 
 impl Stream {
-    /// Starts a plan. It takes an input for each [`Plan::input`] and [`Plan::call_out`], from left to right and from
-    /// the leaves up.
+    /// Starts a plan. It takes an input for each [`Plan::input`], [`Plan::call_out`] and [`Plan::exchange`], from left
+    /// to right and from the leaves up.
     ///
     /// The plans that run on a device share its memory, and spill what does not fit. Give each its own stream.
     pub fn execute(&self, plan: &Plan, inputs: impl IntoIterator<Item = Input>) -> Result<Execution> {

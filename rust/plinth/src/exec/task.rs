@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::metrics::Meters;
 use super::plan::Operator;
@@ -43,6 +43,19 @@ impl Task {
     /// Does one step with about `bytes` reserved, and with the `needed` values on the device.
     pub fn step<T>(&self, bytes: u64, needed: &[&dyn Handle], work: impl FnMut(&Stream) -> Result<T>) -> Result<T> {
         self.stream.with_memory(bytes.saturating_add(STEP_BYTES), needed, &self.canceller, work)
+    }
+
+    /// Passes an error on. If it is the overflow of one of these rows, that is the run's failed row.
+    pub fn fail_at_row<T>(&self, stream: &Stream, rows: &Batch, error: Error) -> Result<T> {
+        if let Some(row) = error.overflowed_row() {
+            *self.failed_row.lock() = Some(stream.concat_batches(&[rows.slice(row..row + 1)?])?);
+        }
+        Err(error)
+    }
+
+    /// Takes a lock that another task may hold for long, unless this one is cancelled first.
+    pub fn wait_for<'a, T>(&self, lock: &'a Mutex<T>) -> Result<MutexGuard<'a, T>> {
+        self.canceller.wait_for(|patience| lock.try_lock_for(patience))
     }
 
     pub fn park(&self, batch: Batch) -> Parked {
@@ -159,11 +172,9 @@ impl Parked {
             let bytes = other_bytes.saturating_add((count as f64 * row_bytes) as u64);
             let outcome = task.step(bytes, &needed, |stream| {
                 let rows = self.batch.lock(stream)?.slice(part.clone())?;
-                work(stream, &rows).or_else(|error| {
-                    if error.overflowed_row() == Some(0) {
-                        *task.failed_row.lock() = Some(stream.concat_batches(&[rows.slice(0..1)?])?);
-                    }
-                    Err(error)
+                work(stream, &rows).or_else(|error| match error.overflowed_row() {
+                    Some(0) => task.fail_at_row(stream, &rows, error),
+                    _ => Err(error),
                 })
             });
             count = match outcome.as_ref().map_err(|error| (error.kind(), error.overflowed_row())) {

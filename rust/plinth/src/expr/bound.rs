@@ -6,14 +6,16 @@ use super::stages::{Evaluation, Stage, Stages, Work};
 use super::typed::{Constant, Operation, Set, Term};
 use super::{Expr, cpu, cuda};
 use crate::column::{Parts, numbers};
+use crate::compute::rows::field_of;
 use crate::compute::{KeyIndex, KeyRows};
 use crate::error::error;
 use crate::{Batch, Column, DataType, Error, Offsets, Result, Schema, Stream};
 
 /// Some expressions, checked and planned together, so that what they share is computed once. It belongs to no device.
 pub(crate) struct Bound {
-    /// The columns that they read.
-    inputs: Schema,
+    /// The columns that they read, and for each input the place of one of those and of any fields within it.
+    columns: Schema,
+    paths: Vec<Vec<usize>>,
     types: Vec<DataType>,
     stages: Stages,
     /// For each stage, the slots that nothing needs after it.
@@ -22,13 +24,15 @@ pub(crate) struct Bound {
 
 impl Bound {
     pub fn new(exprs: &[Expr], schema: &Schema) -> Result<Self> {
+        let names = Expr::columns_of(exprs);
         let field = |name: &str| schema.find(name).map(|place| schema.fields()[place].clone());
-        let inputs = Schema::new(Expr::columns_of(exprs).into_iter().map(field).collect::<Result<Vec<_>>>()?);
+        let columns = Schema::new(schema.roots_of(&names).into_iter().map(field).collect::<Result<Vec<_>>>()?);
+        let (inputs, paths) = columns.resolve(names)?;
         let mut checker = Checker::new(&inputs);
         let roots = exprs.iter().map(|expr| checker.check(expr)).collect::<Result<Vec<_>>>()?;
         let stages = Stages::of(&roots, inputs.fields().len())?;
         let types = roots.iter().map(|root| root.data_type.clone()).collect();
-        Ok(Self { frees: last_uses(&stages), inputs, types, stages })
+        Ok(Self { frees: last_uses(&stages), columns, paths, types, stages })
     }
 
     /// The type of each expression.
@@ -57,7 +61,7 @@ impl Bound {
     /// unspecified, and the bytes of those that are numbers may never have been written.
     pub fn evaluate(&self, stream: &Stream, batch: &Batch, selection: Option<&Column>) -> Result<Vec<Column>> {
         stream.device().check_alive()?;
-        let (mut slots, mut overflows) = (self.first_slots(batch)?, Vec::new());
+        let (mut slots, mut overflows) = (self.first_slots(stream, batch)?, Vec::new());
         for (index, frees) in self.frees.iter().enumerate() {
             overflows.extend(self.run(stream, index, &mut slots, batch.rows(), selection)?.map(|found| (index, found)));
             frees.iter().for_each(|&slot| slots[slot] = None);
@@ -70,9 +74,10 @@ impl Bound {
         Ok(self.stages.outputs.iter().map(|&slot| slots[slot].clone().expect("an output is kept")).collect())
     }
 
-    fn first_slots(&self, batch: &Batch) -> Result<Vec<Option<Column>>> {
+    fn first_slots(&self, stream: &Stream, batch: &Batch) -> Result<Vec<Option<Column>>> {
         let mut slots = vec![None; self.stages.slot_of(self.stages.list.len())];
-        for (slot, field) in slots.iter_mut().zip(self.inputs.fields()) {
+        for (slot, path) in slots.iter_mut().zip(&self.paths) {
+            let field = &self.columns.fields()[path[0]];
             let (name, wanted, column) = (field.name(), field.data_type(), batch.column(field.name())?);
             if column.data_type() != wanted {
                 let found = column.data_type();
@@ -81,7 +86,8 @@ impl Bound {
                     "column {name:?} is {found} in this batch, and {wanted} in the schema"
                 ));
             }
-            *slot = Some(column.clone());
+            *slot =
+                Some(path[1..].iter().try_fold(column.clone(), |records, &place| field_of(stream, &records, place))?);
         }
         Ok(slots)
     }
@@ -117,7 +123,7 @@ impl Bound {
         if !matches!(culprit.operation, Operation::Guarded(..)) {
             return Ok(culprit);
         }
-        let mut slots = self.first_slots(row)?;
+        let mut slots = self.first_slots(stream, row)?;
         (0..stage).try_for_each(|earlier| self.run(stream, earlier, &mut slots, 1, None).map(drop))?;
         while let Operation::Guarded(overflows, _) = &culprit.operation {
             let Operation::Column(place) = overflows.operation else { return Err(untraceable()) };

@@ -7,6 +7,7 @@ use std::ops::RangeInclusive;
 use super::Literal;
 use super::tree::{Expr, Node, lit};
 use crate::compute::hash::{murmur3, xxhash64};
+use crate::compute::strings::substring;
 use crate::error::error;
 use crate::{Column, DataType, Overflow, Result, Stream};
 
@@ -78,6 +79,7 @@ static FUNCTIONS: &[Function] = &[
     expands("wrapping_mod", 2..=2, |all| with(all, |[a, b]| a % b).on_overflow(Overflow::Wrap)),
     computes("hash", 1..=ANY, Primitive { result_type: |_| Some(DataType::Int32), run: murmur3 }),
     computes("xxhash64", 1..=ANY, Primitive { result_type: |_| Some(DataType::Int64), run: xxhash64 }),
+    computes("substring", 3..=3, Primitive { result_type: type_of_substring, run: substring }),
 ];
 
 fn coalesce(values: Vec<Expr>) -> Expr {
@@ -87,6 +89,12 @@ fn coalesce(values: Vec<Expr>) -> Expr {
 
 fn equal_null([a, b]: [Expr; 2]) -> Expr {
     a.clone().is_null().if_else(b.clone().is_null(), b.clone().is_not_null().and(a.eq(b)))
+}
+
+fn type_of_substring(arguments: &[&DataType]) -> Option<DataType> {
+    let is_small = |number: &&DataType| matches!(number, DataType::Int8 | DataType::Int16 | DataType::Int32);
+    (matches!(arguments[0], DataType::String | DataType::Binary) && arguments[1..].iter().all(is_small))
+        .then(|| arguments[0].clone())
 }
 
 const fn expands(name: &'static str, arguments: RangeInclusive<usize>, expand: fn(Vec<Expr>) -> Expr) -> Function {

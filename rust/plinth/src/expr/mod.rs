@@ -46,7 +46,7 @@ use crate::{Batch, Column, DataType, Result, Schema, Stream};
 impl Expr {
     /// The type of its values over rows of this schema, or what is wrong with it.
     pub fn data_type(&self, schema: &Schema) -> Result<DataType> {
-        Ok(Checker::new(schema).check(self)?.data_type.clone())
+        Ok(Checker::new(&schema.resolve(self.columns())?.0).check(self)?.data_type.clone())
     }
 }
 

@@ -88,7 +88,9 @@ fn first_token(text: &str) -> std::result::Result<(Token<'_>, usize), String> {
             (Token::Number(&text[..len]), len)
         }
         Some(first) if is_in_word(first) => {
-            let len = text.find(|letter| !is_in_word(letter)).unwrap_or(text.len());
+            let goes_on = |at: usize| text[at + 1..].starts_with(|next: char| next.is_alphabetic() || next == '_');
+            let end = text.char_indices().find(|&(at, letter)| !(is_in_word(letter) || letter == '.' && goes_on(at)));
+            let len = end.map_or(text.len(), |(at, _)| at);
             (Token::Word(&text[..len]), len)
         }
         Some('"' | '“' | '‘' | '’') => {

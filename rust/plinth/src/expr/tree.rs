@@ -109,7 +109,8 @@ pub(crate) enum Pattern {
     Like,
 }
 
-/// The column with exactly this name. A schema that has several is refused when it meets this.
+/// The column with exactly this name, or else a struct's field by its path, such as `address.city`. A schema that has
+/// several is refused when it meets this.
 pub fn col(name: impl Into<String>) -> Expr {
     Expr::new(Node::Column(name.into()))
 }

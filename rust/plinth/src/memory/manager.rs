@@ -3,17 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
-use std::time::Duration;
 
 use parking_lot::{FairMutex, Mutex};
 
 use super::spillable::{Handle, Slot};
 use super::store::{SpillUse, Store};
+use crate::cancel::PATIENCE;
 use crate::device::{Account, Reservation};
 use crate::{Canceller, Device, ErrorKind, Result, Stream};
-
-/// How often a thread that waits looks at its canceller.
-const PATIENCE: Duration = Duration::from_millis(20);
 
 /// A device has one.
 pub(crate) struct Manager {
@@ -126,12 +123,7 @@ impl Manager {
     }
 
     fn wait_in_line(&self, canceller: &Canceller) -> Result<impl Sized> {
-        loop {
-            canceller.check()?;
-            if let Some(turn) = self.head_of_line.try_lock_for(PATIENCE) {
-                return Ok(turn);
-            }
-        }
+        canceller.wait_for(|patience| self.head_of_line.try_lock_for(patience))
     }
 }
 

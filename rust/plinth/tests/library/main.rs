@@ -8,6 +8,7 @@ mod levels;
 mod pairs;
 mod rows;
 mod shapes;
+mod strings;
 mod support;
 
 // The tests.
@@ -22,7 +23,9 @@ mod cases;
 mod concat;
 mod convert;
 mod encodings;
+mod exchange;
 mod expr;
+mod fields;
 mod filter;
 mod filter_random;
 mod fuzzed;

@@ -41,7 +41,8 @@ pub struct BloomFilter {
 }
 
 impl Stream {
-    /// An empty filter of at least `bits` bits, which suits this many `items`, as Spark's `BloomFilter.create` makes it.
+    /// An empty filter of at least `bits` bits, which suits this many `items`, as Spark's `BloomFilter.create` makes
+    /// it.
     pub fn bloom_filter(&self, items: u64, bits: u64, version: BloomVersion) -> Result<BloomFilter> {
         let words = i32::try_from(bits.div_ceil(64)).ok().filter(|_| items > 0 && bits > 0);
         let words =

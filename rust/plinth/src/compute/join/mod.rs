@@ -1,4 +1,5 @@
-//! Finding the pairs of rows whose keys are equal. One side's rows are *built* into an index, and the other's *probe* it.
+//! Finding the pairs of rows whose keys are equal. One side's rows are *built* into an index, and the other's *probe*
+//! it.
 //!
 //! Each distinct key has an id. Where no two built rows share a key, that is its row, and a probe needs nothing more.
 

@@ -35,12 +35,8 @@ pub(super) fn flatten(stream: &Stream, keys: impl IntoIterator<Item = Key>) -> R
     for key in keys {
         let (records, is_descending) = (key.column.clone(), key.is_descending);
         flat.push(Key { column: records.without_fields(), ..key });
-        for field in records.children() {
-            let mut column = field.slice(records.own_rows())?;
-            if records.validity().is_some() && *column.data_type() != DataType::Null {
-                let validity = rows::all_valid(stream, &[records.clone(), column.clone()], column.offset())?;
-                column = column.with_validity(validity);
-            }
+        for place in 0..records.children().len() {
+            let column = rows::field_of(stream, &records, place)?;
             flat.extend(flatten(stream, vec![Key { column, is_descending, has_nulls_first: !is_descending }])?);
         }
     }

@@ -50,6 +50,15 @@ pub(crate) fn numbers(stream: &Stream, count: u64, first: u64, step: u64, modulu
     })
 }
 
+/// One field of some structs, which is null wherever they are.
+pub(crate) fn field_of(stream: &Stream, records: &Column, place: usize) -> Result<Column> {
+    let field = records.children()[place].slice(records.own_rows())?;
+    if records.validity().is_none() || *field.data_type() == DataType::Null {
+        return Ok(field);
+    }
+    all_valid(stream, &[records.clone(), field.clone()], field.offset()).map(|validity| field.with_validity(validity))
+}
+
 /// A bitmap of the rows in which none of one or more columns is null, from `first_bit` on.
 pub(crate) fn all_valid(stream: &Stream, columns: &[Column], first_bit: u64) -> Result<Buffer> {
     let bits = first_bit + columns[0].len();

@@ -65,7 +65,8 @@ impl BoundJoin {
         let (both, output) =
             (Picked::all(roles[0], left).beside(Picked::all(roles[1], right)), output_of(&sides, roles, gives_pairs));
         let bind = |condition: &Expr| {
-            let inputs = both.named(Expr::columns_of([condition])).map_err(|error| error.at("filter"))?;
+            let inputs =
+                both.named(both.schema().roots_of(&condition.columns())).map_err(|error| error.at("filter"))?;
             Ok((bind_condition(condition, inputs.schema())?, inputs))
         };
         sides.rotate_left(join.builds_left.into());

@@ -10,10 +10,9 @@ use std::vec;
 use parking_lot::Mutex;
 
 use super::Join;
-use super::bound::{BUILT, BoundJoin, PROBE};
+use super::bound::{BUILT, BoundJoin, PROBE, Remainder};
 use super::not_in::Sought;
 use super::table::{JoinTable, Marks, new_marks};
-use crate::Result;
 use crate::compute::join::INDEX_BYTES;
 use crate::exec::chain::{all_of, in_turn, later, nothing};
 use crate::exec::input::Input;
@@ -22,35 +21,50 @@ use crate::exec::partition::DEAL_BYTES;
 use crate::exec::pieces::{MOST_LEVELS, Partitions, Piece, Queue};
 use crate::exec::plan::{Node, Operator, Plan};
 use crate::exec::task::{Parked, Task};
+use crate::{Device, Result};
 
 /// This many bytes of rows and index can be numbered in 32 bits.
 const MOST_TABLE_BYTES: u64 = 64 << 30;
 
 impl Plan {
-    /// This plan's rows, as the left side, joined to those of the `right`, in no particular order. The built side is read
-    /// first, and the other not at all if that leaves nothing to give.
+    /// This plan's rows, as the left side, joined to those of the `right`, in no particular order. The built side is
+    /// read first, and the other not at all if that leaves nothing to give.
     pub fn join(&self, right: &Self, join: &Join) -> Result<Self> {
+        self.join_sharing(right, join, false)
+    }
+
+    /// If the built rows `are_shared`, they are the same for every task. Then the plan keeps one table on each device.
+    pub(in crate::exec) fn join_sharing(&self, right: &Self, join: &Join, are_shared: bool) -> Result<Self> {
         let bound = Arc::new(BoundJoin::new(join, self.schema(), right.schema())?);
-        let schema = bound.output.schema().clone();
-        Ok(Self::new(
-            schema,
-            JoinNode { join: bound, builds_left: join.builds_left },
-            vec![self.clone(), right.clone()],
-        ))
+        let tables = (are_shared && bound.sides[BUILT].remainder == Remainder::Nothing).then(Arc::default);
+        let (schema, builds_left) = (bound.output.schema().clone(), join.builds_left);
+        Ok(Self::new(schema, JoinNode { join: bound, builds_left, tables }, vec![self.clone(), right.clone()]))
     }
 }
 
 struct JoinNode {
     join: Arc<BoundJoin>,
     builds_left: bool,
+    tables: Option<Arc<SharedTables>>,
 }
+
+/// Whoever builds one holds the lock meanwhile.
+type SharedTables = Mutex<Vec<(Device, JoinTable)>>;
 
 impl Node for JoinNode {
     fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut vec::IntoIter<Input>) -> Result<Operator> {
-        let joiner = Joiner { task: task.clone(), join: self.join.clone() };
+        let (joiner, tables) = (Joiner { task: task.clone(), join: self.join.clone() }, self.tables.clone());
         let (built, probing) = (children.remove(usize::from(!self.builds_left)), children.remove(0));
-        let (built, probing) = if self.join.is_not_in { joiner.screened(built, probing) } else { (built, probing) };
-        Ok(later(move || joiner.join(built, probing, 0)))
+        Ok(later(move || {
+            let mut built = Intake::new(built);
+            if let Some(table) = tables.map(|tables| joiner.shared_table(&tables, &mut built)).transpose()?.flatten() {
+                return Ok(table.probe(&joiner.task, probing));
+            } else if !joiner.join.is_not_in {
+                return joiner.join(built, probing, 0);
+            }
+            let (built, probing) = joiner.screened(built, probing);
+            joiner.join(Intake::new(built), probing, 0)
+        }))
     }
 }
 
@@ -61,8 +75,25 @@ struct Joiner {
 }
 
 impl Joiner {
+    /// The device's table, which this task builds if none has. There is none if the rows are too many for one.
+    fn shared_table(&self, tables: &SharedTables, built: &mut Intake) -> Result<Option<JoinTable>> {
+        let (mut tables, device) = (self.task.wait_for(tables)?, self.task.stream.device());
+        if let Some((_, table)) = tables.iter().find(|(own, _)| own.is(device)) {
+            return Ok(Some(table.clone()));
+        }
+        let rows = self.next_chunk(built)?;
+        if !built.has_ended() {
+            built.give_back(rows);
+            return Ok(None);
+        }
+        let table = self.table_of(rows)?.of_all_rows(&self.task)?;
+        tables.push((device.clone(), table.clone()));
+        Ok(Some(table))
+    }
+
     /// The sides of a null-aware anti join as those of a plain one. The built side is always read to its end first.
-    fn screened(&self, mut built: Operator, probing: Operator) -> (Operator, Operator) {
+    fn screened(&self, built: Intake, probing: Operator) -> (Operator, Operator) {
+        let mut built = self.copies_of(built);
         let (Self { task, join }, sought) = (self.clone(), Arc::new(Mutex::new(Sought::Nothing)));
         let (this, so_far) = (self.clone(), sought.clone());
         let watched = move || {
@@ -76,12 +107,10 @@ impl Joiner {
     }
 
     /// Joins rows that have been dealt `level` times.
-    fn join(&self, built: Operator, probing: Operator, level: u32) -> Result<Operator> {
-        let (Self { task, join }, mut built) = (self, Intake::new(built));
+    fn join(&self, mut built: Intake, probing: Operator, level: u32) -> Result<Operator> {
+        let Self { task, join } = self;
         let first = self.next_chunk(&mut built)?;
-        if first.is_empty() && !join.gives_alone(PROBE) {
-            return Ok(nothing());
-        } else if built.has_ended() {
+        if built.has_ended() {
             let table = self.table_of(first)?;
             return Ok(all_of([table.probe(task, probing), table.finish(task)]));
         }
@@ -104,7 +133,7 @@ impl Joiner {
                 } else if built.rows() > all_rows / 4 * 3 || level + 1 == MOST_LEVELS {
                     Ok(this.in_chunks(built, probing))
                 } else {
-                    this.join(this.read(built), this.read(probing), level + 1)
+                    this.join(Intake::new(this.read(built)), this.read(probing), level + 1)
                 }
             };
             partitions.next().map(join_partition).transpose()
@@ -117,7 +146,7 @@ impl Joiner {
             let row_bytes = parked.row_bytes + keys.row_bytes() + DEAL_BYTES;
             while !parked.is_empty() {
                 let pieces = parked.take_part(task, row_bytes, 0, None, |stream, part| {
-                    Ok(Piece::all_of(task, partitions.deal(stream, part, &keys.evaluate(stream, part, None)?)?))
+                    Ok(Piece::all_of(&task.stream, partitions.deal(stream, part, &keys.evaluate(stream, part, None)?)?))
                 })?;
                 partitions.add(pieces);
             }

@@ -40,16 +40,16 @@ impl Stream {
         let (left, right) = if join.builds_left { (built.schema(), probing) } else { (probing, built.schema()) };
         let (join, task) = (Arc::new(BoundJoin::new(join, left, right)?), Task::new(self, false));
         let rows = task.park(task.adopt(built.clone())?);
-        Ok(JoinTable { sought: Sought::among(&task, &join, &rows)?, ..JoinTable::build(&task, &join, rows)? })
+        JoinTable::build(&task, &join, rows)?.of_all_rows(&task)
     }
 
-    /// The rows that a batch of the other side gives. Its pairs come in the order of its own rows, and then of the built
-    /// ones. An outer join's unmatched rows may follow them.
+    /// The rows that a batch of the other side gives. Its pairs come in the order of its own rows, and then of the
+    /// built ones. An outer join's unmatched rows may follow them.
     pub fn probe(&self, table: &JoinTable, batch: &Batch) -> Result<Execution> {
         self.device().check_alive()?;
         let task = Arc::new(Task::new(self, false));
         let batch = task.adopt(batch.clone())?.relabelled(&table.join.sides[PROBE].schema)?;
-        Ok(Execution::new(&task, table.probe(&task, table.sought.screen(&task, &table.join, only(batch)))))
+        Ok(Execution::new(&task, table.probe(&task, only(batch))))
     }
 
     /// The rows that the built side gives of its own, such as those that an outer join has not matched. Ask for them
@@ -81,8 +81,17 @@ impl JoinTable {
         Ok(Self { join: join.clone(), rows, index, is_unique, marks, sought: Sought::Nothing })
     }
 
-    /// All that the rows of an input give.
+    /// The same, where it has all of the built side, and so can screen the probing rows itself.
+    pub(super) fn of_all_rows(self, task: &Task) -> Result<Self> {
+        Ok(Self { sought: Sought::among(task, &self.join, &self.rows)?, ..self })
+    }
+
+    /// All that the rows of an input give. It is not read if that must be nothing.
     pub(super) fn probe(&self, task: &Arc<Task>, input: Operator) -> Operator {
+        if self.rows.is_empty() && !self.join.gives_alone(PROBE) {
+            return nothing();
+        }
+        let input = self.sought.screen(task, &self.join, input);
         let (table, task, mut intake) = (self.clone(), task.clone(), Intake::new(input));
         in_turn(move || {
             let Some(mut rest) = intake.next_ample(&task)? else { return Ok(None) };
@@ -104,7 +113,7 @@ impl JoinTable {
     /// The pairs of some rows. By its end it has marked both sides. Without `marks`, an outer join's unmatched rows are
     /// among the pairs.
     pub(super) fn pairs(&self, task: &Arc<Task>, rows: Parked, marks: Option<Marks>) -> Result<Operator> {
-        let (table, join) = (self.clone(), &self.join);
+        let (table, own_task, join) = (self.clone(), task.clone(), &self.join);
         let mut needed = handles([&rows, &self.rows], [&marks, &self.marks]);
         needed.push(Box::new(self.index.clone()));
         let bytes = (rows.len() as f64 * (join.sides[PROBE].keys.row_bytes() + PROBE_BYTES)) as u64;
@@ -124,7 +133,7 @@ impl JoinTable {
         Ok(in_windows(task, places, (row_bytes, join.batch_bytes), needed, move |stream, window, room| {
             let index = table.index.lock(stream)?.clone();
             let pairs = index.pairs(stream, &*found.lock(stream)?, window)?;
-            table.give_pairs(stream, &rows.lock(stream)?, pairs, &marks, room)
+            table.give_pairs((&own_task, stream), &rows.lock(stream)?, pairs, &marks, room)
         }))
     }
 
@@ -137,7 +146,7 @@ impl JoinTable {
 
     fn give_pairs(
         &self,
-        stream: &Stream,
+        (task, stream): (&Task, &Stream),
         probe: &Batch,
         mut pairs: Pairs,
         marks: &Option<Marks>,
@@ -165,7 +174,11 @@ impl JoinTable {
             pairs = pairs.matched(stream)?;
         }
         if let Some((condition, inputs)) = &join.condition {
-            let holds = condition.evaluate(stream, &take(inputs, &pairs)?, None)?.remove(0);
+            let rows = take(inputs, &pairs)?;
+            let holds = condition
+                .evaluate(stream, &rows, None)
+                .or_else(|error| task.fail_at_row(stream, &rows, error))?
+                .remove(0);
             pairs = pairs.filter(stream, &holds)?;
             with_marks(stream, marks, |marks| rows::mark_listed(stream, marks, &pairs.probe_list(stream)?))?;
             with_marks(stream, &self.marks, |marks| rows::mark_listed(stream, marks, &pairs.built))?;

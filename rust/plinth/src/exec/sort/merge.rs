@@ -1,7 +1,7 @@
 //! The operator that merges sorted inputs.
 //!
-//! It holds the next few rows of each. Of the last rows that it holds, the least is the *frontier*: no row that is still
-//! to come goes before it. So each step sorts and gives all the rows up to that one.
+//! It holds the next few rows of each. Of the last rows that it holds, the least is the *frontier*: no row that is
+//! still to come goes before it. So each step sorts and gives all the rows up to that one.
 
 use std::sync::Arc;
 use std::vec;

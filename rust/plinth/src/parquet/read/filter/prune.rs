@@ -14,7 +14,7 @@ use crate::parquet::format::footer::{Details, Footer};
 use crate::parquet::read::plan::Segment;
 use crate::parquet::read::project::{Projection, Stored, Table};
 use crate::parquet::read::session::Session;
-use crate::{DataType, Expr, ReadMetrics, Result, ScanBuilder, Schema};
+use crate::{DataType, Expr, Field, ReadMetrics, Result, ScanBuilder, Schema};
 
 /// These bound the host memory that evidence takes.
 const MOST_CANDIDATES: usize = 1024;
@@ -23,6 +23,7 @@ const MOST_READ_BYTES: u64 = 64 << 20;
 pub(super) struct Pruner {
     /// The condition's columns.
     pub schema: Schema,
+    paths: Vec<Vec<usize>>,
     pub condition: Condition,
     pub terms: Terms,
     /// The start of a scan that reads dictionaries.
@@ -44,12 +45,13 @@ pub(super) struct Candidate {
 impl Pruner {
     pub fn new(condition: &Expr, ignored: &[Evidence], table: &Table<'_>, settings: ScanBuilder) -> Result<Self> {
         let projections = table.select(Some(&[]), &condition.columns())?.projections;
-        let schema = projections[0].wanted.clone();
+        let (schema, paths) = projections[0].wanted.resolve(condition.columns())?;
         Ok(Self {
             condition: Condition::new(condition, &schema)?,
             terms: Terms::new(condition, &schema)?,
             projections: projections.into_iter().map(|projection| (projection.file.id(), projection)).collect(),
             schema,
+            paths,
             settings,
             ignored: ignored.to_vec(),
         })
@@ -99,30 +101,31 @@ impl Pruner {
     }
 
     fn candidate(&self, segment: &Segment) -> Result<Candidate> {
-        let (projection, columns) = (&self.projections[&segment.file.id()], 0..self.schema.fields().len());
-        let leaf = |column| if let Stored::Leaf(leaf) = projection.origin(column) { Some(leaf) } else { None };
-        let mut extents = extents(segment, projection, columns.clone())?;
+        let projection = &self.projections[&segment.file.id()];
+        let leaf = |path: &Vec<_>| if let Stored::Leaf(leaf) = projection.origin(path) { Some(leaf) } else { None };
+        let mut extents = extents(segment, projection, &self.schema, &self.paths)?;
         if !self.uses(Evidence::Statistics) {
             let stated = extents.iter_mut().filter(|extent| extent.data_type != DataType::Null);
             stated.for_each(|extent| *extent = Extent::unknown(extent.data_type.clone()));
         }
         let verdict = self.condition.judge(&extents);
-        Ok(Candidate { segment: segment.clone(), leaves: columns.map(leaf).collect(), extents, verdict })
+        Ok(Candidate { segment: segment.clone(), leaves: self.paths.iter().map(leaf).collect(), extents, verdict })
     }
 }
 
-/// What the footer says of a segment's row group, for some of the wanted columns of a projection of its file.
+/// What the footer says of a segment's row group, for the fields at some paths in a projection of its file.
 pub(super) fn extents(
     segment: &Segment,
     projection: &Projection,
-    columns: impl Iterator<Item = usize>,
+    fields: &Schema,
+    paths: &[Vec<usize>],
 ) -> Result<Vec<Extent>> {
-    let extent = |column| match projection.origin(column) {
+    let extent = |(field, path): (&Field, &Vec<_>)| match projection.origin(path) {
         Stored::Missing => Ok(Extent::NULLS),
         Stored::Leaf(leaf) => segment.file.footer().extent(segment.row_group, leaf),
-        Stored::Nested => Ok(Extent::unknown(projection.wanted.fields()[column].data_type().clone())),
+        Stored::Nested => Ok(Extent::unknown(field.data_type().clone())),
     };
-    columns.map(extent).collect()
+    fields.fields().iter().zip(paths).map(extent).collect()
 }
 
 /// Gives how many were removed.

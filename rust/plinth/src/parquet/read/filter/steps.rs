@@ -37,9 +37,12 @@ pub(super) struct Outcome {
 
 /// Columns are counted as a scan's segments have them: the wanted ones, then any others that are tested.
 pub(super) struct Steps {
-    /// These two are over the tested columns.
+    /// This is over the tested columns.
     mask: Bound,
+    /// This is over the `inputs`, which are those or fields within them.
     condition: Condition,
+    inputs: Schema,
+    paths: Vec<Vec<usize>>,
     schema: Schema,
     tested: Vec<usize>,
     payload: Vec<usize>,
@@ -48,20 +51,23 @@ pub(super) struct Steps {
 impl Steps {
     pub fn new(filter: &Expr, view: &View) -> Result<Self> {
         let all = &view.projections[0].wanted;
-        let tested: Vec<_> = filter.columns().iter().filter_map(|name| all.index_of(name)).collect();
+        let (inputs, paths) = all.resolve(filter.columns())?;
+        let tested: Vec<_> = all.roots_of(&filter.columns()).iter().filter_map(|name| all.index_of(name)).collect();
         let is_tested: HashSet<_> = tested.iter().copied().collect();
         let of_tested = Schema::new(tested.iter().map(|&column| all.fields()[column].clone()));
         Ok(Self {
-            condition: Condition::new(filter, &of_tested)?,
+            condition: Condition::new(filter, &inputs)?,
             mask: Bound::new(&[strictly(filter)], &of_tested)?,
             payload: (0..view.schema.fields().len()).filter(|column| !is_tested.contains(column)).collect(),
             schema: view.schema.clone(),
+            inputs,
+            paths,
             tested,
         })
     }
 
     pub fn read(&self, decoder: &Decoder, plan: &BatchPlan, last: Outcome) -> Result<(Batch, Outcome)> {
-        let summarize = |segment: &Segment| extents(segment, &segment.projection, self.tested.iter().copied());
+        let summarize = |segment: &Segment| extents(segment, &segment.projection, &self.inputs, &self.paths);
         let extents = plan.segments.iter().map(summarize).collect::<Result<Vec<_>>>()?;
         if extents.iter().all(|extents| self.condition.judge(extents).passes_all()) {
             return Ok((self.expecting_all(decoder, plan)?, Outcome { skipped_rows: 0, ..last }));
@@ -83,7 +89,7 @@ impl Steps {
             |(segment, extents): (&Segment, &Vec<_>)| segment.len() as f64 * self.condition.share_passing(extents);
         let share = plan.segments.iter().zip(extents).map(passing).sum::<f64>() / plan.rows as f64;
         let Segment { file, projection, row_group, .. } = &plan.segments[0];
-        let is_indexed = self.tested.iter().all(|&column| match projection.origin(column) {
+        let is_indexed = self.paths.iter().all(|path| match projection.origin(path) {
             Stored::Leaf(leaf) => file.footer().details(*row_group, leaf).is_ok_and(|it| it.column_index().is_some()),
             other => matches!(other, Stored::Missing),
         });

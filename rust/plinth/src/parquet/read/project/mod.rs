@@ -49,13 +49,14 @@ impl<'a> Table<'a> {
         Ok(Self { schema: schema.clone(), rule: Rule::Wanted(*matching), files })
     }
 
-    /// The columns and the parts of them that `paths` name, or with none all. Then come those of the `extras` that are
-    /// not among them, which are exact names of top-level columns.
+    /// The columns and the parts of them that `paths` name, or with none all. Then come those that the `extras` lie in,
+    /// which are names in an expression, unless they are among them.
     pub fn select(&self, paths: Option<&[String]>, extras: &[&str]) -> Result<View> {
         let mut fields = self.asked_for(paths)?;
         let asked = fields.len();
         let named: HashSet<_> = fields.iter().map(Field::name).collect();
-        let mut extras = extras.iter().map(|name| self.extra(name)).collect::<Result<Vec<_>>>()?;
+        let mut extras =
+            self.schema.roots_of(extras).into_iter().map(|name| self.extra(name)).collect::<Result<Vec<_>>>()?;
         extras.retain(|extra| !named.contains(extra.name()));
         fields.extend(extras);
         let origins = self.files.iter().map(|file| self.find(&mut fields, file)).collect::<Result<Vec<_>>>()?;

@@ -81,13 +81,16 @@ impl Projection {
         self.raw.as_ref().unwrap_or_else(|| self.file.footer().stored())
     }
 
-    /// What the file has for a wanted column.
-    pub fn origin(&self, column: usize) -> Stored {
-        let Some(Origin { index, .. }) = self.in_file[column] else { return Stored::Missing };
-        match self.file.schema().fields()[index].data_type() {
-            nested if !nested.children().is_empty() => Stored::Nested,
-            _ => Stored::Leaf(self.file.footer().leaves_of(index).start),
+    /// What the file has for a wanted column, or for a field within it, given the places that lead there.
+    pub fn origin(&self, path: &[usize]) -> Stored {
+        let (mut origins, mut fields, mut leaf) = (&self.in_file, self.file.schema().fields(), None);
+        for &place in path {
+            let Some(Origin { index, children, .. }) = &origins[place] else { return Stored::Missing };
+            let within = |first: usize| first + fields[..*index].iter().map(leaf_count).sum::<usize>();
+            leaf = Some(leaf.map_or_else(|| self.file.footer().leaves_of(*index).start, within));
+            (origins, fields) = (children, fields[*index].data_type().children());
         }
+        leaf.filter(|_| fields.is_empty()).map_or(Stored::Nested, Stored::Leaf)
     }
 
     /// Whether two files of one view can be decoded together. A flat column may be nullable in only one of them.

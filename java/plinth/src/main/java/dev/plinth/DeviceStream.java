@@ -146,6 +146,15 @@ public final class DeviceStream implements AutoCloseable {
     return Execution.start(handle, plan, List.copyOf(inputs));
   }
 
+  /**
+   * An empty stash, which uses this stream to spill and to pack. Many may share one.
+   *
+   * @param firstTurn the partition at which rows that take turns start
+   */
+  public Stash stash(int firstTurn) {
+    return new Stash(Native.get().stashNew(handle, firstTurn));
+  }
+
   /** Starts a Parquet file with this schema. The writer closes the sink, and so does a failure here. */
   public ParquetWriter write(Sink sink, Schema schema, WriteOptions options) {
     return new ParquetWriter(handle, sink, schema, options);

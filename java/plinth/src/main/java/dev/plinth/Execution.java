@@ -16,12 +16,27 @@ public final class Execution implements AutoCloseable {
   }
 
   static Execution start(Handle stream, Plan plan, List<Input> inputs) {
-    byte[] kinds = new WireWriter().list(inputs, (out, input) -> out.flag(input instanceof Input.Function)).finish();
+    byte[] kinds = new WireWriter().list(inputs, Execution::writeKind).finish();
     Callback callback = new Callback(in -> serve(inputs.get(in.smallNumber()), in.number(), in.number()));
     return new Execution(Native.get().planStart(plan.handle, stream, kinds, callback), plan.schema());
   }
 
+  private static void writeKind(WireWriter out, Input input) {
+    if (input instanceof Stash) {
+      out.text("stash").number(((Stash) input).handle.id);
+    } else {
+      out.text(input instanceof Input.Function ? "function" : input instanceof Input.Blocks ? "blocks" : "rows");
+    }
+  }
+
   private static void serve(Input input, long mailbox, long argument) {
+    if (input instanceof Input.Blocks) {
+      Block block = ((Input.Blocks) input).next();
+      if (block != null) {
+        Native.get().deliverBlock(mailbox, block.stash, block.details);
+      }
+      return;
+    }
     if (input instanceof Input.Function) {
       try (Batch arguments = new Batch(argument);
           Batch results = ((Input.Function) input).apply(arguments)) {

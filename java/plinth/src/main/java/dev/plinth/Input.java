@@ -1,8 +1,8 @@
 package dev.plinth;
 
 /**
- * What one run of a {@link Plan} calls for rows or for columns, on the thread that asked for a result. It is a {@link
- * Rows} or a {@link Function}. Each batch that it gives is on the run's device or on the CPU, and the run closes it.
+ * What one run of a {@link Plan} calls for rows or for columns, on the thread that asked for a result, or the {@link
+ * Stash} that it fills. Each batch that one gives is on the run's device or on the CPU, and the run closes it.
  */
 public interface Input {
   /** The rows of a leaf. */
@@ -18,6 +18,12 @@ public interface Input {
     default Batch constants() {
       return null;
     }
+  }
+
+  /** The rows of a leaf, from a shuffle or a broadcast. */
+  interface Blocks extends Input {
+    /** The next block, or null after the last. */
+    Block next();
   }
 
   /** Computes columns that Plinth cannot. */

@@ -166,8 +166,12 @@ final class Native {
 
   native long planPrepare(byte[] message);
   native byte[] planSchema(Handle plan);
-  native long planStart(Handle plan, Handle stream, byte[] areFunctions, Callback inputs);
+  native long planStart(Handle plan, Handle stream, byte[] kinds, Callback inputs);
   native void deliver(long mailbox, Handle rows, Handle constantsOrNull);
+  native void deliverBlock(long mailbox, Handle stashOrNull, byte[] details);
+  native long stashNew(Handle stream, int firstTurn);
+  native byte[] stashDescribe(Handle stash);
+  native byte[] stashPack(Handle stash, int part, byte[] partitions);
   native long executionNext(Handle execution);
   native long executionFailedRow(Handle execution);
   native byte[] executionMetrics(Handle execution);

@@ -1,0 +1,74 @@
+//! Stashes, and the plans that fill and read them.
+
+use std::ops::Range;
+
+use plinth::{Batch, Block, Device, ErrorKind, Input, Partitioning, Plan, Result, Schema, Stash, Stream, col};
+use rand::prelude::*;
+
+use crate::files::every_type;
+use crate::rows::{Maker, records_of};
+use crate::support::*;
+
+fn fill(stream: &Stream, stash: &Stash, batches: &[Batch], by: &Partitioning) -> Result<Vec<Batch>> {
+    let rows = Input::batches(Vec::from_iter(batches.iter().cloned().map(Ok)));
+    drain(stream.execute(&Plan::input(batches[0].schema()).exchange(by)?, [rows, Input::stash(stash)])?)
+}
+
+fn read_blocks(stream: &Stream, schema: &Schema, blocks: Vec<Block>) -> Result<Vec<Batch>> {
+    let mut left = blocks.into_iter();
+    drain(stream.execute(&Plan::input(schema), [Input::blocks(move || Ok(left.next()))])?)
+}
+
+fn packed(stash: &Stash, partitions: Range<u32>) -> Vec<Block> {
+    Vec::from_iter((0..stash.parts()).map(|part| Block::Packed(stash.pack(part, partitions.clone()).unwrap().concat())))
+}
+
+#[test]
+fn each_partition_comes_back_in_order_from_the_device_or_packed() {
+    for (stream, seed) in seeded_streams(0..12) {
+        let mut maker = Maker { stream: &stream, random: StdRng::seed_from_u64(seed) };
+        let batch = Batch::from_columns([("key", maker.key(300, 1)), ("other", maker.column(300, 2))]).unwrap();
+        let (by, stash) = (Partitioning::hash([col("key")], 1 + seed as u32 % 5), stream.stash(0));
+        assert!(fill(&stream, &stash, &maker.cut(&batch), &by).unwrap().is_empty());
+        for (place, wanted) in (0..).zip(stream.partition(&batch, &by).unwrap()) {
+            assert_eq!(stash.sizes()[place as usize].0, wanted.rows());
+            for blocks in [vec![Block::Stashed(stash.clone(), place..place + 1)], packed(&stash, place..place + 1)] {
+                let found = read_blocks(&stream, batch.schema(), blocks).unwrap();
+                assert!(
+                    records_of(&stream, &found) == records_of(&stream, std::slice::from_ref(&wanted)),
+                    "seed {seed}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn stashes_of_four_times_the_limit_spill_and_are_freed() {
+    const LIMIT: u64 = 1 << 20;
+    let table = every_type(&mut StdRng::seed_from_u64(1), 200);
+    for stream in streams_with(Device::builder().memory_limit(LIMIT)) {
+        let batch = [on_device(&stream, &table)];
+        let stashes = Vec::from_iter((0..4 * LIMIT / batch[0].bytes()).map(|turn| stream.stash(turn as u32)));
+        stashes.iter().for_each(|stash| _ = fill(&stream, stash, &batch, &Partitioning::round_robin(3, 0)).unwrap());
+        assert!(stream.device().spill_use().total_bytes > 0);
+        for blocks in [vec![Block::Stashed(stashes[0].clone(), 0..3)], packed(&stashes[1], 0..3)] {
+            let found = read_blocks(&stream, batch[0].schema(), blocks).unwrap();
+            assert_eq!(sorted_lines(&stream, &found), sorted_lines(&stream, &batch));
+        }
+        drop((stashes, batch));
+        assert_holds_nothing(&stream);
+    }
+}
+
+#[test]
+fn a_used_stash_and_damaged_bytes_are_refused() {
+    for stream in streams() {
+        let (batch, stash) = ([Batch::from_columns([("a", longs(&stream, 0..50))]).unwrap()], stream.stash(0));
+        fill(&stream, &stash, &batch, &Partitioning::round_robin(2, 0)).unwrap();
+        assert!(refusal(fill(&stream, &stash, &batch, &Partitioning::round_robin(2, 0))).contains("an empty stash"));
+        assert!(refusal(stash.pack(1, 0..2)).contains("no part 1"));
+        let cut_short = Block::Packed(stash.pack(0, 0..1).unwrap()[0][..20].to_vec());
+        assert_eq!(kind_of(read_blocks(&stream, batch[0].schema(), vec![cut_short])), ErrorKind::CorruptInput);
+    }
+}
