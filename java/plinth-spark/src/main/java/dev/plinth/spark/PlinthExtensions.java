@@ -1,6 +1,8 @@
 package dev.plinth.spark;
 
+import dev.plinth.spark.plan.Coalescing;
 import dev.plinth.spark.plan.PlinthRule;
+import dev.plinth.spark.plan.Transitions;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.ColumnarRule;
@@ -17,9 +19,15 @@ public final class PlinthExtensions implements Function1<SparkSessionExtensions,
       public Rule<SparkPlan> preColumnarTransitions() {
         return PlinthRule.forStages(session);
       }
+
+      @Override
+      public Rule<SparkPlan> postColumnarTransitions() {
+        return new Transitions();
+      }
     });
     // Adaptive execution applies columnar rules only as each stage starts, which is too late for `explain`.
     extensions.injectQueryStagePrepRule(PlinthRule::forWholePlans);
+    extensions.injectQueryStageOptimizerRule(session -> new Coalescing());
     return BoxedUnit.UNIT;
   }
 }

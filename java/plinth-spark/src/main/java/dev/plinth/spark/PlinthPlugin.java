@@ -3,6 +3,7 @@ package dev.plinth.spark;
 import dev.plinth.spark.base.Settings;
 import dev.plinth.spark.exec.Devices;
 import dev.plinth.spark.plan.Gpus;
+import dev.plinth.spark.shuffle.LineResidence;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Map;
@@ -30,6 +31,7 @@ public final class PlinthPlugin implements SparkPlugin {
         new Settings.Executor(spark.conf());
         append(spark.conf(), "spark.sql.extensions", PlinthExtensions.class);
         Explainer.SETTINGS.forEach((key, addition) -> append(spark.conf(), key, addition));
+        LineResidence.install(spark.conf());
         Gpus.setReported(false);
         return Map.of();
       }

@@ -5,7 +5,6 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.plinth.spark.base.Scala;
 import dev.plinth.spark.base.Settings;
-import dev.plinth.spark.plan.PlinthAggregateExec;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.spark.sql.Row;
@@ -20,7 +19,7 @@ class AggregateTest extends Differential {
   static final String EXTREMES =
       each("min(%1$s), max(%1$s), count(%1$s)", "flag i8 i16 i32 i64 f32 f64 d7 d15 d38 day instant clock text bytes");
   static final String SUMS =
-      each("sum(%1$s), avg(%1$s)", "i8 i16 i32 d7 d15 d38") + ", sum(i64), try_sum(i32), count(*)";
+      each("sum(%1$s), avg(%1$s)", "i8 i16 i32 d15 d38") + ", sum(d7), sum(i64), try_sum(i32), count(*)";
 
   static String each(String format, String columns) {
     return Arrays.stream(columns.split(" ")).map(format::formatted).collect(joining(", "));
@@ -40,6 +39,9 @@ class AggregateTest extends Differential {
     assertRuns("select " + SUMS + " from mixed");
     assertRuns("select k, flag, " + EXTREMES + " from mixed group by k, flag");
     assertRuns("select text, " + SUMS + " from mixed where id > 100 group by text");
+    assertCallsOut("select k, avg(d7) from mixed group by k", "as decimal(11,6)) is not supported");
+    set(Settings.SHUFFLES, false);
+    assertRuns("select k, " + EXTREMES + ", " + SUMS + ", avg(d7) from mixed group by k");
   }
 
   @Test
@@ -83,9 +85,7 @@ class AggregateTest extends Differential {
   void groupsComeBackInPages() {
     table("many", "select id, id % 3 = 0 as flag, if(id % 7 = 0, null, string(id)) as text from range(0, 70001, 1, 1)");
     set("spark.sql.files.minPartitionNum", 1);
-    Outcome outcome = assertRuns(
-        "select sum(hash(id, flag, text, n)) from (select id, flag, text, count(*) as n from many group by all)");
-    assertEquals(70001, outcome.metric(PlinthAggregateExec.class, "numOutputRows"));
+    assertEquals(70001, assertRuns("select id, flag, text, count(*) from many group by all").rows().size());
   }
 
   @Test
@@ -124,16 +124,15 @@ class AggregateTest extends Differential {
         "select count(distinct i8), sum(distinct i16) from mixed",
         "select id % 3, sum(id) from range(0, 50, 1, 3) group by 1 having sum(id) > 400")) {
       Outcome outcome = assertAggregates(query);
-      // Spark finds a string's extremes by sorting, and the last operator may then be trusted to keep that order.
-      boolean isSorted = query.contains("min(text)");
-      assertEquals(isSorted ? 1 : 0, outcome.operators(BaseAggregateExec.class).size(), outcome::reasons);
+      assertEquals(List.of(), outcome.operators(BaseAggregateExec.class), outcome::reasons);
     }
   }
 
   @Test
   void stringsCompareAsUnsignedBytes() {
     values("strings", "s", "('z'), ('é'), ('\uffff'), ('😀'), (''), (string(x'ff')), ('a\\0'), ('a')");
-    assertRuns("select hex(min(s)), hex(max(s)), count_if(s > '\uffff'), count_if(s = string(x'ff')) from strings");
+    assertAggregates(
+        "select hex(min(s)), hex(max(s)), count_if(s > '\uffff'), count_if(s = string(x'ff')) from strings");
     assertStays("select min(s collate utf8_lcase) from strings", "UTF8_LCASE");
   }
 

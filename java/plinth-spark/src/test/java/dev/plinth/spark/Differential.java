@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.plinth.Device;
 import dev.plinth.spark.base.Settings;
 import dev.plinth.spark.base.Shims;
 import dev.plinth.spark.exec.Devices;
@@ -39,6 +40,8 @@ abstract class Differential {
   static final String FULL = "PLINTH_TEST_FULL";
   static final String ANSI = "spark.sql.ansi.enabled";
   static final String ADAPTIVE = "spark.sql.adaptive.enabled";
+  static final String BROADCAST_BYTES = "spark.sql.autoBroadcastJoinThreshold";
+  static final String PARTITIONS = "spark.sql.shuffle.partitions";
   static final String WHOLE_STAGE = "spark.sql.codegen.wholeStage";
 
   private static final String CALLS_OUT = "Spark computes a part";
@@ -47,7 +50,7 @@ abstract class Differential {
       Map.entry("spark.plugins", PlinthPlugin.class.getName()),
       Map.entry(Settings.DEVICE, "cpu"),
       Map.entry("spark.ui.enabled", "false"),
-      Map.entry("spark.sql.shuffle.partitions", "2"),
+      Map.entry(PARTITIONS, "2"),
       Map.entry("spark.sql.session.timeZone", "UTC"),
       Map.entry("spark.sql.datetime.java8API.enabled", "true"),
       Map.entry("spark.hadoop.fs.remote.impl", RemoteFileSystem.class.getName()));
@@ -64,11 +67,15 @@ abstract class Differential {
   private final Set<String> changedKeys = new HashSet<>();
   private boolean hasRestarted;
 
-  /** A query's rows as text, in order of that text, and the plan that gave them. */
-  record Outcome(List<String> rows, SparkPlan plan) {
+  /** A query's rows as text, and the plan that gave them. */
+  record Outcome(List<String> rowsAsGiven, SparkPlan plan) {
     static Outcome of(Dataset<Row> query) {
-      List<String> rows = query.collectAsList().stream().map(Row::json).sorted().toList();
-      return new Outcome(rows, query.queryExecution().executedPlan());
+      return new Outcome(query.collectAsList().stream().map(Row::json).toList(), query.queryExecution().executedPlan());
+    }
+
+    /** In order of their text. */
+    List<String> rows() {
+      return rowsAsGiven.stream().sorted().toList();
     }
 
     List<SparkPlan> operators(Class<?> kind) {
@@ -114,6 +121,7 @@ abstract class Differential {
   @AfterEach
   void restore() {
     changedKeys.forEach(spark.conf()::unset);
+    spark.conf().set(PARTITIONS, SETTINGS.get(PARTITIONS));
     if (hasRestarted) {
       restart(Map.of());
     }
@@ -154,13 +162,35 @@ abstract class Differential {
     }
   }
 
-  /** Asserts only that the answers are equal. */
+  /** Asserts only that the answers are equal, and their order too if the query ends by choosing one. */
   static Outcome compare(String query) {
     Outcome plain = onPlainSpark(() -> Outcome.of(spark.sql(query)));
     assertEquals(List.of(), plain.operators(PlinthExec.class));
     Outcome outcome = Outcome.of(spark.sql(query));
-    assertEquals(plain.rows(), outcome.rows(), query);
+    boolean isOrdered = query.matches("(?s).*order by [^()]*");
+    assertEquals(
+        isOrdered ? plain.rowsAsGiven() : plain.rows(), isOrdered ? outcome.rowsAsGiven() : outcome.rows(), query);
     return outcome;
+  }
+
+  /** The same, where any fallback is an error. */
+  static Outcome assertWhole(String query) {
+    spark.conf().set(Settings.STRICT, true);
+    try {
+      return compare(query);
+    } finally {
+      spark.conf().unset(Settings.STRICT);
+    }
+  }
+
+  /** Waits until Spark has dropped the shuffles that nothing can reach, and then a device holds nothing. */
+  static void awaitFreed(Device device) throws InterruptedException {
+    for (int tries = 0; tries < 100 && device.memoryUse().liveBytes() + device.memoryUse().spilledBytes() > 0;
+        tries++) {
+      System.gc();
+      Thread.sleep(200);
+    }
+    assertEquals(0, device.memoryUse().liveBytes() + device.memoryUse().spilledBytes(), device.memoryUse()::toString);
   }
 
   /** Plinth runs every task of the aggregate and all of its expressions, and gives Spark's answer. */

@@ -94,11 +94,11 @@ class ExecutorTest extends Differential {
     restart(Map.of(Settings.DEVICE, "auto"), "99");
     Outcome outcome = Outcome.of(planned);
     assertEquals(wanted, outcome.rows());
-    assertEquals(List.of(0L, 2L), List.of(outcome.tasks(), outcome.metric(PlinthAggregateExec.class, "fallbacks")));
+    assertEquals(List.of(0L, 4L), List.of(outcome.tasks(), outcome.metric(PlinthAggregateExec.class, "fallbacks")));
   }
 
   @Test
-  void groupsOfFourTimesTheLimitSpill() throws Declined {
+  void groupsOfFourTimesTheLimitSpill() throws Exception {
     table("long", "select id, concat(repeat('k', 90), id % 90000) as k from range(0, 180000, 1, 1)");
     String query =
         "select sum(hash(k, n, total)) from (select k, count(*) as n, sum(id) as total from long group by k)";
@@ -106,14 +106,15 @@ class ExecutorTest extends Differential {
     assertRuns(query);
     MemoryUse use = device("cpu").memoryUse();
     assertTrue(use.peakBytes() <= 2 << 20 && use.totalSpilledBytes() > 0, use::toString);
-    assertEquals(0, use.liveBytes() + use.spilledBytes());
+    awaitFreed(device("cpu"));
   }
 
   @Test
-  void aTaskThatCannotFitAtAllStartsAgainOnTheCpu() throws Declined {
+  void aTaskThatCannotFitAtAllStartsAgainOnTheCpu() throws Exception {
     restart(Map.of(Settings.MEMORY_LIMIT, "16"));
     assertFallsBack(QUERY);
-    assertEquals(0, device("cpu").memoryUse().liveBytes() + Devices.get().host().memoryUse().liveBytes());
+    awaitFreed(device("cpu"));
+    awaitFreed(Devices.get().host());
   }
 
   @Test
@@ -139,6 +140,26 @@ class ExecutorTest extends Differential {
     await(() -> spark.sparkContext().statusTracker().getExecutorInfos()[0].numRunningTasks() == 0);
     await(() -> RemoteFileSystem.OPEN_STREAMS.get() == streams && device.memoryUse().liveBytes() == 0);
     assertRuns("select count(*) from remote");
+  }
+
+  @Test
+  void failedQueriesAndManySmallOnesLeaveNothing() throws Exception {
+    String choice = System.getenv(SIMULATOR) == null ? "cpu" : "cuda";
+    String join = "select sum(a.id %s b.k) from mixed a join (select distinct k from mixed) b using (k) where id < 9";
+    for (String threshold : List.of("10m", "-1")) {
+      restart(Map.of(Settings.DEVICE, choice));
+      set(BROADCAST_BYTES, threshold);
+      assertWhole(join.formatted("+"));
+      assertEquals("failed", assertSameOutcome(join.formatted("/")).get(0));
+      awaitFreed(device(choice));
+      assertTrue(device(choice).memoryUse().pinnedBytes() < 2 << 20, "it keeps only a little for the next copies");
+    }
+    restart(Map.of());
+    set(ADAPTIVE, false);
+    for (int query = 0; query < (System.getenv(FULL) == null ? 20 : 1000); query++) {
+      assertEquals(5, spark.sql("select distinct k from mixed").collectAsList().size());
+    }
+    awaitFreed(device("cpu"));
   }
 
   @Test
@@ -171,7 +192,7 @@ class ExecutorTest extends Differential {
       threads.add(Thread.currentThread().getName());
       identities.add(UserGroupInformation.getCurrentUser() + " in " + TaskContext.get().taskAttemptId());
     };
-    assertEquals(1, Outcome.of(spark.sql(query)).tasks());
+    assertEquals(1, Outcome.of(spark.sql(query)).scanMetric("tasks"));
     assertTrue(threads.contains("plinth-read"), threads::toString);
     assertEquals(1, identities.size(), identities::toString);
   }

@@ -8,11 +8,15 @@ import dev.plinth.spark.base.Settings;
 import dev.plinth.spark.plan.PlinthAggregateExec;
 import dev.plinth.spark.plan.PlinthFilterExec;
 import dev.plinth.spark.plan.PlinthScanExec;
+import dev.plinth.spark.plan.PlinthShuffleExec;
+import java.util.List;
 import java.util.Map;
 import org.apache.commons.lang3.SerializationUtils;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.exchange.Exchange;
 import org.apache.spark.sql.functions;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -36,14 +40,14 @@ class PlanTest extends Differential {
   void subqueriesPruningAndReuseStillWork(boolean isAdaptive) {
     set(ADAPTIVE, isAdaptive);
     String above = "select k, count_if(d15 > (select avg(d15) from mixed)) from mixed group by k";
-    assertEquals(2, assertRuns(above).operators(PlinthAggregateExec.class).size());
+    assertEquals(4, assertRuns(above).operators(PlinthAggregateExec.class).size());
     Outcome pruned = assertRuns(
         """
         select name, total from (select part, sum(id) as total from facts group by part) join names using (part)
         where name like 'o%'""");
-    assertEquals(10, pruned.scanMetric("scannedRows"));
+    assertEquals(10 + 1, pruned.scanMetric("scannedRows"));
     String totals = "(select k, sum(i32) as total from mixed group by k)";
-    set("spark.sql.autoBroadcastJoinThreshold", -1);
+    set(BROADCAST_BYTES, -1);
     Outcome reused = assertRuns("select * from " + totals + " a join " + totals + " b using (k)");
     assertTrue(reused.plan().toString().contains("ReusedExchange"), reused.plan()::toString);
   }
@@ -58,7 +62,10 @@ class PlanTest extends Differential {
       set(combine, false);
     }
     assertRuns("select k, sum(i32) from buckets group by k");
-    assertStays("select k, min(text) from buckets group by k", "in order");
+    assertRuns("select k, min(text) from buckets group by k");
+    set(BROADCAST_BYTES, -1);
+    Outcome joined = assertWhole("select k, count(*) from buckets a join buckets b using (k) group by k");
+    assertEquals(List.of(), joined.operators(Exchange.class));
   }
 
   @Test
@@ -77,7 +84,7 @@ class PlanTest extends Differential {
       String wanted = mode.equals("codegen") ? "PlinthAggregate (keys=[], functions=[partial_sum" : "PlinthScan";
       assertTrue(explained.contains(wanted), explained);
     }
-    assertStays("select count(*) from mixed join names on id = part", "its rows come from Spark's");
+    assertStays("select count(*) from range(9)", "its rows come from Spark's");
     String json = newFolder();
     spark.range(3).write().mode("append").json(json);
     assertStays("select count(*) from json.`" + json + "`", "not plain Parquet");
@@ -108,8 +115,10 @@ class PlanTest extends Differential {
   @Test
   void metricsCountTheWork() {
     Outcome outcome = assertRuns("select k, max(text) from mixed where id * 2 >= 200 group by k");
-    assertEquals(2, outcome.tasks());
-    assertEquals(10, outcome.metric(PlinthAggregateExec.class, "numOutputRows"));
+    assertEquals(3, outcome.tasks());
+    assertEquals(10 + 5, outcome.metric(PlinthAggregateExec.class, "numOutputRows"));
+    assertEquals(10, outcome.metric(PlinthShuffleExec.class, "numOutputRows"));
+    assertTrue(outcome.metric(PlinthShuffleExec.class, "dataSize") > 0);
     assertEquals(1100, outcome.metric(PlinthFilterExec.class, "numOutputRows"));
     assertTrue(outcome.metric(PlinthAggregateExec.class, "deviceTime") > 0);
     for (String name : new String[] {"bytesRead", "readTime", "deviceTime", "peakDeviceMemory", "numFiles"}) {
@@ -124,6 +133,27 @@ class PlanTest extends Differential {
     assertTrue(plan.clone().sameResult(plan));
     assertTrue(plan.toJSON().contains("PlinthScanExec"));
     assertTrue(SerializationUtils.roundtrip(plan).find(PlinthScanExec.class::isInstance).isDefined());
+  }
+
+  @Test
+  void strictMakesEachFallbackAnError() {
+    set(Settings.STRICT, true);
+    Map.of(
+            "select k, rank() over (order by id) from mixed", "Plinth has no such operator",
+            "select max(reverse(text)) from mixed", "Spark computes a part",
+            "select count(*) from range(9)", "its rows come from Spark's")
+        .forEach((query, reason) -> assertStrictlyFails(spark.sql(query), reason));
+    set(ADAPTIVE, false);
+    Dataset<Row> planned = spark.sql("select max(id) from mixed");
+    planned.queryExecution().executedPlan();
+    restart(Map.of(Settings.DEVICE, "auto"), "99");
+    assertStrictlyFails(planned, "a task would run on the CPU");
+    assertStrictlyFails(spark.sql("select max(id) from mixed"), "there is no usable GPU");
+  }
+
+  private static void assertStrictlyFails(Dataset<Row> query, String reason) {
+    String message = ExceptionUtils.getRootCauseMessage(assertThrows(Exception.class, query::collect, reason));
+    assertTrue(message.contains(Settings.STRICT) && message.contains(reason), message);
   }
 
   @Test

@@ -65,6 +65,20 @@ class ScanTest extends ScanDifferential {
   }
 
   @Test
+  void fieldsAndSubqueriesSkipRowGroups() {
+    table("rising", "select id, if(id % 9 = 0, null, struct(struct(id as n) as inner)) as r from range(0, 400, 1, 4)");
+    assertEquals(3, assertScans("select * from rising where r.inner.n = 205").scanMetric("rowGroupsSkipped"));
+    assertEquals(3,
+        assertScans("select r from rising where id = (select max(id) from range(9))").scanMetric("rowGroupsSkipped"));
+    assertScans("select r.inner.n + 1, record.inner.text from rising join nested using (id) where r.inner is not null");
+    table(
+        "dotted", "select struct(id as b, -id as `c.d`, struct(2 * id as d) as c) as a, 3 * id as `a.b` from range(9)");
+    compare("select a.`c.d`, a.c.d from dotted where a.c.d > 4");
+    table("shadowed", "select struct(id as b) as a, 3 * id as `a.b` from range(9)");
+    compare("select * from shadowed where a.b < 4");
+  }
+
+  @Test
   void onlyWantedColumnsAndFieldsAreRead() {
     long all = assertScans("select record from nested").scanMetric("peakDeviceMemory");
     assertTrue(assertScans("select record.inner.text from nested").scanMetric("peakDeviceMemory") < all);

@@ -3,18 +3,23 @@ package dev.plinth.spark;
 import java.io.File;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.ToLongFunction;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanHelper;
 import org.apache.spark.sql.types.DataTypes;
+import scala.Option;
+import scala.jdk.javaapi.CollectionConverters;
 
 /**
  * A user's job, which knows nothing of Plinth's classes. It runs one query with and without the plugin, and prints
  * whether the answers are equal and who ran the tasks.
  *
- * <p>The first task to reach one partition ends its process, if it can delete the file {@code fuse} from the folder.
+ * <p>The first task to read one row from the join's shuffle ends its process, if it can delete the file {@code fuse}
+ * from the folder.
  */
 public final class SubmittedJob {
   private SubmittedJob() {}
@@ -26,25 +31,33 @@ public final class SubmittedJob {
       Dataset<Row> rows = spark.sql("select id, id % 7 as k, int(id % 8) as part from range(0, 800, 1, 1)");
       rows.write().partitionBy("part").parquet(table);
       spark.read().parquet(table).createOrReplaceTempView("rows");
-      UDF1<Integer, Integer> trip = part -> {
-        if (part == 5 && new File(folder, "fuse").delete()) {
+      UDF1<Long, Long> trip = id -> {
+        if (id == 500 && new File(folder, "fuse").delete()) {
           Runtime.getRuntime().halt(1);
         }
-        return part;
+        return id;
       };
-      spark.udf().register("trip", trip, DataTypes.IntegerType);
-      String query = "select k, count(*), sum(id * trip(part)) from rows group by k order by k";
+      spark.udf().register("trip", trip, DataTypes.LongType);
+      String query = """
+          select a.k, count(*), sum(b.part * trip(a.id + b.id)) from rows a join rows b on a.id = b.id * 4
+          group by a.k order by a.k""";
 
       Dataset<Row> withPlinth = spark.sql(query);
       List<Row> answer = withPlinth.collectAsList();
       SparkPlan plan = withPlinth.queryExecution().executedPlan();
-      SparkPlan aggregate = plan.find(operator -> operator.nodeName().equals("PlinthAggregate")).get();
+      var operators =
+          CollectionConverters.asJava(new AdaptiveSparkPlanHelper() {}.flatMap(plan, it -> Option.apply(it).toList()));
+      ToLongFunction<String> total = name
+          -> operators.stream()
+                 .filter(it -> it.metrics().contains(name))
+                 .mapToLong(it -> it.longMetric(name).value())
+                 .sum();
       spark.conf().set("spark.plinth.enabled", false);
       System.out.printf(
           "equal: %s, on Plinth: %s, fell back: %s%n",
           answer.equals(spark.sql(query).collectAsList()),
-          aggregate.longMetric("tasks").value() > 0,
-          aggregate.longMetric("fallbacks").value() > 0);
+          total.applyAsLong("tasks") > 0,
+          total.applyAsLong("fallbacks") > 0);
     }
   }
 }

@@ -3,6 +3,7 @@ package dev.plinth.spark.base;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.spark.SparkConf;
+import org.apache.spark.SparkException;
 import org.apache.spark.sql.internal.SQLConf;
 
 /** Every setting. docs/spark.md says what each means. */
@@ -12,6 +13,9 @@ public final class Settings {
   public static final String FLOAT_SUMS = "spark.plinth.aggregate.floatSums";
   public static final String SCANS = "spark.plinth.scan.enabled";
   public static final String ROWS = "spark.plinth.rows.enabled";
+  public static final String SHUFFLES = "spark.plinth.shuffle.enabled";
+  public static final String RESIDENT = "spark.plinth.shuffle.resident";
+  public static final String STRICT = "spark.plinth.strict";
 
   public static final String DEVICE = "spark.plinth.device";
   public static final String MEMORY_LIMIT = "spark.plinth.memoryLimit";
@@ -39,6 +43,25 @@ public final class Settings {
 
   public static boolean rows(SQLConf conf) {
     return flag(conf, ROWS, false);
+  }
+
+  public static boolean shuffles(SQLConf conf) {
+    return flag(conf, SHUFFLES, true);
+  }
+
+  public static boolean resident(SQLConf conf) {
+    return flag(conf, RESIDENT, true);
+  }
+
+  public static boolean strict(SQLConf conf) {
+    return flag(conf, STRICT, false);
+  }
+
+  /** Fails if the query is strict. In a task, that is the query of the task. */
+  public static void allowFallback(SQLConf conf, String what) {
+    if (strict(conf)) {
+      throw Scala.unchecked(new SparkException(STRICT + " is true, and " + what));
+    }
   }
 
   private static boolean flag(SQLConf conf, String key, boolean byDefault) {

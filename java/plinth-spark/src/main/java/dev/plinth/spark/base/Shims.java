@@ -2,6 +2,7 @@ package dev.plinth.spark.base;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.SparkSession;
@@ -11,7 +12,9 @@ import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.PlanExpression;
+import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.execution.FileSourceScanExec;
+import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
 import org.apache.spark.sql.execution.adaptive.QueryStageExec;
@@ -77,6 +80,11 @@ public final class Shims {
         name, type, true, Metadata.empty(), NamedExpression.newExprId(), Scala.seq(List.of()));
   }
 
+  /** A sort of each partition. */
+  public static SortExec localSort(List<SortOrder> order, SparkPlan child) {
+    return new SortExec(Scala.seq(order), false, child, 0);
+  }
+
   /** A copy of a scan that reads its files in another format. */
   public static FileSourceScanExec withFormat(FileSourceScanExec scan, FileFormat format) {
     HadoopFsRelation old = scan.relation();
@@ -104,11 +112,16 @@ public final class Shims {
 
   /** Every operator of a plan, those of its stages and subqueries included. */
   public static List<SparkPlan> operators(SparkPlan plan) {
+    return operators(plan, AdaptiveSparkPlanExec::executedPlan);
+  }
+
+  /** The same, given what is {@code inside} each adaptive plan. */
+  public static List<SparkPlan> operators(SparkPlan plan, Function<AdaptiveSparkPlanExec, SparkPlan> inside) {
     List<SparkPlan> found = new ArrayList<>(List.of(plan));
     for (int index = 0; index < found.size(); index++) {
       SparkPlan operator = found.get(index);
       if (operator instanceof AdaptiveSparkPlanExec) {
-        found.add(((AdaptiveSparkPlanExec) operator).executedPlan());
+        found.add(inside.apply((AdaptiveSparkPlanExec) operator));
       } else if (operator instanceof QueryStageExec) {
         found.add(((QueryStageExec) operator).plan());
       }

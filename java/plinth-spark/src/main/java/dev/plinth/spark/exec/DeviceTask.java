@@ -1,16 +1,21 @@
 package dev.plinth.spark.exec;
 
 import dev.plinth.Device;
+import dev.plinth.DeviceLostException;
 import dev.plinth.DeviceStream;
+import dev.plinth.OutOfMemoryException;
 import dev.plinth.PlinthException;
+import dev.plinth.Stash;
 import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.Scala;
+import dev.plinth.spark.base.Settings;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.spark.SparkException;
 import org.apache.spark.TaskContext;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.util.TaskCompletionListener;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,6 +34,7 @@ public final class DeviceTask implements AutoCloseable {
   private final Deque<Runnable> releases = new ArrayDeque<>();
   private final Queue<Runnable> cancellers = new ConcurrentLinkedQueue<>();
   private DeviceStream hostStream;
+  private Stash output;
   private boolean isClosed;
 
   private DeviceTask(TaskContext context, Devices devices, Device device) {
@@ -41,11 +47,12 @@ public final class DeviceTask implements AutoCloseable {
   }
 
   /** On the task's own device, or on the CPU back end if that cannot be used. */
-  static DeviceTask start(TaskContext context) {
+  public static DeviceTask start(TaskContext context) {
     Devices devices = Devices.get();
     try {
       return new DeviceTask(context, devices, devices.of(context));
     } catch (Declined | PlinthException why) {
+      Settings.allowFallback(SQLConf.get(), "a task would run on the CPU: " + why.getMessage());
       LOG.info("Task {} runs on the CPU: {}", context.taskAttemptId(), why.getMessage());
       return startOnHost(context);
     }
@@ -56,6 +63,34 @@ public final class DeviceTask implements AutoCloseable {
     return new DeviceTask(context, devices, devices.host());
   }
 
+  /**
+   * Closes this, and gives another on the CPU back end if it {@code mayRestart} and the device was lost or too small.
+   */
+  public DeviceTask after(PlinthException failure, boolean mayRestart) {
+    close();
+    boolean isLost = failure instanceof DeviceLostException;
+    if (isLost) {
+      devices.lose(device, (DeviceLostException) failure);
+    }
+    context.killTaskIfInterrupted();
+    if (!mayRestart || hasFallenBack() || !(isLost || failure instanceof OutOfMemoryException)) {
+      throw Scala.unchecked(new SparkException("Plinth failed: " + failure.getMessage(), failure));
+    }
+    Settings.allowFallback(SQLConf.get(), "a task would start again on the CPU: " + failure.getMessage());
+    LOG.info("Task {} starts again on the CPU: {}", context.taskAttemptId(), failure.getMessage());
+    return startOnHost(context);
+  }
+
+  /** Makes the stash that its exchange is to fill, for the caller to close. */
+  public Stash newOutput(int firstTurn) {
+    output = devices.keeperOf(device).stash(firstTurn);
+    return output;
+  }
+
+  public Stash output() {
+    return output;
+  }
+
   public TaskContext context() {
     return context;
   }
@@ -64,7 +99,7 @@ public final class DeviceTask implements AutoCloseable {
     return devices;
   }
 
-  Device device() {
+  public Device device() {
     return device;
   }
 

@@ -5,16 +5,12 @@ import static java.util.stream.Collectors.toList;
 import dev.plinth.Device;
 import dev.plinth.DeviceLostException;
 import dev.plinth.DeviceStream;
-import dev.plinth.Execution;
-import dev.plinth.Input;
-import dev.plinth.Plan;
 import dev.plinth.PlinthException;
 import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.Settings;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -29,8 +25,6 @@ public final class Devices {
   private static final Logger LOG = LoggerFactory.getLogger(Devices.class);
   /** The CPU back end's share of the host, where no limit is set for it. */
   private static final long HOST_BYTES = 4L << 30;
-  /** Enough for the stages that run at once. */
-  private static final int MOST_PLANS = 64;
 
   private static Devices current;
 
@@ -40,8 +34,8 @@ public final class Devices {
 
   private final Map<String, Device> opened = new HashMap<>();
   private final Map<String, String> problems = new HashMap<>();
-  /** The least lately used comes first. */
-  private final Map<String, Plan> plans = new LinkedHashMap<>(MOST_PLANS, 1, true);
+  private final Plans plans = new Plans();
+  private final Map<Device, DeviceStream> keepers = new HashMap<>();
 
   private Device host;
   private boolean isClosed;
@@ -128,13 +122,13 @@ public final class Devices {
     });
   }
 
-  /** Starts the plan of a message, which is bound once for all the tasks of its stage. */
-  synchronized Execution execute(DeviceStream stream, String message, List<Input> inputs) {
-    Execution execution = stream.execute(plans.computeIfAbsent(message, Plan::fromMessage), inputs);
-    if (plans.size() > MOST_PLANS) {
-      plans.remove(plans.keySet().iterator().next()).close();
-    }
-    return execution;
+  Plans plans() {
+    return plans;
+  }
+
+  /** The stream on which all that outlasts its task on a device spills, and is packed. */
+  synchronized DeviceStream keeperOf(Device device) {
+    return keepers.computeIfAbsent(device, Device::newStream);
   }
 
   /** Only the choice {@code cpu} gives the CPU back end. */
@@ -155,10 +149,10 @@ public final class Devices {
     return Device.builder().choice(choice).spillDirectories(spillDirectories());
   }
 
-  /** Spark's own. Spill files are not encrypted, so there are none where Spark's would be. */
+  /** Spark's own. Plinth's files there are always encrypted. */
   private static List<Path> spillDirectories() {
     SparkEnv spark = SparkEnv.get();
-    if (spark == null || spark.conf().getBoolean("spark.io.encryption.enabled", false)) {
+    if (spark == null) {
       return List.of();
     }
     return Stream.of(spark.blockManager().diskBlockManager().localDirs()).map(File::toPath).collect(toList());
@@ -185,7 +179,8 @@ public final class Devices {
 
   private synchronized void close() {
     isClosed = true;
-    plans.values().forEach(Plan::close);
+    plans.close();
+    keepers.values().forEach(DeviceStream::close);
     opened.values().forEach(Device::close);
     if (host != null) {
       host.close();

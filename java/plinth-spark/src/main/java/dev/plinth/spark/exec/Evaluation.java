@@ -45,7 +45,7 @@ public final class Evaluation implements Serializable {
   }
 
   /** What gives a batch of the results. */
-  Input.Function start(DeviceTask task) {
+  public Input.Function start(DeviceTask task) {
     UnsafeProjection compute = UnsafeProjection.create(Scala.seq(expressions), Scala.seq(arguments));
     compute.initialize(task.context().partitionId());
     Downloads downloads = new Downloads(task, SparkTypes.typesOf(arguments));

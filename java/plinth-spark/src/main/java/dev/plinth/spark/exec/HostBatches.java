@@ -1,21 +1,18 @@
 package dev.plinth.spark.exec;
 
 import dev.plinth.Batch;
-import dev.plinth.DeviceLostException;
 import dev.plinth.Input;
-import dev.plinth.OutOfMemoryException;
 import dev.plinth.PlinthException;
 import dev.plinth.spark.base.Scala;
 import java.util.Iterator;
 import java.util.List;
 import java.util.NoSuchElementException;
-import org.apache.spark.SparkException;
 import org.apache.spark.TaskContext;
 import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * A feed's rows as Spark's columnar batches. Each batch is copied whole to pinned memory and closed, and Spark gets
@@ -24,8 +21,6 @@ import org.slf4j.LoggerFactory;
  * <p>If the device is lost or too small before any row has been given, the feed starts again on the CPU back end.
  */
 public final class HostBatches implements Iterator<ColumnarBatch> {
-  private static final Logger LOG = LoggerFactory.getLogger(HostBatches.class);
-
   private final TaskContext context;
   private final Feed feed;
   private final List<DataType> types;
@@ -45,10 +40,32 @@ public final class HostBatches implements Iterator<ColumnarBatch> {
     task = DeviceTask.start(context);
   }
 
-  /** The feeds' batches must suit {@link Downloads}. */
-  public static RDD<ColumnarBatch> of(RDD<Feed> feeds, List<DataType> types, int windowRows) {
-    return new PartitionRdd<>(feeds, ColumnarBatch.class, true, (parent, split, context) ->
-        new HostBatches(context, parent.iterator(split, context).next(), types, windowRows));
+  /** Batches on the host. An operator of Plinth's takes the same rows where they are. */
+  public static final class Rdd extends PartitionRdd<Feed, ColumnarBatch> {
+    private static final long serialVersionUID = 1;
+
+    /** Null where nothing but Spark reads it. */
+    public final transient RDD<Feed> onDevice;
+
+    private final transient List<DataType> types;
+
+    /** @param leaving the feeds of a fragment whose batches suit {@link Downloads} */
+    public Rdd(RDD<Feed> leaving, List<DataType> types, int windowRows, RDD<Feed> onDevice) {
+      super(leaving, ColumnarBatch.class, true, (parent, split, context) ->
+          new HostBatches(context, parent.iterator(split, context).next(), types, windowRows));
+      this.onDevice = onDevice;
+      this.types = types;
+    }
+
+    /** Each is valid until the next is asked for. */
+    public RDD<InternalRow> rows() {
+      DataType[] columns = types.toArray(DataType[]::new);
+      return new PartitionRdd<>(this, InternalRow.class, true, (parent, split, context) -> {
+        UnsafeProjection copy = UnsafeProjection.create(columns);
+        var rows = Scala.iterator(SparkRows.rowsOf(parent.iterator(split, context)));
+        return Scala.javaIterator(rows.<InternalRow>map(copy::apply));
+      });
+    }
   }
 
   @Override
@@ -57,7 +74,8 @@ public final class HostBatches implements Iterator<ColumnarBatch> {
       try {
         advance();
       } catch (PlinthException failure) {
-        recover(failure);
+        task = task.after(failure, !hasGivenRows);
+        batches = null;
       }
     }
     return ahead != null;
@@ -80,7 +98,7 @@ public final class HostBatches implements Iterator<ColumnarBatch> {
       if (batches == null) {
         downloads = new Downloads(task, types);
         task.onClose(downloads::close);
-        batches = feed.open(task);
+        batches = feed.batches(task);
       }
       ahead = downloads.nextWindow(windowRows);
       hasEnded = ahead == null && !load();
@@ -97,20 +115,5 @@ public final class HostBatches implements Iterator<ColumnarBatch> {
       }
       return batch != null;
     }
-  }
-
-  private void recover(PlinthException failure) {
-    task.close();
-    boolean isLost = failure instanceof DeviceLostException;
-    if (isLost) {
-      task.devices().lose(task.device(), (DeviceLostException) failure);
-    }
-    context.killTaskIfInterrupted();
-    if (hasGivenRows || task.hasFallenBack() || !(isLost || failure instanceof OutOfMemoryException)) {
-      throw Scala.unchecked(new SparkException("Plinth failed: " + failure.getMessage(), failure));
-    }
-    LOG.info("Task {} starts again on the CPU: {}", context.taskAttemptId(), failure.getMessage());
-    task = DeviceTask.startOnHost(context);
-    batches = null;
   }
 }

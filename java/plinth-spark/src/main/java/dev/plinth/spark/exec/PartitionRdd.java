@@ -13,7 +13,7 @@ import scala.reflect.ClassTag;
 import scala.reflect.ClassTag$;
 
 /** Has its parent's partitions. Unlike a map of them, it leaves to its function whether and when to compute each. */
-public final class PartitionRdd<T, U> extends RDD<U> {
+public class PartitionRdd<T, U> extends RDD<U> {
   private static final long serialVersionUID = 1;
 
   /** What a task makes of its partition. */
@@ -25,7 +25,7 @@ public final class PartitionRdd<T, U> extends RDD<U> {
   private final Compute<T, Iterator<U>> compute;
   private final boolean keepsOrder;
 
-  PartitionRdd(RDD<T> parent, Class<U> kind, boolean keepsOrder, Compute<T, Iterator<U>> compute) {
+  public PartitionRdd(RDD<T> parent, Class<U> kind, boolean keepsOrder, Compute<T, Iterator<U>> compute) {
     super(parent, ClassTag$.MODULE$.apply(kind));
     parentTag = parent.elementClassTag();
     this.compute = compute;

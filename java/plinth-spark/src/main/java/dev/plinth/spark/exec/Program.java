@@ -1,5 +1,7 @@
 package dev.plinth.spark.exec;
 
+import static java.util.stream.Collectors.toList;
+
 import dev.plinth.Batch;
 import dev.plinth.Execution;
 import dev.plinth.Input;
@@ -7,7 +9,7 @@ import dev.plinth.InputOutputException;
 import dev.plinth.InvalidArgumentException;
 import dev.plinth.spark.base.Scala;
 import java.io.Serializable;
-import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.spark.rdd.RDD;
@@ -16,33 +18,37 @@ import org.apache.spark.rdd.RDD;
 public final class Program implements Serializable {
   private static final long serialVersionUID = 1;
 
+  /** One input of a fragment. It may take the next of its task's feeds. */
+  public interface Source extends Serializable {
+    Input open(DeviceTask task, Iterator<Feed> feeds);
+  }
+
   private final String message;
-  private final List<Evaluation> callOuts;
+  private final List<Source> sources;
   private final List<Evaluation> fallible;
   private final List<OperatorMetrics> metrics;
 
   /**
-   * @param callOuts the inputs after the first, which has the rows
    * @param fallible each expression that may fail, in the order in which rows meet them
    * @param metrics those of each metered operator
    */
-  public Program(String message, List<Evaluation> callOuts, List<Evaluation> fallible, List<OperatorMetrics> metrics) {
+  public Program(String message, List<Source> sources, List<Evaluation> fallible, List<OperatorMetrics> metrics) {
     this.message = message;
-    this.callOuts = callOuts;
+    this.sources = sources;
     this.fallible = fallible;
     this.metrics = metrics;
   }
 
-  /** Its batches over each of some feeds. They stay on the device. */
-  public RDD<Feed> over(RDD<Feed> feeds, boolean keepsOrder) {
+  /** Its batches over each partition's feeds. They stay on the device. */
+  public RDD<Feed> over(RDD<Feed[]> feeds, boolean keepsOrder) {
     return PartitionRdd.ofFeeds(
         feeds, keepsOrder, (parent, split, context) -> task -> start(task, parent.iterator(split, context).next()));
   }
 
-  private Input.Rows start(DeviceTask task, Feed feed) {
-    List<Input> inputs = new ArrayList<>(List.of(feed.open(task)));
-    callOuts.forEach(callOut -> inputs.add(callOut.start(task)));
-    Execution execution = task.devices().execute(task.stream(), message, inputs);
+  private Input.Rows start(DeviceTask task, Feed[] feeds) {
+    Iterator<Feed> left = List.of(feeds).iterator();
+    List<Input> inputs = sources.stream().map(source -> source.open(task, left)).collect(toList());
+    Execution execution = task.devices().plans().execute(task, message, inputs);
     metrics.forEach(task.hasFallenBack() ? OperatorMetrics::noteFallback : OperatorMetrics::noteTask);
     task.onCancel(execution::cancel);
     task.onClose(() -> finish(execution));

@@ -48,16 +48,19 @@ import org.apache.spark.sql.catalyst.expressions.MakeDecimal;
 import org.apache.spark.sql.catalyst.expressions.Minute;
 import org.apache.spark.sql.catalyst.expressions.Month;
 import org.apache.spark.sql.catalyst.expressions.Multiply;
+import org.apache.spark.sql.catalyst.expressions.Murmur3Hash;
 import org.apache.spark.sql.catalyst.expressions.Not;
 import org.apache.spark.sql.catalyst.expressions.Or;
 import org.apache.spark.sql.catalyst.expressions.Quarter;
 import org.apache.spark.sql.catalyst.expressions.Remainder;
 import org.apache.spark.sql.catalyst.expressions.Second;
 import org.apache.spark.sql.catalyst.expressions.StartsWith;
+import org.apache.spark.sql.catalyst.expressions.Substring;
 import org.apache.spark.sql.catalyst.expressions.Subtract;
 import org.apache.spark.sql.catalyst.expressions.TimeZoneAwareExpression;
 import org.apache.spark.sql.catalyst.expressions.UnaryMinus;
 import org.apache.spark.sql.catalyst.expressions.UnscaledValue;
+import org.apache.spark.sql.catalyst.expressions.XxHash64;
 import org.apache.spark.sql.catalyst.expressions.Year;
 import org.apache.spark.sql.catalyst.optimizer.NormalizeNaNAndZero;
 import org.apache.spark.sql.types.DataType;
@@ -75,6 +78,7 @@ final class Functions {
     int write(E expression, Translator to) throws Declined;
   }
 
+  private static final int SPARKS_SEED = 42;
   private static final Map<Class<?>, Translation<Expression>> TABLE = new HashMap<>();
 
   static {
@@ -106,6 +110,9 @@ final class Functions {
     callIf(Second.class, "second", Functions::readsClockInUtc);
     callIf(Like.class, "like", Functions::isOfBytes);
     callIf(In.class, "in", in -> !in.list().isEmpty());
+    callIf(Substring.class, "substring", cut -> Translator.isColumn(cut.str()));
+    callIf(Murmur3Hash.class, "hash", hash -> hash.seed() == SPARKS_SEED && takesColumns(hash));
+    callIf(XxHash64.class, "xxhash64", hash -> hash.seed() == SPARKS_SEED && takesColumns(hash));
     arithmetic(Add.class, "+");
     arithmetic(Subtract.class, "-");
     arithmetic(Multiply.class, "*");
@@ -133,6 +140,11 @@ final class Functions {
   static int translate(Expression expression, Translator to) throws Declined {
     require(TABLE.containsKey(expression.getClass()), expression);
     return TABLE.get(expression.getClass()).write(expression, to);
+  }
+
+  /** A function of columns takes a string only from a column. */
+  private static boolean takesColumns(Expression call) {
+    return call.children().forall(child -> Translator.isColumn(child) || !SparkTypes.isBytes(child.dataType()));
   }
 
   private static <E extends Expression> void add(Class<E> kind, Translation<E> translation) {

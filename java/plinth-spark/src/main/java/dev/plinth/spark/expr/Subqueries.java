@@ -2,6 +2,7 @@ package dev.plinth.spark.expr;
 
 import java.util.function.Function;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GetStructField;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.apache.spark.sql.execution.ScalarSubquery;
@@ -21,7 +22,8 @@ public final class Subqueries {
   }
 
   private static Expression replace(Expression expression, Function<Expression, Object> result) {
-    if (expression instanceof ScalarSubquery) {
+    // Spark merges subqueries over the same rows into one, which gives a struct.
+    if ((expression instanceof GetStructField ? expression.children().head() : expression) instanceof ScalarSubquery) {
       return new Literal(result.apply(expression), expression.dataType());
     }
     boolean hasAny = expression.containsPattern(TreePattern.PLAN_EXPRESSION());

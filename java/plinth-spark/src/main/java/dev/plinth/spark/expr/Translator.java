@@ -3,8 +3,11 @@ package dev.plinth.spark.expr;
 import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.Scala;
 import java.util.List;
+import java.util.Set;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GetStructField;
+import org.apache.spark.sql.catalyst.expressions.Substring;
 
 /** Turns Catalyst's expressions into the {@link Parts} of a message, by way of {@link Functions}. */
 public final class Translator {
@@ -32,7 +35,7 @@ public final class Translator {
       throw new Declined(expression + " is not deterministic");
     }
     try {
-      if (SparkTypes.isBytes(expression.dataType()) && !(expression instanceof Attribute)) {
+      if (SparkTypes.isBytes(expression.dataType()) && !(isColumn(expression) || expression instanceof Substring)) {
         throw new Declined("the computed string " + expression + " is not supported");
       }
       return translate(expression);
@@ -71,9 +74,25 @@ public final class Translator {
   }
 
   private int translate(Expression expression) throws Declined {
-    if (expression instanceof Attribute) {
-      return parts.column(columns.nameOf((Attribute) expression));
+    return isColumn(expression) ? parts.column(pathOf(expression)) : Functions.translate(expression, this);
+  }
+
+  /** Whether it is a column, or a field of one that a path can name. */
+  static boolean isColumn(Expression expression) {
+    if (!(expression instanceof GetStructField)) {
+      return expression instanceof Attribute;
     }
-    return Functions.translate(expression, this);
+    GetStructField field = (GetStructField) expression;
+    List<String> names = List.of(field.childSchema().fieldNames());
+    boolean isClear = names.stream().noneMatch(name -> name.contains(".")) && Set.copyOf(names).size() == names.size();
+    return isClear && isColumn(field.child());
+  }
+
+  private String pathOf(Expression column) throws Declined {
+    if (column instanceof Attribute) {
+      return columns.nameOf((Attribute) column);
+    }
+    GetStructField field = (GetStructField) column;
+    return pathOf(field.child()) + "." + field.childSchema().fields()[field.ordinal()].name();
   }
 }

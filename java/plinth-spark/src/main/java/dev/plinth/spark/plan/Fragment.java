@@ -9,7 +9,9 @@ import dev.plinth.spark.base.Scala;
 import dev.plinth.spark.exec.Downloads;
 import dev.plinth.spark.exec.Evaluation;
 import dev.plinth.spark.exec.Feed;
+import dev.plinth.spark.exec.HostBatches;
 import dev.plinth.spark.exec.OperatorMetrics;
+import dev.plinth.spark.exec.PartitionRdd;
 import dev.plinth.spark.exec.Program;
 import dev.plinth.spark.expr.Failures;
 import dev.plinth.spark.expr.Parts;
@@ -19,25 +21,32 @@ import dev.plinth.spark.expr.Translator;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.ArrayUtils;
 import org.apache.spark.SparkException;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.execution.RowToColumnarExec;
+import org.apache.spark.sql.catalyst.expressions.NullsFirst$;
+import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /**
- * Some adjoining operators on their way into one message, which rust/plinth/src/exec/message.rs reads. They form a
- * chain, so each operator of the message takes the one before. Columns are {@linkplain Evaluation#nameOf named by their
+ * Some adjoining operators on their way into one message, which rust/plinth/src/exec/message.rs reads. Each operator of
+ * the message takes the one before, and a join another too. Columns are {@linkplain Evaluation#nameOf named by their
  * ids}.
  */
 final class Fragment {
@@ -49,13 +58,18 @@ final class Fragment {
   private final List<Object> operators = new ArrayList<>();
   private final Set<ExprId> used = new HashSet<>();
   private final List<OperatorMetrics> metrics = new ArrayList<>();
-  private final List<Evaluation> callOuts = new ArrayList<>();
+  private final List<Program.Source> sources = new ArrayList<>();
   private final List<Evaluation> fallible = new ArrayList<>();
   /** What Spark must compute before the next operator, and the name of each result. */
   private final Map<Expression, String> pending = new LinkedHashMap<>();
 
+  private final Map<SparkPlan, List<Expression>> skipping = new IdentityHashMap<>();
   private final Set<String> reasons = new LinkedHashSet<>();
-  private RDD<Feed> feeds;
+  /** Those of the operators since the last input. A broadcast has none. */
+  private RDD<Feed[]> feeds;
+
+  private SparkPlan translating;
+  private boolean mayJoinSplits;
   private boolean keepsOrder = true;
   private int names;
 
@@ -63,13 +77,26 @@ final class Fragment {
     this.isTrial = isTrial;
   }
 
+  /** What a fragment is made of. */
+  interface Steps {
+    void addTo(Fragment to) throws Declined;
+  }
+
   /** Declines an operator that Plinth cannot run. Otherwise gives the reasons why Spark must compute parts of it. */
   static Set<String> tryOut(PlinthExec operator) throws Declined {
+    List<Attribute> output = Scala.list(operator.output());
+    return tryOut(output, to -> {
+      to.use(output);
+      to.translate(operator);
+      to.select(output);
+    });
+  }
+
+  /** The same for any steps, whose columns must start with these. */
+  static Set<String> tryOut(List<Attribute> output, Steps steps) throws Declined {
     Fragment fragment = new Fragment(true);
     try {
-      operator.translate(fragment);
-      List<Attribute> output = Scala.list(operator.output());
-      fragment.select(output);
+      steps.addTo(fragment);
       try (Plan plan = Plan.fromMessage(fragment.message())) {
         for (int index = 0; index < output.size(); index++) {
           checkType(output.get(index), plan.schema().fields().get(index).type());
@@ -83,30 +110,49 @@ final class Fragment {
     }
   }
 
-  /** An operator's output as feeds: for another fragment, or if they are {@code leaving} the device, for Spark. */
-  static RDD<Feed> feedsOf(SparkPlan operator, boolean isLeaving) {
-    List<Attribute> output = Scala.list(operator.output());
-    if (!(operator instanceof PlinthExec)) {
-      // Spark puts that under every columnar operator, and it would only copy the rows once more.
-      SparkPlan source = operator instanceof RowToColumnarExec ? operator.children().head() : operator;
-      boolean isColumnar = source == operator && source.supportsColumnar();
-      List<DataType> types = SparkTypes.typesOf(output);
-      return isColumnar ? Feed.ofRows(source.executeColumnar(), types) : Feed.ofRows(source.execute(), types);
-    }
+  /** The feeds of some steps that have been tried out. */
+  static RDD<Feed> run(Steps steps) {
     Fragment fragment = new Fragment(false);
-    output.forEach(column -> fragment.used.add(column.exprId()));
     try {
-      fragment.take(operator);
+      steps.addTo(fragment);
     } catch (Declined why) {
-      throw Scala.unchecked(
-          new SparkException("Plinth took " + operator.nodeName() + ", and then: " + why.getMessage(), why));
+      throw Scala.unchecked(new SparkException("Plinth took an operator, and then: " + why.getMessage(), why));
     }
-    fragment.select(output);
-    if (isLeaving) {
-      fragment.add("rebatch", Map.of("bytes", Downloads.BATCH_BYTES));
-    }
-    Program program = new Program(fragment.message(), fragment.callOuts, fragment.fallible, fragment.metrics);
+    Program program = new Program(fragment.message(), fragment.sources, fragment.fallible, fragment.metrics);
     return program.over(fragment.feeds, fragment.keepsOrder);
+  }
+
+  /** The same as batches for Spark, of these types. */
+  static HostBatches.Rdd download(List<DataType> types, Steps steps, RDD<Feed> onDevice) {
+    RDD<Feed> leaving = run(to -> {
+      steps.addTo(to);
+      to.add("rebatch", Map.of("bytes", Downloads.BATCH_BYTES));
+    });
+    return new HostBatches.Rdd(leaving, types, SQLConf.get().parquetVectorizedReaderBatchSize(), onDevice);
+  }
+
+  /** The steps that give an operator's output. */
+  static Steps outputOf(SparkPlan operator) {
+    List<Attribute> output = Scala.list(operator.output());
+    return to -> {
+      to.use(output);
+      to.take(operator);
+      to.select(output);
+    };
+  }
+
+  /** An operator's output as feeds for another fragment. */
+  static RDD<Feed> feedsOf(SparkPlan operator) {
+    if (operator instanceof PlinthExec) {
+      return run(outputOf(operator));
+    }
+    List<DataType> types = SparkTypes.typesOf(Scala.list(operator.output()));
+    if (!operator.supportsColumnar()) {
+      return Feed.ofRows(operator.execute(), types);
+    }
+    RDD<ColumnarBatch> batches = operator.executeColumnar();
+    RDD<Feed> onDevice = batches instanceof HostBatches.Rdd ? ((HostBatches.Rdd) batches).onDevice : null;
+    return onDevice != null ? onDevice : Feed.ofRows(batches, types);
   }
 
   boolean isTrial() {
@@ -123,22 +169,72 @@ final class Fragment {
     keepsOrder = false;
   }
 
-  /** Adds an operator's child, and all that is under it. */
-  void take(SparkPlan child) throws Declined {
-    if (isTrial || !(child instanceof PlinthExec)) {
-      input(Scala.list(child.output()), () -> feedsOf(child, false));
-      return;
-    }
-    PlinthExec operator = (PlinthExec) child;
-    Scala.list(operator.references().toSeq()).forEach(column -> used.add(column.exprId()));
-    operator.waitForSubqueries();
-    operator.translate(this);
-    add("metered", Map.of("place", metrics.size()));
-    metrics.add(operator.operatorMetrics());
+  /** Notes that the columns of some expressions are needed. */
+  void use(List<? extends Expression> expressions) {
+    expressions.forEach(each -> Scala.list(each.references().toSeq()).forEach(column -> used.add(column.exprId())));
   }
 
-  /** Starts the chain. A column that comes twice is known by its first place. */
+  /** The terms by which a scan may skip rows, which the operators above it add to. */
+  List<Expression> skippingFor(PlinthScanExec scan) {
+    return skipping.computeIfAbsent(scan, absent -> new ArrayList<>());
+  }
+
+  /** Notes that nothing depends on which task has a row. */
+  void allowJoinedSplits() {
+    mayJoinSplits = true;
+  }
+
+  /** How many tasks the operators since the last input have, or 1 if none. */
+  int tasks() {
+    return Math.max(1, feeds.getNumPartitions());
+  }
+
+  boolean mayJoinSplits() {
+    return mayJoinSplits;
+  }
+
+  /** Adds an operator's child, and all that is under it. Gives those of its columns that are used, and so are there. */
+  List<Attribute> take(SparkPlan child) throws Declined {
+    List<Attribute> columns = usedOf(child);
+    if (isTrial || !(child instanceof PlinthExec)) {
+      input(Scala.list(child.output()), () -> feedsOf(child));
+      return columns;
+    }
+    PlinthExec operator = (PlinthExec) child;
+    operator.waitForSubqueries();
+    translate(operator);
+    add("metered", Map.of("place", metrics.size()));
+    metrics.add(operator.operatorMetrics());
+    return columns;
+  }
+
+  /** Those of a child's columns that the operator in hand uses, or one above it. */
+  List<Attribute> usedOf(SparkPlan child) {
+    if (translating != null) {
+      use(Scala.list(translating.references().toSeq()));
+    }
+    return Scala.list(child.output()).stream().filter(this::uses).collect(toList());
+  }
+
+  private void translate(PlinthExec operator) throws Declined {
+    SparkPlan parent = translating;
+    translating = operator;
+    operator.translate(this);
+    translating = parent;
+  }
+
+  /** Starts a chain of operators, whose tasks each have one of some feeds. */
   void input(List<Attribute> columns, Supplier<RDD<Feed>> rows) throws Declined {
+    source(columns, (task, own) -> own.next().open(task));
+    feeds = isTrial
+        ? null
+        : new PartitionRdd<>(rows.get(), Feed[].class, true,
+              (parent, split,
+                  context) -> List.<Feed[]>of(new Feed[] {parent.iterator(split, context).next()}).iterator());
+  }
+
+  /** The same with rows that all tasks share. A column that comes twice is known by its first place. */
+  void source(List<Attribute> columns, Program.Source rows) throws Declined {
     Set<String> seen = new HashSet<>();
     List<Object> fields = new ArrayList<>();
     for (Attribute column : columns) {
@@ -146,7 +242,81 @@ final class Fragment {
       fields.add(List.of(name, SparkTypes.message(column.dataType())));
     }
     operators.add(Map.of("input", Map.of("fields", fields)));
-    feeds = isTrial ? null : rows.get();
+    sources.add(rows);
+    feeds = null;
+  }
+
+  /** Adds an input that is no operator's rows, such as the stash of the next. */
+  void addSource(Program.Source source) {
+    sources.add(source);
+  }
+
+  /** The end of a chain, which waits while another is added. */
+  static final class Branch {
+    final int operator;
+    private final RDD<Feed[]> feeds;
+
+    private Branch(int operator, RDD<Feed[]> feeds) {
+      this.operator = operator;
+      this.feeds = feeds;
+    }
+  }
+
+  Branch branch() {
+    return new Branch(operators.size() - 1, feeds);
+  }
+
+  /**
+   * Gives each task the feeds of an earlier branch too: those of its own partition, or if they are {@code crossed}, of
+   * each.
+   */
+  void meet(Branch earlier, boolean isCrossed) {
+    if (earlier.feeds == null || feeds == null) {
+      feeds = feeds == null ? earlier.feeds : feeds;
+    } else if (isCrossed) {
+      feeds = earlier.feeds.toJavaRDD()
+                  .cartesian(feeds.toJavaRDD())
+                  .map(pair -> ArrayUtils.addAll(pair._1(), pair._2()))
+                  .rdd();
+    } else {
+      feeds =
+          earlier.feeds.toJavaRDD().zip(feeds.toJavaRDD()).map(pair -> ArrayUtils.addAll(pair._1(), pair._2())).rdd();
+    }
+  }
+
+  /** The names of columns with some expressions' values. Any that are new are added to the {@code kept} ones. */
+  List<String> columnsOf(List<Expression> values, List<Attribute> kept) throws Declined {
+    Map<String, Integer> columns = new LinkedHashMap<>();
+    kept.stream().map(Evaluation::nameOf).forEach(name -> columns.put(name, column(name)));
+    int known = columns.size();
+    List<String> named = new ArrayList<>();
+    for (Expression value : values) {
+      named.add(value instanceof Attribute ? Evaluation.nameOf((Attribute) value) : newName());
+      columns.put(named.get(named.size() - 1), expression(value));
+    }
+    if (columns.size() > known) {
+      project(columns);
+    }
+    return named;
+  }
+
+  /** Projects just some columns and then some keys, each under a new name, and gives the names of the keys. */
+  List<String> arrange(List<Attribute> columns, List<Expression> keys) throws Declined {
+    Map<String, Integer> named = new LinkedHashMap<>();
+    for (Expression value : Stream.concat(columns.stream(), keys.stream()).collect(toList())) {
+      named.put(newName(), expression(value));
+    }
+    project(named);
+    return List.copyOf(named.keySet()).subList(columns.size(), named.size());
+  }
+
+  /** The keys of a sort or of a partitioning by range, given the name of each one's column. */
+  List<Object> sortKeys(List<SortOrder> order, List<String> names) {
+    return IntStream.range(0, order.size())
+        .mapToObj(at
+            -> List.of(column(names.get(at)), !order.get(at).isAscending(),
+                order.get(at).nullOrdering() == NullsFirst$.MODULE$))
+        .collect(toList());
   }
 
   /** The place of an expression that the next operator computes for every row. */
@@ -205,7 +375,7 @@ final class Fragment {
       callOut();
     }
     Map<String, Object> all = new HashMap<>(details);
-    all.put("input", operators.size() - 1);
+    all.putIfAbsent("input", operators.size() - 1);
     operators.add(Map.of(kind, all));
   }
 
@@ -216,11 +386,11 @@ final class Fragment {
     pending.clear();
     add("rebatch", Map.of("bytes", Downloads.BATCH_BYTES));
     add("call_out", Map.of("arguments", evaluation.argumentNames(), "results", results));
-    callOuts.add(evaluation);
+    sources.add((task, own) -> evaluation.start(task));
   }
 
   /** Ends with just these columns, in order, however often each comes. */
-  private void select(List<Attribute> columns) {
+  void select(List<Attribute> columns) {
     var named = columns.stream().map(Evaluation::nameOf).map(name -> List.of(name, parts.column(name)));
     add("project", Map.of("columns", named.collect(toList())));
   }

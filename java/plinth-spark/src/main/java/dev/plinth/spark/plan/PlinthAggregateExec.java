@@ -47,6 +47,10 @@ public final class PlinthAggregateExec extends PlinthExec {
     if (aggregate.isStreaming()) {
       throw new Declined("it is part of a streaming aggregation");
     }
+    if (BloomAggregates.areAllOf(aggregate)) {
+      BloomAggregates.translate(to, aggregate);
+      return;
+    }
     to.take(children().head());
     to.loseOrder();
     List<AggregateCall> calls = new ArrayList<>();

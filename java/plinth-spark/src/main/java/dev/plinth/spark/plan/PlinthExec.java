@@ -3,8 +3,6 @@ package dev.plinth.spark.plan;
 import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.LinePlan;
 import dev.plinth.spark.base.Scala;
-import dev.plinth.spark.exec.Feed;
-import dev.plinth.spark.exec.HostBatches;
 import dev.plinth.spark.exec.OperatorMetrics;
 import dev.plinth.spark.expr.SparkTypes;
 import java.util.List;
@@ -65,8 +63,7 @@ public abstract class PlinthExec extends LinePlan {
 
   @Override
   public RDD<ColumnarBatch> doExecuteColumnar() {
-    RDD<Feed> feeds = Fragment.feedsOf(this, true);
-    return HostBatches.of(feeds, SparkTypes.typesOf(Scala.list(output())), conf().parquetVectorizedReaderBatchSize());
+    return Fragment.download(SparkTypes.typesOf(Scala.list(output())), Fragment.outputOf(this), null);
   }
 
   @Override

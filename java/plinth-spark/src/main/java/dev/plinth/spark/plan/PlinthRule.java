@@ -1,10 +1,12 @@
 package dev.plinth.spark.plan;
 
+import static java.util.Map.entry;
 import static java.util.stream.Collectors.toList;
 
 import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.Scala;
 import dev.plinth.spark.base.Settings;
+import dev.plinth.spark.base.Shims;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,62 +18,120 @@ import org.apache.spark.sql.catalyst.expressions.InputFileBlockLength;
 import org.apache.spark.sql.catalyst.expressions.InputFileBlockStart;
 import org.apache.spark.sql.catalyst.expressions.InputFileName;
 import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.execution.CollectLimitExec;
+import org.apache.spark.sql.execution.CollectTailExec;
+import org.apache.spark.sql.execution.ColumnarToRowExec;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.FilterExec;
 import org.apache.spark.sql.execution.GlobalLimitExec;
+import org.apache.spark.sql.execution.InputAdapter;
+import org.apache.spark.sql.execution.LimitExec;
 import org.apache.spark.sql.execution.LocalLimitExec;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.TakeOrderedAndProjectExec;
 import org.apache.spark.sql.execution.UnionExec;
+import org.apache.spark.sql.execution.WholeStageCodegenExec;
+import org.apache.spark.sql.execution.adaptive.AQEShuffleReadExec;
 import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec;
 import org.apache.spark.sql.execution.aggregate.HashAggregateExec;
 import org.apache.spark.sql.execution.aggregate.ObjectHashAggregateExec;
 import org.apache.spark.sql.execution.aggregate.SortAggregateExec;
+import org.apache.spark.sql.execution.exchange.BroadcastExchangeExec;
 import org.apache.spark.sql.execution.exchange.Exchange;
+import org.apache.spark.sql.execution.exchange.ReusedExchangeExec;
+import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
+import org.apache.spark.sql.execution.joins.BaseJoinExec;
+import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec;
+import org.apache.spark.sql.execution.joins.BroadcastNestedLoopJoinExec;
+import org.apache.spark.sql.execution.joins.CartesianProductExec;
+import org.apache.spark.sql.execution.joins.ShuffledHashJoinExec;
+import org.apache.spark.sql.execution.joins.SortMergeJoinExec;
 import org.apache.spark.sql.internal.SQLConf;
 
 /**
  * Gives Plinth the operators of a physical plan that it can run, where that pays. It may meet the same plan again.
  *
  * <p>From the leaves up, each operator is tried if its rows would already be on the device. Then from the root down,
- * each run of such operators is kept if it has an aggregate or a large scan.
+ * each run of such operators is kept if it has an aggregate, a join, an exchange or a large scan.
  */
 public final class PlinthRule extends Rule<SparkPlan> {
-  /** Plinth's operator for each class of Spark's, but for the scan. */
-  private static final Map<Class<?>, Function<SparkPlan, PlinthExec>> OPERATORS = Map.of(
-      FilterExec.class, PlinthFilterExec::new,
-      ProjectExec.class, PlinthProjectExec::new,
-      LocalLimitExec.class, PlinthLimitExec::new,
-      GlobalLimitExec.class, PlinthLimitExec::new,
-      UnionExec.class, PlinthUnionExec::new,
-      HashAggregateExec.class, PlinthAggregateExec::new,
-      ObjectHashAggregateExec.class, PlinthAggregateExec::new,
-      SortAggregateExec.class, PlinthAggregateExec::new);
+  /** Plinth's operator for each class of Spark's, but for scans and exchanges. */
+  private static final Map<Class<?>, Function<SparkPlan, PlinthExec>> OPERATORS = Map.ofEntries(
+      entry(FilterExec.class, PlinthFilterExec::new),
+      entry(ProjectExec.class, PlinthProjectExec::new),
+      entry(LocalLimitExec.class, PlinthLimitExec::new),
+      entry(GlobalLimitExec.class, PlinthLimitExec::new),
+      entry(UnionExec.class, PlinthUnionExec::new),
+      entry(HashAggregateExec.class, PlinthAggregateExec::new),
+      entry(ObjectHashAggregateExec.class, PlinthAggregateExec::new),
+      entry(SortAggregateExec.class, PlinthAggregateExec::new),
+      entry(SortExec.class, PlinthSortExec::new),
+      entry(TakeOrderedAndProjectExec.class, PlinthTopExec::new),
+      entry(BroadcastHashJoinExec.class, PlinthJoinExec::new),
+      entry(ShuffledHashJoinExec.class, PlinthJoinExec::new),
+      entry(SortMergeJoinExec.class, PlinthJoinExec::new),
+      entry(BroadcastNestedLoopJoinExec.class, PlinthJoinExec::new),
+      entry(CartesianProductExec.class, PlinthJoinExec::new));
+
+  /** These only hand rows on, so it is no fallback that they are Spark's. */
+  private static final List<Class<?>> CONDUITS = List.of(AQEShuffleReadExec.class, ColumnarToRowExec.class,
+      CollectLimitExec.class, CollectTailExec.class, WholeStageCodegenExec.class, InputAdapter.class);
 
   private static final Set<Class<?>> FILE_NAMES =
       Set.of(InputFileName.class, InputFileBlockStart.class, InputFileBlockLength.class);
 
   private final SparkSession session;
-  private final boolean isEarly;
+  private final Phase phase;
 
-  private PlinthRule(SparkSession session, boolean isEarly) {
+  private enum Phase {
+    EARLY,
+    PREVIEW,
+    FINAL
+  }
+
+  private PlinthRule(SparkSession session, Phase phase) {
     this.session = session;
-    this.isEarly = isEarly;
+    this.phase = phase;
   }
 
   /** For a plan that is about to run. */
   public static PlinthRule forStages(SparkSession session) {
-    return new PlinthRule(session, false);
+    return new PlinthRule(session, Phase.FINAL);
   }
 
   /**
-   * For one that adaptive execution has yet to work on. Its rules know Spark's classes, so what is above an exchange
-   * waits.
+   * For one that adaptive execution has yet to work on. Its rules know Spark's classes, so joins, exchanges and what
+   * is above them wait.
    */
   public static PlinthRule forWholePlans(SparkSession session) {
-    return new PlinthRule(session, true);
+    return new PlinthRule(session, Phase.EARLY);
+  }
+
+  /** What a plan would become, for the stages that adaptive execution has yet to start. */
+  static SparkPlan preview(SparkPlan plan) {
+    return new PlinthRule(plan.session(), Phase.PREVIEW).apply(plan);
+  }
+
+  static boolean isPlinths(SparkPlan plan) {
+    return plan instanceof PlinthExec || plan instanceof PlinthShuffleExec || plan instanceof PlinthBroadcastExec;
+  }
+
+  /** Whether Plinth has operators of this one's class. */
+  static boolean hasKindOf(SparkPlan plan) {
+    return isPlinths(plan) || OPERATORS.containsKey(plan.getClass());
+  }
+
+  /** The exchange that a plan stands for, or else the plan itself. */
+  static SparkPlan unwrapped(SparkPlan plan) {
+    if (plan instanceof QueryStageExec) {
+      return unwrapped(((QueryStageExec) plan).plan());
+    } else if (plan instanceof ReusedExchangeExec) {
+      return ((ReusedExchangeExec) plan).child();
+    }
+    return plan instanceof AQEShuffleReadExec ? unwrapped(plan.children().head()) : plan;
   }
 
   @Override
@@ -80,7 +140,7 @@ public final class PlinthRule extends Rule<SparkPlan> {
       return plan;
     }
     var namesFiles = plan.find(operator -> operator.expressions().exists(PlinthRule::namesFile));
-    return new Candidate(plan, null, true, namesFiles.isDefined()).decide(false, false);
+    return new Candidate(plan, null, namesFiles.isDefined()).decide(false, false, true);
   }
 
   @Override
@@ -97,57 +157,88 @@ public final class PlinthRule extends Rule<SparkPlan> {
     private final SparkPlan plan;
     private final Candidate parent;
     private final List<Candidate> children = new ArrayList<>();
-    private final boolean isAboveExchange;
+    /** Whether it or one under it is what adaptive execution may yet change. */
+    private final boolean isUnsettled;
     /** Null if it must stay with Spark. */
-    private PlinthExec taken;
+    private SparkPlan taken;
     /** Why it would not pay as the top of a fragment, or null if it would. */
     private String loss;
 
     private Set<String> callOuts = Set.of();
 
-    /** @param needsOrder whether something above may rely on the order that it states for its rows */
-    Candidate(SparkPlan plan, Candidate parent, boolean needsOrder, boolean namesFiles) {
+    Candidate(SparkPlan plan, Candidate parent, boolean namesFiles) {
       this.plan = plan;
       this.parent = parent;
-      boolean reorders = plan instanceof Exchange || plan instanceof SortExec || plan instanceof HashAggregateExec;
-      boolean childrenNeedOrder =
-          !reorders && (needsOrder || plan.requiredChildOrdering().exists(order -> order.nonEmpty()));
-      Scala.list(plan.children())
-          .forEach(child -> children.add(new Candidate(child, this, childrenNeedOrder, namesFiles)));
-      isAboveExchange = plan instanceof Exchange || plan instanceof QueryStageExec
-          || children.stream().anyMatch(it -> it.isAboveExchange);
+      Scala.list(plan.children()).forEach(child -> children.add(new Candidate(child, this, namesFiles)));
+      isUnsettled = plan instanceof Exchange || plan instanceof QueryStageExec || plan instanceof BaseJoinExec
+          || plan instanceof TakeOrderedAndProjectExec || children.stream().anyMatch(it -> it.isUnsettled);
       try {
-        taken = plan instanceof PlinthExec ? (PlinthExec) plan : propose(needsOrder, namesFiles);
+        taken = isPlinths(plan) ? plan : phase == Phase.EARLY && isUnsettled ? null : propose(namesFiles);
       } catch (Declined why) {
-        Reasons.note(plan, why.getMessage());
+        stay(why.getMessage());
       }
     }
 
+    private void stay(String reason) {
+      Reasons.note(plan, reason);
+      if (phase == Phase.FINAL) {
+        Settings.allowFallback(conf(), Reasons.describe(plan));
+      }
+    }
+
+    private boolean isOnDevice() {
+      return taken != null || isPlinths(unwrapped(plan));
+    }
+
     /** Null where there is nothing to say. */
-    private PlinthExec propose(boolean needsOrder, boolean namesFiles) throws Declined {
+    private SparkPlan propose(boolean namesFiles) throws Declined {
+      boolean isExchange =
+          plan.getClass() == ShuffleExchangeExec.class || plan.getClass() == BroadcastExchangeExec.class;
       if (plan instanceof FileSourceScanExec) {
         return proposeScan((FileSourceScanExec) plan, namesFiles);
-      } else if (!OPERATORS.containsKey(plan.getClass())) {
-        return null;
-      }
-      boolean isAggregate = plan instanceof BaseAggregateExec;
-      List<Candidate> onDevice = inputs().stream().filter(input -> input.taken != null).collect(toList());
-      if (isEarly && isAboveExchange || onDevice.isEmpty() && !Settings.rows(conf())) {
-        if (isAggregate && onDevice.isEmpty() && !Settings.rows(conf())) {
-          throw new Declined("its rows come from Spark's " + inputs().get(0).plan.nodeName());
+      } else if (!isExchange && !OPERATORS.containsKey(plan.getClass())) {
+        if (children.stream().anyMatch(Candidate::isOnDevice)
+            && CONDUITS.stream().noneMatch(it -> it.isInstance(plan))) {
+          throw new Declined("Plinth has no such operator");
         }
         return null;
       }
-      check(needsOrder);
+      // A broadcast side is small, so it does not decide.
+      List<Candidate> large = new ArrayList<>(inputs());
+      if (PlinthJoinExec.broadcastSide(plan) >= 0) {
+        large.remove(PlinthJoinExec.broadcastSide(plan));
+      }
+      List<Candidate> onDevice = large.stream().filter(Candidate::isOnDevice).collect(toList());
+      if (onDevice.isEmpty() && !Settings.rows(conf())) {
+        if (plan instanceof BaseAggregateExec || plan instanceof BaseJoinExec || Settings.strict(conf())) {
+          throw new Declined("its rows come from Spark's " + unwrapped(large.get(0).plan).nodeName());
+        }
+        return null;
+      }
+      check(isExchange);
       SparkPlan overInputs = plan.withNewChildren(Scala.seq(inputs().stream().map(it -> it.plan).collect(toList())));
-      PlinthExec proposal = OPERATORS.get(plan.getClass()).apply(overInputs);
-      callOuts = Fragment.tryOut(proposal);
-      boolean pays = isAggregate || Settings.rows(conf()) || onDevice.stream().anyMatch(input -> input.loss == null);
-      if (!isAggregate && !callOuts.isEmpty()) {
+      SparkPlan proposal = tryOut(overInputs);
+      boolean isHeavy = isExchange || plan instanceof BaseJoinExec || plan instanceof TakeOrderedAndProjectExec;
+      boolean paysAlone = plan instanceof BaseAggregateExec || isHeavy && Settings.scans(conf()).orElse(true);
+      if (!paysAlone && !isHeavy && !callOuts.isEmpty()) {
         loss = String.join("; ", callOuts);
-      } else if (!pays) {
+      } else if (!paysAlone && !Settings.rows(conf()) && onDevice.stream().allMatch(input -> input.loss != null)) {
         loss = "nothing under it is Plinth's";
       }
+      return proposal;
+    }
+
+    private SparkPlan tryOut(SparkPlan operator) throws Declined {
+      if (operator instanceof ShuffleExchangeExec) {
+        callOuts = new Dealing((ShuffleExchangeExec) operator).tryOut();
+        return new PlinthShuffleExec(operator);
+      } else if (operator instanceof BroadcastExchangeExec) {
+        var proposal = new PlinthBroadcastExec(((BroadcastExchangeExec) operator).mode(), operator.children().head());
+        callOuts = proposal.tryOut();
+        return proposal;
+      }
+      PlinthExec proposal = OPERATORS.get(operator.getClass()).apply(operator);
+      callOuts = Fragment.tryOut(proposal);
       return proposal;
     }
 
@@ -160,16 +251,16 @@ public final class PlinthRule extends Rule<SparkPlan> {
       try {
         PlinthScanExec.checkPaysAlone(scan);
       } catch (Declined why) {
-        loss = why.getMessage();
+        loss = Settings.strict(conf()) ? null : why.getMessage();
       }
       return proposal;
     }
 
-    private void check(boolean needsOrder) throws Declined {
+    private void check(boolean isExchange) throws Declined {
       if (plan instanceof BaseAggregateExec && !Settings.aggregates(conf())) {
         throw new Declined(Settings.AGGREGATES + " is false");
-      } else if (plan instanceof BaseAggregateExec && needsOrder && plan.outputOrdering().nonEmpty()) {
-        throw new Declined("the next operator may need the groups in order");
+      } else if (isExchange && !Settings.shuffles(conf())) {
+        throw new Declined(Settings.SHUFFLES + " is false");
       }
       Gpus.check(session.sparkContext());
       PlinthProjectExec.checkIsEager(plan, parent == null ? null : parent.plan);
@@ -178,39 +269,71 @@ public final class PlinthRule extends Rule<SparkPlan> {
       }
     }
 
-    /** Its children, if it is Plinth's. Only Spark's way of grouping needs a sort by the keys. */
+    /** Its children, if it is Plinth's. Only Spark's ways of grouping and joining need a sort by the keys. */
     private List<Candidate> inputs() {
-      boolean skipsSort = plan instanceof SortAggregateExec
-          && children.get(0).plan instanceof SortExec
-          && !((SortExec) children.get(0).plan).global();
-      return skipsSort ? children.get(0).children : children;
+      boolean skipsSorts = plan instanceof SortAggregateExec || plan instanceof SortMergeJoinExec;
+      return children.stream()
+          .map(child -> skipsSorts && child.isLocalSort() ? child.children.get(0) : child)
+          .collect(toList());
     }
 
-    /** @param isSelected whether only filters and projections stand between it and an aggregate of Plinth's */
-    SparkPlan decide(boolean feedsPlinth, boolean isSelected) {
+    private boolean isLocalSort() {
+      SparkPlan operator = plan instanceof PlinthExec ? ((PlinthExec) plan).operator() : plan;
+      return operator instanceof SortExec && !((SortExec) operator).global();
+    }
+
+    /**
+     * @param isSelected whether only filters and projections stand between it and an aggregate of Plinth's
+     * @param needsOrder whether something above may rely on the order that it states for its rows
+     */
+    SparkPlan decide(boolean feedsPlinth, boolean isSelected, boolean needsOrder) {
       if (taken == null || loss != null && !feedsPlinth) {
-        if (taken != null) {
-          Reasons.note(plan, loss);
-        }
-        return plan instanceof FileSourceScanExec
-            ? PlinthScanExec.leftToSpark((FileSourceScanExec) plan)
-            : plan.withNewChildren(decideAll(children, false, false));
+        return leave(needsOrder);
       } else if (taken != plan) {
         taken.copyTagsFrom(plan);
       }
       if (!callOuts.isEmpty()) {
         Reasons.noteCallOuts(taken, String.join("; ", callOuts));
       }
+      if (phase == Phase.FINAL && Reasons.callsOut(taken)) {
+        Settings.allowFallback(conf(), Reasons.describe(taken));
+      }
       if (taken instanceof PlinthScanExec) {
         return isSelected ? ((PlinthScanExec) taken).onlyPruning() : taken;
       }
-      boolean selects = taken instanceof PlinthAggregateExec || isSelected && !(taken instanceof PlinthUnionExec);
-      return taken.withNewChildren(decideAll(inputs(), true, selects));
+      boolean passesRows = taken instanceof PlinthFilterExec || taken instanceof PlinthProjectExec;
+      boolean selects = taken instanceof PlinthAggregateExec || isSelected && passesRows;
+      SparkPlan whole = taken.withNewChildren(
+          decideAll(inputs(), true, selects, passesRows && needsOrder || taken instanceof PlinthLimitExec));
+      boolean losesOrder = taken instanceof PlinthAggregateExec || taken instanceof PlinthJoinExec;
+      return needsOrder && losesOrder && plan.outputOrdering().nonEmpty() ? sorted(whole) : whole;
+    }
+
+    private SparkPlan leave(boolean needsOrder) {
+      if (taken != null) {
+        stay(loss);
+      }
+      if (plan instanceof FileSourceScanExec) {
+        return PlinthScanExec.leftToSpark((FileSourceScanExec) plan);
+      }
+      boolean reorders = plan instanceof Exchange || plan instanceof SortExec || plan instanceof HashAggregateExec;
+      boolean asks = plan instanceof LimitExec || plan.requiredChildOrdering().exists(order -> order.nonEmpty());
+      return plan.withNewChildren(decideAll(children, false, false, !reorders && (needsOrder || asks)));
+    }
+
+    /** Puts rows in the order that Spark's operator would have given. */
+    private SparkPlan sorted(SparkPlan rows) {
+      SortExec sort = Shims.localSort(Scala.list(plan.outputOrdering()), rows);
+      try {
+        return tryOut(sort);
+      } catch (Declined lacking) {
+        return sort;
+      }
     }
 
     private scala.collection.immutable.List<SparkPlan> decideAll(
-        List<Candidate> all, boolean feedsPlinth, boolean isSelected) {
-      return Scala.seq(all.stream().map(each -> each.decide(feedsPlinth, isSelected)).collect(toList()));
+        List<Candidate> all, boolean feedsPlinth, boolean isSelected, boolean needsOrder) {
+      return Scala.seq(all.stream().map(each -> each.decide(feedsPlinth, isSelected, needsOrder)).collect(toList()));
     }
   }
 }

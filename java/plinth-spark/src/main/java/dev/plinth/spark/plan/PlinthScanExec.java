@@ -25,6 +25,7 @@ import org.apache.spark.sql.execution.datasources.FileIndex;
 import org.apache.spark.sql.execution.datasources.PartitioningAwareFileIndex;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataTypes;
 
 /** A scan of plain Parquet files. Spark's own lists, prunes and splits them, and reads any split that Plinth cannot. */
@@ -113,9 +114,12 @@ public final class PlinthScanExec extends PlinthExec {
       return;
     }
     FileSourceScanExec bySpark = withRowIndex();
-    ScanConditions conditions = filter.conditions((FileSourceScanExec) operator(), isExact);
+    ScanConditions conditions = filter.conditions((FileSourceScanExec) operator(), to.skippingFor(this), isExact);
     ScanJob job = new ScanJob(bySpark, to::uses, spec, conditions, namesFiles, scanMetrics(), operatorMetrics());
-    to.input(job.output(), () -> job.over(bySpark.inputRDD()));
+    boolean isSizeFree = !conf().contains(SQLConf.FILES_MAX_PARTITION_BYTES().key())
+        && !conf().contains(SQLConf.FILES_MIN_PARTITION_NUM().key());
+    to.input(
+        job.output(), () -> job.over(bySpark.inputRDD(), to.mayJoinSplits() && isSizeFree && !bySpark.bucketedScan()));
   }
 
   /** Spark's reader can go on from any row of a split if it numbers them. */

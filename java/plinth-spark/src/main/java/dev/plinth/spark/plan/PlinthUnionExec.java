@@ -32,7 +32,7 @@ public final class PlinthUnionExec extends PlinthExec {
     }
     to.input(Scala.list(output()), () -> {
       List<RDD<Feed>> feeds =
-          Scala.list(children()).stream().map(child -> Fragment.feedsOf(child, false)).collect(toList());
+          Scala.list(children()).stream().map(Fragment::feedsOf).collect(toList());
       return sparkContext().union(Scala.seq(feeds), ClassTag$.MODULE$.apply(Feed.class));
     });
   }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.plinth.spark.base.Shims;
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import scala.Option;
@@ -26,23 +27,31 @@ public final class Reasons {
   }
 
   /** Notes why Spark computes some of the expressions of an operator of Plinth's. */
-  static void noteCallOuts(PlinthExec operator, String reasons) {
+  static void noteCallOuts(SparkPlan operator, String reasons) {
     operator.setTagValue(CALLS_OUT, reasons);
     LOG.info("{}", describe(operator));
   }
 
+  static boolean callsOut(SparkPlan operator) {
+    return operator.getTagValue(CALLS_OUT).isDefined();
+  }
+
   public static String explain(SparkPlan plan) {
-    String lines = Shims.operators(plan).stream()
-        .filter(operator -> operator instanceof PlinthExec || operator.getTagValue(STAYS).isDefined())
+    String lines = Shims.operators(plan, Reasons::soFar).stream()
+        .filter(operator -> PlinthRule.isPlinths(operator) || operator.getTagValue(STAYS).isDefined())
         .map(Reasons::describe)
         .distinct()
         .collect(joining("\n"));
     return (lines.isEmpty() ? "Nothing here is Plinth's to run" : lines) + "\n";
   }
 
-  private static String describe(SparkPlan operator) {
+  private static SparkPlan soFar(AdaptiveSparkPlanExec adaptive) {
+    return PlinthRule.preview(adaptive.executedPlan());
+  }
+
+  static String describe(SparkPlan operator) {
     String name = operator.simpleString(MOST_FIELDS);
-    if (!(operator instanceof PlinthExec)) {
+    if (!PlinthRule.isPlinths(operator)) {
       return name + " stays with Spark: " + operator.getTagValue(STAYS).get();
     }
     Option<String> callsOut = operator.getTagValue(CALLS_OUT);

@@ -17,12 +17,14 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.FilterExec;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.types.StructType;
 
 /**
  * The terms of the filter above a scan that the scan makes use of. That filter still tests them all.
@@ -62,9 +64,11 @@ final class ScanFilter implements Serializable {
     return new ScanFilter(skipping, new ArrayList<>(terms.subList(0, end)));
   }
 
-  /** Their subqueries must have run. */
-  ScanConditions conditions(FileSourceScanExec scan, boolean isExact) throws Declined {
-    return new ScanConditions(messageOf(scan, skipping), isExact, messageOf(scan, hazard));
+  /** Their subqueries must have run. Rows that fail one of the {@code others} are of no use either. */
+  ScanConditions conditions(FileSourceScanExec scan, List<Expression> others, boolean isExact) throws Declined {
+    var all =
+        Stream.concat(skipping.stream(), others.stream().filter(term -> isOverFiles(scan, term))).collect(toList());
+    return new ScanConditions(messageOf(scan, all), isExact, messageOf(scan, hazard));
   }
 
   private static String messageOf(FileSourceScanExec scan, List<Expression> terms) throws Declined {
@@ -89,6 +93,10 @@ final class ScanFilter implements Serializable {
       int place = ids.indexOf(column.exprId());
       if (place < 0 || place >= names.length) {
         throw new Declined(column + " is not in the files");
+      }
+      boolean hidesField = Stream.of(names).anyMatch(name -> name.startsWith(names[place] + "."));
+      if (hidesField && column.dataType() instanceof StructType) {
+        throw new Declined("another column is named as a field of " + column + " would be");
       }
       return names[place];
     });

@@ -70,10 +70,14 @@ public final class ScanJob implements Serializable {
     return output;
   }
 
-  /** @param files the RDD of the same scan */
-  public RDD<Feed> over(RDD<InternalRow> files) {
+  /**
+   * @param files the RDD of the same scan
+   * @param mayJoinSplits whether nothing depends on which task has a row
+   */
+  public RDD<Feed> over(RDD<InternalRow> files, boolean mayJoinSplits) {
+    RDD<InternalRow> tasks = mayJoinSplits ? new JoinedSplits(files) : files;
     return PartitionRdd.ofFeeds(
-        files, (parent, split, context) -> task -> new ScanRows(task, this, parent, (FilePartition) split));
+        tasks, (parent, split, context) -> task -> new ScanRows(task, this, parent, (FilePartition) split));
   }
 
   List<DataType> constantTypes() {

@@ -6,6 +6,7 @@ import dev.plinth.DeviceLostException;
 import dev.plinth.Input;
 import dev.plinth.Split;
 import dev.plinth.spark.base.Declined;
+import dev.plinth.spark.base.Settings;
 import dev.plinth.spark.exec.DeviceTask;
 import dev.plinth.spark.exec.RowWriter;
 import dev.plinth.spark.exec.SparkRows;
@@ -23,6 +24,7 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.execution.datasources.FilePartition;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.sql.internal.SQLConf;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -137,6 +139,7 @@ final class ScanRows implements Input.Rows {
     mostSplits = 1;
     endRun();
     if (!isUntouched) {
+      Settings.allowFallback(SQLConf.get(), "Spark would read " + split.toPath() + ": " + failure.getMessage());
       LOG.info("The scan of {} falls back to Spark: {}", split.toPath(), failure.getMessage());
       job.operatorMetrics.noteFallback();
       var items = bySpark.compute(new FilePartition(partition, new PartitionedFile[] {split}), task.context());

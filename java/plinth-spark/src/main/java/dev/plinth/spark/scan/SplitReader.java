@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.apache.spark.paths.SparkPath;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
 
 /** Reads some splits to a task's device, with the values that Spark would read. A batch may span several. */
@@ -22,6 +23,9 @@ final class SplitReader implements AutoCloseable {
   private final Scan.Builder scan = Scan.builder();
   private final List<HadoopSource> sources = new ArrayList<>();
   private final List<ParquetFile> files = new ArrayList<>();
+  /** That of the last file, if it was sound. Splits of one file follow each other. */
+  private SparkPath lastPath;
+
   private boolean mayBeJulian;
   private BatchReader reader;
   private long rowsCounted;
@@ -32,16 +36,20 @@ final class SplitReader implements AutoCloseable {
     ReadThreads.enter();
   }
 
-  /** Reads a file's footer. If that throws, the reader goes on without the file. */
+  /** Reads a file's footer, unless it just has. If that throws, the reader goes on without the file. */
   void add(PartitionedFile file, Split rows) throws Declined, IOException {
     task.checkOpen();
-    HadoopSource source = new HadoopSource(task.context(), file.toPath(), spec.hadoop());
-    sources.add(source);
-    ParquetFile opened = ParquetFile.open(source);
-    files.add(opened);
-    FileCheck.check(spec, opened, source.name());
-    mayBeJulian |= Calendars.mayDiffer(spec, opened);
-    scan.add(opened, rows);
+    if (!file.filePath().equals(lastPath)) {
+      HadoopSource source = new HadoopSource(task.context(), file.toPath(), spec.hadoop());
+      sources.add(source);
+      ParquetFile opened = ParquetFile.open(source);
+      files.add(opened);
+      lastPath = null;
+      FileCheck.check(spec, opened, source.name());
+      mayBeJulian |= Calendars.mayDiffer(spec, opened);
+      lastPath = file.filePath();
+    }
+    scan.add(files.get(files.size() - 1), rows);
   }
 
   /** @param skipping adds the conditions by which rows may be skipped */
