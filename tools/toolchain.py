@@ -15,6 +15,7 @@ SECOND_NVCC_VERSION = "13.0.88"
 GRADLE_VERSION = "9.3.1"
 CBINDGEN_VERSION = "0.29.4"
 PYSPARK_VERSION = "4.3.0"
+PANDAS_VERSION = "2.3.3"
 ZIGBUILD_VERSION = "0.24.1"
 ZIG_VERSION = "0.15.2"
 MAVEN_VERSION = "3.9.16"
@@ -66,7 +67,8 @@ def cbindgen() -> Path:
 
 def pyspark() -> Path:
     """The interpreter of a virtual environment with PySpark, which is too large for `requirements.txt`."""
-    return virtual_environment(f"pyspark-{PYSPARK_VERSION}", f"pyspark=={PYSPARK_VERSION}") / "bin/python"
+    pins = [f"pyspark[sql]=={PYSPARK_VERSION}", f"pandas=={PANDAS_VERSION}"]
+    return virtual_environment(f"pyspark-{PYSPARK_VERSION}-pandas-{PANDAS_VERSION}", *pins) / "bin/python"
 
 
 def zigbuild() -> Path:

@@ -11,6 +11,7 @@ import dev.plinth.spark.plan.PlinthScanExec;
 import dev.plinth.spark.plan.PlinthShuffleExec;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeoutException;
 import org.apache.commons.lang3.SerializationUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.Dataset;
@@ -119,11 +120,20 @@ class PlanTest extends Differential {
     assertEquals(10 + 5, outcome.metric(PlinthAggregateExec.class, "numOutputRows"));
     assertEquals(10, outcome.metric(PlinthShuffleExec.class, "numOutputRows"));
     assertTrue(outcome.metric(PlinthShuffleExec.class, "dataSize") > 0);
+    assertTrue(outcome.metric(PlinthShuffleExec.class, "deviceTime") > 0);
     assertEquals(1100, outcome.metric(PlinthFilterExec.class, "numOutputRows"));
     assertTrue(outcome.metric(PlinthAggregateExec.class, "deviceTime") > 0);
     for (String name : new String[] {"bytesRead", "readTime", "deviceTime", "peakDeviceMemory", "numFiles"}) {
       assertTrue(outcome.scanMetric(name) > 0, name);
     }
+  }
+
+  @Test
+  void theUiSaysWhatStayedWithSpark() throws TimeoutException {
+    compare("select k, rank() over (order by id) from mixed");
+    spark.sparkContext().listenerBus().waitUntilEmpty();
+    String shown = spark.sharedState().statusStore().executionsList().last().physicalPlanDescription();
+    assertTrue(shown.contains("stays with Spark: Plinth has no such operator"), shown);
   }
 
   @Test

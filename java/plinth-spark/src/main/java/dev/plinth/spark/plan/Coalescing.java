@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
 import org.apache.spark.sql.catalyst.plans.physical.HashPartitioning;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.CoalescedPartitionSpec;
@@ -66,8 +67,10 @@ public final class Coalescing extends Rule<SparkPlan> implements AQEShuffleReadR
           && stage.outputPartitioning() instanceof HashPartitioning;
       return isFree && stage.mapStats().exists(sizes -> shuffles.add(plainBytes(stage, sizes.bytesByPartitionId())));
     }
-    boolean staysOnDevice =
-        PlinthRule.hasKindOf(plan) && plan.children().nonEmpty() && !(plan instanceof CartesianProductExec);
+    boolean callsUser =
+        plan.expressions().exists(each -> each.find(UserDefinedExpression.class ::isInstance).isDefined());
+    boolean staysOnDevice = PlinthRule.hasKindOf(plan) && plan.children().nonEmpty() && !callsUser
+        && !(plan instanceof CartesianProductExec);
     return plan instanceof BroadcastQueryStageExec
         || staysOnDevice && plan.children().forall(child -> gather(child, shuffles));
   }

@@ -65,7 +65,8 @@ final class Dealing {
       chooseBounds((RangePartitioning) by, conf);
     }
     int count = by instanceof RangePartitioning ? bounds.size() + 1 : by.numPartitions();
-    return new Shuffle(Fragment.run(this::addTo), count, takesTurns() && !conf.sortBeforeRepartition(), metrics, conf);
+    return new Shuffle(
+        Fragment.run(this::addTo, metrics.own), count, takesTurns() && !conf.sortBeforeRepartition(), metrics, conf);
   }
 
   private boolean takesTurns() {

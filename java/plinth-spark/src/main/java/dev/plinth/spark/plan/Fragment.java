@@ -18,6 +18,7 @@ import dev.plinth.spark.expr.Parts;
 import dev.plinth.spark.expr.SparkTypes;
 import dev.plinth.spark.expr.Subqueries;
 import dev.plinth.spark.expr.Translator;
+import dev.plinth.spark.shuffle.ExchangeMetrics;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -122,7 +123,15 @@ final class Fragment {
     return program.over(fragment.feeds, fragment.keepsOrder);
   }
 
-  /** The same as batches for Spark, of these types. */
+  /** The same for steps that end with an exchange. */
+  static RDD<Feed> run(Steps steps, ExchangeMetrics metrics) {
+    return run(to -> {
+      steps.addTo(to);
+      to.meter(metrics.dealing);
+    });
+  }
+
+  /** The rows of some steps as batches for Spark, of these types. */
   static HostBatches.Rdd download(List<DataType> types, Steps steps, RDD<Feed> onDevice) {
     RDD<Feed> leaving = run(to -> {
       steps.addTo(to);
@@ -203,9 +212,14 @@ final class Fragment {
     PlinthExec operator = (PlinthExec) child;
     operator.waitForSubqueries();
     translate(operator);
-    add("metered", Map.of("place", metrics.size()));
-    metrics.add(operator.operatorMetrics());
+    meter(operator.operatorMetrics());
     return columns;
+  }
+
+  /** Counts the rows and the time of the operators since the last that was metered. */
+  void meter(OperatorMetrics counts) {
+    add("metered", Map.of("place", metrics.size()));
+    metrics.add(counts);
   }
 
   /** Those of a child's columns that the operator in hand uses, or one above it. */

@@ -57,7 +57,7 @@ public final class PlinthBroadcastExec extends BroadcastExchangeExec {
   }
 
   private RDD<InternalRow> pack() {
-    return Broadcasts.pack(Fragment.run(this::addTo), ownMetrics());
+    return Broadcasts.pack(Fragment.run(this::addTo, ownMetrics()), ownMetrics());
   }
 
   private RDD<InternalRow> unpack() {

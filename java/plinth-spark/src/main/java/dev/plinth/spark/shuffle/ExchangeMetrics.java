@@ -1,7 +1,9 @@
 package dev.plinth.spark.shuffle;
 
 import dev.plinth.spark.base.Shims;
+import dev.plinth.spark.exec.OperatorMetrics;
 import java.io.Serializable;
+import java.util.HashMap;
 import java.util.Map;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.catalyst.plans.logical.Statistics;
@@ -13,18 +15,24 @@ import scala.math.BigInt;
 public final class ExchangeMetrics implements Serializable {
   private static final long serialVersionUID = 1;
 
+  /** Those of the operator that deals the rows. It gives none, so they are counted here. */
+  public final OperatorMetrics dealing;
+
   private final SQLMetric rows;
   private final SQLMetric bytes;
   private final SQLMetric spilled;
 
   public ExchangeMetrics(SparkContext spark) {
-    rows = Shims.countMetric(spark, "number of output rows");
+    dealing = new OperatorMetrics(spark);
+    rows = dealing.asMap().get("numOutputRows");
     bytes = Shims.sizeMetric(spark, "data size");
     spilled = Shims.sizeMetric(spark, "spill size");
   }
 
   public Map<String, SQLMetric> asMap() {
-    return Map.of("numOutputRows", rows, "dataSize", bytes, "spillSize", spilled);
+    Map<String, SQLMetric> all = new HashMap<>(Map.of("dataSize", bytes, "spillSize", spilled));
+    all.putAll(dealing.asMap());
+    return all;
   }
 
   public long bytes() {
