@@ -35,7 +35,8 @@ struct KeyIndexArgs {
   Output<uint64_t> ranks;
   // The row that entered each new key.
   Output<uint32_t> new_rows;
-  // If some key had to try more than `most_probes` slots, about how many rows had been reached. Otherwise it stays 0.
+  // If some key had to try more than `most_probes` slots, about how many rows had been reached. Otherwise it stays
+  // 0.
   Output<uint64_t> crowded_at;
   uint32_t most_probes;
   uint32_t known_count;
