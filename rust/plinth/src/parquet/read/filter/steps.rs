@@ -51,10 +51,11 @@ pub(super) struct Steps {
 impl Steps {
     pub fn new(filter: &Expr, view: &View) -> Result<Self> {
         let all = &view.projections[0].wanted;
-        let (inputs, paths) = all.resolve(filter.columns())?;
         let tested: Vec<_> = all.roots_of(&filter.columns()).iter().filter_map(|name| all.index_of(name)).collect();
         let is_tested: HashSet<_> = tested.iter().copied().collect();
         let of_tested = Schema::new(tested.iter().map(|&column| all.fields()[column].clone()));
+        let (inputs, mut paths) = of_tested.resolve(filter.columns())?;
+        paths.iter_mut().for_each(|path| path[0] = tested[path[0]]);
         Ok(Self {
             condition: Condition::new(filter, &inputs)?,
             mask: Bound::new(&[strictly(filter)], &of_tested)?,
