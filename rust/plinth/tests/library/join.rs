@@ -222,7 +222,7 @@ fn join_out_of_core(
     change: fn(Join) -> Join,
     holds: fn(i64, i64) -> bool,
 ) {
-    let stream = Device::builder().choice(choice).memory_limit(limit).open().unwrap().new_stream().unwrap();
+    let stream = open(Device::builder().choice(choice).memory_limit(limit));
     let (rows, each) = ((4 * limit / 256) as i64, limit as i64 / 4096);
     let batches = |name: &'static str, key_of: fn(i64) -> i64| {
         let host = cpu();

@@ -118,7 +118,7 @@ fn every_way_to_sort_random_keys_agrees_with_one_sort_on_the_cpu() {
 
 /// Sorts rows of four times a limit, of which half have one key, and takes their first `count`.
 fn sort_out_of_core(choice: DeviceChoice, limit: u64, count: u64) {
-    let stream = Device::builder().choice(choice).memory_limit(limit).open().unwrap().new_stream().unwrap();
+    let stream = open(Device::builder().choice(choice).memory_limit(limit));
     let (host, rows, each) = (cpu(), (4 * limit / 128) as i64, limit as i64 / 2048);
     let key_of = |row: i64| if row % 2 == 0 { 0 } else { row.wrapping_mul(0x1e37_79b9_7f4a_7c15) >> 40 };
     let batch = move |first: i64| {

@@ -53,7 +53,7 @@ fn sixteen_tasks_share_one_limit() {
 fn sixteen_tasks_that_each_have_four_times_the_limit() {
     for choice in large_streams().map(|stream| stream.device().choice()) {
         let scale = if choice == DeviceChoice::Cpu { 4 } else { 32 };
-        let device = Device::builder().choice(choice).memory_limit(LIMIT * scale).open().unwrap();
+        let device = open(Device::builder().choice(choice).memory_limit(LIMIT * scale)).device().clone();
         run_sixteen(&device.new_stream().unwrap(), &Pairs::new(GROUPS * scale as i64));
     }
 }

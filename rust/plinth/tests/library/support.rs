@@ -21,8 +21,6 @@ pub fn cpu() -> Stream {
 
 /// A stream on a new GPU device with these settings, if GPUs are being tested.
 pub fn gpu_with(settings: DeviceBuilder) -> Option<Stream> {
-    let checking = std::env::var_os("PLINTH_TEST_CHECKING").is_some();
-    let settings = if checking { settings.checking(true) } else { settings };
     let stream = std::env::var_os("PLINTH_TEST_CUDA").map(|_| open(settings.choice(DeviceChoice::Cuda(0))));
     if stream.is_none() {
         // The harness hides what a test that passes prints, but not what it writes.
@@ -65,8 +63,10 @@ pub fn seeded_streams(seeds: Range<u64>) -> impl Iterator<Item = (Stream, u64)> 
     streams().flat_map(move |stream| thinned(seeds.clone()).into_iter().map(move |seed| (stream.clone(), seed)))
 }
 
-fn open(settings: DeviceBuilder) -> Stream {
-    settings.open().unwrap().new_stream().unwrap()
+/// Tests open every device here, so that all of them take turns with the driver in checking mode.
+pub fn open(settings: DeviceBuilder) -> Stream {
+    let checking = std::env::var_os("PLINTH_TEST_CHECKING").is_some();
+    if checking { settings.checking(true) } else { settings }.open().unwrap().new_stream().unwrap()
 }
 
 /// A sweep of many like cases, or every nth of them where `PLINTH_TEST_THINNING` is n, as it is under sanitizers.
