@@ -82,7 +82,7 @@ def test_manual(_: bool) -> None:
 
 
 def test_spark(full: bool) -> None:
-    slow = {"PLINTH_TEST_FULL": "1"} if full else {}
+    slow = {"PLINTH_TEST_FULL": "1", "PLINTH_TEST_TPCDS": str(toolchain.tpcds_tables())} if full else {}
     run("gradle", "--console=plain", ":plinth-spark:check", env=build.simulator_environment() | slow)
     if full:
         plugin = ROOT / "java/plinth-spark"

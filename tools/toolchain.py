@@ -16,6 +16,7 @@ GRADLE_VERSION = "9.3.1"
 CBINDGEN_VERSION = "0.29.4"
 PYSPARK_VERSION = "4.3.0"
 PANDAS_VERSION = "2.3.3"
+TPCGEN_VERSION = "4.0.0"
 ZIGBUILD_VERSION = "0.24.1"
 ZIG_VERSION = "0.15.2"
 MAVEN_VERSION = "3.9.16"
@@ -69,6 +70,13 @@ def pyspark() -> Path:
     """The interpreter of a virtual environment with PySpark, which is too large for `requirements.txt`."""
     pins = [f"pyspark[sql]=={PYSPARK_VERSION}", f"pandas=={PANDAS_VERSION}"]
     return virtual_environment(f"pyspark-{PYSPARK_VERSION}-pandas-{PANDAS_VERSION}", *pins) / "bin/python"
+
+
+def tpcds_tables() -> Path:
+    """A folder with the tables of TPC-DS at scale 0.1."""
+    generator = virtual_environment(f"tpcgen-{TPCGEN_VERSION}", f"tpcgen-cli=={TPCGEN_VERSION}") / "bin/tpcgen-cli"
+    make = ["tpcds", "parquet", "--scale-factor=0.1", "--output-dir"]
+    return installed(f"tpcds-{TPCGEN_VERSION}", lambda folder: run(generator, *make, folder))
 
 
 def zigbuild() -> Path:

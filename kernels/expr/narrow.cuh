@@ -2,17 +2,10 @@
 // here proves nothing: its tile is evaluated again by `Wide`.
 #pragma once
 
+#include "common/powers.cuh"
 #include "expr/division.cuh"
 
 namespace plinth::expr {
-
-template <class T>
-PLINTH_DEVICE T power_of_ten(u32 digits) {
-  T power = 1;
-#pragma unroll 1
-  for (u32 i = 0; i < digits; ++i) power *= 10;
-  return power;
-}
 
 struct Narrow {
   using Word = i64;

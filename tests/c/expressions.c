@@ -25,6 +25,10 @@ static void an_expression_is_built_or_parsed(Rig rig) {
   CHECK(sum_of(rig, batch, narrowed) == -299 * 300);
   CHECK(sum_of(rig, batch, parsed("city in ('Oslo', 'Accra') and day < date '2024-01-09'")) == 4);
 
+  PlinthExpr letters;
+  OK(plinth_expr_call("length", (PlinthExpr[]){parsed("concat('é', 'a')")}, 1, &letters));
+  CHECK(sum_of(rig, batch, keep(letters)) == 2 * 300);
+
   PlinthType schema, type;
   PlinthTypeInfo info = {.size = sizeof info};
   OK(plinth_batch_schema(batch, &schema));
@@ -38,6 +42,7 @@ static void mistakes_in_expressions_are_named(Rig rig) {
   PlinthExpr null;
   OK(plinth_expr_literal(type_of(PLINTH_TYPE_KIND_STRING), NULL, 0, &null));
   INVALID("And cannot have 1 operands", plinth_expr_apply(PLINTH_OPERATOR_AND, (PlinthExpr[]){keep(null)}, 1, &out));
+  INVALID("no function uper", plinth_expr_call("uper", &null, 1, &out));
   INVALID("operator", plinth_expr_apply(99, &null, 1, &out));
   INVALID("takes 4 bytes, not 1", plinth_expr_literal(type_of(PLINTH_TYPE_KIND_DATE), "", 1, &out));
   INVALID("expected a value", plinth_expr_parse("id +", &out));

@@ -163,6 +163,9 @@ struct RangeArgs {
   double unit;
   // The lists that the column holds the elements of. There are none in a scan.
   ColumnView lists;
+  // Any ranges of its rows, in place of lists.
+  Input<uint32_t> starts;
+  Input<uint32_t> ends;
   Output<FoldNode> nodes;
   FoldResults results;
   FoldPass pass;

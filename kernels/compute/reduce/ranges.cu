@@ -1,4 +1,4 @@
-// Reduces ranges of a column's rows: each list's elements, or each row with those before it.
+// Reduces ranges of a column's rows: each list's elements, each of some frames, or each row with those before it.
 //
 // Work:    a launch for each level of the tree, with a warp a node. Then one more, with a warp for each 32 lists or
 //          each SCAN_ROWS rows. No warp waits for another, and the tree bounds what a list of any length costs it.
@@ -51,21 +51,27 @@ template <class Fold>
 PLINTH_PASS void reduce_lists(const RangeArgs& args, const Tree<Fold>& tree) {
   const Layout lists = {args.lists, 1};
   const u64 list = thread_in_grid();
-  if (list - lane_id() >= args.lists.rows) return;
-  const bool is_valid = list < args.lists.rows && lists.is_valid(list);
+  if (list - lane_id() >= args.results.count) return;
+  const bool is_frame = list < args.starts.size,
+             is_valid = is_frame || (list < args.lists.rows && lists.is_valid(list));
   RowRange own = {};
-  if (is_valid) own = RowRange{lists.start_of(list), lists.start_of(list + 1)}.within(rows_in_use(args));
+  if (is_valid) {
+    own = is_frame ? RowRange{args.starts[list], args.ends[list]}
+                   : RowRange{lists.start_of(list), lists.start_of(list + 1)};
+    own = own.within(rows_in_use(args));
+  }
 
   Counted<Fold> state = {};
   const bool is_short = own.end - own.begin <= SHORT_LIST;
 #pragma unroll 1
   for (u64 row = own.begin; is_short && row < own.end; ++row) state = merge(tree.fold, state, of_row(tree.fold, row));
 #pragma unroll 1
-  for (u32 waiting = ballot(!is_short); waiting != 0; waiting &= waiting - 1) {
-    const u32 lane = lowest_bit(waiting);
-    const RowRange range = from_lane(own, lane);
+  for (u32 waiting = ballot(!is_short); waiting != 0;) {
+    const RowRange range = from_lane(own, lowest_bit(waiting));
+    const bool is_own = own.begin == range.begin && own.end == range.end;
     const Counted<Fold> found = tree.of_rows(range.begin, range.end);
-    if (lane_id() == lane) state = found;
+    if (is_own) state = found;
+    waiting &= ~ballot(is_own);
   }
   const Results results = {args.results};
   results.store(list, is_valid ? results.cell_of(tree.fold, state, own.begin) : Cell{});

@@ -34,7 +34,7 @@ struct Results {
 
   // Lane i stores row i of 32 that start at a multiple of 32. All lanes must call it; those past the end pass a null.
   PLINTH_DEVICE void store(u64 row, const Cell& cell) const {
-    const u32 valid = ballot(cell.is_valid), overflows = ballot(cell.overflows);
+    const u32 valid = ballot(cell.is_valid && !cell.overflows), overflows = ballot(cell.overflows);
     if (lane_id() == 0) out.validity[row / WARP_SIZE] = valid;
     if (lane_id() == 0 && overflows != 0) {
       atomic_max(out.overflow[0], ~(row + lowest_bit(overflows)));

@@ -1372,7 +1372,10 @@ PlinthStatus plinth_expr_literal(PlinthType type, const void *value, size_t leng
 // Applies a PlinthOperator. The operands' types are checked when the result meets a schema.
 PlinthStatus plinth_expr_apply(uint32_t operation, const PlinthExpr *operands, size_t count, PlinthExpr *expr);
 
-// Makes a number or boolean a number of another type, or a timestamp its date.
+// Calls the function of this name, such as "upper" or "try_add". The manual lists them.
+PlinthStatus plinth_expr_call(const char *name, const PlinthExpr *arguments, size_t count, PlinthExpr *expr);
+
+// Converts a value to another type, as Spark's cast does.
 PlinthStatus plinth_expr_cast(PlinthExpr value, PlinthType to, PlinthExpr *expr);
 
 // Gives the type of an expression's values over rows of a schema, or says what is wrong with it.

@@ -61,8 +61,8 @@ impl Error {
         Self { kind, message: message.to_string(), row: None }
     }
 
-    pub(crate) fn overflow(row: u64, cause: impl Display) -> Self {
-        Self { kind: ErrorKind::InvalidArgument, message: format!("overflow in row {row}: {cause}"), row: Some(row) }
+    pub(crate) fn in_row(what: &str, row: u64, cause: impl Display) -> Self {
+        Self { kind: ErrorKind::InvalidArgument, message: format!("{what} in row {row}: {cause}"), row: Some(row) }
     }
 
     pub(crate) fn overflowed_row(&self) -> Option<u64> {

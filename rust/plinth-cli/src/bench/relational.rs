@@ -1,4 +1,5 @@
-//! Joins, sorts, partitions and grouped sums, timed by the clock from columns on the device to the results there.
+//! Joins, sorts, partitions, grouped sums and strings, timed by the clock from columns on the device to the results
+//! there.
 //!
 //! A row is checked against the CPU back end, by the number of its rows and the sum of their hashes. Where their order
 //! is defined, each hash is of the row's place too.
@@ -32,9 +33,10 @@ const EARLY_ORDERS: Table = (ORDERS.0, ORDERS.1, Some("o_orderdate < date '1992-
 const FACTS: Table = ("facts", &["key", "value"], None);
 const SKEWED: Table = ("facts", &["skewed", "value"], None);
 const DIMS: Table = ("dims", &["key", "day"], None);
+const COMMENTS: Table = ("snappy", &["l_comment"], None);
 const PARTITIONS: u32 = 200;
 
-const CASES: [Case; 14] = [
+const CASES: [Case; 19] = [
     Case { name: "join/orders", tables: &[LINES, ORDERS], work: inner_join },
     Case { name: "join/selective", tables: &[LINES, EARLY_ORDERS], work: inner_join },
     Case { name: "join/scattered", tables: &[FACTS, DIMS], work: inner_join },
@@ -48,7 +50,7 @@ const CASES: [Case; 14] = [
     },
     Case {
         name: "sort/strings",
-        tables: &[("snappy", &["l_comment"], None)],
+        tables: &[COMMENTS],
         work: |stream, tables| sort(stream, &tables[0], &[SortKey::ascending]),
     },
     Case {
@@ -61,6 +63,27 @@ const CASES: [Case; 14] = [
     Case { name: "sums/parts", tables: &[("snappy", &["l_partkey", "l_extendedprice"], None)], work: sums },
     Case { name: "sums/scattered", tables: &[FACTS], work: sums },
     Case { name: "sums/skewed", tables: &[SKEWED], work: sums },
+    Case {
+        name: "strings/substring",
+        tables: &[COMMENTS],
+        work: |on, all| compute(on, all, "substring(l_comment, 3, 8)"),
+    },
+    Case { name: "strings/upper", tables: &[COMMENTS], work: |on, all| compute(on, all, "upper(l_comment)") },
+    Case {
+        name: "strings/concat",
+        tables: &[("snappy", &["l_shipmode", "l_comment"], None)],
+        work: |on, all| compute(on, all, "concat(l_shipmode, l_comment)"),
+    },
+    Case {
+        name: "strings/like",
+        tables: &[COMMENTS],
+        work: |on, all| compute(on, all, "l_comment like '%special%requests%'"),
+    },
+    Case {
+        name: "strings/from-long",
+        tables: &[("facts", &["value"], None)],
+        work: |on, all| compute(on, all, "cast(value as string)"),
+    },
 ];
 /// All of lineitem goes to pinned memory: as it is, and partitioned and packed.
 const DOWNLOADS: [&str; 2] = ["download/plain", "download/packed"];
@@ -114,7 +137,8 @@ fn time(
     let inputs = inputs_on(&stream)?;
     let (found, time) = session.median(|| timed(&stream, || work(&stream, &inputs)))?;
     session.report(name, time, inputs.iter().map(Batch::bytes).sum(), || {
-        let (cpu, is_ordered) = (cpu_stream()?, name.contains("sort/") || name.contains("partition/"));
+        let (cpu, is_ordered) =
+            (cpu_stream()?, ["sort/", "partition/", "strings/"].iter().any(|kind| name.contains(kind)));
         Ok(digest(&stream, &found, is_ordered)? == digest(&cpu, &work(&cpu, &inputs_on(&cpu)?)?, is_ordered)?)
     })
 }
@@ -180,6 +204,10 @@ fn sums(stream: &Stream, tables: &[Batch]) -> Result<Vec<Batch>> {
     let mut groups = stream.group_by(&query, tables[0].schema())?;
     groups.add(&tables[0])?;
     Ok(vec![groups.result()?])
+}
+
+fn compute(stream: &Stream, tables: &[Batch], expression: &str) -> Result<Vec<Batch>> {
+    Ok(vec![Batch::from_columns([("result", stream.evaluate(&tables[0], &expression.parse()?)?)])?])
 }
 
 fn download(session: &mut Session<'_>) -> failure::Result<()> {

@@ -71,7 +71,22 @@ pub unsafe extern "C" fn plinth_expr_apply(
     })
 }
 
-/// Makes a number or boolean a number of another type, or a timestamp its date.
+/// Calls the function of this name, such as "upper" or "try_add". The manual lists them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn plinth_expr_call(
+    name: *const c_char,
+    arguments: *const PlinthExpr,
+    count: usize,
+    expr: Option<&mut MaybeUninit<PlinthExpr>>,
+) -> PlinthStatus {
+    boundary(|| {
+        // SAFETY: the header's rules.
+        let (name, arguments) = unsafe { (pointers::text(name, "name")?, array(arguments, count, "arguments")?) };
+        open(expr, "expr", || Expr::call(name, handles::all::<Expr>(arguments)?))
+    })
+}
+
+/// Converts a value to another type, as Spark's cast does.
 #[unsafe(no_mangle)]
 pub extern "C" fn plinth_expr_cast(
     value: PlinthExpr,

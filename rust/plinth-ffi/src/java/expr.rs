@@ -58,6 +58,7 @@ fn read_node(from: &mut Reader, operands: &[Expr]) -> Result<Expr> {
         (3, [value]) => Ok(value.clone().cast(read_type(from)?)),
         (4, _) => apply(from.number("operator")?, operands),
         (5, []) => Expr::from_message(from.text()?),
+        (6, _) => Expr::call(from.text()?, operands.to_vec()),
         (kind, _) => Err(internal(format_args!("there is no node {kind} of {} operands", operands.len()))),
     }
 }

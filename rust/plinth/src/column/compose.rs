@@ -31,6 +31,19 @@ impl Column {
         compose(data_type, len, Parts { validity, offsets: Some(offsets), values: None, children: vec![elements] })
     }
 
+    /// The same lists or maps as lists of other elements, each in the place of one of theirs.
+    pub(crate) fn with_elements(&self, elements: Self) -> Result<Self> {
+        let data_type = DataType::list(Field::new("element", elements.data_type().clone(), true));
+        self.with_children(data_type, vec![elements])
+    }
+
+    /// The same nested values, each with others in the places of its children's rows.
+    pub(crate) fn with_children(&self, data_type: DataType, children: Vec<Self>) -> Result<Self> {
+        let (validity, offsets) = (self.validity().cloned(), self.offsets().cloned());
+        let parts = Parts { validity, offsets, values: None, children };
+        Self::from_parts(data_type, self.own_rows().end, parts)?.slice(self.own_rows())
+    }
+
     /// A column of maps: lists of keys, which have no validity, and of as many values.
     pub fn maps(len: u64, offsets: Offsets, keys: Self, values: Self, validity: Option<Buffer>) -> Result<Self> {
         if keys.validity().is_some() || *keys.data_type() == DataType::Null {

@@ -1,8 +1,10 @@
 //! Primitives: operations on columns, each with kernels and a twin on the CPU.
 
 mod abi;
+pub(crate) mod calendar;
 mod concat;
 mod convert;
+pub(crate) mod encodings;
 mod gather;
 pub(crate) mod group;
 pub(crate) mod hash;
@@ -11,6 +13,8 @@ mod host;
 pub(crate) mod join;
 mod key_index;
 pub(crate) mod keys;
+pub(crate) mod map;
+pub(crate) mod nested;
 mod overflow;
 mod pack;
 mod partition;
@@ -20,7 +24,6 @@ mod reduce;
 pub(crate) mod rows;
 mod scalar;
 pub(crate) mod sort;
-pub(crate) mod strings;
 
 pub(crate) use convert::{Conversion, Converter, Job as ConversionJob};
 pub(crate) use gather::Room;

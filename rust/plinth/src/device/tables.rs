@@ -23,6 +23,9 @@ impl Stream {
     pub(crate) fn upload_table<T: NoUninit>(&self, table: &[T]) -> Result<Buffer> {
         let bytes = bytemuck::cast_slice::<T, u8>(table);
         let buffer = self.allocate(bytes.len() as u64)?;
+        if !self.device().is_gpu() {
+            return self.upload_bytes(bytes, &buffer).map(|()| buffer);
+        }
         for (piece, from) in self.pieces(buffer.len()).zip(bytes.chunks(self.piece_bytes() as usize)) {
             let block = self.stage(from.len() as u64, Traffic::Tables)?;
             block.bytes_mut()?.copy_from_slice(from);

@@ -84,7 +84,7 @@ impl Stream {
         })
     }
 
-    fn upload_bytes(&self, from: &[u8], to: &Buffer) -> Result<()> {
+    pub(super) fn upload_bytes(&self, from: &[u8], to: &Buffer) -> Result<()> {
         self.device().check_alive()?;
         if !self.device().is_gpu() {
             // SAFETY: the CPU device's memory is the host's, and is writable.

@@ -5,6 +5,7 @@ use std::slice;
 use std::sync::Arc;
 
 use super::filter::bind_condition;
+use super::folds::Fold;
 use crate::compute::group::{Aggregate, GroupTable, Layout, Rows};
 use crate::error::error;
 use crate::expr::Bound;
@@ -67,6 +68,14 @@ impl GroupingBuilder {
         self.layout
             .accumulator(reduction, first.zip(Some(&data_type)))
             .map_err(|error| error.at(format_args!("aggregate {name:?}")))
+    }
+
+    /// Adds a result that merges the states at some place.
+    pub fn add_fold(&mut self, name: &str, fold: Fold, states: usize) -> Result<()> {
+        let field = Field::new(name, self.type_of(Some(states)).clone(), true);
+        fold.check(field.data_type())?;
+        self.layout.add_fold(field, states, Arc::new(move |stream, states, groups| fold.merge(stream, states, groups)));
+        Ok(())
     }
 
     pub fn add_result(&mut self, aggregate: Aggregate) {

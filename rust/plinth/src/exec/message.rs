@@ -4,6 +4,8 @@
 
 use serde::Deserialize;
 
+use super::folds::Fold;
+use super::window::WindowCall;
 use super::{AggregateCall, Join, JoinKind, Partitioning, Phase, Plan, SortKey};
 use crate::error::error;
 use crate::expr::message::{self, Fields, OverflowMessage, Part, Type, earlier};
@@ -41,6 +43,8 @@ enum Operator {
         input: usize,
         keys: Named,
         calls: Vec<Call>,
+        /// Names, and the state of each row.
+        folds: Vec<(String, Fold, usize)>,
     },
     Join(JoinMessage),
     /// It gives only the first `count`, if there is one.
@@ -63,6 +67,23 @@ enum Operator {
         input: usize,
         arguments: Vec<String>,
         results: Fields,
+        /// A condition, and the most bytes of a batch.
+        only: Option<(usize, u64)>,
+    },
+    Expand {
+        input: usize,
+        names: Vec<String>,
+        projections: Vec<Vec<usize>>,
+    },
+    Explode {
+        input: usize,
+        keeps_empty: bool,
+    },
+    Window {
+        input: usize,
+        keys: Vec<Key>,
+        partitioning: usize,
+        calls: Vec<WindowCall>,
     },
     Rebatch {
         input: usize,
@@ -170,6 +191,7 @@ impl Plan {
 impl Operator {
     fn build(self, plans: &[Plan], exprs: &[Expr]) -> Result<Plan> {
         let plan = |place| earlier(plans, place);
+        let listed = |all: Vec<usize>| all.into_iter().map(|at| earlier(exprs, at)).collect::<Result<Vec<_>>>();
         let named =
             |all: Named| all.into_iter().map(|(name, at)| Ok((name, earlier(exprs, at)?))).collect::<Result<Vec<_>>>();
         match self {
@@ -177,8 +199,10 @@ impl Operator {
             Self::Filter { input, condition } => plan(input)?.filter(earlier(exprs, condition)?),
             Self::Project { input, columns } => plan(input)?.project(named(columns)?),
             Self::Limit { input, start, end } => Ok(plan(input)?.limit(start..end)),
-            Self::Aggregate { input, keys, calls } => {
-                let calls = calls.into_iter().map(|call| call.build(exprs)).collect::<Result<Vec<_>>>()?;
+            Self::Aggregate { input, keys, calls, folds } => {
+                let folds =
+                    folds.into_iter().map(|(name, fold, at)| Ok(AggregateCall::fold(name, fold, earlier(exprs, at)?)));
+                let calls = calls.into_iter().map(|call| call.build(exprs)).chain(folds).collect::<Result<Vec<_>>>()?;
                 plan(input)?.aggregate(Phase::Partial, named(keys)?, calls)
             }
             Self::Join(join) => join.build(plans, exprs),
@@ -186,8 +210,7 @@ impl Operator {
             Self::Sort { input, keys, count: Some(count) } => plan(input)?.top(&sort_keys(keys, exprs)?, count),
             Self::Sample { input, count } => Ok(plan(input)?.sample(count)),
             Self::Exchange { input, kept, by: Rule::Hash { keys, count } } => {
-                let keys = keys.into_iter().map(|key| earlier(exprs, key)).collect::<Result<Vec<_>>>()?;
-                plan(input)?.exchange_first(kept, &Partitioning::hash(keys, count))
+                plan(input)?.exchange_first(kept, &Partitioning::hash(listed(keys)?, count))
             }
             Self::Exchange { input, kept, by: Rule::Range { keys, bounds } } => {
                 plan(input)?.exchange_by_range(kept, &sort_keys(keys, exprs)?, &plan(bounds)?)
@@ -195,7 +218,18 @@ impl Operator {
             Self::Exchange { input, kept, by: Rule::RoundRobin(count) } => {
                 plan(input)?.exchange_first(kept, &Partitioning::round_robin(count, 0))
             }
-            Self::CallOut { input, arguments, results } => plan(input)?.call_out(arguments, &results.into_schema()?),
+            Self::CallOut { input, arguments, results, only } => {
+                let only =
+                    only.map(|(condition, bytes)| earlier(exprs, condition).map(|it| (it, bytes))).transpose()?;
+                plan(input)?.call_out_for(arguments, &results.into_schema()?, only)
+            }
+            Self::Expand { input, names, projections } => {
+                plan(input)?.expand(names, &projections.into_iter().map(listed).collect::<Result<Vec<_>>>()?)
+            }
+            Self::Explode { input, keeps_empty } => plan(input)?.explode(keeps_empty),
+            Self::Window { input, keys, partitioning, calls } => {
+                plan(input)?.window(&sort_keys(keys, exprs)?, partitioning, calls)
+            }
             Self::Rebatch { input, bytes } => Ok(plan(input)?.rebatch(bytes)),
             Self::Metered { input, place } => Ok(plan(input)?.metered(place)),
         }

@@ -10,6 +10,7 @@
 //!
 //! A `sum` that has a second buffer beside it is null if it has overflowed. That of a mean of integers is a double.
 
+use super::folds::Fold;
 use super::grouping::{Grouping, GroupingBuilder};
 use crate::compute::group::Aggregate;
 use crate::compute::result_type;
@@ -46,6 +47,8 @@ enum Values {
     Of(Expr),
     /// They were of this type, and are in buffers by now.
     Buffered(DataType),
+    /// They are states in every phase, and so is the result.
+    States(Fold, Expr),
 }
 
 impl AggregateCall {
@@ -63,6 +66,10 @@ impl AggregateCall {
     /// have these too, as it does beside a distinct aggregate.
     pub fn of_buffers(name: impl Into<String>, reduction: Reduction, values: DataType) -> Self {
         Self { name: name.into(), reduction, values: Values::Buffered(values), overflow: Overflow::Raise }
+    }
+
+    pub(super) fn fold(name: impl Into<String>, fold: Fold, states: Expr) -> Self {
+        Self { values: Values::States(fold, states), ..Self::count_rows(name) }
     }
 
     /// What becomes of a sum or a mean that does not fit. It must be the same in every phase.
@@ -89,14 +96,32 @@ pub(super) fn plan(
     keys: &[(String, Expr)],
     calls: &[AggregateCall],
 ) -> Result<(Grouping, Vec<(String, Expr)>)> {
+    // A nested key is grouped by its bytes, and each group keeps its first.
+    let (mut keys, mut firsts) = (keys.to_vec(), Vec::new());
+    for (place, (name, key)) in keys.iter_mut().enumerate() {
+        if key.data_type(schema).is_ok_and(|it| !it.children().is_empty()) {
+            let state = Expr::of("named_struct", [lit("key"), key.clone(), lit("is_set"), lit(true)]);
+            firsts.push((place, AggregateCall::fold(name.clone(), Fold::First, state)));
+            *key = Expr::of("order_key", [key.clone()]);
+        }
+    }
     let mut planner =
         Planner { phase, values: Vec::new(), results: Vec::new(), outputs: Vec::new(), key_count: keys.len() };
     planner.outputs.extend(keys.iter().enumerate().map(|(place, (name, _))| (name.clone(), col(place.to_string()))));
+    for (place, first) in &firsts {
+        planner.add(first, schema)?;
+        let (_, state) = planner.outputs.pop().expect("it was just added");
+        planner.outputs[*place].1 = Expr::of("field", [state, lit(0)]);
+    }
     for call in calls {
         planner.add(call, schema).map_err(|error| error.at(format_args!("aggregate {:?}", call.name)))?;
     }
-    let mut builder = GroupingBuilder::new(schema, filter, keys, planner.values)?;
+    let mut builder = GroupingBuilder::new(schema, filter, &keys, planner.values)?;
     for Wanted { call, reduction, values, data_type, divisor, earlier_overflows } in planner.results {
+        if let (Values::States(fold, _), Some(states)) = (&call.values, values) {
+            builder.add_fold(&call.name, *fold, states)?;
+            continue;
+        }
         let mut accumulator = |reduction, values| builder.accumulator(&call.name, reduction, values);
         let aggregate = Aggregate {
             overflow: call.overflow,
@@ -134,6 +159,11 @@ struct Planner<'a> {
 impl<'a> Planner<'a> {
     fn add(&mut self, call: &'a AggregateCall, schema: &Schema) -> Result<()> {
         let (values, data_type) = match (&call.values, self.phase.takes_rows()) {
+            (Values::States(_, states), _) => {
+                let state = self.result(call, call.reduction, Some(states.clone()), DataType::Null);
+                self.outputs.push((call.name.clone(), state));
+                return Ok(());
+            }
             (Values::Rows, _) => (None, DataType::Null),
             (Values::Of(values), true) => (Some(values.clone()), values.data_type(schema)?),
             (Values::Buffered(data_type), _) => (None, data_type.clone()),

@@ -20,20 +20,24 @@ struct Rebatch(u64);
 
 impl Node for Rebatch {
     fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut vec::IntoIter<Input>) -> Result<Operator> {
-        let (task, mut input, most, mut unfinished) = (task.clone(), children.remove(0), self.0, None);
-        Ok(Box::new(move || {
-            let mut parked = match unfinished.take() {
-                Some(parked) => parked,
-                None => match input()? {
-                    Some(batch) if batch.bytes() > most => task.park(batch),
-                    fitting => return Ok(fitting),
-                },
-            };
-            let batch = parked.take_first(&task, most, |stream, rows| first_fitting(stream, rows, most))?;
-            unfinished = (!parked.is_empty()).then_some(parked);
-            Ok(Some(batch))
-        }))
+        Ok(within(task, children.remove(0), self.0))
     }
+}
+
+pub(super) fn within(task: &Arc<Task>, mut input: Operator, most: u64) -> Operator {
+    let (task, mut unfinished) = (task.clone(), None);
+    Box::new(move || {
+        let mut parked = match unfinished.take() {
+            Some(parked) => parked,
+            None => match input()? {
+                Some(batch) if batch.bytes() > most => task.park(batch),
+                fitting => return Ok(fitting),
+            },
+        };
+        let batch = parked.take_first(&task, most, |stream, rows| first_fitting(stream, rows, most))?;
+        unfinished = (!parked.is_empty()).then_some(parked);
+        Ok(Some(batch))
+    })
 }
 
 /// A copy of as many of the first rows as fit. The sizes of strings and lists are known only once they are copied.

@@ -1,15 +1,22 @@
 //! Expressions that have met their schema, and their evaluation over one batch after another.
 
+use std::slice;
+
 use super::check::Checker;
+use super::functions::Call;
 use super::rows::{Evaluated, Overflows, Rows};
 use super::stages::{Evaluation, Stage, Stages, Work};
 use super::typed::{Constant, Operation, Set, Term};
+use super::types::Class;
 use super::{Expr, cpu, cuda};
 use crate::column::{Parts, numbers};
 use crate::compute::rows::field_of;
-use crate::compute::{KeyIndex, KeyRows};
+use crate::compute::{KeyIndex, KeyRows, nested};
 use crate::error::error;
 use crate::{Batch, Column, DataType, Error, Offsets, Result, Schema, Stream};
+
+/// A guess at a string or a nested value, with the scratch that making it takes.
+const STRING_BYTES: u64 = 48;
 
 /// Some expressions, checked and planned together, so that what they share is computed once. It belongs to no device.
 pub(crate) struct Bound {
@@ -49,7 +56,10 @@ impl Bound {
     pub fn row_bytes(&self) -> f64 {
         let width = |stage: &Stage| match &stage.work {
             Work::Evaluate(evaluation) => evaluation.expr.data_type.byte_width().unwrap_or(1),
-            _ => 8,
+            Work::Call(term) => term.data_type.byte_width().unwrap_or(STRING_BYTES),
+            Work::Choose(_) | Work::Repeat => STRING_BYTES,
+            Work::LookUp(_) => 8,
+            Work::Constant(..) => 0,
         };
         self.stages.list.iter().map(width).sum::<u64>() as f64
     }
@@ -108,9 +118,19 @@ impl Bound {
                 let evaluated = evaluation.run(stream, Rows { count, columns, selection }, evaluation.defers)?;
                 (evaluated.values, Some(evaluated.overflows))
             }
-            Work::Call(function) => ((function.primitive().run)(stream, columns, selection)?, None),
-            Work::LookUp(set) => (look_up(stream, set, KeyRows { keys: columns, selection })?, None),
-            Work::Nulls => (Column::from_parts(DataType::Null, count, Parts::default())?, None),
+            Work::Call(term) => {
+                let Operation::Call(function, _, mode) = term.operation else { unreachable!("it was planned as one") };
+                let mapped = function.run(&Call { stream, term, mode, columns, rows: count, selection })?;
+                (mapped.values, mapped.failures.map(Overflows::Column))
+            }
+            Work::Choose(result) => (nested::choose(stream, &columns[0], &columns[1..], selection, result)?, None),
+            Work::LookUp(set) => {
+                let keys = &[nested::repeated(stream, &columns[0], count)?];
+                (look_up(stream, set, KeyRows { keys, selection })?, None)
+            }
+            Work::Constant(data_type, Constant::Null) => (Column::nulls(stream, data_type, 1)?, None),
+            Work::Constant(data_type, constant) => (column_of(stream, data_type, slice::from_ref(constant))?, None),
+            Work::Repeat => (nested::repeated(stream, &columns[0], count)?, None),
         };
         slots[slot] = Some(values);
         let Some(Overflows::Column(column)) = overflows else { return Ok(overflows) };
@@ -128,8 +148,11 @@ impl Bound {
         while let Operation::Guarded(overflows, _) = &culprit.operation {
             let Operation::Column(place) = overflows.operation else { return Err(untraceable()) };
             stage = self.stages.stage_of(self.stages.list[stage].reads[place]);
-            let earlier @ Stage { work: Work::Evaluate(evaluation), .. } = &self.stages.list[stage] else {
-                return Err(untraceable());
+            let earlier = &self.stages.list[stage];
+            let evaluation = match &earlier.work {
+                Work::Evaluate(evaluation) => evaluation,
+                Work::Call(term) => return Ok(term.clone()),
+                _ => return Err(untraceable()),
             };
             let again =
                 evaluation.run(stream, Rows { count: 1, columns: &earlier.columns(&slots), selection: None }, false)?;
@@ -186,23 +209,32 @@ fn untraceable() -> Error {
 
 /// A set is small beside a batch, so it is uploaded each time, and the expression stays free of any device.
 fn look_up(stream: &Stream, set: &Set, rows: KeyRows<'_>) -> Result<Column> {
-    let (data_type, count) = (rows.keys[0].data_type(), set.items.len() as u64);
-    let (width, mut bytes, mut ends) = (data_type.byte_width().unwrap_or(0) as usize, Vec::new(), vec![0u64]);
-    for item in &set.items {
+    let data_type = rows.keys[0].data_type();
+    let items = column_of(
+        stream,
+        if Class::of(data_type) == Class::Bytes { &DataType::Binary } else { data_type },
+        &set.items,
+    )?;
+    Column::new(DataType::Int32, rows.keys[0].len(), KeyIndex::of_distinct(vec![items]).probe(stream, rows)?, None)
+}
+
+/// Some constants that are not null, or a single boolean.
+fn column_of(stream: &Stream, data_type: &DataType, items: &[Constant]) -> Result<Column> {
+    let (width, mut bytes, mut ends) = (data_type.byte_width().unwrap_or(1) as usize, Vec::<u8>::new(), vec![0u32]);
+    for item in items {
         match item {
             Constant::Exact(number) => bytes.extend(&number.to_le_bytes()[..width]),
             Constant::Float(bits) => {
                 bytes.extend(&numbers::float_bits(f64::from_bits(*bits), width).to_le_bytes()[..width])
             }
             Constant::Bytes(string) => bytes.extend(string),
-            Constant::Null => unreachable!("a set has none"),
+            Constant::Null => unreachable!("there are none"),
         }
-        ends.push(bytes.len() as u64);
+        ends.push(
+            i32::try_from(bytes.len()).map_err(|_| error!(InvalidArgument, "the constants have over 2 GiB"))? as u32
+        );
     }
-    let mut parts = Parts { values: Some(stream.buffer_from(&bytes)?), ..Parts::default() };
-    let are_strings = matches!(data_type, DataType::FixedBinary(_) | DataType::Binary | DataType::String);
-    parts.offsets =
-        are_strings.then(|| stream.buffer_from(bytemuck::cast_slice(&ends))).transpose()?.map(Offsets::Wide);
-    let items = Column::from_parts(if are_strings { DataType::Binary } else { data_type.clone() }, count, parts)?;
-    Column::new(DataType::Int32, rows.keys[0].len(), KeyIndex::of_distinct(vec![items]).probe(stream, rows)?, None)
+    let offsets = data_type.has_offsets().then(|| stream.upload_table(&ends)).transpose()?.map(Offsets::Narrow);
+    let parts = Parts { offsets, values: Some(stream.upload_table(&bytes)?), ..Parts::default() };
+    Column::from_parts(data_type.clone(), items.len() as u64, parts)
 }

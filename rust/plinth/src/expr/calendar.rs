@@ -1,29 +1,13 @@
-//! The parts of dates and times, and their ISO 8601 text, in the proleptic Gregorian calendar.
+//! The parts of dates and times, and their ISO 8601 text.
 
 use std::ops::RangeInclusive;
 
 use super::tree::Part;
 use super::types::{exact_range, scale_of};
 use crate::DataType;
+use crate::compute::calendar::{civil, days_since_monday, first_of_month};
 
-const DAYS_IN_400_YEARS: i64 = 146_097;
-/// From 0000-03-01 to 1970-01-01. Years are counted from March, which puts each leap day at the end of one.
-const EPOCH: i64 = 719_468;
 const SECONDS_IN_DAY: i128 = 86_400;
-
-fn days_before(year: i64, months_since_march: i64) -> i64 {
-    let leap_days = year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400);
-    365 * year + leap_days + (153 * months_since_march + 2) / 5 - EPOCH
-}
-
-/// The year, the month and the day.
-fn civil(days: i64) -> [i64; 3] {
-    let estimate = ((days + EPOCH) * 400).div_euclid(DAYS_IN_400_YEARS);
-    let year = if days_before(estimate + 1, 0) <= days { estimate + 1 } else { estimate };
-    let month = (1..12).take_while(|month| days_before(year, *month) <= days).count() as i64;
-    let day = days - days_before(year, month) + 1;
-    [year + month / 10, (month + 2) % 12 + 1, day]
-}
 
 /// How many of a date's or a timestamp's values make a day.
 pub(super) fn ticks_in_day(data_type: &DataType) -> i128 {
@@ -41,8 +25,7 @@ impl Part {
             Self::Quarter => (civil(days)[1] + 2) / 3,
             Self::Month => civil(days)[1],
             Self::Day => civil(days)[2],
-            // The epoch was a Thursday.
-            Self::DayOfWeek => (days + 4).rem_euclid(7) + 1,
+            Self::DayOfWeek => days_since_monday(days + 1) + 1,
             Self::Hour => seconds / 3600,
             Self::Minute => seconds / 60 % 60,
             Self::Second => seconds % 60,
@@ -84,7 +67,7 @@ pub(super) fn timestamp_text(ticks: i128, scale: u32) -> String {
 pub(super) fn parse_date(text: &str) -> Option<i64> {
     let mut parts = text.rsplitn(3, '-').map(|part| part.parse::<i32>().ok().map(i64::from));
     let (day, month, year) = (parts.next()??, parts.next()??, parts.next()??);
-    let days = days_before(year - i64::from(month < 3), (month + 9) % 12) + day - 1;
+    let days = first_of_month(year, month) + day - 1;
     // Only a real date is written back as it was given.
     (date_text(days) == text).then_some(days)
 }

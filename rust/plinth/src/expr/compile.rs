@@ -30,9 +30,6 @@ struct Compiler<'a> {
     held: Option<(&'a Term, u32)>,
 }
 
-/// Emits the steps for one branch of a conditional.
-type Branch<'a, 'b> = &'b dyn Fn(&mut Compiler<'a>, &'a Term) -> Result<()>;
-
 impl<'a> Compiler<'a> {
     /// Emits steps that leave a boolean expression's value in the truth.
     fn truth(&mut self, expr: &'a Term) -> Result<()> {
@@ -57,7 +54,7 @@ impl<'a> Compiler<'a> {
         }
         match &expr.operation {
             Operation::Column(_) | Operation::Constant(_) => self.emit_with(ExprStep::new(ExprOp::Load), expr),
-            Operation::If(..) => self.conditional(expr, &Self::number),
+            Operation::If(..) => self.conditional(expr),
             Operation::Guarded(..) => self.guarded(expr),
             Operation::In(..) | Operation::Call(..) => unreachable!("it is a stage of its own"),
             Operation::Cast(a, mode) => self.unary(expr, cast_step(a, &expr.data_type).map(|it| it.in_mode(*mode)), a),
@@ -111,7 +108,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// A chain of conditionals, each the last branch of the one before, shares one slot.
-    fn conditional(&mut self, mut expr: &'a Term, branch: Branch<'a, '_>) -> Result<()> {
+    fn conditional(&mut self, mut expr: &'a Term) -> Result<()> {
         let slot = self.open_slots;
         while let Operation::If(condition, then, otherwise) = &expr.operation {
             self.truth(condition)?;
@@ -120,32 +117,20 @@ impl<'a> Compiler<'a> {
             } else {
                 self.emit(ExprStep::new(ExprOp::Choose))?;
             }
-            branch(self, then)?;
+            self.number(then)?;
             self.emit(ExprStep::new(ExprOp::Keep).at(slot))?;
             self.forget_inside(slot);
             expr = otherwise;
         }
-        branch(self, expr)?;
+        self.number(expr)?;
         self.close(ExprStep::new(ExprOp::CloseConditional).at(slot))
     }
 
-    /// A number holds only the start of a string, so a test is moved inside any conditionals, to where it knows its
-    /// columns.
+    /// A number holds only the start of a string, so the step names both columns. Strings are always leaves.
     fn strings(&mut self, test: ExprStep, a: &'a Term, b: &'a Term) -> Result<()> {
-        let Some(chooser) = [a, b].into_iter().position(|side| !side.is_leaf()) else {
-            self.number(a)?;
-            let left = self.source_of(a).into();
-            return self.emit_with(ExprStep { left, ..test }, b);
-        };
-        self.conditional([a, b][chooser], &|compiler, chosen| {
-            if chooser == 0 {
-                compiler.strings(test, chosen, b)?
-            } else {
-                compiler.strings(test, a, chosen)?
-            };
-            compiler.emit(ExprStep::new(ExprOp::TruthToNumber))
-        })?;
-        self.number_to_truth()
+        self.number(a)?;
+        let left = self.source_of(a).into();
+        self.emit_with(ExprStep { left, ..test }, b)
     }
 
     fn arithmetic(
@@ -239,7 +224,7 @@ impl<'a> Compiler<'a> {
     fn open(&mut self, step: ExprStep) -> Result<u32> {
         let slot = self.open_slots;
         if slot == EXPR_SLOTS {
-            return Err(error!(Unsupported, "conditionals of strings nest more than {EXPR_SLOTS} deep on a GPU"));
+            return Err(error!(Internal, "a stage needs more than {EXPR_SLOTS} slots"));
         }
         self.open_slots += 1;
         self.emit(step.at(slot)).map(|()| slot)

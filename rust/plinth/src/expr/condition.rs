@@ -123,8 +123,10 @@ impl<'a, 'b> Judge<'a, 'b> {
                 in_mode(left.arithmetic(*operation, right, types), *mode, left.overflow || right.overflow)
             }
             Operation::In(value, set) => self.is_in(value, set),
-            Operation::Call(_, arguments) => {
-                let overflow = arguments.iter().fold(false, |any, argument| any | self.possible(argument).overflow);
+            Operation::Call(function, arguments, mode) => {
+                let overflow = arguments
+                    .iter()
+                    .fold(function.raises(*mode), |any, argument| any | self.possible(argument).overflow);
                 Possible { overflow, ..Possible::failure(&expr.data_type) }
             }
             Operation::Guarded(..) => unreachable!("only stages have them"),

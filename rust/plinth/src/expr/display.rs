@@ -58,6 +58,7 @@ fn binding(node: &Node) -> Binding {
         Node::Arithmetic(.., mode) if *mode != Overflow::Raise => Binding::Atom,
         Node::Arithmetic(Arithmetic::Add | Arithmetic::Subtract, ..) => Binding::Sum,
         Node::Arithmetic(..) => Binding::Product,
+        Node::Alias(other) => binding(other.node()),
         _ => Binding::Atom,
     }
 }
@@ -132,9 +133,11 @@ impl Expr {
             Node::If(condition, then, otherwise) => write!(out, "if({condition}, {then}, {otherwise})"),
             Node::Cast(value, to, mode) => write!(out, "{}({value} as {to})", name_in(&CASTS, *mode)),
             Node::Rounded(value, to) => write!(out, "cast({value} as {to})"),
-            Node::Call(function, arguments) => {
-                write!(out, "{}({})", function.name, joined(arguments, Binding::Or, ", "))
+            Node::Call(function, arguments, mode) => {
+                let prefix = name_in(&CASTS, *mode).trim_end_matches("cast");
+                write!(out, "{prefix}{}({})", function.name(), joined(arguments, Binding::Or, ", "))
             }
+            Node::Alias(other) => Display::fmt(other, out),
             Node::Arithmetic(operation, a, b, Overflow::Null) => {
                 write!(out, "try_{}({a}, {b})", name_in(&VERBS, *operation))
             }

@@ -48,6 +48,8 @@ pub(crate) enum Part {
         overflow: Overflow,
     },
     Call(String, Vec<usize>),
+    /// A call in another mode.
+    InMode(usize, #[serde(with = "OverflowMessage")] Overflow),
     /// A call of `+` or the like. Where `result` is a decimal, it is what the exact value is rounded to.
     Arithmetic {
         call: usize,
@@ -106,11 +108,15 @@ impl Part {
     fn build(self, built: &[Expr]) -> Result<Expr> {
         Ok(match self {
             Self::Column(name) => col(name),
+            Self::Literal(nested @ (Type::List(_) | Type::Map(..) | Type::Struct(_)), Value::Null) => {
+                lit(Literal::NULL).cast(nested.into())
+            }
             Self::Literal(data_type, value) => lit(value.of_type(data_type.into())?),
             Self::Cast { value, to, overflow } => earlier(built, value)?.cast(to.into()).on_overflow(overflow),
             Self::Call(name, arguments) => {
-                Expr::call(&name, arguments.iter().map(|&at| earlier(built, at)).collect::<Result<Vec<_>>>()?)?
+                Expr::call_in_plan(&name, arguments.iter().map(|&at| earlier(built, at)).collect::<Result<Vec<_>>>()?)?
             }
+            Self::InMode(call, mode) => earlier(built, call)?.on_overflow(mode),
             Self::Arithmetic { call, result, overflow } => {
                 let usual = earlier(built, call)?.on_overflow(overflow);
                 if matches!(result, Type::Decimal(..)) { Expr::new(Node::Rounded(usual, result.into())) } else { usual }

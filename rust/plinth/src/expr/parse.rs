@@ -18,6 +18,7 @@ use std::str::FromStr;
 use super::check::too_large;
 use super::tokens::{self, Token, Tokens};
 use super::tree::{Arithmetic, Comparison, Node};
+use super::types::microseconds;
 use super::{Expr, Literal, col, lit};
 use crate::limits::{EXPRESSION_LEVELS, deeper};
 use crate::{DataType, Error, Overflow, Result};
@@ -232,6 +233,11 @@ impl Parser<'_> {
             let precision = self.small_number()?;
             let scale = if self.tokens.accept(",")? { self.small_number()? } else { 0 };
             return self.tokens.expect(")").map(|()| DataType::Decimal { precision, scale });
+        }
+        if self.tokens.accept("timestamp")? {
+            let has_unit = self.tokens.accept("(")? && self.tokens.expect("us").map(|()| true)?;
+            let utc = has_unit && self.tokens.accept(",")? && self.tokens.expect("UTC").map(|()| true)?;
+            return if has_unit { self.tokens.expect(")") } else { Ok(()) }.map(|()| microseconds(utc));
         }
         let Token::Word(name) = *self.tokens.peek() else { return Err(self.tokens.expected("a type")) };
         let data_type = tokens::type_named(name).ok_or_else(|| self.tokens.expected("a type"))?;

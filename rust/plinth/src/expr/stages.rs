@@ -1,16 +1,16 @@
 //! Cuts the graph of some expressions into stages, each of which makes one column in one pass.
 //!
-//! A part gets a stage of its own if a primitive computes it, if it is costly and used more than once, or if it is too
-//! deep for the evaluator. It is then computed for every row, even those that will not reach it. So such a stage does
-//! not fail: it makes a second column, of the rows that overflowed, and whatever reaches one of those overflows too.
+//! A part gets a stage of its own if a primitive computes it, as one does every string and nested value, if it is
+//! costly and used more than once, or if it is too deep for the evaluator. It is then computed for every row, even
+//! those that will not reach it. So such a stage does not fail: it makes a second column, of the rows that overflowed,
+//! and whatever reaches one of those overflows too.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::abi::EXPR_SLOTS;
 use super::cuda::ProgramCache;
-use super::functions::Function;
-use super::tree::Comparison;
+use super::tree::{Comparison, Junction};
 use super::typed::{Constant, Operation, Set, Term};
 use super::types::Class;
 use crate::error::error;
@@ -38,10 +38,16 @@ pub(super) struct Stage {
 
 pub(super) enum Work {
     Evaluate(Evaluation),
-    Call(&'static Function),
+    /// Runs the term's function.
+    Call(Term),
+    /// Takes the branch that its first column names, as a value of this type.
+    Choose(DataType),
     /// Gives the place of each value in the set, as an int32, or -1.
     LookUp(Arc<Set>),
-    Nulls,
+    /// Makes one row, which a function's rows can share.
+    Constant(DataType, Constant),
+    /// Makes a column of such a row.
+    Repeat,
 }
 
 pub(super) struct Evaluation {
@@ -60,7 +66,7 @@ impl Stages {
         let mut planner = Planner { stages, uses, lowered, stored };
         for root in roots {
             let lowered = planner.lower(root)?;
-            let slot = planner.store(&lowered, false)?;
+            let slot = planner.output(&lowered)?;
             planner.stages.outputs.push(slot);
         }
         Ok(planner.stages)
@@ -137,6 +143,55 @@ impl Lowered {
     fn leaf(original: &Term, to: DataType, operation: Operation) -> Self {
         Self::of(original, to, [], |[]| operation)
     }
+
+    fn constant(original: &Term, to: DataType, number: usize) -> Self {
+        Self::leaf(original, to, Operation::Constant(Constant::Exact(number as i128)))
+    }
+
+    /// The same, but that it overflows wherever the booleans in a slot say.
+    fn guarded(self, failures: Option<usize>) -> Self {
+        let (Some(slot), original) = (failures, self.term.clone()) else { return self };
+        let failures = Self::leaf(&original, DataType::Boolean, Operation::Column(slot));
+        Self::of(&original, original.data_type.clone(), [failures, self], |[a, b]| Operation::Guarded(a, b))
+    }
+
+    fn tested_for_null(self) -> Self {
+        Self::of(&self.term.clone(), DataType::Boolean, [self], |[a]| Operation::IsNull(a))
+    }
+
+    fn if_else(self, then: Self, otherwise: Self) -> Self {
+        let original = then.term.clone();
+        Self::of(&original, original.data_type.clone(), [self, then, otherwise], |[a, b, c]| Operation::If(a, b, c))
+    }
+}
+
+/// A slot or a constant, and the slot of the rows in which it has overflowed.
+#[derive(Clone)]
+struct Stored {
+    leaf: Lowered,
+    failures: Option<usize>,
+}
+
+impl Stored {
+    fn in_slot(original: &Term, data_type: &DataType, slot: usize, failures: Option<usize>) -> Self {
+        Self { leaf: Lowered::leaf(original, data_type.clone(), Operation::Column(slot)), failures }
+    }
+
+    /// What [`Self::read`] was given, if it made this.
+    fn of(lowered: &Lowered) -> Option<Self> {
+        let (value, failures) = match &lowered.term.operation {
+            Operation::Guarded(failures, value) => match failures.operation {
+                Operation::Column(slot) => (value, Some(slot)),
+                _ => return None,
+            },
+            _ => (&lowered.term, None),
+        };
+        value.is_leaf().then(|| Self { leaf: Lowered::new(value.clone(), &[]), failures })
+    }
+
+    fn read(self) -> Lowered {
+        self.leaf.guarded(self.failures)
+    }
 }
 
 struct Planner {
@@ -152,88 +207,147 @@ impl Planner {
         if let Some(known) = self.lowered.get(term) {
             return Ok(known.clone());
         }
-        let operands = term.operation.operands().into_iter().map(|operand| deeper(|| self.lower(operand)));
-        let operands = operands.collect::<Result<Vec<_>>>()?;
-        let mut lowered = match &term.operation {
-            Operation::Call(function, _) => {
-                self.apply(term, Work::Call(function), term.data_type.clone(), &operands)?
+        let mut lowered = deeper(|| match &term.operation {
+            Operation::Call(function, arguments, mode) => {
+                let arguments = self.store_all(arguments)?;
+                let slot = self.apply(Work::Call(term.clone()), &arguments)?;
+                let own = function.raises(*mode).then_some(slot + 1);
+                let failures = self.failures_of(term, &arguments, function.takes_nulls(), own)?;
+                Ok(Stored::in_slot(term, &term.data_type, slot, failures).read())
             }
-            Operation::In(_, set) => self.look_up(term, set, &operands[0])?,
+            Operation::In(value, set) => self.look_up(term, set, value),
+            Operation::If(..) if !is_evaluated(term) => self.choose(term),
+            operation if !operation.operands().into_iter().all(is_evaluated) => {
+                let operands = self.store_all(operation.operands())?;
+                let failures = self.failures_of(term, &operands, false, None)?;
+                Ok(with_operands(term, &Vec::from_iter(operands.into_iter().map(|it| it.leaf))).guarded(failures))
+            }
             operation => {
-                let mut next = operands.iter().map(|operand| operand.term.clone());
-                Lowered::new(
-                    term.computed_by(operation.map_operands(|_| next.next().expect("each was lowered"))),
-                    &operands,
-                )
+                let operands = operation.operands().into_iter().map(|operand| self.lower(operand));
+                Ok(with_operands(term, &operands.collect::<Result<Vec<_>>>()?))
             }
-        };
+        })?;
         let is_costly = self.uses[term] > 1 && lowered.term.size > MOST_REPEATED_PARTS;
-        let is_deep = lowered.levels >= MOST_LEVELS || lowered.open_slots >= EXPR_SLOTS - 2;
-        if (is_costly || is_deep) && !matches!(term.class(), Class::Bytes | Class::Null) {
-            let slot = self.store(&lowered, true)?;
-            lowered = read(term, term.data_type.clone(), slot, lowered.can_overflow.then_some(slot));
+        if is_costly || lowered.levels >= MOST_LEVELS || lowered.open_slots >= EXPR_SLOTS - 2 {
+            lowered = self.store(&lowered)?.read();
         }
         self.lowered.insert(term.clone(), lowered.clone());
         Ok(lowered)
     }
 
-    /// Adds a stage for a primitive, after those of its arguments.
-    fn apply(&mut self, original: &Term, work: Work, result: DataType, arguments: &[Lowered]) -> Result<Lowered> {
-        let reads = arguments.iter().map(|argument| self.store(argument, true)).collect::<Result<Vec<_>>>()?;
-        let fallible =
-            Vec::from_iter(reads.iter().zip(arguments).filter(|(_, it)| it.can_overflow).map(|(slot, _)| *slot));
-        Ok(read(original, result, self.add(Stage { reads, work }), fallible))
+    /// Adds a stage for a primitive, after those of its constants.
+    fn apply(&mut self, work: Work, arguments: &[Stored]) -> Result<usize> {
+        let reads = arguments.iter().map(|argument| self.slot(&argument.leaf, false)).collect::<Result<_>>()?;
+        Ok(self.add(Stage { reads, work }))
+    }
+
+    /// The slot of the rows in which some operands fail, or else what is made of them does on its `own`. As in Spark,
+    /// those after a null do not count, unless it `takes_nulls`.
+    fn failures_of(
+        &mut self,
+        original: &Term,
+        operands: &[Stored],
+        takes_nulls: bool,
+        own: Option<usize>,
+    ) -> Result<Option<usize>> {
+        let operands = &operands[..operands.iter().rposition(|it| it.failures.is_some()).map_or(0, |last| last + 1)];
+        if let ([], _) | ([_], None) = (operands, own) {
+            return Ok(operands.first().map_or(own, |only| only.failures));
+        }
+        let goes_on = Lowered::constant(original, DataType::Boolean, 0);
+        let stops =
+            |operand: &Stored| if takes_nulls { goes_on.clone() } else { operand.leaf.clone().tested_for_null() };
+        let tests = operands.iter().map(|operand| stops(operand).guarded(operand.failures));
+        let tests = Vec::from_iter(tests.chain([goes_on.clone().guarded(own)]));
+        let any = Operation::Junction(Junction::Or, tests.iter().map(|test| test.term.clone()).collect());
+        Ok(self.store(&Lowered::new(goes_on.term.computed_by(any), &tests))?.failures)
+    }
+
+    /// A chain of conditionals, as the place of each row's branch and then a choice among the branches' columns.
+    fn choose(&mut self, original: &Term) -> Result<Lowered> {
+        let (mut rest, mut conditions, mut branches) = (original, Vec::new(), Vec::new());
+        while let Operation::If(condition, then, otherwise) = &rest.operation
+            && (rest == original || self.uses[rest] == 1)
+        {
+            conditions.push(self.lower(condition)?);
+            branches.push(then);
+            rest = otherwise;
+        }
+        let branches = self.store_all(branches.into_iter().chain([rest]))?;
+        let place_of =
+            |place: usize| Lowered::constant(original, DataType::Int32, place).guarded(branches[place].failures);
+        let last = place_of(conditions.len());
+        let places =
+            conditions.into_iter().enumerate().rfold(last, |rest, (place, it)| it.if_else(place_of(place), rest));
+        let places = self.store(&places)?;
+        let slot = self.apply(Work::Choose(original.data_type.clone()), &[vec![places.clone()], branches].concat())?;
+        Ok(Stored::in_slot(original, &original.data_type, slot, places.failures).read())
     }
 
     /// `if(value is null, null, place >= 0)`. If the set has a null, `if(place >= 0, true, null)`.
-    fn look_up(&mut self, original: &Term, set: &Arc<Set>, value: &Lowered) -> Result<Lowered> {
-        let place = self.apply(original, Work::LookUp(set.clone()), DataType::Int32, std::slice::from_ref(value))?;
-        let constant = |to, constant| Lowered::leaf(original, to, Operation::Constant(constant));
-        let (zero, null) = (constant(DataType::Int32, Constant::Exact(0)), constant(DataType::Boolean, Constant::Null));
-        let is_found = Lowered::of(original, DataType::Boolean, [place, zero], |[a, b]| {
+    fn look_up(&mut self, original: &Term, set: &Arc<Set>, value: &Term) -> Result<Lowered> {
+        let value = self.store_all([value])?;
+        let place = self.apply(Work::LookUp(set.clone()), &value)?;
+        let sides = [
+            Stored::in_slot(original, &DataType::Int32, place, None).leaf,
+            Lowered::constant(original, DataType::Int32, 0),
+        ];
+        let is_found = Lowered::of(original, DataType::Boolean, sides, |[a, b]| {
             Operation::Compare(Comparison::GreaterOrEqual, a, b)
         });
-        let branches = if set.has_null {
-            [is_found, constant(DataType::Boolean, Constant::Exact(1)), null]
-        } else {
-            let slot = self.store(value, true)?;
-            let stored = read(original, value.term.data_type.clone(), slot, value.can_overflow.then_some(slot));
-            [Lowered::of(original, DataType::Boolean, [stored], |[a]| Operation::IsNull(a)), null, is_found]
+        let null = Lowered::leaf(original, DataType::Boolean, Operation::Constant(Constant::Null));
+        let result = match set.has_null {
+            true => is_found.if_else(Lowered::constant(original, DataType::Boolean, 1), null),
+            false => value[0].leaf.clone().tested_for_null().if_else(null, is_found),
         };
-        Ok(Lowered::of(original, DataType::Boolean, branches, |[condition, a, b]| Operation::If(condition, a, b)))
+        Ok(result.guarded(value[0].failures))
+    }
+
+    fn store_all<'a>(&mut self, terms: impl IntoIterator<Item = &'a Term>) -> Result<Vec<Stored>> {
+        terms.into_iter().map(|term| self.lower(term).and_then(|lowered| self.store(&lowered))).collect()
+    }
+
+    /// Adds a stage that notes its overflows, if need be.
+    fn store(&mut self, lowered: &Lowered) -> Result<Stored> {
+        if let Some(stored) = Stored::of(lowered) {
+            return Ok(stored);
+        }
+        let (term, slot) = (&lowered.term, self.slot(lowered, lowered.can_overflow)?);
+        Ok(Stored::in_slot(term, &term.data_type, slot, lowered.can_overflow.then_some(slot + 1)))
+    }
+
+    /// The slot of a result, whose overflows are errors.
+    fn output(&mut self, lowered: &Lowered) -> Result<usize> {
+        let Some(Stored { leaf, failures }) = Stored::of(lowered) else { return self.slot(lowered, false) };
+        if failures.is_some() {
+            self.slot(&Lowered::constant(&leaf.term, DataType::Boolean, 0).guarded(failures), false)?;
+        }
+        let stage = match leaf.term.constant() {
+            None => return self.slot(&leaf, false),
+            Some(_) if is_evaluated(&leaf.term) && leaf.term.data_type != DataType::Null => {
+                evaluation(&leaf.term, false)
+            }
+            Some(_) => Stage { reads: vec![self.slot(&leaf, false)?], work: Work::Repeat },
+        };
+        Ok(self.add(stage))
     }
 
     /// The slot that holds a term's values, for which it adds a stage if need be.
-    fn store(&mut self, lowered: &Lowered, defers: bool) -> Result<usize> {
-        let (term, defers) = (&lowered.term, defers && lowered.can_overflow);
+    fn slot(&mut self, lowered: &Lowered, defers: bool) -> Result<usize> {
+        let term = &lowered.term;
         if let Some(known) = self.stored.get(&(term.clone(), defers)) {
             return Ok(*known);
         }
-        let stage = match (&term.operation, term.class()) {
-            (Operation::Column(slot), _) => return Ok(*slot),
-            (_, Class::Null) => Stage { reads: Vec::new(), work: Work::Nulls },
-            (_, Class::Bytes) => {
-                return Err(error!(
-                    Unsupported,
-                    "{} would make new strings, which can only be tested",
-                    term.source.brief()
-                ));
+        let stage = match &term.operation {
+            Operation::Column(slot) => return Ok(*slot),
+            Operation::Constant(constant) => {
+                Stage { reads: Vec::new(), work: Work::Constant(term.data_type.clone(), constant.clone()) }
             }
             _ if term.size > EXPRESSION_PARTS => {
-                return Err(error!(
-                    Unsupported,
-                    "{} has over {EXPRESSION_PARTS} parts that cannot be cut up",
-                    term.source.brief()
-                ));
+                let brief = term.source.brief();
+                return Err(error!(Unsupported, "{brief} has over {EXPRESSION_PARTS} parts that cannot be cut up"));
             }
-            _ => {
-                let mut places = Places::default();
-                let expr = places.renumber(term);
-                Stage {
-                    reads: places.slots,
-                    work: Work::Evaluate(Evaluation { expr, defers, programs: ProgramCache::default() }),
-                }
-            }
+            _ => evaluation(term, defers),
         };
         let slot = self.add(stage);
         self.stored.insert((term.clone(), defers), slot);
@@ -246,20 +360,20 @@ impl Planner {
     }
 }
 
-/// The values in a slot, which overflow wherever those in one of the `fallible` slots did.
-fn read(
-    original: &Term,
-    data_type: DataType,
-    slot: usize,
-    fallible: impl IntoIterator<Item = usize, IntoIter: DoubleEndedIterator>,
-) -> Lowered {
-    let values = Lowered::leaf(original, data_type.clone(), Operation::Column(slot));
-    fallible.into_iter().rfold(values, |values, slot| {
-        let overflows = Lowered::leaf(original, DataType::Boolean, Operation::Column(slot + 1));
-        Lowered::of(original, data_type.clone(), [overflows, values], |[overflows, values]| {
-            Operation::Guarded(overflows, values)
-        })
-    })
+fn evaluation(term: &Term, defers: bool) -> Stage {
+    let mut places = Places::default();
+    let evaluation = Evaluation { expr: places.renumber(term), defers, programs: ProgramCache::default() };
+    Stage { reads: places.slots, work: Work::Evaluate(evaluation) }
+}
+
+/// Whether the evaluator can hold its values. Others it can only test, as leaves.
+fn is_evaluated(term: &Term) -> bool {
+    !matches!(term.class(), Class::Bytes | Class::Opaque)
+}
+
+fn with_operands(term: &Term, operands: &[Lowered]) -> Lowered {
+    let mut next = operands.iter().map(|operand| operand.term.clone());
+    Lowered::new(term.computed_by(term.operation.map_operands(|_| next.next().expect("each was lowered"))), operands)
 }
 
 /// Numbers the slots that one stage reads from 0, so that its cost does not grow with the others.

@@ -71,7 +71,9 @@ pub(crate) enum Node {
     Arithmetic(Arithmetic, Expr, Expr, Overflow),
     /// Arithmetic on decimals, whose exact result is rounded to this type and not to the usual one.
     Rounded(Expr, DataType),
-    Call(&'static Function, Vec<Expr>),
+    Call(&'static Function, Vec<Expr>, Overflow),
+    /// The same as another, but for its address.
+    Alias(Expr),
     TooLarge,
 }
 
@@ -247,17 +249,20 @@ impl Expr {
         Self::new(Node::If(self, then, otherwise))
     }
 
-    /// A number or boolean as a number of another type. It is cut towards zero for an integer, and rounded half away
-    /// from zero for a decimal. A value that does not fit is an overflow. A timestamp may also be cast to its date.
+    /// The value as another type that is not nested, by Spark's rules in UTC. A number is cut towards zero for an
+    /// integer, and rounded half away from zero for a decimal. A value that does not fit is an overflow, and so is
+    /// text that is malformed.
     pub fn cast(self, to: DataType) -> Self {
         Self::new(Node::Cast(self, to, Overflow::Raise))
     }
 
-    /// The same cast or arithmetic, with another mode for its own result. Any other expression is left as it is.
+    /// The same cast, arithmetic or function, with another mode for its own result. Any other expression is left as it
+    /// is.
     pub fn on_overflow(self, mode: Overflow) -> Self {
         match self.node() {
             Node::Cast(value, to, _) => Self::new(Node::Cast(value.clone(), to.clone(), mode)),
             Node::Arithmetic(operation, a, b, _) => Self::new(Node::Arithmetic(*operation, a.clone(), b.clone(), mode)),
+            Node::Call(function, arguments, _) => Self::new(Node::Call(function, arguments.clone(), mode)),
             _ => self,
         }
     }
@@ -301,6 +306,10 @@ impl Expr {
         }
     }
 
+    pub(super) fn alias(&self) -> Self {
+        Self::new(Node::Alias(self.clone()))
+    }
+
     pub(super) fn as_chain(&self, junction: Junction) -> Option<&Chain> {
         match &self.root {
             Root::Chain(chain) if chain.junction == junction => Some(chain),
@@ -331,7 +340,7 @@ impl Expr {
         )
     }
 
-    pub(super) fn new(node: Node) -> Self {
+    pub(crate) fn new(node: Node) -> Self {
         let children = node.children();
         let depth = 1 + children.iter().map(|child| child.depth).max().unwrap_or(0);
         let size = children.iter().map(|child| child.size).fold(1, u64::saturating_add);
@@ -354,7 +363,8 @@ impl Node {
             Self::Compare(_, a, b) | Self::Match(_, a, b) | Self::Arithmetic(_, a, b, _) => vec![a, b],
             Self::Between(a, b, c) | Self::If(a, b, c) => vec![a, b, c],
             Self::In(value, list) => [value].into_iter().chain(list).collect(),
-            Self::Junction(_, terms) | Self::Call(_, terms) => terms.iter().collect(),
+            Self::Junction(_, terms) | Self::Call(_, terms, _) => terms.iter().collect(),
+            Self::Alias(a) => vec![a],
         }
     }
 }

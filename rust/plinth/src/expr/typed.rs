@@ -46,7 +46,7 @@ pub(super) enum Operation {
     Arithmetic(Arithmetic, Term, Term, Overflow),
     /// These two become stages of their own, so no evaluator meets them.
     In(Term, Arc<Set>),
-    Call(&'static Function, Vec<Term>),
+    Call(&'static Function, Vec<Term>, Overflow),
     /// The second term, but an overflow where the first is true. That is a column of an earlier stage's overflows.
     Guarded(Term, Term),
 }
@@ -97,7 +97,7 @@ impl Operation {
                 vec![a, b]
             }
             Self::If(a, b, c) => vec![a, b, c],
-            Self::Junction(_, terms) | Self::Call(_, terms) => terms.iter().collect(),
+            Self::Junction(_, terms) | Self::Call(_, terms, _) => terms.iter().collect(),
         }
     }
 
@@ -115,7 +115,7 @@ impl Operation {
             Self::Cast(a, mode) => Self::Cast(change(a), *mode),
             Self::Arithmetic(operation, a, b, mode) => Self::Arithmetic(*operation, change(a), change(b), *mode),
             Self::In(a, set) => Self::In(change(a), set.clone()),
-            Self::Call(function, terms) => Self::Call(function, terms.iter().map(change).collect()),
+            Self::Call(function, terms, mode) => Self::Call(function, terms.iter().map(change).collect(), *mode),
             Self::Guarded(a, b) => Self::Guarded(change(a), change(b)),
         }
     }
@@ -171,6 +171,15 @@ impl Typed {
         Class::of(&self.data_type)
     }
 
+    pub fn constant(&self) -> Option<&Constant> {
+        if let Operation::Constant(constant) = &self.operation { Some(constant) } else { None }
+    }
+
+    /// Its value, if it is a constant integer.
+    pub fn count(&self) -> Option<i128> {
+        if let Some(Constant::Exact(number)) = self.constant() { Some(*number) } else { None }
+    }
+
     pub fn is_leaf(&self) -> bool {
         matches!(self.operation, Operation::Column(_) | Operation::Constant(_))
     }
@@ -196,12 +205,15 @@ impl Typed {
     pub fn overflow(&self, row: u64) -> Error {
         let Self { source, data_type, .. } = self;
         let cause = match self.operation {
+            Operation::Call(..) => {
+                return Error::in_row("failure", row, format_args!("{} has no result", source.brief()));
+            }
             Operation::Arithmetic(Arithmetic::Divide, ..) if self.class() == Class::Decimal => {
                 format!("divides by zero, or does not fit {data_type}")
             }
             Operation::Arithmetic(operation, ..) if operation.divides() => "divides by zero".into(),
             _ => format!("does not fit {data_type}"),
         };
-        Error::overflow(row, format_args!("{} {cause}", source.brief()))
+        Error::in_row("overflow", row, format_args!("{} {cause}", source.brief()))
     }
 }

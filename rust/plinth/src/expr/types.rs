@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::tree::Arithmetic;
 use crate::column::numbers;
-use crate::{DataType, TimeUnit};
+use crate::{DataType, Field, TimeUnit};
 
 /// The most digits that Spark's decimals have.
 pub(super) const MAX_DIGITS: u8 = 38;
@@ -21,7 +21,7 @@ pub(super) enum Class {
     Float,
     Temporal,
     Bytes,
-    /// It can only be tested for null.
+    /// No evaluator reads it, but to test it for null.
     Opaque,
 }
 
@@ -84,7 +84,7 @@ pub(super) fn scale_of(data_type: &DataType) -> u32 {
 }
 
 /// The type that Spark reads a column of this type as.
-fn in_spark(data_type: &DataType) -> DataType {
+pub(super) fn in_spark(data_type: &DataType) -> DataType {
     match data_type {
         DataType::UInt8 => DataType::Int16,
         DataType::UInt16 => DataType::Int32,
@@ -98,6 +98,10 @@ fn in_spark(data_type: &DataType) -> DataType {
 
 pub(super) fn decimal(precision: i32, scale: i32) -> DataType {
     DataType::Decimal { precision: precision as u8, scale: scale as i8 }
+}
+
+pub(super) fn microseconds(utc: bool) -> DataType {
+    DataType::Timestamp { unit: TimeUnit::Microsecond, utc }
 }
 
 /// The digits before and after the point of an integer or decimal.
@@ -115,10 +119,10 @@ fn digits(data_type: &DataType) -> (i32, i32) {
 pub(super) fn common(a: &DataType, b: &DataType) -> Option<DataType> {
     let (a, b) = (in_spark(a), in_spark(b));
     match (Class::of(&a), Class::of(&b)) {
-        (Class::Opaque, _) | (_, Class::Opaque) => None,
         (Class::Null, _) => Some(b),
         (_, Class::Null) => Some(a),
         _ if a == b => Some(a),
+        (Class::Opaque, _) | (_, Class::Opaque) => a.is_like(&b).then(|| loosened(&a)),
         (Class::Bytes, Class::Bytes) => Some(DataType::Binary),
         (Class::Temporal, Class::Temporal) => finer_time(a, b),
         (left, right) if !left.is_number() || !right.is_number() => None,
@@ -130,6 +134,19 @@ pub(super) fn common(a: &DataType, b: &DataType) -> Option<DataType> {
             let scale = a_scale.max(b_scale).min(i32::from(MAX_DIGITS) - whole);
             Some(decimal(whole + scale, scale))
         }
+    }
+}
+
+/// The same type, with nulls allowed wherever they can be.
+fn loosened(data_type: &DataType) -> DataType {
+    let loose = |field: &Field| Field::new(field.name(), loosened(field.data_type()), true);
+    match data_type {
+        DataType::List(element) => DataType::list(loose(element)),
+        DataType::Map(entry) => {
+            DataType::map(loose(&entry.data_type().children()[0]), loose(&entry.data_type().children()[1]))
+        }
+        DataType::Struct(fields) => DataType::Struct(fields.iter().map(loose).collect()),
+        flat => flat.clone(),
     }
 }
 

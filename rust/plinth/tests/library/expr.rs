@@ -270,7 +270,6 @@ fn mistakes_are_named() {
         let error = evaluate(&cpu(), &batch, text).unwrap_err();
         assert_eq!((error.kind(), error.message()), (ErrorKind::InvalidArgument, message));
     }
-    assert_eq!(kind_of(evaluate(&cpu(), &batch, "if(a > 0, 'x', 'y')")), ErrorKind::Unsupported);
     assert_eq!(kind_of(evaluate(&cpu(), &batch, "cast(a as decimal(39))")), ErrorKind::Unsupported);
     assert_eq!(kind_of(Literal::new(DataType::Int8, Scalar::Integer(128))), ErrorKind::InvalidArgument);
 }

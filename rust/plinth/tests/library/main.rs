@@ -8,7 +8,6 @@ mod levels;
 mod pairs;
 mod rows;
 mod shapes;
-mod strings;
 mod support;
 
 // The tests.
@@ -28,6 +27,7 @@ mod expr;
 mod fields;
 mod filter;
 mod filter_random;
+mod functions;
 mod fuzzed;
 mod gather;
 mod group;

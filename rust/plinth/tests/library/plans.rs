@@ -238,7 +238,7 @@ fn a_message_makes_a_plan_that_calls_out_and_counts_its_rows() {
             {"call_out": {"input": 0, "arguments": ["a"], "results": [["b", "int64"]]}},
             {"filter": {"input": 1, "condition": 2}},
             {"metered": {"input": 2, "place": 0}},
-            {"aggregate": {"input": 3, "keys": [], "calls": [
+            {"aggregate": {"input": 3, "keys": [], "folds": [], "calls": [
                 {"name": "s", "reduction": "sum", "of": {"expression": 3}, "overflow": "wrap"}]}},
             {"metered": {"input": 4, "place": 1}}]}"#;
     let plan = Plan::from_message(message).unwrap();
@@ -253,6 +253,28 @@ fn a_message_makes_a_plan_that_calls_out_and_counts_its_rows() {
     for (right, wrong) in [("[0, 1]", "[0, 7]"), ("\"input\": 2", "\"input\": 3"), ("\"2\"", "\"two\""), ("sum", "sun")]
     {
         refusal(Plan::from_message(&message.replace(right, wrong)));
+    }
+}
+
+#[test]
+fn a_window_measures_frames_that_span_batches() {
+    let message = r#"{
+        "expressions": [{"column": "a"}],
+        "operators": [
+            {"input": {"fields": [["a", "int64"]]}},
+            {"window": {"input": 0, "keys": [[0, false, true]], "partitioning": 0, "calls": [
+                {"name": "s", "measure": {"sum": "a"}, "frame": [{"row": -300}, {"row": 2}]},
+                {"name": "m", "measure": {"max": "a"}, "frame": ["partition_start", "peers_end"]}]}}]}"#;
+    let plan = Plan::from_message(message).unwrap();
+    let wanted = (0..1000).map(|row: i64| {
+        let frame = (row - 300).max(0)..(row + 2).min(1000);
+        [row, frame.end - frame.start, frame.sum(), row + 1, row]
+    });
+    for stream in streams() {
+        let found = run_plan(&stream, &plan, &[&[numbers(&stream, 0..450), numbers(&stream, 450..1000)]]).unwrap();
+        for (place, column) in stream.concat_batches(&found).unwrap().columns().iter().enumerate() {
+            assert_eq!(longs_of(&stream, column), Vec::from_iter(wanted.clone().map(|row| row[place])));
+        }
     }
 }
 

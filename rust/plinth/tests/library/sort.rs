@@ -148,12 +148,12 @@ fn four_times_the_limit_spills_unless_few_rows_are_wanted() {
 }
 
 #[test]
-fn no_keys_and_lists_are_refused() {
+fn no_keys_and_maps_are_refused() {
     for stream in streams() {
-        let lists = Column::lists(1, narrow(&stream, &[0, 1]), longs(&stream, [1]), None).unwrap();
-        let batch = Batch::from_columns([("list", lists)]).unwrap();
+        let maps = Column::maps(1, narrow(&stream, &[0, 1]), longs(&stream, [1]), longs(&stream, [2]), None).unwrap();
+        let batch = Batch::from_columns([("map", maps)]).unwrap();
         refusal(stream.sort(&batch, &[]));
         refusal(stream.sort(&batch, &[SortKey::ascending(col("other"))]));
-        assert_eq!(kind_of(stream.sort(&batch, &[SortKey::ascending(col("list"))])), ErrorKind::Unsupported);
+        assert_eq!(kind_of(stream.sort(&batch, &[SortKey::ascending(col("map"))])), ErrorKind::Unsupported);
     }
 }

@@ -230,6 +230,11 @@ pub fn cell(column: &dyn Array, row: usize) -> String {
         other if *other == Type::Null || column.is_null(row) => "null".into(),
         Type::Boolean => column.as_boolean().value(row).to_string(),
         Type::Utf8 => format!("'{}'", column.as_string::<i32>().value(row)),
+        Type::List(_) => {
+            let elements = column.as_list::<i32>().value(row);
+            format!("{:?}", Vec::from_iter((0..elements.len()).map(|at| cell(&elements, at))))
+        }
+        Type::Struct(_) => format!("{:?}", Vec::from_iter(column.as_struct().columns().iter().map(|it| cell(it, row)))),
         _ => format!("{:?}", column.as_fixed_size_binary().value(row)),
     }
 }

@@ -29,6 +29,7 @@ impl BackEnd for Cpu {
             match (pass.method, &view) {
                 (_, Some(view)) if !view.is_valid(row) => return,
                 (Method::Count, _) | (_, None) => {}
+                (Method::Fold(_), _) => unreachable!("states have a merge of their own"),
                 (Method::ExactSum { .. }, Some(view)) => add_words(words, &numbers::words(integer(view, row))),
                 (Method::FloatSum, Some(view)) => match float_sum::term(view.float(row)) {
                     (band, term) if band == pass.band => add_words(words, &[term as u64, (term >> 64) as u64]),

@@ -44,6 +44,7 @@ impl BackEnd for Cuda {
             Method::Count => &COUNT,
             Method::ExactSum { value_words } => [&SUM_INTEGERS, &SUM_I128, &SUM_I256][value_words.ilog2() as usize],
             Method::FloatSum => &SUM_FLOATS,
+            Method::Fold(_) => unreachable!("states have a merge of their own"),
             Method::NumberExtreme { .. } => &NUMBER_EXTREME,
             Method::RowOfExtreme { .. } => &ROW_OF_EXTREME,
         };

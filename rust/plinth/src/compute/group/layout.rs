@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::abi::{BAND_WORDS, Finish};
+use super::folds::Merge;
 use crate::column::Storage;
 use crate::compute::Overflow;
 use crate::error::error;
@@ -16,6 +17,7 @@ pub(crate) struct Layout {
     pub(super) results: Vec<Aggregate>,
     /// The places of the accumulators whose counts go into some result.
     pub(super) counted: HashSet<usize>,
+    pub(super) merges: Vec<Merge>,
     places: HashMap<Accumulator, usize>,
 }
 
@@ -44,6 +46,8 @@ pub(super) enum Method {
     RowOfExtreme {
         wants_least: bool,
     },
+    /// States, which are kept as a column too. It has the place of their merge.
+    Fold(usize),
 }
 
 impl Method {
@@ -58,6 +62,8 @@ impl Method {
             Self::ExactSum { value_words } => 2 + value_words,
             Self::FloatSum => BAND_WORDS,
             Self::NumberExtreme { .. } | Self::RowOfExtreme { .. } => 2,
+            // A guess at what merging one takes.
+            Self::Fold(_) => 16,
         }
     }
 
@@ -130,6 +136,14 @@ impl Layout {
             self.accumulators.push(accumulator);
             self.accumulators.len() - 1
         }))
+    }
+
+    /// Adds a result that merges the states at some place.
+    pub fn add_fold(&mut self, field: Field, states: usize, merge: Merge) {
+        let (data_type, method) = (field.data_type().clone(), Method::Fold(self.merges.len()));
+        self.merges.push(merge);
+        self.results.push(Aggregate::new(field, Reduction::Count, self.accumulators.len()));
+        self.accumulators.push(Accumulator { values: Some(states), data_type, method });
     }
 
     pub fn add_result(&mut self, aggregate: Aggregate) {

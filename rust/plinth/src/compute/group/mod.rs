@@ -8,12 +8,15 @@ mod abi;
 mod cpu;
 mod cuda;
 mod float_sum;
+mod folds;
 mod layout;
 mod totals;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
+pub(crate) use self::folds::Groups;
+use self::layout::Method;
 pub(crate) use self::layout::{Aggregate, Layout};
 use self::totals::{BackEnd, Grouped, Totals};
 use super::Overflow;
@@ -59,7 +62,12 @@ impl GroupTable {
         self.take_in(stream, rows, |index, totals, values, grouped| {
             let accumulator = &layout.accumulators[index];
             let column = accumulator.values.map(|place| &values[place]);
-            totals.with_values(stream, back_end(stream), accumulator.method, column, grouped)
+            match (accumulator.method, totals, column) {
+                (Method::Fold(place), Totals::Kept(known), Some(states)) => {
+                    folds::fold(stream, &layout.merges[place], known, states, grouped).map(Totals::Kept)
+                }
+                (method, ..) => totals.with_values(stream, back_end(stream), method, column, grouped),
+            }
         })
     }
 
@@ -68,8 +76,14 @@ impl GroupTable {
         let (layout, (keys, values)) = (self.layout.clone(), others.columns().split_at(self.layout.keys.len()));
         let rows = Rows { count: others.rows(), selection: None, keys, values };
         self.take_in(stream, &rows, |index, totals, others, grouped| {
-            let (method, others) = (layout.accumulators[index].method, Totals::from_column(&others[index])?);
-            totals.with_totals(stream, back_end(stream), method, &others, grouped)
+            match (layout.accumulators[index].method, totals, &others[index]) {
+                (Method::Fold(place), Totals::Kept(known), states) => {
+                    folds::fold(stream, &layout.merges[place], known, states, grouped).map(Totals::Kept)
+                }
+                (method, _, others) => {
+                    totals.with_totals(stream, back_end(stream), method, &Totals::from_column(method, others)?, grouped)
+                }
+            }
         })
     }
 
@@ -87,18 +101,21 @@ impl GroupTable {
 
     /// The columns of the keys, and then those of the layout's results. Waits to learn whether any has overflowed.
     pub fn results(&self, stream: &Stream) -> Result<Vec<Column>> {
-        let Self { layout, totals, .. } = self;
+        Ok([self.keys(), &Self::finish(stream, &self.layout, &self.totals, self.len())?].concat())
+    }
+
+    fn finish(stream: &Stream, layout: &Layout, totals: &[Totals], groups: u64) -> Result<Vec<Column>> {
         let from_words =
             Vec::from_iter(layout.results.iter().filter(|it| matches!(totals[it.accumulator], Totals::Words(_))));
-        let mut finished = back_end(stream).finish(stream, layout, &from_words, totals, self.len())?.into_iter();
+        let mut finished = back_end(stream).finish(stream, layout, &from_words, totals, groups)?.into_iter();
         let results = layout.results.iter().map(|aggregate| match &totals[aggregate.accumulator] {
-            Totals::Extremes(column) => Ok(column.clone()),
+            Totals::Kept(column) => Ok(column.clone()),
             Totals::Words(_) => match finished.next().expect("each was finished") {
                 (_, true) if aggregate.overflow == Overflow::Raise => Err(aggregate.overflow_error()),
                 (column, _) => Ok(column),
             },
         });
-        self.keys().iter().cloned().map(Ok).chain(results).collect()
+        results.collect()
     }
 
     fn keys(&self) -> &[Column] {
@@ -165,7 +182,11 @@ impl Restore for GroupTable {
         Ok(Self {
             layout: layout.clone(),
             index,
-            totals: totals.iter().map(Totals::from_column).collect::<Result<_>>()?,
+            totals: totals
+                .iter()
+                .zip(&layout.accumulators)
+                .map(|(it, each)| Totals::from_column(each.method, it))
+                .collect::<Result<_>>()?,
         })
     }
 }

@@ -61,14 +61,16 @@ pub(super) trait BackEnd {
 pub(super) enum Totals {
     /// The words of each group, by their band. All but a sum of floats have the usual band alone.
     Words(BTreeMap<u32, Buffer>),
-    /// The extremes of values that do not fit a word.
-    Extremes(Column),
+    /// The extremes of values that do not fit a word, or states.
+    Kept(Column),
 }
 
 impl Totals {
     pub fn new(stream: &Stream, accumulator: &Accumulator, groups: u64) -> Result<Self> {
         match accumulator.method {
-            Method::RowOfExtreme { .. } => Column::nulls(stream, &accumulator.data_type, groups).map(Self::Extremes),
+            Method::RowOfExtreme { .. } | Method::Fold(_) => {
+                Column::nulls(stream, &accumulator.data_type, groups).map(Self::Kept)
+            }
             method => Ok(Self::Words([(USUAL_BAND, extended(stream, method, None, groups)?)].into())),
         }
     }
@@ -95,7 +97,7 @@ impl Totals {
         let pass = |band| Pass { method, column, band, grouped };
         let mut bands = match self {
             Self::Words(known) => extend_all(stream, method, known, grouped.group_count)?,
-            Self::Extremes(known) => return extremes(stream, back_end, known, &pass(USUAL_BAND)).map(Self::Extremes),
+            Self::Kept(known) => return extremes(stream, back_end, known, &pass(USUAL_BAND)).map(Self::Kept),
         };
         let others = back_end.accumulate(stream, &pass(USUAL_BAND), &bands[&USUAL_BAND])?;
         for band in (0..u32::BITS).filter(|band| others >> band & 1 != 0) {
@@ -118,7 +120,7 @@ impl Totals {
         grouped: Grouped<'_>,
     ) -> Result<Self> {
         match (self, others) {
-            (_, Self::Extremes(column)) => self.with_values(stream, back_end, method, Some(column), grouped),
+            (_, Self::Kept(column)) => self.with_values(stream, back_end, method, Some(column), grouped),
             (Self::Words(known), _) => {
                 let mut bands = extend_all(stream, method, known, grouped.group_count)?;
                 for (band, words) in others.bands() {
@@ -132,13 +134,13 @@ impl Totals {
                 }
                 Ok(Self::Words(bands))
             }
-            (Self::Extremes(_), Self::Words(_)) => unreachable!("both have one accumulator"),
+            (Self::Kept(_), Self::Words(_)) => unreachable!("both have one accumulator"),
         }
     }
 
     /// The same bytes as a column with a row for each group. Words make a struct, whose fields' ids are their bands.
     pub fn to_column(&self, method: Method, groups: u64) -> Result<Column> {
-        if let Self::Extremes(column) = self {
+        if let Self::Kept(column) = self {
             return Ok(column.clone());
         }
         let words = DataType::FixedBinary(8 * method.words());
@@ -149,8 +151,10 @@ impl Totals {
     }
 
     /// Undoes [`Self::to_column`], for that column or a slice of it.
-    pub fn from_column(column: &Column) -> Result<Self> {
-        let DataType::Struct(fields) = column.data_type() else { return Ok(Self::Extremes(column.clone())) };
+    pub fn from_column(method: Method, column: &Column) -> Result<Self> {
+        let (DataType::Struct(fields), false) = (column.data_type(), matches!(method, Method::Fold(_))) else {
+            return Ok(Self::Kept(column.clone()));
+        };
         let band = |(field, words): (&Field, &Column)| {
             let band = field.id().zip(words.slice(column.own_rows())?.own_values());
             Ok(band.map(|(band, words)| (band as u32, words)).expect("`to_column` gives both"))

@@ -179,7 +179,7 @@ pub(crate) fn without_nulls<'a>(stream: &Stream, keys: impl IntoIterator<Item = 
 }
 
 fn flat(stream: &Stream, keys: &[Column]) -> Result<Vec<Key>> {
-    flatten(stream, keys.iter().map(|key| Key { column: key.clone(), is_descending: false, has_nulls_first: true }))
+    flatten(stream, keys.iter().cloned().map(Key::ascending))
 }
 
 fn blocks_for(rows: u64) -> u64 {

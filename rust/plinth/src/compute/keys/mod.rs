@@ -1,5 +1,5 @@
 //! The keys of sorts and joins, in Spark's order: NaN is the greatest float, -0.0 equals 0.0, strings compare by their
-//! bytes, and structs by their fields.
+//! bytes, structs by their fields, and lists by their elements.
 
 mod abi;
 mod fields;
@@ -8,6 +8,7 @@ use std::cmp::Ordering;
 
 pub(super) use self::abi::{KeyField, NO_PART, OrderedKey};
 pub(super) use self::fields::Fields;
+use super::encodings::nullable_order_keys;
 use super::rows;
 use crate::column::{Held, Storage, View};
 use crate::device::{Input, Work};
@@ -21,18 +22,28 @@ pub(crate) struct Key {
     pub has_nulls_first: bool,
 }
 
+impl Key {
+    pub fn ascending(column: Column) -> Self {
+        Self { column, is_descending: false, has_nulls_first: true }
+    }
+}
+
 pub(crate) fn check_type(data_type: &DataType) -> Result<()> {
     match data_type {
-        DataType::List(_) | DataType::Map(_) => Err(error!(Unsupported, "a {data_type} cannot be a key")),
+        DataType::Map(_) => Err(error!(Unsupported, "a {data_type} cannot be a key")),
         _ => data_type.children().iter().try_for_each(|field| check_type(field.data_type())),
     }
 }
 
 /// Keys without fields that order rows as these do. A struct becomes one that says whether it is null, followed by its
-/// fields, which are null wherever it is.
+/// fields, which are null wherever it is. A list becomes binary.
 pub(super) fn flatten(stream: &Stream, keys: impl IntoIterator<Item = Key>) -> Result<Vec<Key>> {
     let mut flat = Vec::new();
     for key in keys {
+        if let DataType::List(_) = key.column.data_type() {
+            flat.push(Key { column: nullable_order_keys(stream, &key.column)?, ..key });
+            continue;
+        }
         let (records, is_descending) = (key.column.clone(), key.is_descending);
         flat.push(Key { column: records.without_fields(), ..key });
         for place in 0..records.children().len() {

@@ -165,6 +165,9 @@ pub struct RangeArgs {
     pub unit: f64,
     /// The lists that the column holds the elements of. There are none in a scan.
     pub lists: ColumnView,
+    /// Any ranges of its rows, in place of lists.
+    pub starts: Input<u32>,
+    pub ends: Input<u32>,
     pub nodes: Output<FoldNode>,
     pub results: FoldResults,
     pub pass: FoldPass,

@@ -69,7 +69,7 @@ impl Reduction {
         }
     }
 
-    pub(super) fn check(self, data_type: &DataType) -> Result<()> {
+    pub(crate) fn check(self, data_type: &DataType) -> Result<()> {
         match self.applies_to(data_type) {
             true => Ok(()),
             false => Err(error!(InvalidArgument, "{self:?} does not apply to a {data_type} column")),

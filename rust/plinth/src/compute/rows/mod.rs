@@ -35,8 +35,8 @@ pub(crate) fn count(list: &Buffer) -> u64 {
 
 /// The items of a list at the places that another lists.
 pub(crate) fn pick(stream: &Stream, list: &Buffer, places: &Buffer) -> Result<Buffer> {
-    let picked = stream.take_rows(&[Column::new(DataType::UInt32, count(list), list.clone(), None)?], places, false)?;
-    Ok(picked[0].values().expect("integers have values").clone())
+    let picked = stream.take_rows(&[as_column(list.clone())?], places, false)?;
+    Ok(list_of(&picked[0]))
 }
 
 /// `count` numbers, which start from `first` and grow by `step`, modulo `modulus`.
@@ -48,6 +48,20 @@ pub(crate) fn numbers(stream: &Stream, count: u64, first: u64, step: u64, modulu
         let (buffer, numbers) = work.array(count)?;
         work.launch(&NUMBER_ROWS, blocks_for(count), NumberArgs { numbers, first, step, modulus }).map(|()| buffer)
     })
+}
+
+/// The `u32`s from 0.
+pub(crate) fn counting(stream: &Stream, count: u64) -> Result<Column> {
+    as_column(numbers(stream, count, 0, 1, u64::MAX)?)
+}
+
+pub(crate) fn as_column(list: Buffer) -> Result<Column> {
+    Column::new(DataType::UInt32, count(&list), list, None)
+}
+
+/// The values of a column of integers, without its validity.
+pub(crate) fn list_of(column: &Column) -> Buffer {
+    column.own_values().expect("integers have values")
 }
 
 /// One field of some structs, which is null wherever they are.

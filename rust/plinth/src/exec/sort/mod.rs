@@ -11,8 +11,9 @@ use crate::error::error;
 use crate::expr::Bound;
 use crate::{Batch, Column, DataType, Expr, Result, Schema, Stream};
 
-/// What to sort by, of any type that has no list or map in it. The order is Spark's: NaN is the greatest float, -0.0
-/// equals 0.0, strings compare by their bytes, and structs by their fields, in which a null is least.
+/// What to sort by, of any type that has no map in it. The order is Spark's: NaN is the greatest float, -0.0
+/// equals 0.0, strings compare by their bytes, and structs and lists by their fields and elements, among which a null
+/// is least.
 ///
 /// ```no_run
 /// # use plinth::{Batch, SortKey, Stream, col};

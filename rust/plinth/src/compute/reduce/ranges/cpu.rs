@@ -6,11 +6,12 @@ use arrow_buffer::bit_util::set_bit;
 use arrow_buffer::i256;
 
 use super::super::cpu::{self, Rows};
-use super::super::tally::Tally;
+use super::super::tally::{Tally, Wanted};
 use super::super::types::result_range;
 use super::super::value::Value;
 use super::{Job, Ranges};
 use crate::column::{Parts, numbers};
+use crate::compute::host::words;
 use crate::{Column, Reduction, Result, Scalar, Stream};
 
 pub(super) fn reduce(stream: &Stream, job: &Job<'_>) -> Result<Parts> {
@@ -41,6 +42,20 @@ impl cpu::Job for &mut Results<'_> {
             Ranges::Lists(lists) => each_list(lists, self.job.values.len() as usize, |list, elements| {
                 self.store(list, &rows.tally(elements.clone()), elements.start)
             }),
+            Ranges::Frames([starts, ends]) => {
+                let (starts, ends, tree) = (starts.cpu_bytes()?, ends.cpu_bytes()?, Tree::of(&rows, self.job));
+                let (mut known, mut tally) = (0..0, Tally::default());
+                for (row, (&start, &end)) in words::<u32>(&starts).iter().zip(words::<u32>(&ends)).enumerate() {
+                    let frame = start as usize..(start.max(end) as usize).min(self.job.values.len() as usize);
+                    if frame.start != known.start || frame.end < known.end {
+                        (known, tally) = (frame.start..frame.start, Tally::default());
+                    }
+                    tree.add(&mut tally, 0, known.end..frame.end);
+                    known = frame;
+                    self.store(row, &tally, 0)?;
+                }
+                Ok(())
+            }
             Ranges::Prefixes { is_inclusive } => {
                 let mut tally = Tally::default();
                 (0..self.job.len() as usize).try_for_each(|row| {
@@ -51,6 +66,49 @@ impl cpu::Job for &mut Results<'_> {
                 })
             }
         }
+    }
+}
+
+/// The tallies of whole groups of rows, then of groups of those, and so on.
+struct Tree<'a, V: Value, F> {
+    rows: &'a Rows<F>,
+    wanted: Wanted,
+    levels: Vec<Vec<Tally<V>>>,
+}
+
+impl<'a, V: Value, F: Fn(usize) -> Option<V> + Sync> Tree<'a, V, F> {
+    const FAN: usize = 16;
+
+    fn of(rows: &'a Rows<F>, job: &Job<'_>) -> Self {
+        let (mut tree, mut nodes) = (Self { rows, wanted: job.wanted, levels: Vec::new() }, job.values.len() as usize);
+        while nodes >= Self::FAN {
+            nodes /= Self::FAN;
+            let node = |node: usize| {
+                let mut tally = Tally::default();
+                tree.add_each(&mut tally, tree.levels.len(), node * Self::FAN..(node + 1) * Self::FAN);
+                tally
+            };
+            tree.levels.push((0..nodes).map(node).collect());
+        }
+        tree
+    }
+
+    /// Adds some items of a level, of which the rows are the lowest.
+    fn add(&self, tally: &mut Tally<V>, level: usize, items: Range<usize>) {
+        let above = items.start.div_ceil(Self::FAN)..items.end / Self::FAN;
+        if above.is_empty() {
+            return self.add_each(tally, level, items);
+        }
+        self.add_each(tally, level, items.start..above.start * Self::FAN);
+        self.add(tally, level + 1, above.clone());
+        self.add_each(tally, level, above.end * Self::FAN..items.end);
+    }
+
+    fn add_each(&self, tally: &mut Tally<V>, level: usize, items: Range<usize>) {
+        items.for_each(|item| match level {
+            0 => self.rows.add(tally, item, 0),
+            _ => tally.extend(self.levels[level - 1][item].clone(), self.wanted),
+        });
     }
 }
 
@@ -91,7 +149,9 @@ impl Results<'_> {
             Scalar::Decimal(value) => fitting(value.unscaled),
             Scalar::Bytes(_) | Scalar::Overflow => None,
         };
-        let bits = bits.ok_or_else(|| self.job.overflow(row as u64))?;
+        let Some(bits) = bits else {
+            return if self.job.raises() { Err(self.job.overflow(row as u64)) } else { Ok(()) };
+        };
         set_bit(self.validity, row);
         if self.width > 0 {
             self.values[row * self.width..][..self.width].copy_from_slice(&bits.to_le_bytes()[..self.width]);

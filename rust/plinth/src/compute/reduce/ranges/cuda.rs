@@ -8,7 +8,7 @@ use super::super::types::{Kind, MeanOfDecimals, result_range, unit_of};
 use super::{Job, Ranges};
 use crate::column::numbers::ends_as_words;
 use crate::column::{ColumnView, Parts};
-use crate::device::{Work, kernels};
+use crate::device::{Input, Work, kernels};
 use crate::{Buffer, Reduction, Result, Stream};
 
 kernels! {
@@ -26,6 +26,9 @@ pub(super) fn reduce(stream: &Stream, job: &Job<'_>) -> Result<Parts> {
         let (results, parts, overflow) = allocate_results(work, job)?;
         launch(work, job, results).map(|()| (parts, overflow))
     })?;
+    if !job.raises() {
+        return Ok(parts);
+    }
     match stream.download_table::<u64>(&overflow)?[0] {
         0 => Ok(parts),
         complement => Err(job.overflow(!complement)),
@@ -69,6 +72,7 @@ fn launch(work: &mut Work<'_>, job: &Job<'_>, results: FoldResults) -> Result<()
     let (no_lists, scan_warps) = (ColumnView::ABSENT, job.len().div_ceil(SCAN_ROWS));
     let (pass, lists, warps) = match job.ranges {
         Ranges::Lists(lists) => (FoldPass::Lists, work.column(lists)?, lists.len().div_ceil(u32::BITS.into())),
+        Ranges::Frames(_) => (FoldPass::Lists, no_lists, job.len().div_ceil(u32::BITS.into())),
         Ranges::Prefixes { is_inclusive: true } => (FoldPass::InclusiveScan, no_lists, scan_warps),
         Ranges::Prefixes { is_inclusive: false } => (FoldPass::ExclusiveScan, no_lists, scan_warps),
     };
@@ -78,7 +82,12 @@ fn launch(work: &mut Work<'_>, job: &Job<'_>, results: FoldResults) -> Result<()
     let levels =
         successors(Some(column.rows / FOLD_FAN), |nodes| Some(nodes / FOLD_FAN)).take_while(|nodes| *nodes > 0);
     let (_, nodes) = work.array::<FoldNode>(levels.clone().sum())?;
-    let args = RangeArgs { column, unit, lists, nodes, results, pass, level: 0, wanted: job.wanted.flags };
+    let (starts, ends) = match job.ranges {
+        Ranges::Frames([starts, ends]) => (work.input(starts)?, work.input(ends)?),
+        _ => (Input::EMPTY, Input::EMPTY),
+    };
+    let args =
+        RangeArgs { column, unit, lists, starts, ends, nodes, results, pass, level: 0, wanted: job.wanted.flags };
     for (level, nodes) in (1..).zip(levels) {
         work.launch_warps(kernel, nodes, RangeArgs { pass: FoldPass::Tree, level, ..args })?;
     }

@@ -1,4 +1,5 @@
-//! One reduction of many ranges of rows, which gives a column: the lists of a list column, or a scan's prefixes.
+//! One reduction of many ranges of rows, which gives a column: the lists of a list column, a scan's prefixes, or a
+//! window's frames.
 
 mod cpu;
 mod cuda;
@@ -6,8 +7,9 @@ mod cuda;
 use super::tally::Wanted;
 use super::types::{Kind, result_type};
 use crate::column::Parts;
+use crate::compute::rows;
 use crate::error::error;
-use crate::{Column, DataType, Error, Reduction, Result, Stream};
+use crate::{Buffer, Column, DataType, Error, Reduction, Result, Stream};
 
 impl Stream {
     /// A column whose row `i` is the reduction of the elements of list `i`, or null where that list is.
@@ -30,6 +32,11 @@ impl Stream {
     /// The same without row `i` itself. The first row is therefore null, or a count of 0.
     pub fn exclusive_scan(&self, column: &Column, reduction: Reduction) -> Result<Column> {
         self.reduce_ranges(column, Ranges::Prefixes { is_inclusive: false }, reduction)
+    }
+
+    /// The same for the rows from each of some starts up to its end, which are `u32`s. What does not fit is null.
+    pub(crate) fn reduce_frames(&self, column: &Column, edges: &[Buffer; 2], reduction: Reduction) -> Result<Column> {
+        self.reduce_ranges(column, Ranges::Frames(edges), reduction)
     }
 
     fn reduce_ranges(&self, column: &Column, ranges: Ranges<'_>, reduction: Reduction) -> Result<Column> {
@@ -66,6 +73,7 @@ impl Stream {
 enum Ranges<'a> {
     Lists(&'a Column),
     Prefixes { is_inclusive: bool },
+    Frames(&'a [Buffer; 2]),
 }
 
 /// What a back end is to do.
@@ -86,7 +94,12 @@ impl Job<'_> {
         match self.ranges {
             Ranges::Lists(lists) => lists.len(),
             Ranges::Prefixes { .. } => self.values.len(),
+            Ranges::Frames([starts, _]) => rows::count(starts),
         }
+    }
+
+    fn raises(&self) -> bool {
+        !matches!(self.ranges, Ranges::Frames(_))
     }
 
     fn overflow(&self, row: u64) -> Error {

@@ -36,7 +36,8 @@ public final class Expr {
     LITERAL,
     CAST,
     OPERATOR,
-    MESSAGE
+    MESSAGE,
+    CALL
   }
 
   /** In the order of PlinthOperator in plinth.h. */
@@ -98,6 +99,12 @@ public final class Expr {
   public static Expr fromMessage(String message) {
     Objects.requireNonNull(message, "message");
     return new Expr(Node.MESSAGE, List.of(), out -> out.text(message));
+  }
+
+  /** The function of this name, such as {@code upper} or {@code try_add}. The manual lists them. */
+  public static Expr call(String name, Expr... arguments) {
+    Objects.requireNonNull(name, "name");
+    return new Expr(Node.CALL, List.of(arguments), out -> out.text(name));
   }
 
   /** The column with exactly this name. A schema that has several is refused when it meets this. */
@@ -344,8 +351,8 @@ public final class Expr {
   }
 
   /**
-   * A number or boolean as a number of another type. It is cut towards zero for an integer, and rounded half away from
-   * zero for a decimal. A value that does not fit is an overflow. A timestamp may also be cast to its date.
+   * The value as another type, by Spark's rules in UTC. A number is cut towards zero for an integer, and rounded half
+   * away from zero for a decimal. A value that does not fit is an overflow, and so is text that is malformed.
    */
   public Expr cast(DataType to) {
     return new Expr(Node.CAST, List.of(this), to::write);

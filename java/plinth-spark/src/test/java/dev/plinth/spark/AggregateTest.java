@@ -39,7 +39,7 @@ class AggregateTest extends Differential {
     assertRuns("select " + SUMS + " from mixed");
     assertRuns("select k, flag, " + EXTREMES + " from mixed group by k, flag");
     assertRuns("select text, " + SUMS + " from mixed where id > 100 group by text");
-    assertCallsOut("select k, avg(d7) from mixed group by k", "as decimal(11,6)) is not supported");
+    assertRuns("select k, avg(d7) from mixed group by k");
     set(Settings.SHUFFLES, false);
     assertRuns("select k, " + EXTREMES + ", " + SUMS + ", avg(d7) from mixed group by k");
   }

@@ -1,6 +1,8 @@
 package dev.plinth.spark;
 
+import dev.plinth.spark.base.Settings;
 import java.io.IOException;
+import java.util.Map;
 import org.apache.hadoop.fs.Path;
 import org.apache.parquet.example.data.simple.SimpleGroup;
 import org.apache.parquet.hadoop.example.ExampleParquetWriter;
@@ -25,12 +27,33 @@ class CalendarTest extends Differential {
     set("spark.sql.parquet.int96RebaseModeInWrite", "LEGACY");
     values("julian", "day, instant", MODERN + ", " + ANCIENT);
     values("lately", "day, instant", MODERN);
-    assertFallsBack("select min(instant) from julian");
-    assertFallsBack("select count(*) from julian where day = date '1001-01-01'");
+    assertRuns("select min(instant) from julian");
+    assertRuns("select count(*) from julian where day = date '1001-01-01'");
     assertRuns("select min(day), min(instant) from lately");
     set(READ_MODE, "LEGACY");
     set("spark.sql.parquet.int96RebaseModeInRead", "EXCEPTION");
     assertRuns("select day, instant, count(*) from gregorian group by all");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"UTC", "America/Los_Angeles", "Asia/Tehran"})
+  void everyCenturyIsRebasedAtAnyDepth(String zone) {
+    set("spark.sql.session.timeZone", zone);
+    set("spark.sql.parquet.datetimeRebaseModeInWrite", "LEGACY");
+    set("spark.sql.parquet.int96RebaseModeInWrite", "LEGACY");
+    String folder = table("centuries", """
+        select day, instant, array(named_struct('a', day), null) as days, map(instant, day) as instants
+        from (select make_date(id div 5 * 100 + 100, 2, 26) + cast(id % 5 as int) as day from range(0, 100, 1, 1)),
+          lateral (select if(dayofyear(day) = 57, null, cast(day as timestamp) + interval 23 hours) as any),
+          lateral (select coalesce(any, timestamp '1883-11-18 12:01:00') as instant)""");
+    for (String device : devices()) {
+      restart(Map.of(Settings.DEVICE, device));
+      assertWhole("select *, count(*) over () from centuries");
+    }
+    set("spark.sql.parquet.datetimeRebaseModeInWrite", "CORRECTED");
+    append(folder, "select * from centuries");
+    spark.read().parquet(folder).createOrReplaceTempView("centuries");
+    compare("select day, count(*) from centuries group by day");
   }
 
   @Test
@@ -44,7 +67,7 @@ class CalendarTest extends Differential {
     spark.read().parquet(file.toString()).createOrReplaceTempView("other");
     assertRuns("select min(day) from other");
     set(READ_MODE, "LEGACY");
-    assertFallsBack("select min(day) from other");
+    assertRuns("select min(day) from other");
     set(READ_MODE, "EXCEPTION");
     assertFails("select min(day) from other", "INCONSISTENT_BEHAVIOR_CROSS_VERSION");
   }

@@ -127,6 +127,11 @@ abstract class Differential {
     }
   }
 
+  /** The back ends that there are. */
+  static List<String> devices() {
+    return System.getenv(SIMULATOR) == null ? List.of("cpu") : List.of("cuda", "cpu");
+  }
+
   static String newFolder() {
     try {
       return Files.createTempDirectory(FOLDER, "table").toString();
@@ -253,7 +258,7 @@ abstract class Differential {
     return plain;
   }
 
-  private static List<String> errors(Throwable failure) {
+  static List<String> errors(Throwable failure) {
     List<String> found = new ArrayList<>();
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       if (cause instanceof SparkThrowable named && named.getCondition() != null) {

@@ -58,7 +58,7 @@ class ExpressionTest extends Differential {
         text like '%-%', text like '%3', text like 'é%-%2', contains(text, text)""");
     assertFails("select max(i32 / k) from mixed", "DIVIDE_BY_ZERO");
     set("spark.sql.session.timeZone", "Asia/Kolkata");
-    assertCallsOut("select max(hour(instant)) from mixed", "is not supported");
+    assertRuns("select max(hour(instant)) from mixed");
   }
 
   @Test
@@ -80,24 +80,28 @@ class ExpressionTest extends Differential {
   @Test
   @Tag("sample")
   void sparkComputesWhatPlinthLacks() {
-    assertCallsOut("select count(*) from mixed where k > 1 and reverse(text) = '1z' and i8 > 0", "reverse(text");
-    assertCallsOut("select max(hash(if(flag, text, 'a'), array(i8))), min(k) from mixed", "is not supported");
-    assertCallsOut("select upper(text), count(*) from mixed group by 1", "computed string");
-    assertCallsOut("select sum(cast(f64 as decimal(20, 2)) + 1), sum(length(text) * 2) from mixed", "is not supported");
+    assertCallsOut("select count(*) from mixed where k > 1 and soundex(text) = 'Z000' and i8 > 0", "soundex(text");
+    assertCallsOut(
+        "select max(hash(if(flag, text, 'a'), array_distinct(array(i8, k)))) from mixed", "is not supported");
+    assertCallsOut("select base64(bytes), count(*) from mixed group by 1", "is not supported");
+    assertCallsOut("select sum(levenshtein(text, 'z1') * 2) from mixed", "is not supported");
+    assertRuns("select sum(cast(f64 as decimal(20, 2)) + 1), sum(length(text) * 2) from mixed");
   }
 
   @Test
   void sparkComputesNoBranchThatARowDoesNotTake() {
     values("texts", "k, s", "(1, '7'), (2, 'seven'), (null, 'eight')");
+    assertRuns("select sum(if(k = 1, cast(s as int), 0)), sum(cast(s as int)) filter (where k < 2) from texts");
+    String number = "to_number(s, '9')";
     assertCallsOut(
-        "select sum(if(k = 1, cast(s as int), 0)), sum(cast(s as int)) filter (where k < 2) from texts", "cast(s");
-    assertCallsOut("select count(*) from texts where k = 1 and cast(s as int) > 0", "cast(s");
+        "select sum(if(k = 1, N, 0)), sum(N) filter (where k < 2) from texts".replace("N", number), "to_number");
+    assertCallsOut("select count(*) from texts where k = 1 and " + number + " > 0", "to_number");
     assertFails("select sum(cast(s as int)) from texts", "CAST_INVALID_INPUT");
   }
 
   @Test
   void anOperatorThatCannotBeTranslatedStaysWithSpark() {
     assertStays("select count(*) from mixed where rand() < 0.5", "not deterministic");
-    assertStays("select stddev(i8) from mixed", "the aggregate stddev");
+    assertStays("select kurtosis(i8) from mixed", "the aggregate kurtosis");
   }
 }

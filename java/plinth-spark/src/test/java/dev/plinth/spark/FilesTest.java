@@ -33,7 +33,7 @@ class FilesTest extends Differential {
         "city",
         "day");
     assertRuns("select city, day, sum(id), max(city), count(city) from parts group by all");
-    assertCallsOut("select upper(city), count(*) from parts where day > '2020-01-01' group by all", "upper(city");
+    assertCallsOut("select soundex(city), count(*) from parts where day > '2020-01-01' group by all", "soundex(city");
     assertRuns("select sum(id * dayofmonth(day)) from parts where id > 40 or city = 'é'");
     assertAggregates(
         """

@@ -36,10 +36,6 @@ class HashTest extends Differential {
       if(k = 1, null, slice(array(array(i32, null), null, array(), array(k, k, i16)), 1, id % 5)) as lists,
       if(k = 2, map(), map(id, struct(text, array(bytes, null)), -1, null)) as pairs""";
 
-  static Stream<String> devices() {
-    return System.getenv(SIMULATOR) == null ? Stream.of("cpu") : Stream.of("cpu", "cuda");
-  }
-
   private static Batch read(DeviceStream stream, Dataset<Row> rows) throws IOException {
     String folder = newFolder();
     onPlainSpark(() -> {

@@ -82,8 +82,8 @@ class JoinTest extends Differential {
 
   @Test
   void aConditionThatSparkComputesOrThatFails() {
-    compare("select * from some a join few b on a.k = b.k and reverse(concat(s, id)) > '1'");
-    compare("select * from some a left join few b on a.k = b.k and reverse(concat(s, id)) > '1'");
+    compare("select * from some a join few b on a.k = b.k and soundex(concat(s, id)) > '1'");
+    compare("select * from some a left join few b on a.k = b.k and soundex(concat(s, id)) > '1'");
     assertEquals(
         "failed", assertSameOutcome("select * from some a join few b on a.k = b.k and id / (a.k - b.k) > 0").get(0));
     assertWhole("select * from some a join few b on a.k = b.k and id / (b.k + 1) >= 2");

@@ -44,9 +44,9 @@ class OperatorsTest extends ScanDifferential {
 
   @Test
   void aLastProjectionThatNeedsSparkIsSparks() {
-    Outcome outcome = assertTakes("select reverse(text) from mixed where i8 > 0", PlinthFilterExec.class);
+    Outcome outcome = assertTakes("select soundex(text) from mixed where i8 > 0", PlinthFilterExec.class);
     assertEquals(1, outcome.operators(ProjectExec.class).size());
-    assertTrue(outcome.reasons().contains("stays with Spark: the computed string reverse"), outcome::reasons);
+    assertTrue(outcome.reasons().contains("stays with Spark: soundex(text"), outcome::reasons);
   }
 
   @Test
@@ -81,6 +81,10 @@ class OperatorsTest extends ScanDifferential {
     String branches = "select k, i32 from mixed where flag union all select d, n from divisors union all select 7, "
                       + "int(id) from range(9)";
     assertTakes("select k, sum(i32) from (" + branches + ") group by k", PlinthUnionExec.class);
+    // Newer Sparks keep the partitioning that these share, and group the union with no shuffle.
+    assertWhole("select k, sum(n) from (select k, count(*) n from mixed group by k union all select k, max(id) from "
+                + "mixed group by k) group by k");
+    assertWhole("select sum(n) from (select count(*) n from mixed union all select max(id) from mixed)");
     assertFails(
         "select sum(q) from (select 10 / d as q from divisors union all select f64 from mixed)", "DIVIDE_BY_ZERO");
   }

@@ -69,14 +69,14 @@ class OtherThreadsTest extends ScanDifferential {
   }
 
   @Test
-  void theRestOfABatchCanBeReadAfterTheTask() throws Declined {
+  void theRestOfABatchCanBeReadAfterTheTask() throws Declined, InterruptedException {
     set(BATCH_ROWS, 100);
     rows("select line from lines").foreachPartition(rows -> {
       if (rows.hasNext()) {
         abandoned = rows;
       }
     });
-    assertEquals(0, Devices.get().named("cpu").memoryUse().liveBytes());
+    awaitFreed(Devices.get().named("cpu"));
     assertScans("select text from parquet.`" + mixed() + "`");
     for (int row = 0; row < 100; row++) {
       assertTrue(abandoned.hasNext());

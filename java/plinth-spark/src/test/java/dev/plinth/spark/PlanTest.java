@@ -46,7 +46,8 @@ class PlanTest extends Differential {
         """
         select name, total from (select part, sum(id) as total from facts group by part) join names using (part)
         where name like 'o%'""");
-    assertEquals(10 + 1, pruned.scanMetric("scannedRows"));
+    // Without adaptive execution, the pruning reads the one name for itself.
+    assertEquals(10 + (isAdaptive ? 1 : 2), pruned.scanMetric("scannedRows"));
     String totals = "(select k, sum(i32) as total from mixed group by k)";
     set(BROADCAST_BYTES, -1);
     Outcome reused = assertRuns("select * from " + totals + " a join " + totals + " b using (k)");
@@ -130,7 +131,7 @@ class PlanTest extends Differential {
 
   @Test
   void theUiSaysWhatStayedWithSpark() throws TimeoutException {
-    compare("select k, rank() over (order by id) from mixed");
+    compare("select k from mixed tablesample (50 percent) repeatable (1)");
     spark.sparkContext().listenerBus().waitUntilEmpty();
     String shown = spark.sharedState().statusStore().executionsList().last().physicalPlanDescription();
     assertTrue(shown.contains("stays with Spark: Plinth has no such operator"), shown);
@@ -149,8 +150,8 @@ class PlanTest extends Differential {
   void strictMakesEachFallbackAnError() {
     set(Settings.STRICT, true);
     Map.of(
-            "select k, rank() over (order by id) from mixed", "Plinth has no such operator",
-            "select max(reverse(text)) from mixed", "Spark computes a part",
+            "select k from mixed tablesample (50 percent) repeatable (1)", "Plinth has no such operator",
+            "select max(soundex(text)) from mixed", "Spark computes a part",
             "select count(*) from range(9)", "its rows come from Spark's")
         .forEach((query, reason) -> assertStrictlyFails(spark.sql(query), reason));
     set(ADAPTIVE, false);

@@ -12,7 +12,6 @@ abstract class ScanDifferential extends Differential {
 
   @BeforeEach
   void turnScansOn() {
-    set(Settings.SCANS, true);
     set(Settings.AGGREGATES, false);
   }
 

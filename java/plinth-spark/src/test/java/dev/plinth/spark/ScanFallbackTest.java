@@ -69,10 +69,10 @@ class ScanFallbackTest extends ScanDifferential {
   }
 
   @Test
-  void anAncientDateInMidSplitIsSparksToShift() {
+  void aDateBeforeTheCommonEraInMidSplitIsSparksToShift() {
     set("spark.sql.parquet.datetimeRebaseModeInWrite", "LEGACY");
-    table(
-        "old", "select id, array(if(id < 900, date '2000-01-01', date '1000-01-01')) as days from range(0, 999, 1, 1)");
+    table("old",
+        "select id, array(if(id < 900, date '2000-01-01', date '-1000-01-01')) as days from range(0, 999, 1, 1)");
     restart(Map.of(Settings.BATCH_BYTES, "3k"));
     assertTrue(assertScanFallsBack("select * from old where id % 2 = 0 and id > 5").scanMetric("numOutputRows") > 0);
   }

@@ -8,8 +8,6 @@ import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.Settings;
 import dev.plinth.spark.base.Shims;
 import dev.plinth.spark.exec.Devices;
-import java.io.IOException;
-import java.io.RandomAccessFile;
 import java.util.Map;
 import org.apache.spark.sql.execution.exchange.ReusedExchangeExec;
 import org.apache.spark.sql.types.DataTypes;
@@ -147,24 +145,11 @@ class ScanTest extends ScanDifferential {
   @Test
   void explainSaysWhyAScanStaysWithSpark() {
     expectStays("select _metadata.row_index from parquet.`" + mixed() + "`", "row_index");
-    table("spans", "select interval 1 day as span");
-    expectStays("select string(span) from spans", "the type interval day is not supported");
+    table("odd", "select 'a' collate utf8_lcase as word, interval 1 day as span, interval 3 months as months");
+    expectStays("select word from odd", "UTF8_LCASE is not supported");
+    assertScans("select string(span), string(months) from odd");
     set(Settings.SCANS, false);
     expectStays("select id from mixed", Settings.SCANS + " is false");
-  }
-
-  @Test
-  @Tag("sample")
-  void byDefaultOnlyLargeTablesAreScanned() throws IOException {
-    spark.conf().unset(Settings.SCANS);
-    expectStays("select id from mixed", "the files are not large");
-    // Planning reads only the size, so a sparse file will do.
-    String folder = newFolder();
-    try (var file = new RandomAccessFile(folder + "/large.parquet", "rw")) {
-      file.setLength(1L << 30);
-    }
-    String plan = spark.read().schema("id long").parquet(folder).queryExecution().executedPlan().toString();
-    assertTrue(plan.contains("PlinthScan"), plan);
   }
 
   private static void expectStays(String query, String reason) {

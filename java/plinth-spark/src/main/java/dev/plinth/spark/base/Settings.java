@@ -1,6 +1,5 @@
 package dev.plinth.spark.base;
 
-import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkException;
@@ -36,9 +35,8 @@ public final class Settings {
     return flag(conf, FLOAT_SUMS, true);
   }
 
-  /** Empty where it is not set, and the size of a table decides. */
-  public static Optional<Boolean> scans(SQLConf conf) {
-    return conf.contains(SCANS) ? Optional.of(flag(conf, SCANS, false)) : Optional.empty();
+  public static boolean scans(SQLConf conf) {
+    return flag(conf, SCANS, true);
   }
 
   public static boolean rows(SQLConf conf) {

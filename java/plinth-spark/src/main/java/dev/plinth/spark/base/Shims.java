@@ -2,6 +2,7 @@ package dev.plinth.spark.base;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.NoSuchElementException;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.apache.spark.SparkContext;
@@ -10,6 +11,8 @@ import org.apache.spark.sql.catalyst.CatalystTypeConverters;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.FrameLessOffsetWindowFunction;
+import org.apache.spark.sql.catalyst.expressions.MultiLikeBase;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.PlanExpression;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
@@ -25,10 +28,13 @@ import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.execution.metric.SQLMetrics;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.Metadata;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.unsafe.types.UTF8String;
+import scala.Option;
 
 /**
  * What is spelled differently in some versions of Spark, in a spelling that links with them all. The other classes
@@ -72,6 +78,40 @@ public final class Shims {
   public static boolean mayPushDown(Expression condition) {
     return condition.find(PlanExpression.class::isInstance).isDefined()
         || DataSourceStrategy$.MODULE$.translateFilter(condition, true).isDefined();
+  }
+
+  /** One of the session's settings, or its default. Only some versions have it. */
+  public static String setting(String key, String inOtherVersions) {
+    try {
+      return SQLConf.get().getConfString(key);
+    } catch (NoSuchElementException unknown) {
+      return inOtherVersions;
+    }
+  }
+
+  /** Scala does not show them to Java on the base class. */
+  @SuppressWarnings("unchecked")
+  public static List<UTF8String> patternsOf(MultiLikeBase like) {
+    return Scala.list((scala.collection.Iterable<UTF8String>) like.productElement(1));
+  }
+
+  /** Its name is a keyword in Java. */
+  public static Expression defaultOf(FrameLessOffsetWindowFunction function) {
+    return ((Expression) function).children().last();
+  }
+
+  /** A timestamp plus an interval of days and time. */
+  public static Expression timestampPlus(Expression start, Expression interval, Option<String> zone) {
+    for (String name : List.of("TimestampAddInterval", "TimeAdd")) {
+      try {
+        Class<?> kind = Class.forName(Expression.class.getPackageName() + "." + name);
+        return (Expression) kind.getConstructor(Expression.class, Expression.class, Option.class)
+            .newInstance(start, interval, zone);
+      } catch (ReflectiveOperationException inOtherVersions) {
+        continue;
+      }
+    }
+    throw new IllegalStateException("Spark cannot add intervals to timestamps");
   }
 
   /** A new column, with an id of its own. */

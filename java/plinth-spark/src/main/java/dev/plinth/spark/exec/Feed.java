@@ -30,6 +30,14 @@ public interface Feed {
         one, (parent, split, context) -> task -> inTurn(task, Scala.javaIterator(parent.iterator(split, context))));
   }
 
+  /** In each partition, the rows of one fragment and then those of another. */
+  static RDD<Feed> chain(RDD<Feed> first, RDD<Feed> second) {
+    return first.toJavaRDD()
+        .zip(second.toJavaRDD())
+        .<Feed>map(pair -> task -> inTurn(task, List.of(pair._1(), pair._2()).iterator()))
+        .rdd();
+  }
+
   private static Input.Rows inTurn(DeviceTask task, Iterator<Feed> feeds) {
     return new Input.Rows() {
       private Input.Rows current = bytes -> null;

@@ -13,6 +13,8 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.types.DataTypes;
 
 /** A fragment of a plan as it travels to the tasks: its message, and what Spark does around that. */
 public final class Program implements Serializable {
@@ -20,7 +22,31 @@ public final class Program implements Serializable {
 
   /** One input of a fragment. It may take the next of its task's feeds. */
   public interface Source extends Serializable {
-    Input open(DeviceTask task, Iterator<Feed> feeds);
+    Input open(DeviceTask task, Share own);
+  }
+
+  /** What one task has of a fragment's rows. */
+  public static final class Share {
+    private final int partition;
+    private final Iterator<Feed> feeds;
+
+    private Share(int partition, Feed[] feeds) {
+      this.partition = partition;
+      this.feeds = List.of(feeds).iterator();
+    }
+
+    public Feed next() {
+      return feeds.next();
+    }
+
+    /** What gives one row with the number of its partition. */
+    public Input.Function partitionId(DeviceTask task) {
+      return any -> {
+        RowWriter row = new RowWriter(List.of(DataTypes.IntegerType));
+        row.append(new GenericInternalRow(new Object[] {partition}));
+        return row.finish(task);
+      };
+    }
   }
 
   private final String message;
@@ -41,13 +67,13 @@ public final class Program implements Serializable {
 
   /** Its batches over each partition's feeds. They stay on the device. */
   public RDD<Feed> over(RDD<Feed[]> feeds, boolean keepsOrder) {
-    return PartitionRdd.ofFeeds(
-        feeds, keepsOrder, (parent, split, context) -> task -> start(task, parent.iterator(split, context).next()));
+    return PartitionRdd.ofFeeds(feeds, keepsOrder,
+        (parent, split, context) -> task -> start(task, split.index(), parent.iterator(split, context).next()));
   }
 
-  private Input.Rows start(DeviceTask task, Feed[] feeds) {
-    Iterator<Feed> left = List.of(feeds).iterator();
-    List<Input> inputs = sources.stream().map(source -> source.open(task, left)).collect(toList());
+  private Input.Rows start(DeviceTask task, int partition, Feed[] feeds) {
+    Share own = new Share(partition, feeds);
+    List<Input> inputs = sources.stream().map(source -> source.open(task, own)).collect(toList());
     Execution execution = task.devices().plans().execute(task, message, inputs);
     metrics.forEach(task.hasFallenBack() ? OperatorMetrics::noteFallback : OperatorMetrics::noteTask);
     task.onCancel(execution::cancel);

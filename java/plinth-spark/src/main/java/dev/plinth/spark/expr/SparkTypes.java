@@ -18,11 +18,13 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetUtils;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DayTimeIntervalType;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.YearMonthIntervalType;
 
 /** Spark's types as Plinth's. Every field is nullable, as it is in Spark's file scans, but for the key of a map. */
 public final class SparkTypes {
@@ -51,6 +53,8 @@ public final class SparkTypes {
       return DataType.of(Kind.STRING);
     } else if (type instanceof DecimalType && ((DecimalType) type).scale() >= 0) {
       return DataType.decimal(((DecimalType) type).precision(), ((DecimalType) type).scale());
+    } else if (isInterval(type)) {
+      return DataType.of(type instanceof YearMonthIntervalType ? Kind.INT32 : Kind.INT64);
     } else if (isTimestamp(type)) {
       return DataType.timestamp(Unit.MICROSECOND, type.equals(DataTypes.TimestampType));
     }
@@ -72,6 +76,11 @@ public final class SparkTypes {
 
   public static boolean isTimestamp(org.apache.spark.sql.types.DataType type) {
     return type.equals(DataTypes.TimestampType) || type.equals(DataTypes.TimestampNTZType);
+  }
+
+  /** Whether it counts months or microseconds. */
+  public static boolean isInterval(org.apache.spark.sql.types.DataType type) {
+    return type instanceof YearMonthIntervalType || type instanceof DayTimeIntervalType;
   }
 
   public static boolean isFloat(org.apache.spark.sql.types.DataType type) {

@@ -1,13 +1,21 @@
 package dev.plinth.spark.expr;
 
+import dev.plinth.Expr;
+import dev.plinth.PlinthException;
+import dev.plinth.Schema;
 import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.Scala;
 import java.util.List;
 import java.util.Set;
+import org.apache.commons.lang3.ArrayUtils;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GetStructField;
-import org.apache.spark.sql.catalyst.expressions.Substring;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.Nondeterministic;
+import org.apache.spark.sql.catalyst.expressions.SparkPartitionID;
+import org.apache.spark.sql.catalyst.expressions.TryEval;
+import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
 
 /** Turns Catalyst's expressions into the {@link Parts} of a message, by way of {@link Functions}. */
 public final class Translator {
@@ -18,6 +26,21 @@ public final class Translator {
     /** The name of a column of its values, which Spark is to compute for every row. */
     default String leaveToSpark(Expression expression, Declined why) throws Declined {
       throw why;
+    }
+
+    /** The same, for just the rows where the part at some place is true. The others have nulls. */
+    default String askSpark(Expression expression, int condition) throws Declined {
+      throw new Declined(expression + " may need Spark's opinion of a row");
+    }
+
+    /** The name of a column of the task's partition. */
+    default String partitionId(Expression id) throws Declined {
+      throw new Declined(id + " is not deterministic");
+    }
+
+    /** Whether a struct's field is named by a path, so that a reader can find its statistics. */
+    default boolean takesPaths() {
+      return false;
     }
   }
 
@@ -31,13 +54,10 @@ public final class Translator {
 
   /** An expression that is computed for every row, and makes a column. */
   public int column(Expression expression) throws Declined {
-    if (!expression.deterministic()) {
+    if (isRandom(expression)) {
       throw new Declined(expression + " is not deterministic");
     }
     try {
-      if (SparkTypes.isBytes(expression.dataType()) && !(isColumn(expression) || expression instanceof Substring)) {
-        throw new Declined("the computed string " + expression + " is not supported");
-      }
       return translate(expression);
     } catch (Declined why) {
       return parts.column(columns.leaveToSpark(expression, why));
@@ -56,11 +76,13 @@ public final class Translator {
     }
   }
 
-  /** The children of an expression that takes no nested values. */
   int[] operands(Expression expression) throws Declined {
-    List<Expression> children = Scala.list(expression.children());
+    return operands(Scala.list(expression.children()));
+  }
+
+  private int[] operands(List<Expression> children) throws Declined {
     for (Expression child : children) {
-      SparkTypes.flat(child.dataType());
+      SparkTypes.message(child.dataType());
     }
     int[] operands = new int[children.size()];
     for (int index = 0; index < operands.length; index++) {
@@ -73,12 +95,60 @@ public final class Translator {
     return parts;
   }
 
+  /** A call of a function that takes only some constants, such as patterns. */
+  int checkedCall(String name, Expression call, List<Expression> arguments, int... more) throws Declined {
+    check(name, call, arguments);
+    return parts.call(name, ArrayUtils.addAll(operands(arguments), more));
+  }
+
+  /** Declines a call unless Plinth has a function for its constants. */
+  void check(String name, Expression call, List<Expression> arguments) throws Declined {
+    Parts alone = new Parts();
+    int[] places = new int[arguments.size()];
+    for (int index = 0; index < places.length; index++) {
+      Expression argument = arguments.get(index);
+      int value = alone.literal(argument instanceof Literal ? ((Literal) argument).value() : null, argument.dataType());
+      places[index] = argument instanceof Literal ? value : alone.call("coalesce", value, value);
+    }
+    alone.call(name, places);
+    try {
+      Expr.fromMessage(Parts.json(alone)).type(Schema.of(List.of()));
+    } catch (PlinthException | LinkageError refusal) {
+      throw new Declined(call + " is not supported: " + refusal.getMessage(), refusal);
+    }
+  }
+
+  /**
+   * The value of an expression that parses its first child, given Plinth's {@code own}. That reads the usual forms, and
+   * is null for the others, such as the name of a zone. So Spark has the last word on those rows.
+   */
+  int parsed(Expression parse, int own, boolean failsOnError) throws Declined {
+    Expression text = parse.children().head();
+    Table.require(!Failures.mayFail(text), parse);
+    int isUnread = parts.call("and", parts.call("isnull", own), parts.call(">", operand(text), parts.text("")));
+    int value = parts.call("coalesce", own, parts.column(columns.askSpark(new TryEval(parse), isUnread)));
+    int isMalformed = parts.call("and", parts.call("isnull", value), parts.call("isnotnull", operand(text)));
+    return failsOnError ? parts.call("if", isMalformed, parts.failure(parse.dataType()), value) : value;
+  }
+
+  int partitionId(Expression id) throws Declined {
+    return parts.column(columns.partitionId(id));
+  }
+
+  /** Whether its value depends on more than its row and its partition. */
+  private static boolean isRandom(Expression expression) {
+    boolean isOwnFault = expression instanceof Nondeterministic ? !(expression instanceof SparkPartitionID)
+        : expression.children().forall(Expression::deterministic) || expression instanceof UserDefinedExpression;
+    return !expression.deterministic() && (isOwnFault || expression.children().exists(Translator::isRandom));
+  }
+
   private int translate(Expression expression) throws Declined {
-    return isColumn(expression) ? parts.column(pathOf(expression)) : Functions.translate(expression, this);
+    boolean isNamed = expression instanceof Attribute || columns.takesPaths() && isColumn(expression);
+    return isNamed ? parts.column(pathOf(expression)) : Functions.translate(expression, this);
   }
 
   /** Whether it is a column, or a field of one that a path can name. */
-  static boolean isColumn(Expression expression) {
+  private static boolean isColumn(Expression expression) {
     if (!(expression instanceof GetStructField)) {
       return expression instanceof Attribute;
     }

@@ -67,8 +67,8 @@ public final class Coalescing extends Rule<SparkPlan> implements AQEShuffleReadR
           && stage.outputPartitioning() instanceof HashPartitioning;
       return isFree && stage.mapStats().exists(sizes -> shuffles.add(plainBytes(stage, sizes.bytesByPartitionId())));
     }
-    boolean callsUser =
-        plan.expressions().exists(each -> each.find(UserDefinedExpression.class ::isInstance).isDefined());
+    boolean callsUser = plan.expressions().exists(
+        each -> !each.deterministic() || each.find(UserDefinedExpression.class ::isInstance).isDefined());
     boolean staysOnDevice = PlinthRule.hasKindOf(plan) && plan.children().nonEmpty() && !callsUser
         && !(plan instanceof CartesianProductExec);
     return plan instanceof BroadcastQueryStageExec

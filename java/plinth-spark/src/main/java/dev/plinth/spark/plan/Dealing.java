@@ -14,11 +14,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.Ascending$;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.NullsFirst$;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.expressions.codegen.LazilyGeneratedOrdering;
 import org.apache.spark.sql.catalyst.plans.physical.HashPartitioning;
@@ -76,7 +74,7 @@ final class Dealing {
 
   private void addTo(Fragment to) throws Declined {
     Partitioning by = exchange.outputPartitioning();
-    if (!(by instanceof RoundRobinPartitioning)) {
+    if (!(by instanceof RoundRobinPartitioning) && !(by instanceof Expression && !((Expression) by).deterministic())) {
       to.allowJoinedSplits();
     }
     to.use(columns);
@@ -90,7 +88,7 @@ final class Dealing {
     } else if (by instanceof RoundRobinPartitioning || by == SinglePartition$.MODULE$) {
       // A second attempt must deal each row to the same partition, in whatever order they come.
       if (takesTurns() && exchange.conf().sortBeforeRepartition() && !columns.isEmpty()) {
-        PlinthSortExec.sort(to, columns.stream().map(Dealing::ascending).collect(toList()), columns, Map.of());
+        PlinthSortExec.sort(to, columns.stream().map(PlinthSortExec::ascending).collect(toList()), columns, Map.of());
       }
       to.arrange(columns, List.of());
       stash(to, columns, to.branch(), Map.of("round_robin", by.numPartitions()));
@@ -113,10 +111,6 @@ final class Dealing {
   private static void stash(Fragment to, List<Attribute> columns, Fragment.Branch rows, Object rule) {
     to.add("exchange", Map.of("input", rows.operator, "kept", columns.size(), "by", rule));
     to.addSource((task, feeds) -> task.output());
-  }
-
-  private static SortOrder ascending(Expression key) {
-    return new SortOrder(key, Ascending$.MODULE$, NullsFirst$.MODULE$, Scala.seq(List.of()));
   }
 
   /** Adaptive execution may choose the partitions of a sort, and knows the size of the stages that it reads. */

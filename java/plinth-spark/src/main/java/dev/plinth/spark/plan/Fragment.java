@@ -24,7 +24,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -55,17 +54,14 @@ final class Fragment {
   private final boolean isTrial;
 
   private final Parts parts = new Parts();
-  private final Translator translator = new Translator(parts, new Columns());
+  private final CallOuts callOuts = new CallOuts(this);
+  private final Translator translator = new Translator(parts, callOuts);
   private final List<Object> operators = new ArrayList<>();
   private final Set<ExprId> used = new HashSet<>();
   private final List<OperatorMetrics> metrics = new ArrayList<>();
   private final List<Program.Source> sources = new ArrayList<>();
   private final List<Evaluation> fallible = new ArrayList<>();
-  /** What Spark must compute before the next operator, and the name of each result. */
-  private final Map<Expression, String> pending = new LinkedHashMap<>();
-
   private final Map<SparkPlan, List<Expression>> skipping = new IdentityHashMap<>();
-  private final Set<String> reasons = new LinkedHashSet<>();
   /** Those of the operators since the last input. A broadcast has none. */
   private RDD<Feed[]> feeds;
 
@@ -103,7 +99,7 @@ final class Fragment {
           checkType(output.get(index), plan.schema().fields().get(index).type());
         }
       }
-      return fragment.reasons;
+      return fragment.callOuts.reasons;
     } catch (PlinthException refusal) {
       throw new Declined(refusal.getMessage(), refusal);
     } catch (LinkageError failure) {
@@ -150,10 +146,15 @@ final class Fragment {
     };
   }
 
+  /** An operator's output as a fragment's, whose feeds give batches. */
+  static RDD<Feed> batchesOf(SparkPlan operator) {
+    return run(outputOf(operator));
+  }
+
   /** An operator's output as feeds for another fragment. */
   static RDD<Feed> feedsOf(SparkPlan operator) {
     if (operator instanceof PlinthExec) {
-      return run(outputOf(operator));
+      return batchesOf(operator);
     }
     List<DataType> types = SparkTypes.typesOf(Scala.list(operator.output()));
     if (!operator.supportsColumnar()) {
@@ -233,6 +234,7 @@ final class Fragment {
   private void translate(PlinthExec operator) throws Declined {
     SparkPlan parent = translating;
     translating = operator;
+    mayJoinSplits &= operator.expressions().forall(Expression::deterministic);
     operator.translate(this);
     translating = parent;
   }
@@ -300,8 +302,7 @@ final class Fragment {
 
   /** The names of columns with some expressions' values. Any that are new are added to the {@code kept} ones. */
   List<String> columnsOf(List<Expression> values, List<Attribute> kept) throws Declined {
-    Map<String, Integer> columns = new LinkedHashMap<>();
-    kept.stream().map(Evaluation::nameOf).forEach(name -> columns.put(name, column(name)));
+    Map<String, Integer> columns = keeping(kept);
     int known = columns.size();
     List<String> named = new ArrayList<>();
     for (Expression value : values) {
@@ -357,6 +358,10 @@ final class Fragment {
     return isTrial ? Subqueries.withNulls(expression) : Subqueries.withResults(expression);
   }
 
+  Parts parts() {
+    return parts;
+  }
+
   int column(String name) {
     return parts.column(name);
   }
@@ -375,6 +380,13 @@ final class Fragment {
     project(named);
   }
 
+  /** The start of a projection that keeps some columns. */
+  Map<String, Integer> keeping(List<Attribute> columns) {
+    Map<String, Integer> named = new LinkedHashMap<>();
+    columns.stream().map(Evaluation::nameOf).forEach(name -> named.put(name, column(name)));
+    return named;
+  }
+
   void project(Map<String, Integer> columns) {
     add("project", Map.of("columns", pairs(columns)));
   }
@@ -385,22 +397,10 @@ final class Fragment {
 
   /** Adds an operator of the message, after whatever Spark must compute for it. */
   void add(String kind, Map<String, Object> details) {
-    if (!pending.isEmpty()) {
-      callOut();
-    }
+    callOuts.flush();
     Map<String, Object> all = new HashMap<>(details);
     all.putIfAbsent("input", operators.size() - 1);
     operators.add(Map.of(kind, all));
-  }
-
-  private void callOut() {
-    Evaluation evaluation = new Evaluation(new ArrayList<>(pending.keySet()));
-    List<Object> results = new ArrayList<>();
-    pending.forEach((expression, name) -> results.add(List.of(name, typeOf(expression))));
-    pending.clear();
-    add("rebatch", Map.of("bytes", Downloads.BATCH_BYTES));
-    add("call_out", Map.of("arguments", evaluation.argumentNames(), "results", results));
-    sources.add((task, own) -> evaluation.start(task));
   }
 
   /** Ends with just these columns, in order, however often each comes. */
@@ -413,31 +413,9 @@ final class Fragment {
     return Parts.json(Map.of("expressions", parts, "operators", operators));
   }
 
-  private static Object typeOf(Expression checked) {
-    try {
-      return SparkTypes.message(checked.dataType());
-    } catch (Declined impossible) {
-      throw new IllegalStateException(impossible);
-    }
-  }
-
   private static void checkType(Attribute column, dev.plinth.DataType type) throws Declined {
     if (!SparkTypes.isNested(column.dataType()) && !type.equals(SparkTypes.flat(column.dataType()))) {
       throw new Declined(column + " is " + column.dataType().catalogString() + " here, and " + type + " in Plinth");
-    }
-  }
-
-  private final class Columns implements Translator.Columns {
-    @Override
-    public String nameOf(Attribute column) {
-      return Evaluation.nameOf(column);
-    }
-
-    @Override
-    public String leaveToSpark(Expression expression, Declined why) throws Declined {
-      SparkTypes.message(expression.dataType());
-      reasons.add(why.getMessage());
-      return pending.computeIfAbsent(expression, absent -> newName());
     }
   }
 }

@@ -55,7 +55,7 @@ public final class PlinthAggregateExec extends PlinthExec {
     to.loseOrder();
     List<AggregateCall> calls = new ArrayList<>();
     for (AggregateExpression each : Scala.list(aggregate.aggregateExpressions())) {
-      calls.add(new AggregateCall(each, to.newName(), Settings.floatSums(conf())));
+      calls.add(AggregateCall.of(each, to.newName(), Settings.floatSums(conf())));
     }
     nameBuffers(to, calls);
     List<Attribute> keys = group(to, calls);
@@ -77,7 +77,7 @@ public final class PlinthAggregateExec extends PlinthExec {
       columns.put(buffer < 0 ? name : buffers.get(buffer), to.column(name));
     }
     for (AggregateCall call : calls) {
-      call.addEmptiness(to, columns, input.subList(input.size() - buffers.size(), input.size()), buffers);
+      call.addOwnBuffers(to, columns, input.subList(input.size() - buffers.size(), input.size()), buffers);
     }
     to.project(columns);
   }
@@ -90,14 +90,14 @@ public final class PlinthAggregateExec extends PlinthExec {
       columns.add(key.toAttribute());
       keys.put(Evaluation.nameOf(key.toAttribute()), to.expression(withoutNormalizing((Expression) key)));
     }
-    List<Object> messages = new ArrayList<>();
+    AggregateCall.Message message = new AggregateCall.Message();
     for (AggregateCall call : calls) {
-      messages.add(call.message(to));
+      call.addTo(to, message);
     }
-    if (keys.isEmpty() && messages.isEmpty()) {
-      messages.add(AggregateCall.ofRows(to.newName()));
+    if (keys.isEmpty() && calls.isEmpty()) {
+      message.calls.add(TotalCall.ofRows(to.newName()));
     }
-    to.add("aggregate", Map.of("keys", Fragment.pairs(keys), "calls", messages));
+    to.add("aggregate", Map.of("keys", Fragment.pairs(keys), "calls", message.calls, "folds", message.folds));
     return columns;
   }
 
@@ -109,9 +109,10 @@ public final class PlinthAggregateExec extends PlinthExec {
   }
 
   private void finish(Fragment to, List<Attribute> keys, List<AggregateCall> calls) throws Declined {
-    Map<String, Integer> named = new LinkedHashMap<>();
-    keys.stream().map(Evaluation::nameOf).forEach(name -> named.put(name, to.column(name)));
-    calls.forEach(call -> call.nameOutputs(to, named));
+    Map<String, Integer> named = to.keeping(keys);
+    for (AggregateCall call : calls) {
+      call.nameOutputs(to, named);
+    }
     to.project(named);
 
     BaseAggregateExec aggregate = (BaseAggregateExec) operator();

@@ -37,8 +37,8 @@ public final class PlinthProjectExec extends PlinthExec {
       return;
     }
     for (NamedExpression value : Scala.list(((ProjectExec) operator).projectList())) {
-      // A projection does compute beforehand what it names more than once.
-      boolean isEager = consumer instanceof ProjectExec && ((ProjectExec) consumer).usedInputs().contains(value);
+      // A consumer names some that it wants beforehand, such as a join's keys.
+      boolean isEager = ((CodegenSupport) consumer).usedInputs().contains(value);
       if (!isEager && Failures.mayFail((Expression) value)) {
         throw new Declined(value + " may fail, and Spark computes it only where " + consumer.nodeName() + " needs it");
       }

@@ -21,12 +21,15 @@ import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.CollectLimitExec;
 import org.apache.spark.sql.execution.CollectTailExec;
 import org.apache.spark.sql.execution.ColumnarToRowExec;
+import org.apache.spark.sql.execution.ExpandExec;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.FilterExec;
+import org.apache.spark.sql.execution.GenerateExec;
 import org.apache.spark.sql.execution.GlobalLimitExec;
 import org.apache.spark.sql.execution.InputAdapter;
 import org.apache.spark.sql.execution.LimitExec;
 import org.apache.spark.sql.execution.LocalLimitExec;
+import org.apache.spark.sql.execution.LocalTableScanExec;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -49,13 +52,15 @@ import org.apache.spark.sql.execution.joins.BroadcastNestedLoopJoinExec;
 import org.apache.spark.sql.execution.joins.CartesianProductExec;
 import org.apache.spark.sql.execution.joins.ShuffledHashJoinExec;
 import org.apache.spark.sql.execution.joins.SortMergeJoinExec;
+import org.apache.spark.sql.execution.window.WindowExec;
+import org.apache.spark.sql.execution.window.WindowGroupLimitExec;
 import org.apache.spark.sql.internal.SQLConf;
 
 /**
  * Gives Plinth the operators of a physical plan that it can run, where that pays. It may meet the same plan again.
  *
  * <p>From the leaves up, each operator is tried if its rows would already be on the device. Then from the root down,
- * each run of such operators is kept if it has an aggregate, a join, an exchange or a large scan.
+ * each run of such operators is kept, but for a top that would only have Spark compute its expressions.
  */
 public final class PlinthRule extends Rule<SparkPlan> {
   /** Plinth's operator for each class of Spark's, but for scans and exchanges. */
@@ -68,6 +73,10 @@ public final class PlinthRule extends Rule<SparkPlan> {
       entry(HashAggregateExec.class, PlinthAggregateExec::new),
       entry(ObjectHashAggregateExec.class, PlinthAggregateExec::new),
       entry(SortAggregateExec.class, PlinthAggregateExec::new),
+      entry(ExpandExec.class, PlinthExpandExec::new),
+      entry(GenerateExec.class, PlinthGenerateExec::new),
+      entry(WindowExec.class, PlinthWindowExec::new),
+      entry(WindowGroupLimitExec.class, PlinthGroupLimitExec::new),
       entry(SortExec.class, PlinthSortExec::new),
       entry(TakeOrderedAndProjectExec.class, PlinthTopExec::new),
       entry(BroadcastHashJoinExec.class, PlinthJoinExec::new),
@@ -148,6 +157,13 @@ public final class PlinthRule extends Rule<SparkPlan> {
     return session.sessionState().conf();
   }
 
+  /** Whether an input is only what is left of a stage that has no rows, or of queries that became subqueries. */
+  private static boolean isLeftOver(SparkPlan input, SparkPlan consumer) {
+    return input.nodeName().equals("EmptyRelation")
+        || input instanceof LocalTableScanExec && ((LocalTableScanExec) input).rows().isEmpty()
+        || input.nodeName().equals("Scan OneRowRelation") && consumer.subqueries().nonEmpty();
+  }
+
   private static boolean namesFile(Expression expression) {
     return expression.find(part -> FILE_NAMES.contains(part.getClass())).isDefined();
   }
@@ -208,7 +224,8 @@ public final class PlinthRule extends Rule<SparkPlan> {
       if (PlinthJoinExec.broadcastSide(plan) >= 0) {
         large.remove(PlinthJoinExec.broadcastSide(plan));
       }
-      List<Candidate> onDevice = large.stream().filter(Candidate::isOnDevice).collect(toList());
+      List<Candidate> onDevice =
+          large.stream().filter(it -> it.isOnDevice() || isLeftOver(it.plan, plan)).collect(toList());
       if (onDevice.isEmpty() && !Settings.rows(conf())) {
         if (plan instanceof BaseAggregateExec || plan instanceof BaseJoinExec || Settings.strict(conf())) {
           throw new Declined("its rows come from Spark's " + unwrapped(large.get(0).plan).nodeName());
@@ -219,7 +236,7 @@ public final class PlinthRule extends Rule<SparkPlan> {
       SparkPlan overInputs = plan.withNewChildren(Scala.seq(inputs().stream().map(it -> it.plan).collect(toList())));
       SparkPlan proposal = tryOut(overInputs);
       boolean isHeavy = isExchange || plan instanceof BaseJoinExec || plan instanceof TakeOrderedAndProjectExec;
-      boolean paysAlone = plan instanceof BaseAggregateExec || isHeavy && Settings.scans(conf()).orElse(true);
+      boolean paysAlone = plan instanceof BaseAggregateExec || isHeavy && Settings.scans(conf());
       if (!paysAlone && !isHeavy && !callOuts.isEmpty()) {
         loss = String.join("; ", callOuts);
       } else if (!paysAlone && !Settings.rows(conf()) && onDevice.stream().allMatch(input -> input.loss != null)) {
@@ -248,11 +265,7 @@ public final class PlinthRule extends Rule<SparkPlan> {
       PlinthExec proposal = PlinthScanExec.of(scan, consumer == null ? null : consumer.plan, namesFiles);
       Gpus.check(session.sparkContext());
       Fragment.tryOut(proposal);
-      try {
-        PlinthScanExec.checkPaysAlone(scan);
-      } catch (Declined why) {
-        loss = Settings.strict(conf()) ? null : why.getMessage();
-      }
+      loss = Settings.scans(conf()) || Settings.strict(conf()) ? null : Settings.SCANS + " is false";
       return proposal;
     }
 
@@ -303,8 +316,10 @@ public final class PlinthRule extends Rule<SparkPlan> {
       }
       boolean passesRows = taken instanceof PlinthFilterExec || taken instanceof PlinthProjectExec;
       boolean selects = taken instanceof PlinthAggregateExec || isSelected && passesRows;
+      boolean asksOrder = taken instanceof PlinthLimitExec || taken instanceof PlinthWindowExec
+          || taken instanceof PlinthGroupLimitExec;
       SparkPlan whole = taken.withNewChildren(
-          decideAll(inputs(), true, selects, passesRows && needsOrder || taken instanceof PlinthLimitExec));
+          decideAll(inputs(), true, selects, passesRows && needsOrder || asksOrder));
       boolean losesOrder = taken instanceof PlinthAggregateExec || taken instanceof PlinthJoinExec;
       return needsOrder && losesOrder && plan.outputOrdering().nonEmpty() ? sorted(whole) : whole;
     }

@@ -2,7 +2,6 @@ package dev.plinth.spark.plan;
 
 import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.Scala;
-import dev.plinth.spark.base.Settings;
 import dev.plinth.spark.base.Shims;
 import dev.plinth.spark.scan.CascadedFormat;
 import dev.plinth.spark.scan.ReadSpec;
@@ -13,7 +12,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -21,8 +19,6 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.datasources.FileFormat;
-import org.apache.spark.sql.execution.datasources.FileIndex;
-import org.apache.spark.sql.execution.datasources.PartitioningAwareFileIndex;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.internal.SQLConf;
@@ -31,8 +27,6 @@ import org.apache.spark.sql.types.DataTypes;
 /** A scan of plain Parquet files. Spark's own lists, prunes and splits them, and reads any split that Plinth cannot. */
 public final class PlinthScanExec extends PlinthExec {
   private static final long serialVersionUID = 1;
-  private static final long LARGE_TABLE_BYTES = 1L << 30;
-  private static final long LARGE_FILE_BYTES = 32L << 20;
   /** The metrics of Spark's scan that its own tasks would have set. */
   private static final Set<String> OF_TASKS = Set.of("numOutputRows", "scanTime");
 
@@ -75,21 +69,6 @@ public final class PlinthScanExec extends PlinthExec {
   static SparkPlan leftToSpark(FileSourceScanExec scan) {
     boolean isSparks = scan.relation().fileFormat().getClass() == ParquetFileFormat.class;
     return isSparks ? Shims.withFormat(scan, new CascadedFormat(null)) : scan;
-  }
-
-  /** Declines a scan that is not known to beat Spark's with no aggregate above it. This lists no files to find out. */
-  static void checkPaysAlone(FileSourceScanExec scan) throws Declined {
-    Optional<Boolean> setting = Settings.scans(scan.relation().sparkSession().sessionState().conf());
-    if (!setting.orElseGet(() -> isLarge(scan.relation().location()))) {
-      throw new Declined(
-          Settings.SCANS + (setting.isPresent() ? " is false" : " is not set, and the files are not large"));
-    }
-  }
-
-  private static boolean isLarge(FileIndex files) {
-    return files instanceof PartitioningAwareFileIndex
-        && files.sizeInBytes() >= LARGE_TABLE_BYTES
-        && files.sizeInBytes() >= ((PartitioningAwareFileIndex) files).allFiles().size() * LARGE_FILE_BYTES;
   }
 
   private static boolean isPlainParquet(FileSourceScanExec scan) {

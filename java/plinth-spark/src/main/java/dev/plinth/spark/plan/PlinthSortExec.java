@@ -7,8 +7,10 @@ import dev.plinth.spark.base.Scala;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.spark.sql.catalyst.expressions.Ascending$;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NullsFirst$;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -37,6 +39,10 @@ public final class PlinthSortExec extends PlinthExec {
     Map<String, Object> details = new HashMap<>(options);
     details.put("keys", to.sortKeys(order, to.columnsOf(valuesOf(order), kept)));
     to.add("sort", details);
+  }
+
+  static SortOrder ascending(Expression key) {
+    return new SortOrder(key, Ascending$.MODULE$, NullsFirst$.MODULE$, Scala.seq(List.of()));
   }
 
   static List<Expression> valuesOf(List<SortOrder> order) {

@@ -12,7 +12,10 @@ import org.apache.spark.sql.catalyst.plans.physical.UnknownPartitioning;
 import org.apache.spark.sql.execution.SparkPlan;
 import scala.reflect.ClassTag$;
 
-/** A union. Each task has the rows of one child, so each child is a fragment whose batches feed the one above. */
+/**
+ * A union, each of whose children is a fragment that feeds the one above. A task has the rows of one child, or of all
+ * if they are partitioned alike and Spark is to keep that.
+ */
 public final class PlinthUnionExec extends PlinthExec {
   private static final long serialVersionUID = 1;
 
@@ -27,19 +30,18 @@ public final class PlinthUnionExec extends PlinthExec {
 
   @Override
   void translate(Fragment to) throws Declined {
-    if (to.isTrial() && !(operator().outputPartitioning() instanceof UnknownPartitioning)) {
-      throw new Declined("Spark joins up its children's partitions; see spark.sql.unionOutputPartitioning");
+    Partitioning dealt = outputPartitioning();
+    boolean isJoinedUp = !(dealt instanceof UnknownPartitioning);
+    if (isJoinedUp
+        && !dealt.getClass().getSimpleName().matches("SinglePartition.|.*HashPartitioning|PartitioningCollection")) {
+      throw new Declined("Plinth cannot keep its " + dealt);
     }
     to.input(Scala.list(output()), () -> {
       List<RDD<Feed>> feeds =
-          Scala.list(children()).stream().map(Fragment::feedsOf).collect(toList());
-      return sparkContext().union(Scala.seq(feeds), ClassTag$.MODULE$.apply(Feed.class));
+          Scala.list(children()).stream().map(isJoinedUp ? Fragment::batchesOf : Fragment::feedsOf).collect(toList());
+      return isJoinedUp
+          ? feeds.stream().filter(each -> each.getNumPartitions() > 0).reduce(Feed::chain).orElse(feeds.get(0))
+          : sparkContext().union(Scala.seq(feeds), ClassTag$.MODULE$.apply(Feed.class));
     });
-  }
-
-  /** It stays unknown, whatever adaptive execution makes of the children. */
-  @Override
-  public Partitioning outputPartitioning() {
-    return new UnknownPartitioning(0);
   }
 }

@@ -89,16 +89,24 @@ final class ScanFilter implements Serializable {
     List<ExprId> ids = Scala.list(scan.output()).stream().map(Attribute::exprId).collect(toList());
     String[] names = scan.requiredSchema().fieldNames();
     Parts parts = new Parts();
-    Translator translator = new Translator(parts, column -> {
-      int place = ids.indexOf(column.exprId());
-      if (place < 0 || place >= names.length) {
-        throw new Declined(column + " is not in the files");
+    Translator translator = new Translator(parts, new Translator.Columns() {
+      @Override
+      public String nameOf(Attribute column) throws Declined {
+        int place = ids.indexOf(column.exprId());
+        if (place < 0 || place >= names.length) {
+          throw new Declined(column + " is not in the files");
+        }
+        boolean hidesField = Stream.of(names).anyMatch(name -> name.startsWith(names[place] + "."));
+        if (hidesField && column.dataType() instanceof StructType) {
+          throw new Declined("another column is named as a field of " + column + " would be");
+        }
+        return names[place];
       }
-      boolean hidesField = Stream.of(names).anyMatch(name -> name.startsWith(names[place] + "."));
-      if (hidesField && column.dataType() instanceof StructType) {
-        throw new Declined("another column is named as a field of " + column + " would be");
+
+      @Override
+      public boolean takesPaths() {
+        return true;
       }
-      return names[place];
     });
     translator.column(condition);
     return parts;

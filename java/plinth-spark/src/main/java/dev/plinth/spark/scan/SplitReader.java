@@ -26,7 +26,8 @@ final class SplitReader implements AutoCloseable {
   /** That of the last file, if it was sound. Splits of one file follow each other. */
   private SparkPath lastPath;
 
-  private boolean mayBeJulian;
+  /** Null before the first file. */
+  private Calendars calendars;
   private BatchReader reader;
   private long rowsCounted;
 
@@ -46,7 +47,8 @@ final class SplitReader implements AutoCloseable {
       files.add(opened);
       lastPath = null;
       FileCheck.check(spec, opened, source.name());
-      mayBeJulian |= Calendars.mayDiffer(spec, opened);
+      Calendars own = Calendars.of(spec, opened);
+      calendars = calendars == null ? own : calendars.with(own);
       lastPath = file.filePath();
     }
     scan.add(files.get(files.size() - 1), rows);
@@ -54,8 +56,8 @@ final class SplitReader implements AutoCloseable {
 
   /** @param skipping adds the conditions by which rows may be skipped */
   void start(long batchBytes, Consumer<Scan.Builder> skipping) throws Declined {
-    // Statistics are in the file's calendar, and an ancient value must be seen to be declined.
-    if (spec.prunes && !mayBeJulian) {
+    // The reader would compare values that are still in the file's calendar.
+    if (spec.prunes && (calendars == null || calendars.areGregorian())) {
       skipping.accept(scan);
     }
     spec.ignoredEvidence().forEach(scan::ignore);
@@ -70,11 +72,9 @@ final class SplitReader implements AutoCloseable {
 
   /** A batch for the caller to close, or null after the last. It is given only if {@code check} does not throw. */
   Batch next(Consumer<Batch> check) throws Declined {
-    try (Batch batch = reader.next()) {
+    try (Batch read = reader.next(); Batch batch = read == null ? null : calendars.rebased(task.stream(), read)) {
       if (batch == null) {
         return null;
-      } else if (mayBeJulian) {
-        Calendars.declineAncient(task.stream(), batch);
       }
       check.accept(batch);
       return batch.retain();

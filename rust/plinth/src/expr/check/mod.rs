@@ -1,15 +1,18 @@
 //! Gives each part of an expression its type, and inserts the casts that Spark would. Equal parts become one term.
 
+mod calls;
+mod casts;
+
 use std::collections::HashMap;
 use std::slice;
 use std::sync::Arc;
 
-use super::functions::Function;
 use super::number::{self, Scaling, Value};
 use super::tree::{Arithmetic, Comparison, Junction, Node, Part, Pattern};
 use super::typed::{Constant, Operation, Set, Term};
 use super::types::{self, Class, MAX_DIGITS};
-use super::{Expr, Literal, lit};
+use super::{Expr, Literal};
+use crate::compute::keys;
 use crate::error::error;
 use crate::limits::{EXPRESSION_LEVELS, deeper};
 use crate::{DataType, Error, Overflow, Result, Scalar, Schema};
@@ -40,6 +43,13 @@ impl<'a> Checker<'a> {
         Ok(term)
     }
 
+    /// An expression that checks as this term.
+    fn naming(&mut self, term: &Term) -> Expr {
+        let alias = term.source.alias();
+        self.checked.insert(alias.address(), (alias.clone(), term.clone()));
+        alias
+    }
+
     fn term(&mut self, data_type: DataType, operation: Operation, source: &Expr) -> Term {
         let key = (data_type, operation, matches!(source.node(), Node::Literal(_)));
         self.terms
@@ -50,7 +60,7 @@ impl<'a> Checker<'a> {
 
     /// The value as another type. A constant is converted now, unless that overflows, since no row may ever choose it.
     fn cast(&mut self, value: Term, to: &DataType, mode: Overflow) -> Term {
-        if value.data_type == *to || value.class() == Class::Bytes {
+        if value.data_type == *to || matches!(value.class(), Class::Bytes | Class::Opaque) {
             return value;
         }
         let folded = match &value.operation {
@@ -83,10 +93,11 @@ impl Step<'_, '_> {
             Node::Not(value) => self.condition(value).map(|value| self.boolean(Operation::Not(value))),
             Node::Junction(junction, terms) => self.junction(*junction, terms),
             Node::If(condition, then, otherwise) => self.if_else(condition, then, otherwise),
-            Node::Cast(value, to, mode) => self.cast(value, to, *mode),
+            Node::Cast(value, to, mode) => self.all.check(value).and_then(|value| self.cast_to(&value, to, *mode)),
             Node::Arithmetic(operation, a, b, mode) => self.arithmetic(*operation, a, b, *mode),
             Node::Rounded(value, to) => self.rounded(value, to),
-            Node::Call(function, arguments) => self.call(function, arguments),
+            Node::Call(function, arguments, mode) => self.call(function, arguments, *mode),
+            Node::Alias(other) => self.all.check(other),
             Node::TooLarge => Err(too_large()),
         }
     }
@@ -138,8 +149,19 @@ impl Step<'_, '_> {
     fn compare(&mut self, comparison: Comparison, a: &Expr, b: &Expr) -> Result<Term> {
         let (a, b) = self.operands(a, b)?;
         let common = self.compared_as(&a, slice::from_ref(&b))?;
-        let (a, b) = (self.convert(a, &common), self.convert(b, &common));
+        let (a, b) = (self.comparable(a, &common)?, self.comparable(b, &common)?);
         Ok(self.boolean(Operation::Compare(comparison, a, b)))
+    }
+
+    /// Nested values compare by their keys.
+    fn comparable(&mut self, value: Term, common: &DataType) -> Result<Term> {
+        let value = self.convert(value, common);
+        if value.class() != Class::Opaque {
+            return Ok(value);
+        }
+        keys::check_type(common).map_err(|_| self.mistake(format_args!("{common} cannot be compared")))?;
+        let key = Expr::of("order_key", [self.all.naming(&value)]);
+        self.all.check(&key)
     }
 
     fn between(&mut self, value: &Expr, low: &Expr, high: &Expr) -> Result<Term> {
@@ -154,8 +176,8 @@ impl Step<'_, '_> {
             return self.literal(&false.into());
         }
         let common = self.compared_as(&value, &list)?;
-        let value = self.convert(value, &common);
-        let list = Vec::from_iter(list.into_iter().map(|item| self.convert(item, &common)));
+        let value = self.comparable(value, &common)?;
+        let list = list.into_iter().map(|item| self.comparable(item, &common)).collect::<Result<Vec<_>>>()?;
         if let Some(set) = set_of(&value, &list) {
             return Ok(self.boolean(Operation::In(value, Arc::new(set))));
         }
@@ -187,27 +209,11 @@ impl Step<'_, '_> {
         let (condition, then, otherwise) =
             (self.condition(condition)?, self.all.check(then)?, self.all.check(otherwise)?);
         let common = self.common(&then.data_type, &otherwise.data_type)?;
+        if common == DataType::Null {
+            return self.literal(&Literal::NULL);
+        }
         let [then, otherwise] = [then, otherwise].map(|branch| self.convert(branch, &common));
         Ok(self.typed(common, Operation::If(condition, then, otherwise)))
-    }
-
-    fn cast(&mut self, expr: &Expr, to: &DataType, mode: Overflow) -> Result<Term> {
-        let value = self.all.check(expr)?;
-        if let (DataType::Timestamp { .. }, DataType::Date) = (&value.data_type, to) {
-            return self.part(Part::Date, value);
-        }
-        let (from_class, to_class) = (self.usable(&value.data_type)?, self.usable(to)?);
-        let is_numeric = to_class.is_number() && (from_class.is_number() || from_class == Class::Boolean);
-        if *to == DataType::Float16 || !(is_numeric || from_class == Class::Null || value.data_type == *to) {
-            return Err(self.mistake(format_args!("{} cannot be cast to {to}", value.data_type)));
-        }
-        Ok(match (mode, from_class, to_class) {
-            (Overflow::Wrap, Class::Float, Class::Integer) => {
-                let whole = self.all.check(&saturated(expr, to))?;
-                self.all.cast(whole, to, mode)
-            }
-            _ => self.all.cast(value, to, mode_for(mode, to_class == Class::Integer)),
-        })
     }
 
     fn arithmetic(&mut self, operation: Arithmetic, a: &Expr, b: &Expr, mode: Overflow) -> Result<Term> {
@@ -242,16 +248,6 @@ impl Step<'_, '_> {
             }
             _ => Err(self.mistake(format_args!("{} cannot be computed as {to}", expr.brief()))),
         }
-    }
-
-    fn call(&mut self, function: &'static Function, arguments: &[Expr]) -> Result<Term> {
-        let arguments = self.check_all(arguments)?;
-        let types = Vec::from_iter(arguments.iter().map(|argument| &argument.data_type));
-        let Some(result) = (function.primitive().result_type)(&types) else {
-            let types = Vec::from_iter(types.iter().map(ToString::to_string)).join(", ");
-            return Err(self.mistake(format_args!("{} does not take {types}", function.name)));
-        };
-        Ok(self.typed(result, Operation::Call(function, arguments)))
     }
 
     /// Beside a decimal, an integer literal has only the digits that it needs, so that the result loses fewer.
@@ -294,7 +290,6 @@ impl Step<'_, '_> {
                 "in {}: {data_type} is beyond Spark's decimals, where 0 <= scale <= precision <= {MAX_DIGITS}",
                 self.expr.brief()
             )),
-            (Class::Opaque, _) => Err(self.mistake(format_args!("{data_type} can only be tested for null"))),
             (class, _) => Ok(class),
         }
     }
@@ -317,24 +312,10 @@ fn mode_for(mode: Overflow, can_wrap: bool) -> Overflow {
     if mode == Overflow::Wrap && !can_wrap { Overflow::Null } else { mode }
 }
 
-/// A float as the JVM casts it on its way to this integer type: to an int or a long, with 0 for NaN.
-fn saturated(float: &Expr, to: &DataType) -> Expr {
-    let (whole, least, greatest) = match to {
-        DataType::Int8 | DataType::Int16 | DataType::Int32 => (DataType::Int32, lit(i32::MIN), lit(i32::MAX)),
-        _ => (DataType::Int64, lit(i64::MIN), lit(i64::MAX)),
-    };
-    let above_least = float.clone().ge(greatest.clone()).if_else(greatest, float.clone().cast(whole));
-    float.clone().eq(lit(f64::NAN)).if_else(lit(0), float.clone().le(least.clone()).if_else(least, above_least))
-}
-
 /// The list as a set, if it is long and constant, and the value can be a column of keys.
 fn set_of(value: &Term, list: &[Term]) -> Option<Set> {
-    let is_key = match value.class() {
-        Class::Bytes => matches!(value.operation, Operation::Column(_)),
-        class => class.is_number() || class == Class::Temporal,
-    };
-    let constant =
-        |item: &Term| if let Operation::Constant(constant) = &item.operation { Some(constant.clone()) } else { None };
+    let is_key = value.class() != Class::Boolean && value.class() != Class::Null;
+    let constant = |item: &Term| item.constant().cloned();
     let mut items = (is_key && list.len() > LONGEST_TESTED_LIST)
         .then(|| list.iter().map(constant).collect::<Option<Vec<_>>>())??;
     items.retain(|item| *item != Constant::Null);

@@ -1,0 +1,81 @@
+package dev.plinth.spark.expr;
+
+import dev.plinth.spark.base.Declined;
+import dev.plinth.spark.base.Shims;
+import java.time.ZoneOffset;
+import java.util.Map;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DatetimeType;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.FractionalType;
+
+/** Casts. Plinth's own are in UTC, so those that need the session's zone are functions. */
+final class Casts {
+  /** The digits before the point of the seconds that a timestamp always holds. */
+  private static final int SECONDS_DIGITS = 12;
+  private static final int FRACTION_DIGITS = 18;
+
+  private Casts() {}
+
+  static int translate(Cast cast, Translator to) throws Declined {
+    Table.require(isSupported(cast.child().dataType(), cast.dataType()), cast);
+    Parts parts = to.parts();
+    DataType from = cast.child().dataType();
+    DataType type = cast.dataType();
+    int value = to.operands(cast)[0];
+    boolean isInstant = type.equals(DataTypes.TimestampType);
+    if (Shims.isPlainString(from) && (SparkTypes.isTimestamp(type) || type instanceof FractionalType)) {
+      int own = isInstant ? parts.call("try_parse_timestamp", value, Zones.table(cast.zoneId(), parts))
+                          : parts.cast(value, type, Overflow.NULL);
+      return to.parsed(cast, own, Overflow.of(cast) == Overflow.RAISE);
+    }
+    // Spark's functions of zones fail in either mode.
+    Overflow always = Overflow.of(cast) == Overflow.NULL ? Overflow.NULL : Overflow.RAISE;
+    String inZone = functionInZone(from, type);
+    if (inZone != null && !Zones.of(cast, DataTypes.TimestampType).equals(ZoneOffset.UTC)) {
+      return parts.inMode(parts.call(inZone, value, Zones.table(cast.zoneId(), parts)), always);
+    }
+    return parts.cast(value, type, from.equals(DataTypes.DateType) ? always : Overflow.of(cast));
+  }
+
+  private static String functionInZone(DataType from, DataType to) {
+    if (from.equals(DataTypes.TimestampType)) {
+      return Map
+          .of(DataTypes.StringType, "to_string", DataTypes.DateType, "date_of", DataTypes.TimestampNTZType,
+              "from_utc_timestamp")
+          .get(to);
+    }
+    Map<DataType, String> sources =
+        Map.of(DataTypes.DateType, "start_of_day", DataTypes.TimestampNTZType, "to_utc_timestamp");
+    return to.equals(DataTypes.TimestampType) ? sources.get(from) : null;
+  }
+
+  static boolean isSupported(DataType from, DataType to) {
+    if (SparkTypes.isNested(from) || SparkTypes.isNested(to)) {
+      return DataType.equalsStructurally(from, to, true);
+    } else if (SparkTypes.isInterval(from) || SparkTypes.isInterval(to)) {
+      return from.equals(to);
+    } else if (from.equals(DataTypes.BinaryType) || to.equals(DataTypes.BinaryType)) {
+      return SparkTypes.isBytes(from) && SparkTypes.isBytes(to);
+    } else if (from.equals(DataTypes.DateType)) {
+      return to instanceof DatetimeType || Shims.isPlainString(to) && !TimeFunctions.hasPolicy("LEGACY");
+    } else if (from instanceof DecimalType && to instanceof DatetimeType) {
+      DecimalType seconds = (DecimalType) from;
+      return seconds.precision() - seconds.scale() <= SECONDS_DIGITS && seconds.scale() <= FRACTION_DIGITS;
+    }
+    return true;
+  }
+
+  /** Whether it gives a value or a null for any operand. */
+  static boolean isTotal(Cast cast) {
+    DataType from = cast.child().dataType();
+    DataType to = cast.dataType();
+    boolean mayOverflowInZone = from instanceof DatetimeType && SparkTypes.isTimestamp(to);
+    boolean isWidening = Cast.canUpCast(from, to) || SparkTypes.isBytes(to) || SparkTypes.isNested(to)
+        || (SparkTypes.isFloat(to) || to.equals(DataTypes.BooleanType) || to.equals(DataTypes.DateType))
+            && !SparkTypes.isBytes(from);
+    return isSupported(from, to) && !mayOverflowInZone && (isWidening || Overflow.of(cast) != Overflow.RAISE);
+  }
+}

@@ -1,0 +1,275 @@
+// What the functions of rows share. Each is written for one row: it reads a `Row`, and gives its result to an `Out`.
+//
+// Work:    a thread for each row. A number takes one launch. Strings take two, which run the same function: the first
+//          only measures, and the second writes, by way of shared memory where a warp's strings fit there.
+// Reads:   the selected rows of args.arguments, and args.elements. Offsets are clamped.
+// Writes:  args.validity and args.failures, and then args.values or the sizes; or else the offsets and args.values.
+// Failure: a row that fails is null, and has its bit in args.failures.
+
+#pragma once
+
+#include "column/text.cuh"
+#include "column/view.cuh"
+#include "common/copy.cuh"
+#include "common/powers.cuh"
+#include "compute/map/abi.h"
+
+// For what is long and has many callers.
+#define PLINTH_ROUTINE [[maybe_unused]] static __device__ __noinline__
+
+namespace plinth::map {
+
+PLINTH_DEVICE i128 from_words(const u64 (&words)[2]) { return static_cast<i128>(u128{words[1]} << 64 | words[0]); }
+
+PLINTH_DEVICE Text text_at(const ColumnView& column, u64 row) { return {column.values, extent_at(column, row)}; }
+
+// A boolean, an integer, a time, or a decimal without its point.
+PLINTH_DEVICE i128 exact_at(const ColumnView& column, u64 row) {
+  if (column.storage == Storage::I128) {
+    const Input<u64> words = column.values.as<const u64>().from(2 * (column.first_row + row));
+    return from_words({words[0], words[1]});
+  }
+  const u64 bits = number_at(column, row);
+  return is_signed(column.storage) ? i128{sign_extended(bits, column.width)} : i128{bits};
+}
+
+// The arguments of one row, by their places.
+struct Row {
+  const MapArgs& args;
+  u64 row;
+
+  PLINTH_DEVICE u32 count() const { return args.arguments.size; }
+  PLINTH_DEVICE const ColumnView& column(u32 place) const { return args.arguments[place]; }
+  // A column of one row is a constant.
+  PLINTH_DEVICE u64 row_in(u32 place) const { return column(place).rows == 1 ? 0 : row; }
+
+  PLINTH_DEVICE bool has(u32 place) const { return is_valid(column(place), row_in(place)); }
+  PLINTH_DEVICE Text text(u32 place) const { return text_at(column(place), row_in(place)); }
+  PLINTH_DEVICE i128 exact(u32 place) const { return exact_at(column(place), row_in(place)); }
+  PLINTH_DEVICE i64 integer(u32 place) const { return static_cast<i64>(exact(place)); }
+  PLINTH_DEVICE i64 integer_or(u32 place, i64 otherwise) const { return place < count() ? integer(place) : otherwise; }
+
+  PLINTH_DEVICE double real(u32 place) const {
+    const u64 bits = number_at(column(place), row_in(place));
+    return column(place).width == 4 ? __uint_as_float(bits) : __longlong_as_double(bits);
+  }
+
+  // A constant that the host has made for the function. It is empty if it was not given.
+  template <class T>
+  PLINTH_DEVICE Input<T> table(u32 place) const {
+    return place < count() ? column(place).values.as<const T>() : Input<T>{};
+  }
+
+  // The rows of args.elements that the first argument's list has.
+  PLINTH_DEVICE Extent list() const {
+    const u64 position = column(0).first_row + row_in(0);
+    const Positions& offsets = column(0).offsets;
+    return clamped(position_at(offsets, position), position_at(offsets, position + 1), args.elements.rows);
+  }
+};
+
+// One row's result. It is the number, or else the bytes that it is given, unless it is made null.
+struct Out {
+  // A part of a result that is this long is left for the whole warp to copy.
+  static constexpr u64 LONG_TEXT = MAP_STAGED_BYTES + 1;
+
+  const MapArgs& args;
+  i128 value = 0;
+  bool is_null = false, has_failed = false;
+  // The bytes and the list's items so far.
+  u64 size = 0, items = 0;
+  // Where the bytes go, in either kind of memory. While they are measured there is no room.
+  u8* to = nullptr;
+  u64 room = 0, first_byte = 0, first_item = 0, item_room = 0;
+  Text long_text = {};
+  u64 long_text_place = 0;
+
+  PLINTH_DEVICE void null() { is_null = true; }
+  PLINTH_DEVICE void fail() { is_null = has_failed = true; }
+
+  // Its low bits.
+  PLINTH_DEVICE void number(i128 number) { value = number; }
+
+  PLINTH_DEVICE bool fits(i128 number) const {
+    return number >= from_words(args.least) && number <= from_words(args.greatest);
+  }
+
+  PLINTH_DEVICE void exact(i128 number) { fits(number) ? this->number(number) : fail(); }
+
+  PLINTH_DEVICE void real(double number) {
+    value = args.width == 4 ? i64{__float_as_uint(static_cast<float>(number))} : __double_as_longlong(number);
+  }
+
+  PLINTH_DEVICE void byte(u32 byte) {
+    if (size < room) to[size] = byte;
+    ++size;
+  }
+
+  // The lowest `count` bytes of a word, lowest first.
+  PLINTH_DEVICE void bytes(u64 word, u32 count) {
+    if (size + count <= room) {
+#pragma unroll
+      for (u32 i = 0; i < 8; ++i) {
+        if (i < count) to[size + i] = word >> 8 * i;
+      }
+    }
+    size += count;
+  }
+
+  PLINTH_DEVICE void word(const char* letters) {
+    while (*letters != 0) byte(*letters++);
+  }
+
+  // The last `count` decimal digits of a number.
+  PLINTH_DEVICE void digits(u64 number, u32 count) {
+    size += count;
+    for (u32 i = 1; size <= room && i <= count; ++i, number /= 10) to[size - i] = '0' + number % 10;
+  }
+
+  PLINTH_DEVICE void text(const Text& text) {
+    const u64 end = size + text.size();
+    if (end <= room && text.size() >= LONG_TEXT && long_text.size() == 0) {
+      long_text = text, long_text_place = size;
+    } else if (end <= room) {
+      for (u64 at = 0; at < text.size(); at += 8) bytes(text.word(at), lesser<u64>(8, text.size() - at));
+    }
+    size = end;
+  }
+
+  PLINTH_DEVICE void repeat(const Text& text, u64 times) {
+    const u64 end = size + text.size() * times;
+    while (end <= room && size < end) this->text(text);
+    size = end;
+  }
+
+  // The bytes since the last item make one more.
+  PLINTH_DEVICE void end_item() {
+    if (items < item_room && count_of(args.bytes.offsets) != 0) {
+      set_position(args.bytes.offsets, first_item + items + 1, first_byte + size);
+    }
+    ++items;
+  }
+};
+
+// How many digits a number has, and at least `least`.
+PLINTH_DEVICE u32 count_digits(u64 number, u32 least = 1) {
+  u32 count = 1;
+  for (u64 power = 10; count < 20 && number >= power; power *= 10) ++count;
+  return greater(count, least);
+}
+
+namespace detail {
+
+union Staging {
+  uint4 vectors[MAP_STAGED_BYTES / 16 + 1];
+  u8 bytes[MAP_STAGED_BYTES + 16];
+};
+
+// Where a row's part of something starts, its size, and the same for its warp.
+struct Place {
+  u64 start, size, warp_start, warp_size;
+};
+
+PLINTH_DEVICE Place place_of(const MapSizes& sizes, u64 row) {
+  if (sizes.of_rows.empty()) return {};
+  const u64 size = row < sizes.of_rows.size ? sizes.of_rows[row] : 0, end = inclusive_sum(size);
+  const u64 warp_start = sizes.of_warps[row / WARP_SIZE];
+  return {warp_start + end - size, size, warp_start, from_lane(end, WARP_SIZE - 1)};
+}
+
+PLINTH_DEVICE void store_size(const MapSizes& sizes, u64 row, u64 size) {
+  if (sizes.of_rows.empty()) return;
+  if (row < sizes.of_rows.size) sizes.of_rows[row] = size;
+  const u64 total = warp_sum(size);
+  if (lane_id() == 0) sizes.of_warps[row / WARP_SIZE] = total;
+}
+
+PLINTH_DEVICE void store_offset(const MapArgs& args, const NewPositions& offsets, u64 row, const Place& place) {
+  if (row == 0) set_position(offsets, 0, 0);
+  if (row < args.rows) set_position(offsets, row + 1, place.start + place.size);
+}
+
+PLINTH_DEVICE void store_number(const MapArgs& args, u64 row, i128 value) {
+  if (args.width == 0) return store_bits(args.values.as<u32>(), row, value != 0);
+  if (row >= args.rows) return;
+  if (args.width == 1) args.values[row] = static_cast<u8>(value);
+  if (args.width == 2) args.values.as<u16>()[row] = static_cast<u16>(value);
+  if (args.width == 4) args.values.as<u32>()[row] = static_cast<u32>(value);
+  if (args.width >= 8) args.values.as<u64>()[row * (args.width / 8)] = static_cast<u64>(value);
+  if (args.width == 16) args.values.as<u64>()[2 * row + 1] = static_cast<u64>(value >> 64);
+}
+
+// The staged bytes start `lead` bytes in, so that their vectors are those of `to`.
+PLINTH_DEVICE void flush(const Staging& staging, u32 lead, Output<u8> to) {
+  __syncwarp();
+  const u32 head = to.count_before_aligned(16);
+  const Output<uint4> vectors = to.from(head).as<uint4>();
+  for (u32 index = lane_id(); index < vectors.size; index += WARP_SIZE) {
+    vectors[index] = staging.vectors[(lead + head) / 16 + index];
+  }
+  const u32 edge = lane_id() < head ? lane_id() : lane_id() + 16 * vectors.size;
+  if (edge < to.size) to[edge] = staging.bytes[lead + edge];
+}
+
+PLINTH_DEVICE void copy_long_texts(const Out& out) {
+  constexpr u64 PIECE = 1 << 30;
+  for (u32 waiting = ballot(out.long_text.size() != 0); waiting != 0; waiting &= waiting - 1) {
+    const Text text = from_lane(out.long_text, lowest_bit(waiting));
+    const u64 place = from_lane(out.first_byte + out.long_text_place, lowest_bit(waiting));
+    for (u64 at = 0; at < text.size(); at += PIECE) {
+      const u64 size = lesser(PIECE, text.size() - at);
+      const Cursor from(text.bytes.slice(text.extent.start + at, size));
+      copy_bytes<WARP_SIZE>(from, 0, out.args.values.slice(place + at, size), lane_id());
+    }
+  }
+}
+
+PLINTH_DEVICE bool is_wanted(const Row& row) {
+  if (row.row >= row.args.rows || !is_selected(row.args.selection, row.row)) return false;
+  for (u32 place = 0; row.args.skips_nulls && place < row.count(); ++place) {
+    if (!row.has(place)) return false;
+  }
+  return true;
+}
+
+}  // namespace detail
+
+// The whole of a kernel, whose `compute(op, row, out)` is one family of functions.
+template <class Op, class Compute>
+PLINTH_DEVICE void map_rows(const MapArgs& args, Compute compute) {
+  using namespace detail;
+  __shared__ Staging stagings[MAP_THREADS / WARP_SIZE];
+  const Row row = {args, thread_in_grid()};
+  if (row.row - lane_id() >= args.rows) return;
+
+  Out out = {args};
+  Place bytes = {};
+  const bool writes = args.pass == MapPass::Write;
+  if (writes) {
+    bytes = place_of(args.bytes, row.row);
+    const Place items = place_of(args.items, row.row);
+    const bool makes_lists = !args.items.of_rows.empty();
+    store_offset(args, makes_lists ? args.items.offsets : args.bytes.offsets, row.row, makes_lists ? items : bytes);
+    if (row.row == 0 && makes_lists && count_of(args.bytes.offsets) != 0) set_position(args.bytes.offsets, 0, 0);
+    out.room = bytes.size, out.first_byte = bytes.start, out.first_item = items.start, out.item_room = items.size;
+    out.to = bytes.warp_size > MAP_STAGED_BYTES
+                 ? args.values.slice(bytes.start, bytes.size).data
+                 : stagings[warp_in_block()].bytes + bytes.warp_start % 16 + (bytes.start - bytes.warp_start);
+  }
+
+  out.is_null = writes ? out.room + out.item_room == 0 : !is_wanted(row);
+  if (!out.is_null) compute(static_cast<Op>(args.op), row, out);
+
+  if (writes) {
+    if (bytes.warp_size > MAP_STAGED_BYTES) return copy_long_texts(out);
+    const Output<u8> all = args.values.slice(bytes.warp_start, bytes.warp_size);
+    return flush(stagings[warp_in_block()], bytes.warp_start % 16, all);
+  }
+  store_bits(args.validity, row.row, !out.is_null);
+  store_bits(args.failures, row.row, out.has_failed);
+  if (args.pass == MapPass::Numbers) return store_number(args, row.row, out.is_null ? 0 : out.value);
+  store_size(args.bytes, row.row, out.is_null ? 0 : out.size);
+  store_size(args.items, row.row, out.is_null ? 0 : out.items);
+}
+
+}  // namespace plinth::map
