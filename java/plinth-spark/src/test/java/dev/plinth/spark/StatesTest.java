@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class StatesTest extends Differential {
   private static final String STATES =
       "min_by(text, id), max_by(array(i8), struct(f32, id)), min(array(i8, k)), max(struct(text, d38)), "
-      + "round(stddev(i16), 5), round(var_pop(i8), 7), round(covar_samp(i8, k), 7), round(corr(i8, i16), 9), "
+      + "round(stddev(i16), 5), round(var_pop(i8), 7), round(covar_samp(i8, k), 7), round(corr(id, i16), 9), "
         + "try_avg(d7), "
       + "sort_array(collect_list(text)), sort_array(collect_set(i8)), sort_array(collect_set(struct(flag, array(k), d7 "
         + "> 0))), "
