@@ -108,6 +108,7 @@ class JoinTest extends Differential {
   }
 
   @Test
+  @Tag("sample")
   void aShuffledJoinMayBecomeABroadcastOne() {
     set(BROADCAST_BYTES, -1);
     set("spark.sql.adaptive.autoBroadcastJoinThreshold", 1000);
