@@ -188,16 +188,13 @@ class FunctionsTest extends Differential {
         cast(x as decimal(12, 2)); cast(f as decimal(12, 4))""");
   }
 
-  /** Before Java 19, the JVM prints some floats with more digits than they need. */
+  /** Before Java 19, it prints some with more digits than they need. */
   @Test
-  void floatsPrintInTheirShortestForm() {
+  void floatsPrintAsTheJvmPrintsThem() {
     values(
-        "floats", "x, f", "(2e23D, 1.0e10F), (4.9e-324D, 1.4e-45F), (1e23D, 3.4028234e38F), (0.1D + 0.2D, 16777216F)");
-    set(Settings.STRICT, true);
-    var printed =
-        spark.sql("select concat(x, ' ', f) from floats").collectAsList().stream().map(row -> row.getString(0));
-    assertEquals(List.of("2.0E23 1.0E10", "4.9E-324 1.4E-45", "1.0E23 3.4028235E38", "0.30000000000000004 1.6777216E7"),
-        printed.toList());
+        "floats", "x, f", "(2e23D, 1073741824F), (9.9e-324D, 1.4e-45F), (1e23D, 3.4028234e38F), (0.1D + 0.2D, 0.1F)");
+    assertWhole("select concat(x, ' ', f), cast(x as decimal(38, 0)), try_cast(f as decimal(20, 0)) from floats");
+    assertValues("cast(y as string); cast(f as string); cast(y as decimal(38, 10))");
   }
 
   @Test

@@ -37,7 +37,23 @@ final class Casts {
     if (inZone != null && !Zones.of(cast, DataTypes.TimestampType).equals(ZoneOffset.UTC)) {
       return parts.inMode(parts.call(inZone, value, Zones.table(cast.zoneId(), parts)), always);
     }
-    return parts.cast(value, type, from.equals(DataTypes.DateType) ? always : Overflow.of(cast));
+    int own = parts.cast(value, type, from.equals(DataTypes.DateType) ? always : Overflow.of(cast));
+    boolean showsEveryDigit =
+        Shims.isPlainString(type) || type instanceof DecimalType && ((DecimalType) type).precision() > 15;
+    return SparkTypes.isFloat(from) && showsEveryDigit && Runtime.version().feature() < 19
+        ? withOldDigits(cast, value, own, to)
+        : own;
+  }
+
+  /** Before Java 19, a large or a small float may print with more digits than it needs. Those rows are Spark's. */
+  private static int withOldDigits(Cast cast, int value, int own, Translator to) throws Declined {
+    Parts parts = to.parts();
+    boolean isNarrow = cast.child().dataType().equals(DataTypes.FloatType) && Shims.isPlainString(cast.dataType());
+    int size = parts.call("abs", value);
+    int isSmall = parts.call("and", parts.call(">", size, parts.integer(0)),
+        parts.call("<", size, parts.literal(1e-3, DataTypes.DoubleType)));
+    int isLarge = parts.call(">=", size, parts.literal(isNarrow ? 1e7 : 1e15, DataTypes.DoubleType));
+    return parts.call("coalesce", to.opinion(cast, parts.call("or", isSmall, isLarge)), own);
   }
 
   private static String functionInZone(DataType from, DataType to) {

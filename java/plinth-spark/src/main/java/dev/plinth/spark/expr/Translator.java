@@ -124,11 +124,16 @@ public final class Translator {
    */
   int parsed(Expression parse, int own, boolean failsOnError) throws Declined {
     Expression text = parse.children().head();
-    Table.require(!Failures.mayFail(text), parse);
     int isUnread = parts.call("and", parts.call("isnull", own), parts.call(">", operand(text), parts.text("")));
-    int value = parts.call("coalesce", own, parts.column(columns.askSpark(new TryEval(parse), isUnread)));
+    int value = parts.call("coalesce", own, opinion(parse, isUnread));
     int isMalformed = parts.call("and", parts.call("isnull", value), parts.call("isnotnull", operand(text)));
     return failsOnError ? parts.call("if", isMalformed, parts.failure(parse.dataType()), value) : value;
+  }
+
+  /** Spark's value in the rows that meet a condition on the first child. It is null in others, and where it fails. */
+  int opinion(Expression expression, int condition) throws Declined {
+    Table.require(!Failures.mayFail(expression.children().head()), expression);
+    return parts.column(columns.askSpark(new TryEval(expression), condition));
   }
 
   int partitionId(Expression id) throws Declined {
