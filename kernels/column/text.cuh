@@ -1,8 +1,9 @@
-// One string of a column, as one thread reads and searches it.
+// One string of a column, as one thread reads, compares, hashes and searches it.
 
 #pragma once
 
 #include "common/extent.cuh"
+#include "common/hash_table.cuh"
 
 namespace plinth {
 
@@ -10,6 +11,69 @@ constexpr u64 EACH_BYTE = 0x0101010101010101, HIGH_BITS = 0x80 * EACH_BYTE;
 
 // A word with its lowest `count` bytes set.
 PLINTH_DEVICE u64 low_bytes(u64 count) { return count >= 8 ? ~u64{0} : (u64{1} << 8 * count) - 1; }
+
+// A long string is crossed in strides, by functions of their own, so that short ones pay no registers for that.
+namespace strides {
+
+constexpr u32 WORDS = 16, BYTES = 4 * WORDS, MARGIN = 32, AHEAD = 2048;
+// No fewer bytes are worth a call.
+constexpr u32 LONG = 4 * BYTES;
+
+// Steps on from `at`, which is past the margin, until a stride `stops` it or the end is near.
+template <class Stops>
+PLINTH_DEVICE u64 cross(u64 at, u64 size, Stops stops) {
+#pragma unroll 1
+  while (at + BYTES + MARGIN <= size && !stops(at)) at += BYTES;
+  return at;
+}
+
+template <u32 COUNT = WORDS>
+PLINTH_DEVICE Words<COUNT> load(Bytes bytes, u64 at) {
+  WideCursor(bytes).prefetch(at + AHEAD);
+  return WideCursor(bytes).load_inner<COUNT>(at);
+}
+
+static __device__ __noinline__ u64 past_equal(Bytes a, Bytes b, u64 from) {
+  return cross(from, lesser(a.size, b.size), [&](u64 at) {
+    const auto x = load(a, at), y = load(b, at);
+    u32 differences = 0;
+#pragma unroll
+    for (u32 i = 0; i < WORDS; ++i) differences |= x.word[i] ^ y.word[i];
+    return differences != 0;
+  });
+}
+
+// Stops near the byte `first`, if `second` follows it or is negative.
+static __device__ __noinline__ u64 to_pair(Bytes bytes, u64 from, u32 first, i32 second) {
+  constexpr u32 EACH = static_cast<u32>(EACH_BYTE);
+  const u32 firsts = first * EACH, seconds = second * EACH, has_second = second < 0 ? 0 : ~0u;
+  return cross(from, bytes.size, [&](u64 at) {
+    const auto [words] = load<WORDS + 1>(bytes, at);
+    u32 zeros = 0;
+#pragma unroll
+    for (u32 i = 0; i < WORDS; ++i) {
+      const u32 misses = (words[i] ^ firsts) | ((__funnelshift_r(words[i], words[i + 1], 8) ^ seconds) & has_second);
+      zeros |= (misses - EACH) & ~misses;
+    }
+    return (zeros & 0x80 * EACH) != 0;
+  });
+}
+
+struct Mixed {
+  u64 at, hash;
+};
+
+static __device__ __noinline__ Mixed mixing(Bytes bytes, u64 from, u64 hash) {
+  const u64 end = cross(from, bytes.size, [&](u64 at) {
+    const auto [words] = load(bytes, at);
+#pragma unroll
+    for (u32 i = 0; i < WORDS; i += 2) hash = mix(hash, u64{words[i + 1]} << 32 | words[i]);
+    return false;
+  });
+  return {end, hash};
+}
+
+}  // namespace strides
 
 // Its bytes and words may run on into the strings that follow.
 struct Text {
@@ -22,21 +86,54 @@ struct Text {
   PLINTH_DEVICE Text between(u64 start, u64 end) const { return {bytes, {extent.start + start, end - start}}; }
   PLINTH_DEVICE Text from(u64 start) const { return between(start, size()); }
 
-  // Whether all of `sought` is at `start`, where there is room for it.
-  PLINTH_DEVICE bool has_at(u64 start, const Text& sought) const {
-    for (u64 at = 0; at < sought.size(); at += 8) {
-      if (((word(start + at) ^ sought.word(at)) & low_bytes(sought.size() - at)) != 0) return false;
+  struct Mismatch {
+    // Where the word that shows it starts, which is at or past the end of the shorter string if that begins the other.
+    u64 at;
+    // Negative if this string comes first, and zero if they are equal.
+    i32 order;
+  };
+
+  // Compares unsigned bytes, of which the first `known` are equal.
+  PLINTH_DEVICE Mismatch compare(const Text& other, u64 known = 0) const {
+    const u64 shared = lesser(size(), other.size());
+    u64 at = known;
+    for (; at < shared; at += 8) {
+      if (starts_strides(at, known, shared)) at = strides::past_equal(own_bytes(), other.own_bytes(), at);
+      const u64 mask = low_bytes(shared - at), own = word(at) & mask, others = other.word(at) & mask;
+      if (own != others) return {at, swap_bytes(own) < swap_bytes(others) ? -1 : 1};
     }
-    return true;
+    return {at, size() < other.size() ? -1 : size() > other.size()};
   }
 
-  // The first place from `at` on that has one byte and then, unless that is negative, another. Its size means none.
-  PLINTH_DEVICE u64 find_pair(u64 at, u32 first, i32 second) const {
+  PLINTH_DEVICE bool equals(const Text& other, u64 known = 0) const {
+    return size() == other.size() && compare(other, known).order == 0;
+  }
+
+  // Mixes each word from `start` on into a hash. The last is padded with zeros.
+  PLINTH_DEVICE u64 mixed_into(u64 hash, u64 start) const {
+    for (u64 at = start; at < size(); at += 8) {
+      if (starts_strides(at, start, size())) {
+        const strides::Mixed mixed = strides::mixing(own_bytes(), at, hash);
+        at = mixed.at, hash = mixed.hash;
+      }
+      hash = mix(hash, word(at) & low_bytes(size() - at));
+    }
+    return hash;
+  }
+
+  // Whether all of `sought` is at `start`, where there is room for it.
+  PLINTH_DEVICE bool has_at(u64 start, const Text& sought) const {
+    return between(start, start + sought.size()).equals(sought);
+  }
+
+  // The first place from `start` on that has one byte and then, unless that is negative, another. Its size means none.
+  PLINTH_DEVICE u64 find_pair(u64 start, u32 first, i32 second) const {
     const auto equal_bytes = [](u64 word, u32 byte) {
       const u64 differences = word ^ byte * EACH_BYTE;
       return ~(((differences & ~HIGH_BITS) + ~HIGH_BITS) | differences) & HIGH_BITS;
     };
-    for (u64 own = word(at), next; at < size(); at += 8, own = next) {
+    for (u64 at = start, own = word(at), next; at < size(); at += 8, own = next) {
+      if (starts_strides(at, start, size())) own = word(at = strides::to_pair(own_bytes(), at, first, second));
       next = word(at + 8);
       const u64 hits = equal_bytes(own, first) & (second < 0 ? HIGH_BITS : equal_bytes(own >> 8 | next << 56, second));
       if (hits != 0) return lesser<u64>(size(), at + (__ffsll(hits) - 1) / 8);
@@ -53,6 +150,14 @@ struct Text {
       ++at;
     }
     return size();
+  }
+
+ private:
+  PLINTH_DEVICE Bytes own_bytes() const { return bytes.slice(extent.start, extent.size); }
+
+  // A walk by words takes to strides once, when it has passed the margin and has far to go.
+  static PLINTH_DEVICE bool starts_strides(u64 at, u64 start, u64 end) {
+    return at == start + strides::MARGIN && end - at >= strides::LONG;
   }
 };
 

@@ -13,6 +13,11 @@
 
 namespace plinth {
 
+template <u32 COUNT>
+struct Words {
+  u32 word[COUNT];
+};
+
 // `Index` is u32 for what a format limits to 2 GiB, such as a page, since narrow arithmetic is twice as fast.
 template <class Index>
 class BasicCursor {
@@ -54,6 +59,29 @@ class BasicCursor {
       for (u32 i = 0; i < COUNT; ++i)
         vectors[i] = position + i * stride < size_ ? load128(position + i * stride) : uint4{};
     }
+  }
+
+  // The words at `position`, by the fewest loads. The span must have 16 bytes to spare on either side of them.
+  template <u32 COUNT>
+  PLINTH_DEVICE Words<COUNT> load_inner(Index position) const {
+    constexpr u32 VECTORS = (COUNT + 3) / 4 + 1;
+    assert(position >= 16 && holds(position, 16 * VECTORS));
+    const uintptr_t address = reinterpret_cast<uintptr_t>(data_) + position;
+    const Input<uint4> aligned = {reinterpret_cast<const uint4*>(address & ~uintptr_t{15}), VECTORS};
+    u32 words[4 * VECTORS];
+#pragma unroll
+    for (u32 i = 0; i < VECTORS; ++i) {
+      const uint4 vector = aligned[i];
+      words[4 * i] = vector.x, words[4 * i + 1] = vector.y, words[4 * i + 2] = vector.z, words[4 * i + 3] = vector.w;
+    }
+#pragma unroll
+    for (u32 i = 0; i < COUNT + 2; ++i) words[i] = address & 8 ? words[i + 2] : words[i];
+#pragma unroll
+    for (u32 i = 0; i < COUNT + 1; ++i) words[i] = address & 4 ? words[i + 1] : words[i];
+    Words<COUNT> result;
+#pragma unroll
+    for (u32 i = 0; i < COUNT; ++i) result.word[i] = __funnelshift_r(words[i], words[i + 1], address * 8);
+    return result;
   }
 
   // The `count` bits, at most 32, that start `bit` bits after `position`. Bits fill each byte from its lowest.
@@ -99,11 +127,6 @@ class BasicCursor {
   }
 
  private:
-  template <u32 COUNT>
-  struct Words {
-    u32 word[COUNT];
-  };
-
   PLINTH_DEVICE Bytes bytes() const { return {data_, size_}; }
 
   // Whether the aligned words around `count` bytes at `position` are inside the span, wherever that lies.

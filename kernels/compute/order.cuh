@@ -1,6 +1,7 @@
 // Values as words that sort, without sign, as they do.
 #pragma once
 
+#include "column/text.cuh"
 #include "column/view.cuh"
 
 namespace plinth {
@@ -30,11 +31,12 @@ PLINTH_DEVICE u64 rank_of_part(const ColumnView& column, Extent value, u64 done)
 // Whether one string or wide integer comes before another of its type.
 PLINTH_DEVICE bool precedes(const ColumnView& a, u32 a_row, const ColumnView& b, u32 b_row) {
   const Extent x = extent_at(a, a_row), y = extent_at(b, b_row);
-  for (u64 done = 0; done < lesser(x.size, y.size); done += 8) {
+  if (a.storage == Storage::Strings) return Text{a.values, x}.compare({b.values, y}).order < 0;
+  for (u64 done = 0; done < x.size; done += 8) {
     const u64 x_rank = rank_of_part(a, x, done), y_rank = rank_of_part(b, y, done);
     if (x_rank != y_rank) return x_rank < y_rank;
   }
-  return x.size < y.size;
+  return false;
 }
 
 }  // namespace plinth

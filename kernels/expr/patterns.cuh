@@ -4,14 +4,9 @@
 
 #pragma once
 
-#include "column/text.cuh"
 #include "expr/strings.cuh"
 
 namespace plinth::expr {
-
-PLINTH_DEVICE Text text_of(const ColumnView& column, u64 row) {
-  return {column.values, extent_of(column, column.first_row + row)};
-}
 
 PLINTH_DEVICE bool continues_character(u32 byte) { return (byte & 0xc0) == 0x80; }
 

@@ -6,8 +6,7 @@
 // both strings are long. Only then are the rest of the bytes read.
 #pragma once
 
-#include "common/cursor.cuh"
-#include "common/extent.cuh"
+#include "column/text.cuh"
 #include "expr/rows.cuh"
 
 namespace plinth::expr {
@@ -17,6 +16,10 @@ constexpr u32 LONG_STRING = EXPR_KEY_BYTES + 1;
 // Where the string at `position` lies in the column's values.
 PLINTH_DEVICE Extent extent_of(const ColumnView& column, u64 position) {
   return column.storage == Storage::OneString ? Extent{0, column.values.size} : string_at(column, position);
+}
+
+PLINTH_DEVICE Text text_of(const ColumnView& column, u64 row) {
+  return {column.values, extent_of(column, column.first_row + row)};
 }
 
 // A word with its highest `count` bytes set.
@@ -60,16 +63,9 @@ PLINTH_DEVICE void load_keys(const ColumnView& column, u64 first, u32 wanted, Wo
 
 // The order of two columns' strings in one row. If `b_is_prefix`, what `a` has beyond the length of `b` is left out.
 PLINTH_DEVICE ExprOrder order_of_strings(const ColumnView& a, const ColumnView& b, u64 row, bool b_is_prefix) {
-  const Extent left = extent_of(a, a.first_row + row), right = extent_of(b, b.first_row + row);
-  const WideCursor left_bytes(a.values), right_bytes(b.values);
-  const u64 shared = lesser(left.size, right.size);
-  for (u64 at = 0; at < shared; at += 8) {
-    const u64 x = swap_bytes(left_bytes.load64(left.start + at)) & high_bytes(shared - at);
-    const u64 y = swap_bytes(right_bytes.load64(right.start + at)) & high_bytes(shared - at);
-    if (x != y) return x < y ? ExprOrder::Less : ExprOrder::Greater;
-  }
-  if (left.size < right.size) return ExprOrder::Less;
-  return left.size == right.size || b_is_prefix ? ExprOrder::Equal : ExprOrder::Greater;
+  const Text left = text_of(a, row), right = text_of(b, row);
+  const i32 order = left.between(0, b_is_prefix ? lesser(left.size(), right.size()) : left.size()).compare(right).order;
+  return order < 0 ? ExprOrder::Less : order == 0 ? ExprOrder::Equal : ExprOrder::Greater;
 }
 
 // Whether a string starts with another, as far as their keys can tell.

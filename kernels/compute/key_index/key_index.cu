@@ -4,6 +4,7 @@
 // that one. New keys are then numbered in the order of those rows, which keeps the totals of keys that are mostly
 // distinct in the order of the rows.
 #include "column/row_set.cuh"
+#include "column/text.cuh"
 #include "common/hash_table.cuh"
 #include "compute/key_index/abi.h"
 #include "compute/rows/abi.h"
@@ -47,9 +48,7 @@ PLINTH_DEVICE void mix_column(const ColumnView& column, RowSet<COUNT> rows, u64 
   rows.each([&](u32 i) { extents[i] = extent_at(column, rows.row(i)); });
   rows.each([&](u32 i) { words[i] = word_at(column.values, extents[i], 0); });
   rows.each([&](u32 i) {
-    hashes[i] = mix(hashes[i] + (extents[i].size << 56), words[i]);
-    for (u64 done = 8; done < extents[i].size; done += 8)
-      hashes[i] = mix(hashes[i], word_at(column.values, extents[i], done));
+    hashes[i] = Text{column.values, extents[i]}.mixed_into(mix(hashes[i] + (extents[i].size << 56), words[i]), 8);
   });
 }
 
@@ -85,12 +84,7 @@ PLINTH_DEVICE bool are_equal(const ColumnView& a, u32 a_row, const ColumnView& b
   const bool a_is_valid = is_valid(a, a_row), b_is_valid = is_valid(b, b_row);
   if (!a_is_valid || !b_is_valid) return a_is_valid == b_is_valid;
   if (fits_a_word(a.storage)) return as_key(a, number_at(a, a_row)) == as_key(a, number_at(b, b_row));
-  const Extent x = extent_at(a, a_row), y = extent_at(b, b_row);
-  if (x.size != y.size) return false;
-  for (u64 done = 0; done < x.size; done += 8) {
-    if (word_at(a.values, x, done) != word_at(b.values, y, done)) return false;
-  }
-  return true;
+  return Text{a.values, extent_at(a, a_row)}.equals({b.values, extent_at(b, b_row)});
 }
 
 PLINTH_DEVICE bool are_equal(Keys a, u32 a_row, Keys b, u32 b_row) {

@@ -84,7 +84,12 @@ PLINTH_DEVICE Difference compare_rows(OrderedKeys a_keys, u32 a_row, OrderedKeys
       continue;
     }
     const Extent x = extent_at(a, a_row), y = extent_at(b, b_row);
-    for (u32 part = greater(first, FIRST_WORD); 8 * u64{part - FIRST_WORD} < greater(x.size, y.size); ++part) {
+    u32 part = greater(first, FIRST_WORD);
+    if (a.storage == Storage::Strings && lesser(x.size, y.size) > strides::LONG && part != LENGTH) {
+      const u64 known = 8 * u64{part - FIRST_WORD}, at = Text{a.values, x}.compare({b.values, y}, known).at;
+      part = FIRST_WORD + greater(known + 8, at) / 8 - 1;
+    }
+    for (; 8 * u64{part - FIRST_WORD} < greater(x.size, y.size); ++part) {
       const u64 done = 8 * u64{part - FIRST_WORD}, x_rank = rank_of_part(a, x, done), y_rank = rank_of_part(b, y, done);
       if (x_rank != y_rank) return {part_number(key, part), (x_rank < y_rank) != is_descending};
     }

@@ -9,6 +9,7 @@
 //                    difference(a, b)    a - b, rounded only after the subtraction
 #pragma once
 
+#include "column/text.cuh"
 #include "column/view.cuh"
 #include "compute/numbers.cuh"
 #include "compute/reduce/abi.h"
@@ -113,7 +114,7 @@ struct ByteStrings : Layout {
 
   PLINTH_DEVICE Value at(u64 row) const {
     const Extent extent = extent_at(column, row);
-    return {extent, rank_of(extent, 0)};
+    return {extent, swap_bytes(word_at(column.values, extent, 0))};
   }
 
   // The row's number, by which the host then gathers the strings.
@@ -121,16 +122,7 @@ struct ByteStrings : Layout {
 
   PLINTH_DEVICE bool is_less(const Value& a, const Value& b) const {
     if (a.prefix != b.prefix) return a.prefix < b.prefix;
-    for (u64 position = 8; position < lesser(a.extent.size, b.extent.size); position += 8) {
-      const u64 a_word = rank_of(a.extent, position), b_word = rank_of(b.extent, position);
-      if (a_word != b_word) return a_word < b_word;
-    }
-    return a.extent.size < b.extent.size;
-  }
-
-  // Eight bytes of a string as a number that sorts as they do, with zeros past the string's end.
-  PLINTH_DEVICE u64 rank_of(Extent extent, u64 position) const {
-    return swap_bytes(word_at(column.values, extent, position));
+    return Text{column.values, a.extent}.compare({column.values, b.extent}, 8).order < 0;
   }
 };
 

@@ -3,8 +3,8 @@
 // Threads race to fill a hash table, so which slot a value gets differs from run to run. What comes out does not: a
 // slot ends up with the first index at which its value occurs, and values are numbered in that order. Nor does whether
 // a dictionary is given up, which happens just when all its distinct values take too many bytes.
+#include "column/text.cuh"
 #include "common/atomic.cuh"
-#include "common/extent.cuh"
 #include "common/hash_table.cuh"
 #include "parquet/write/dense.cuh"
 #include "parquet/write/tiles.cuh"
@@ -21,9 +21,7 @@ class Search {
  public:
   PLINTH_DEVICE Search(const InsertJob& job, u32 index)
       : job_(job), index_(index), range_(plain_range(job.values, index)), head_(first_word(job.values, index)) {
-    u64 hash = mix(0, head_);
-    for (u64 at = 8; at < range_.size && !is_too_long(); at += 8)
-      hash = mix(hash, word_at(job.values.bytes, range_, at));
+    const u64 hash = is_too_long() ? 0 : Text{job.values.bytes, range_}.mixed_into(mix(0, head_), 8);
     probe_ = {job.table.read_only(), finish_hash(hash)};
   }
 
@@ -44,11 +42,8 @@ class Search {
   // A string's first word has its length.
   PLINTH_DEVICE bool equals(u32 other) const {
     if (first_word(job_.values, other) != head_) return false;
-    for (u64 at = 8; at < range_.size; at += 8) {
-      const Extent other_range = plain_range(job_.values, other);
-      if (word_at(job_.values.bytes, range_, at) != word_at(job_.values.bytes, other_range, at)) return false;
-    }
-    return true;
+    return range_.size <= 8 ||
+           Text{job_.values.bytes, range_}.equals({job_.values.bytes, plain_range(job_.values, other)}, 8);
   }
 
   const InsertJob& job_;

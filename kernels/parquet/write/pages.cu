@@ -2,8 +2,8 @@
 #include <type_traits>
 
 #include "column/floats.cuh"
+#include "column/text.cuh"
 #include "common/atomic.cuh"
-#include "common/extent.cuh"
 #include "common/search.cuh"
 #include "parquet/write/dense.cuh"
 #include "parquet/write/tiles.cuh"
@@ -102,12 +102,8 @@ struct Ranking {
 
   PLINTH_DEVICE bool is_less(const Contender& a, const Contender& b) const {
     if (a.key != b.key || !is_by_bytes() || (a.key & 0xff) <= KEY_BYTES) return a.key < b.key;
-    const Extent left = compared_range(a.index), right = compared_range(b.index);
-    for (u32 at = KEY_BYTES; at < lesser(left.size, right.size); at += 8) {
-      const u64 left_word = word_at(values.bytes, left, at), right_word = word_at(values.bytes, right, at);
-      if (left_word != right_word) return swap_bytes(left_word) < swap_bytes(right_word);
-    }
-    return left.size < right.size;
+    const Text left = {values.bytes, compared_range(a.index)}, right = {values.bytes, compared_range(b.index)};
+    return left.compare(right, KEY_BYTES).order < 0;
   }
 };
 

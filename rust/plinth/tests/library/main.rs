@@ -35,6 +35,7 @@ mod histogram;
 mod join;
 mod large;
 mod limits;
+mod long_strings;
 mod memory;
 mod moments;
 mod nested;

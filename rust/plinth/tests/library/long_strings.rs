@@ -1,0 +1,71 @@
+//! Strings that kernels cross in strides, at every alignment, where all depends on one byte.
+
+use arrow_array::{Array, RecordBatch, StringArray};
+use plinth::Reduction::{Max, Min};
+use plinth::{Batch, GroupBy, SortKey, Stream, col};
+
+use crate::support::*;
+
+const LENGTH: usize = 421;
+
+/// Its bytes differ from their neighbours, so that a stride which slips does not pass unseen.
+fn plain() -> String {
+    (0..LENGTH).map(|at| char::from(b'b' + (at % 23) as u8)).collect()
+}
+
+/// That string with one byte lower or higher, at each place in turn, and then at each again.
+fn marked() -> Vec<String> {
+    let mark = |row: usize| {
+        let (mut text, at) = (plain(), row % LENGTH);
+        text.replace_range(at..=at, ["a", "z"][at % 2]);
+        text
+    };
+    (0..2 * LENGTH).map(mark).collect()
+}
+
+fn rows(stream: &Stream) -> Batch {
+    let (marked, plain) = (StringArray::from(marked()), StringArray::from(vec![plain(); 2 * LENGTH + 3]));
+    let rows: RecordBatch = table([("marked", &marked), ("plain", &plain.slice(3, marked.len()))]);
+    on_device(stream, &rows)
+}
+
+#[test]
+fn comparisons_and_searches_find_the_one_byte() {
+    let checks: [(&str, fn(&str) -> bool); 5] = [
+        ("marked < plain", |text| *text < *plain()),
+        ("marked = concat(marked, '')", |_| true),
+        ("contains(marked, 'z')", |text| text.contains('z')),
+        ("contains(marked, 'ad')", |text| text.contains("ad")),
+        ("marked like '%zd_f%'", |text| text.contains("zdef")),
+    ];
+    for (stream, (text, holds)) in streams().flat_map(|stream| checks.map(|check| (stream.clone(), check))) {
+        let found = stream.evaluate(&rows(&stream), &text.parse().unwrap()).unwrap();
+        let wanted = Vec::from_iter(marked().iter().map(|text| holds(text).to_string()));
+        assert!(wanted.contains(&true.to_string()), "{text}");
+        assert_eq!(lines_of(&stream, &[Batch::from_columns([("", found)]).unwrap()]), wanted, "{text}");
+    }
+}
+
+#[test]
+fn groups_extremes_and_sorts_depend_on_the_one_byte() {
+    let mut sorted = Vec::from_iter(marked().iter().map(|text| format!("'{text}'")));
+    sorted.sort();
+    for stream in streams() {
+        let rows = rows(&stream);
+        let grouped = |query: GroupBy, rows: &Batch| {
+            let mut groups = stream.group_by(&query, rows.schema()).unwrap();
+            groups.add(rows).unwrap();
+            sorted_lines(&stream, &[groups.result().unwrap()])
+        };
+        let pairs = Vec::from_iter(sorted.iter().step_by(2).map(|text| format!("{text} 2")));
+        assert_eq!(grouped(GroupBy::new().key("marked", col("marked")).count_rows("rows"), &rows), pairs);
+
+        let late = rows.slice(200..LENGTH as u64).unwrap();
+        let extremes = GroupBy::new().aggregate("min", Min, col("marked")).aggregate("max", Max, col("marked"));
+        assert_eq!(grouped(extremes, &late), [format!("'{}' '{}'", marked()[200], marked()[201])]);
+
+        let alone = Batch::from_columns([("marked", rows.columns()[0].clone())]).unwrap();
+        let found = stream.sort(&alone, &[SortKey::ascending(col("marked"))]).unwrap();
+        assert_eq!(lines_of(&stream, &[found]), sorted);
+    }
+}
