@@ -11,14 +11,20 @@
 #endif
 
 // The same, held to so few registers that `blocks` blocks fit on a multiprocessor. One of sm_75 holds only 1,024
-// threads, and the others at least 1,536.
+// threads, one of sm_86, sm_89 or sm_120 holds 1,536, and the others 2,048.
 #if __CUDA_ARCH__ == 750
-#define PLINTH_RESIDENT_KERNEL(name, Args, threads, blocks)                                                        \
-  extern "C" __global__ void __launch_bounds__(threads, (blocks) * (threads) < 1024 ? (blocks) : 1024 / (threads)) \
+#define PLINTH_RESIDENT_THREADS 1024
+#elif __CUDA_ARCH__ > 800 && __CUDA_ARCH__ < 900 || __CUDA_ARCH__ >= 1100
+#define PLINTH_RESIDENT_THREADS 1536
+#else
+#define PLINTH_RESIDENT_THREADS 2048
+#endif
+
+#ifdef __CUDACC__
+#define PLINTH_RESIDENT_KERNEL(name, Args, threads, blocks)                                                     \
+  extern "C" __global__ void __launch_bounds__(                                                                 \
+      threads, (blocks) * (threads) < PLINTH_RESIDENT_THREADS ? (blocks) : PLINTH_RESIDENT_THREADS / (threads)) \
       name(const __grid_constant__ Args args)
-#elif defined(__CUDACC__)
-#define PLINTH_RESIDENT_KERNEL(name, Args, threads, blocks) \
-  extern "C" __global__ void __launch_bounds__(threads, blocks) name(const __grid_constant__ Args args)
 #else
 #define PLINTH_RESIDENT_KERNEL(name, Args, threads, blocks) PLINTH_KERNEL(name, Args, threads)
 #endif

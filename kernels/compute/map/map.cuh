@@ -123,7 +123,10 @@ struct Out {
   // The last `count` decimal digits of a number.
   PLINTH_DEVICE void digits(u64 number, u32 count) {
     size += count;
-    for (u32 i = 1; size <= room && i <= count; ++i, number /= 10) to[size - i] = '0' + number % 10;
+    if (size > room) return;
+    u8 *at = to + size, *const first = at - count;
+    for (; at != first && number >> 32 != 0; number /= 10) *--at = '0' + number % 10;
+    for (u32 rest = number; at != first; rest /= 10) *--at = '0' + rest % 10;
   }
 
   PLINTH_DEVICE void text(const Text& text) {
@@ -154,7 +157,9 @@ struct Out {
 // How many digits a number has, and at least `least`.
 PLINTH_DEVICE u32 count_digits(u64 number, u32 least = 1) {
   u32 count = 1;
-  for (u64 power = 10; count < 20 && number >= power; power *= 10) ++count;
+  for (; number >> 32 != 0; number /= 1'000'000'000) count += 9;
+#pragma unroll
+  for (u64 power = 10; power <= 1'000'000'000; power *= 10) count += static_cast<u32>(number) >= power;
   return greater(count, least);
 }
 
@@ -184,9 +189,9 @@ PLINTH_DEVICE void store_size(const MapSizes& sizes, u64 row, u64 size) {
   if (lane_id() == 0) sizes.of_warps[row / WARP_SIZE] = total;
 }
 
-PLINTH_DEVICE void store_offset(const MapArgs& args, const NewPositions& offsets, u64 row, const Place& place) {
+PLINTH_DEVICE void store_offset(const MapArgs& args, const NewPositions& offsets, u64 row, u64 end) {
   if (row == 0) set_position(offsets, 0, 0);
-  if (row < args.rows) set_position(offsets, row + 1, place.start + place.size);
+  if (row < args.rows) set_position(offsets, row + 1, end);
 }
 
 PLINTH_DEVICE void store_number(const MapArgs& args, u64 row, i128 value) {
@@ -232,29 +237,37 @@ PLINTH_DEVICE bool is_wanted(const Row& row) {
   return true;
 }
 
-}  // namespace detail
+// A row's loads wait for each other, so a warp asks for what a later one will load first.
+PLINTH_DEVICE void prefetch_for_later(const MapArgs& args, u64 row) {
+  constexpr u64 ROWS_AHEAD = 1 << 18;
+  const ColumnView& column = args.arguments[0];
+  const u64 later = row + ROWS_AHEAD, position = column.first_row + later;
+  if (later >= args.rows || row % 4 != 0) return;
+  const Bytes offsets = column.offsets.narrow.as<const u8>();
+  offsets.empty() ? WideCursor(column.values).prefetch(position * column.width)
+                  : WideCursor(offsets).prefetch(position * sizeof(u32));
+  if (args.pass == MapPass::Write) WideCursor(args.bytes.of_rows.as<const u8>()).prefetch(later * sizeof(u64));
+}
 
-// The whole of a kernel, whose `compute(op, row, out)` is one family of functions.
 template <class Op, class Compute>
-PLINTH_DEVICE void map_rows(const MapArgs& args, Compute compute) {
-  using namespace detail;
-  __shared__ Staging stagings[MAP_THREADS / WARP_SIZE];
+PLINTH_DEVICE void map_row(const MapArgs& args, bool writes, Staging& staging, Compute compute) {
   const Row row = {args, thread_in_grid()};
   if (row.row - lane_id() >= args.rows) return;
+  if (row.count() != 0) prefetch_for_later(args, row.row);
 
   Out out = {args};
   Place bytes = {};
-  const bool writes = args.pass == MapPass::Write;
   if (writes) {
     bytes = place_of(args.bytes, row.row);
     const Place items = place_of(args.items, row.row);
     const bool makes_lists = !args.items.of_rows.empty();
-    store_offset(args, makes_lists ? args.items.offsets : args.bytes.offsets, row.row, makes_lists ? items : bytes);
+    const u64 end = makes_lists ? items.start + items.size : bytes.start + bytes.size;
+    store_offset(args, makes_lists ? args.items.offsets : args.bytes.offsets, row.row, end);
     if (row.row == 0 && makes_lists && count_of(args.bytes.offsets) != 0) set_position(args.bytes.offsets, 0, 0);
     out.room = bytes.size, out.first_byte = bytes.start, out.first_item = items.start, out.item_room = items.size;
     out.to = bytes.warp_size > MAP_STAGED_BYTES
                  ? args.values.slice(bytes.start, bytes.size).data
-                 : stagings[warp_in_block()].bytes + bytes.warp_start % 16 + (bytes.start - bytes.warp_start);
+                 : staging.bytes + bytes.warp_start % 16 + (bytes.start - bytes.warp_start);
   }
 
   out.is_null = writes ? out.room + out.item_room == 0 : !is_wanted(row);
@@ -263,13 +276,30 @@ PLINTH_DEVICE void map_rows(const MapArgs& args, Compute compute) {
   if (writes) {
     if (bytes.warp_size > MAP_STAGED_BYTES) return copy_long_texts(out);
     const Output<u8> all = args.values.slice(bytes.warp_start, bytes.warp_size);
-    return flush(stagings[warp_in_block()], bytes.warp_start % 16, all);
+    return flush(staging, bytes.warp_start % 16, all);
   }
   store_bits(args.validity, row.row, !out.is_null);
   store_bits(args.failures, row.row, out.has_failed);
   if (args.pass == MapPass::Numbers) return store_number(args, row.row, out.is_null ? 0 : out.value);
   store_size(args.bytes, row.row, out.is_null ? 0 : out.size);
   store_size(args.items, row.row, out.is_null ? 0 : out.items);
+}
+
+}  // namespace detail
+
+// The whole of a kernel, whose `compute(op, row, out)` is one family of functions.
+template <class Op, class Compute>
+PLINTH_DEVICE void map_rows(const MapArgs& args, Compute compute) {
+  __shared__ detail::Staging stagings[MAP_THREADS / WARP_SIZE];
+  detail::map_row<Op>(args, args.pass == MapPass::Write, stagings[warp_in_block()], compute);
+}
+
+// The same for a few functions that do so little that the driver's time counts. Each pass is compiled on its own.
+template <class Op, class Compute>
+PLINTH_DEVICE void map_light_rows(const MapArgs& args, Compute compute) {
+  __shared__ detail::Staging stagings[MAP_THREADS / WARP_SIZE];
+  if (args.pass == MapPass::Write) return detail::map_row<Op>(args, true, stagings[warp_in_block()], compute);
+  detail::map_row<Op>(args, false, stagings[warp_in_block()], compute);
 }
 
 }  // namespace plinth::map

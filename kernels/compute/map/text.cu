@@ -163,23 +163,18 @@ PLINTH_DEVICE void join_list(const Row& row, Out& out) {
   }
 }
 
-// These give a part of one argument.
-PLINTH_DEVICE Text part_of(TextOp op, const Row& row) {
-  switch (op) {
-    case TextOp::Substring:
-    case TextOp::SubBytes:
-      return substring(row, op == TextOp::SubBytes);
-    case TextOp::SubstringIndex:
-      return substring_index(row.text(0), row.text(1), row.integer(2));
-    case TextOp::Choose:
-      return row.text(1 + row.integer(0));
-    default:
-      return trim(row, op != TextOp::TrimRight, op != TextOp::TrimLeft);
+// These only copy parts of their arguments.
+PLINTH_DEVICE void splice(TextOp op, const Row& row, Out& out) {
+  if (op == TextOp::Choose && !(row.has(0) && row.has(1 + row.integer(0)))) return out.null();
+  const u32 parts = op == TextOp::Concat ? row.count() : 1;
+  for (u32 place = 0; place < parts; ++place) {
+    out.text(op == TextOp::Concat   ? row.text(place)
+             : op == TextOp::Choose ? row.text(1 + row.integer(0))
+                                    : substring(row, op == TextOp::SubBytes));
   }
 }
 
 PLINTH_DEVICE void compute(TextOp op, const Row& row, Out& out) {
-  if (op == TextOp::Choose && !(row.has(0) && row.has(1 + row.integer(0)))) return out.null();
   u64 start = 0;
   switch (op) {
     case TextOp::Length:
@@ -192,9 +187,8 @@ PLINTH_DEVICE void compute(TextOp op, const Row& row, Out& out) {
       return out.number(row.text(0).size() == 0 ? 0 : decode(row.text(0), start));
     case TextOp::Chr:
       return row.integer(0) < 0 ? void() : encode(row.integer(0) % 256, out);
-    case TextOp::Concat:
-      for (u32 place = 0; place < row.count(); ++place) out.text(row.text(place));
-      return;
+    case TextOp::SubstringIndex:
+      return out.text(substring_index(row.text(0), row.text(1), row.integer(2)));
     case TextOp::ConcatWith:
       return concat_with(row, out);
     case TextOp::JoinList:
@@ -223,7 +217,7 @@ PLINTH_DEVICE void compute(TextOp op, const Row& row, Out& out) {
     case TextOp::InitCap:
       return change_case(op, row.text(0), Letters{row.table<u32>(1)}, out);
     default:
-      return out.text(part_of(op, row));
+      return out.text(trim(row, op != TextOp::TrimRight, op != TextOp::TrimLeft));
   }
 }
 
@@ -231,6 +225,10 @@ PLINTH_DEVICE void compute(TextOp op, const Row& row, Out& out) {
 
 PLINTH_KERNEL(map_text, MapArgs, MAP_THREADS) {
   map_rows<TextOp>(args, [](TextOp op, const Row& row, Out& out) { compute(op, row, out); });
+}
+
+PLINTH_RESIDENT_KERNEL(map_splices, MapArgs, MAP_THREADS, 9) {
+  map_light_rows<TextOp>(args, [](TextOp op, const Row& row, Out& out) { splice(op, row, out); });
 }
 
 }  // namespace plinth::map

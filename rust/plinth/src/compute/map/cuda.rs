@@ -1,16 +1,23 @@
 //! Runs a function by the kernels of `kernels/compute/map/`.
 
 use super::abi::{MAP_THREADS, MapArgs, MapPass, MapSizes};
-use super::{Made, Mapping, Op, RegexOp, scale_of};
+use super::{DigitsOp, Made, Mapping, Op, RegexOp, TextOp, scale_of};
+use crate::DataType::{Int8, Int16, Int32, Int64};
 use crate::column::NewPositions;
 use crate::compute::prefix_sum;
 use crate::device::{Output, Work, kernels};
 use crate::{Buffer, Offsets, Result, Stream};
 
 kernels! {
-    TEXT = "compute/map/text" { MAP_TEXT: MapArgs = "map_text", MAP_THREADS; }
+    TEXT = "compute/map/text" {
+        MAP_TEXT: MapArgs = "map_text", MAP_THREADS;
+        MAP_SPLICES: MapArgs = "map_splices", MAP_THREADS;
+    }
     REGEX = "compute/map/regex" { MAP_REGEX: MapArgs = "map_regex", MAP_THREADS; }
-    DIGITS = "compute/map/digits" { MAP_DIGITS: MapArgs = "map_digits", MAP_THREADS; }
+    DIGITS = "compute/map/digits" {
+        MAP_DIGITS: MapArgs = "map_digits", MAP_THREADS;
+        MAP_INTEGERS: MapArgs = "map_integers", MAP_THREADS;
+    }
     DIGESTS = "compute/map/digests" { MAP_DIGESTS: MapArgs = "map_digests", MAP_THREADS; }
     FLOATS = "compute/map/floats" { MAP_FLOATS: MapArgs = "map_floats", MAP_THREADS; }
     MATH = "compute/map/math" { MAP_MATH: MapArgs = "map_math", MAP_THREADS; }
@@ -131,6 +138,14 @@ fn arguments(work: &mut Work<'_>, mapping: &Mapping<'_>, pass: MapPass) -> Resul
 
 fn launch(work: &mut Work<'_>, mapping: &Mapping<'_>, args: MapArgs) -> Result<()> {
     let (kernel, op) = match mapping.op {
+        Op::Text(op @ (TextOp::Substring | TextOp::SubBytes | TextOp::Choose | TextOp::Concat)) => {
+            (&MAP_SPLICES, op as u32)
+        }
+        Op::Digits(op @ DigitsOp::Print)
+            if matches!(mapping.arguments[0].data_type(), Int8 | Int16 | Int32 | Int64) =>
+        {
+            (&MAP_INTEGERS, op as u32)
+        }
         Op::Text(op) => (&MAP_TEXT, op as u32),
         Op::Regex(op) => (&MAP_REGEX, op as u32),
         Op::Digits(op) => (&MAP_DIGITS, op as u32),
