@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetUtils;
@@ -39,6 +40,9 @@ public final class SparkTypes {
       DataTypes.DateType, Kind.DATE,
       DataTypes.BinaryType, Kind.BINARY);
 
+  /** Each takes a native call to make, and planning asks for thousands. */
+  private static final Map<org.apache.spark.sql.types.DataType, DataType> FLAT = new ConcurrentHashMap<>();
+
   private SparkTypes() {}
 
   public static Schema schema(StructType columns, boolean withIds) throws Declined {
@@ -47,6 +51,14 @@ public final class SparkTypes {
 
   /** A type that is not nested. */
   public static DataType flat(org.apache.spark.sql.types.DataType type) throws Declined {
+    DataType known = FLAT.get(type);
+    if (known == null) {
+      FLAT.put(type, known = newFlat(type));
+    }
+    return known;
+  }
+
+  private static DataType newFlat(org.apache.spark.sql.types.DataType type) throws Declined {
     if (KINDS.containsKey(type)) {
       return DataType.of(KINDS.get(type));
     } else if (Shims.isPlainString(type)) {

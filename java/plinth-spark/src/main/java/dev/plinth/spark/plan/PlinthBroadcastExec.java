@@ -25,6 +25,8 @@ import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.exchange.BroadcastExchangeExec;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.types.DataTypes;
+import scala.Tuple2;
+import scala.collection.Iterator;
 import scala.concurrent.Future;
 
 /**
@@ -40,8 +42,7 @@ public final class PlinthBroadcastExec extends BroadcastExchangeExec {
 
   public PlinthBroadcastExec(BroadcastMode mode, SparkPlan child) {
     super(mode, child);
-    packing = new BroadcastExchangeExec(
-        IdentityBroadcastMode$.MODULE$, new Rows(List.of(Shims.attribute("packed", DataTypes.BinaryType)), this::pack));
+    packing = new BroadcastExchangeExec(IdentityBroadcastMode$.MODULE$, new PackedRows(this::pack));
     forSpark = new BroadcastExchangeExec(mode, new Rows(Scala.list(child.output()), this::unpack));
   }
 
@@ -127,7 +128,7 @@ public final class PlinthBroadcastExec extends BroadcastExchangeExec {
   }
 
   /** What one of the inner exchanges collects. It is in no plan. */
-  private static final class Rows extends LinePlan {
+  private static class Rows extends LinePlan {
     private static final long serialVersionUID = 1;
 
     private final List<Attribute> columns;
@@ -171,6 +172,21 @@ public final class PlinthBroadcastExec extends BroadcastExchangeExec {
     @Override
     public boolean canEqual(Object other) {
       return other == this;
+    }
+  }
+
+  /** Spark's own way to collect rows compresses them, and first spends milliseconds on the bytecode of its closures. */
+  private static final class PackedRows extends Rows {
+    private static final long serialVersionUID = 1;
+
+    PackedRows(Supplier<RDD<InternalRow>> rows) {
+      super(List.of(Shims.attribute("packed", DataTypes.BinaryType)), rows);
+    }
+
+    @Override
+    public Tuple2<Object, Iterator<InternalRow>> executeCollectIterator() {
+      List<InternalRow> rows = Broadcasts.collect(execute());
+      return new Tuple2<>((long) rows.size(), Scala.iterator(rows.iterator()));
     }
   }
 }

@@ -94,7 +94,7 @@ public final class PlinthScanExec extends PlinthExec {
     }
     FileSourceScanExec bySpark = withRowIndex();
     ScanConditions conditions = filter.conditions((FileSourceScanExec) operator(), to.skippingFor(this), isExact);
-    ScanJob job = new ScanJob(bySpark, to::uses, spec, conditions, namesFiles, scanMetrics(), operatorMetrics());
+    ScanJob job = new ScanJob(bySpark, to::uses, spec(), conditions, namesFiles, scanMetrics(), operatorMetrics());
     boolean isSizeFree = !conf().contains(SQLConf.FILES_MAX_PARTITION_BYTES().key())
         && !conf().contains(SQLConf.FILES_MIN_PARTITION_NUM().key());
     to.input(
@@ -105,11 +105,19 @@ public final class PlinthScanExec extends PlinthExec {
   private synchronized FileSourceScanExec withRowIndex() {
     if (withRowIndex == null) {
       FileSourceScanExec scan = (FileSourceScanExec) operator();
-      spec = new ReadSpec(scan.relation().sparkSession(), scan.requiredSchema(), scan.relation().options());
       Attribute rowIndex = Shims.attribute(ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME(), DataTypes.LongType);
-      withRowIndex = Shims.withColumn(Shims.withFormat(scan, new CascadedFormat(spec)), rowIndex);
+      withRowIndex = Shims.withColumn(Shims.withFormat(scan, new CascadedFormat(this::spec)), rowIndex);
     }
     return withRowIndex;
+  }
+
+  /** Most copies of a scan are only shown, and never need one. */
+  private synchronized ReadSpec spec() {
+    if (spec == null) {
+      FileSourceScanExec scan = (FileSourceScanExec) operator();
+      spec = new ReadSpec(scan.relation().sparkSession(), scan.requiredSchema(), scan.relation().options());
+    }
+    return spec;
   }
 
   private synchronized ScanMetrics scanMetrics() {

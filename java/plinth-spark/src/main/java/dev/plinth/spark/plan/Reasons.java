@@ -6,6 +6,7 @@ import dev.plinth.spark.base.Shims;
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
+import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import scala.Option;
@@ -45,8 +46,10 @@ public final class Reasons {
     return (lines.isEmpty() ? "Nothing here is Plinth's to run" : lines) + "\n";
   }
 
+  /** Spark asks again after every stage, and waits for the answer. So only a plan that has not started is previewed. */
   private static SparkPlan soFar(AdaptiveSparkPlanExec adaptive) {
-    return PlinthRule.preview(adaptive.executedPlan());
+    SparkPlan plan = adaptive.executedPlan();
+    return plan.find(QueryStageExec.class::isInstance).isDefined() ? plan : PlinthRule.preview(plan);
   }
 
   static String describe(SparkPlan operator) {

@@ -3,6 +3,7 @@ package dev.plinth.spark.scan;
 import dev.plinth.spark.base.LineFormat;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.datasources.FileFormat$;
@@ -24,10 +25,10 @@ import scala.collection.immutable.Map;
 public final class CascadedFormat extends LineFormat {
   private static final long serialVersionUID = 1;
 
-  /** Null unless the scan has one already, since making one takes a broadcast. */
-  private final ReadSpec known;
+  /** Null unless the scan makes its own, which is then used here too, since making one takes a broadcast. */
+  private final transient Supplier<ReadSpec> known;
 
-  public CascadedFormat(ReadSpec knownOrNull) {
+  public CascadedFormat(Supplier<ReadSpec> knownOrNull) {
     known = knownOrNull;
   }
 
@@ -44,7 +45,7 @@ public final class CascadedFormat extends LineFormat {
     if (rowIndex.isDefined()) {
       inFiles.remove(rowIndexPlace);
     }
-    ReadSpec spec = known != null ? known : new ReadSpec(session, DataTypes.createStructType(inFiles), options);
+    ReadSpec spec = known != null ? known.get() : new ReadSpec(session, DataTypes.createStructType(inFiles), options);
     boolean isColumnar = options.apply(FileFormat$.MODULE$.OPTION_RETURNING_BATCH()).equals("true");
     int batchRows = session.sessionState().conf().parquetVectorizedReaderBatchSize();
     return new CascadedSplit.Opener(bySpark, spec, rowIndexPlace, partitions, isColumnar ? batchRows : 0);

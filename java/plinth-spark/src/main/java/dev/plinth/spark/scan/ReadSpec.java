@@ -6,6 +6,7 @@ import dev.plinth.Evidence;
 import dev.plinth.Match;
 import dev.plinth.Schema;
 import dev.plinth.spark.base.Declined;
+import dev.plinth.spark.base.LeanConfiguration;
 import dev.plinth.spark.base.Shims;
 import dev.plinth.spark.expr.SparkTypes;
 import java.io.Serializable;
@@ -46,7 +47,7 @@ public final class ReadSpec implements Serializable {
   public ReadSpec(SparkSession session, StructType columns, scala.collection.immutable.Map<String, String> options) {
     SQLConf conf = session.sessionState().conf();
     ParquetOptions parquet = new ParquetOptions(options, conf);
-    var hadoop = new SerializableConfiguration(session.sessionState().newHadoopConfWithOptions(options));
+    var hadoop = new LeanConfiguration(session.sessionState().newHadoopConfWithOptions(options));
     this.columns = columns;
     caseSensitive = conf.caseSensitiveAnalysis();
     usesFieldIds = conf.parquetFieldIdReadEnabled();
@@ -55,7 +56,7 @@ public final class ReadSpec implements Serializable {
     takesInt96AsItIs = conf.isParquetINT96AsTimestamp() && !conf.isParquetINT96TimestampConversion();
     datetimeRebaseMode = parquet.datetimeRebaseModeInRead();
     int96RebaseMode = parquet.int96RebaseModeInRead();
-    sharedHadoop = JavaSparkContext.fromSparkContext(session.sparkContext()).broadcast(hadoop);
+    sharedHadoop = JavaSparkContext.fromSparkContext(session.sparkContext()).broadcast(new SerializableConfiguration(hadoop));
   }
 
   /** Spark has a switch for all filters, and one each for some types. */

@@ -17,6 +17,7 @@ import dev.plinth.spark.exec.Program;
 import dev.plinth.spark.exec.SparkRows;
 import dev.plinth.spark.expr.Parts;
 import dev.plinth.spark.expr.SparkTypes;
+import java.io.Serializable;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -28,6 +29,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.spark.TaskContext;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -38,6 +40,8 @@ import org.apache.spark.sql.execution.joins.HashedRelation;
 import org.apache.spark.sql.execution.joins.HashedRelationWithAllNullKeys$;
 import org.apache.spark.sql.types.DataType;
 import scala.Product2;
+import scala.reflect.ClassTag$;
+import scala.runtime.AbstractFunction2;
 
 /** The rows of a broadcast, on their way to the driver and from it. */
 public final class Broadcasts {
@@ -52,6 +56,24 @@ public final class Broadcasts {
       var records = MapOutput.recordsOf(parent.iterator(split, context).next(), 1, context, metrics);
       return Scala.javaIterator(Scala.iterator(records).map(Product2::_2));
     });
+  }
+
+  /** Brings such rows to the driver. */
+  public static List<InternalRow> collect(RDD<InternalRow> rows) {
+    var ofTasks = rows.context().runJob(rows, new Gather(), ClassTag$.MODULE$.apply(InternalRow[].class));
+    return Stream.of((InternalRow[][]) ofTasks).flatMap(Stream::of).collect(toList());
+  }
+
+  /** It is no lambda, so Spark does not search it. */
+  private static final class Gather
+      extends AbstractFunction2<TaskContext, scala.collection.Iterator<InternalRow>, InternalRow[]>
+      implements Serializable {
+    private static final long serialVersionUID = 1;
+
+    @Override
+    public InternalRow[] apply(TaskContext task, scala.collection.Iterator<InternalRow> rows) {
+      return Scala.list(rows.map(InternalRow::copy).toList()).toArray(InternalRow[]::new);
+    }
   }
 
   /** Gives such rows once they have been broadcast. They are fetched only if the task is the one to build them. */

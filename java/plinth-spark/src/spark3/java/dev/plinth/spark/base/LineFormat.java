@@ -35,7 +35,8 @@ public abstract class LineFormat extends ParquetFileFormat {
       Seq<Filter> filters,
       Map<String, String> options,
       Configuration hadoop) {
-    var bySpark = super.buildReaderWithPartitionValues(session, all, partitions, stored, filters, options, hadoop);
+    Configuration lean = new LeanConfiguration(hadoop);
+    var bySpark = super.buildReaderWithPartitionValues(session, all, partitions, stored, filters, options, lean);
     return around(bySpark, session, stored, partitions, options);
   }
 
