@@ -1,6 +1,7 @@
 //! A reader that several threads hold.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::sync::Arc;
 
 use parking_lot::{Mutex, ReentrantMutex};
@@ -11,7 +12,7 @@ use plinth::{
 
 use crate::status::invalid;
 
-/// Only [`Self::next`] and [`Self::position`] wait for a batch that another thread is reading.
+/// Only [`Self::next`], [`Self::position`] and [`Self::planned_reads`] wait for a batch that another thread is reading.
 pub struct Reader {
     pub schema: Schema,
     pub canceller: Canceller,
@@ -43,6 +44,10 @@ impl Reader {
 
     pub fn position(&self) -> Result<Option<(usize, u64)>> {
         self.with(|reader| reader.position())
+    }
+
+    pub fn planned_reads(&self) -> Result<Vec<(usize, Range<u64>)>> {
+        self.with(BatchReader::planned_reads)?
     }
 
     fn with<T>(&self, work: impl FnOnce(&mut BatchReader) -> T) -> Result<T> {

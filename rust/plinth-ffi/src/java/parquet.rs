@@ -94,8 +94,15 @@ pub fn reader_new(env: EnvUnowned, this: JObject, stream: JObject, scan: JByteAr
 
 fn read_scan(from: &mut Reader) -> Result<Scan> {
     let mut scan = Scan::builder();
-    for (file, split) in from.list(|part| Ok((handles::get(part.number("handle")?)?, read_split(part)?)))? {
-        scan = scan.add(&file, split);
+    let read_part = |part: &mut Reader| {
+        let (file, split) = (handles::get(part.number("handle")?)?, read_split(part)?);
+        Ok((file, split, part.option(|bits| bits.bytes().map(Vec::from))?))
+    };
+    for (file, split, deleted) in from.list(read_part)? {
+        scan = match deleted {
+            Some(deleted) => scan.add_without(&file, split, &deleted),
+            None => scan.add(&file, split),
+        };
     }
     if let Some((wanted, matching)) = from.option(|wanted| Ok((read_schema(wanted)?, wanted.number("match")?)))? {
         scan = scan.schema(&wanted, codes::matching(matching)?);
@@ -112,7 +119,7 @@ fn read_scan(from: &mut Reader) -> Result<Scan> {
     scan = from.list(read_expr)?.into_iter().fold(scan, ScanBuilder::filter);
     scan = from.list(read_expr)?.into_iter().fold(scan, ScanBuilder::prune);
     scan = ignoring(scan, from.number("set of evidence")?)?;
-    scan.check_crcs(from.boolean()?).build()
+    scan.check_crcs(from.boolean()?).remote(from.boolean()?).build()
 }
 
 fn read_split(from: &mut Reader) -> Result<Split> {

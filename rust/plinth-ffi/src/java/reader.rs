@@ -24,6 +24,15 @@ pub fn reader_position(env: EnvUnowned, this: JObject, reader: JObject) -> jbyte
 }
 
 #[jni_mangle("dev.plinth.Native")]
+pub fn reader_planned_reads(env: EnvUnowned, this: JObject, reader: JObject) -> jbyteArray {
+    boundary(env, this, |call| {
+        let reads = call.get::<Reader>(&reader)?.planned_reads()?.into_iter();
+        let reads = Vec::from_iter(reads.map(|(part, bytes)| (part as u64, (bytes.start, bytes.end))));
+        call.reply(|out| out.put(reads.as_slice()))
+    })
+}
+
+#[jni_mangle("dev.plinth.Native")]
 pub fn reader_cancel(env: EnvUnowned, this: JObject, reader: JObject) {
     boundary(env, this, |call| call.get::<Reader>(&reader).map(|reader| reader.canceller.cancel()))
 }

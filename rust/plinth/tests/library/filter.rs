@@ -324,3 +324,43 @@ fn floats_whose_nans_are_not_counted_may_hold_one() {
         assert_eq!(metrics.row_groups_skipped_by_statistics, row_groups, "{condition}");
     }
 }
+
+#[test]
+fn deleted_rows_are_left_out_wherever_batches_and_pages_are_cut() {
+    let file = host_file(&write(&table(), layout())).unwrap();
+    let is_deleted = |row: i64| row < 3200 && (row % 7 == 3 || (990..2010).contains(&row));
+    let deleted = arrow_buffer::BooleanBuffer::from_iter((0..3200).map(is_deleted));
+    let conditions: [(_, fn(i64) -> bool); 4] = [
+        (None, |_| true),
+        (Some("id >= 0"), |_| true),
+        (Some("id >= 2345 and id < 2700"), |row| (2345..2700).contains(&row)),
+        (Some("if(id = 10, 9223372036854775807, 0) + id < 100"), |row| row < 100),
+    ];
+    for (stream, (condition, passes)) in streams().flat_map(|stream| conditions.map(|it| (stream.clone(), it))) {
+        let scan = Scan::builder().add_without(&file, Split::Rows(5..4000), deleted.values());
+        let scan = condition.map(expr).into_iter().fold(scan.add(&file, Split::Rows(0..5)), ScanBuilder::filter);
+        let wanted = Vec::from_iter((5..ROWS).filter(|&row| !is_deleted(row)).chain(0..5).filter(|&row| passes(row)));
+        assert_eq!(ids(&run(&stream, scan.clone().batch_bytes(30_000)).0), wanted, "{condition:?}");
+        let (_, counted) = run(&stream, scan.columns([""; 0]));
+        assert_eq!(counted.rows, wanted.len() as u64, "{condition:?}");
+    }
+}
+
+#[test]
+fn a_remote_scan_asks_for_just_the_reads_that_it_planned() {
+    let asked = Arc::new(Mutex::new(Vec::new()));
+    let log = asked.clone();
+    let file = custom_file(write(&table(), layout()), move |requests| {
+        log.lock().extend(requests.iter().flat_map(|it| it.offset()..it.offset() + it.buffer().len()));
+        Ok(())
+    });
+    for stream in streams() {
+        let scan = scan_of(&file).columns(["id", "note"]).filter(expr("id >= 1750 and even = 1001")).remote(true);
+        let mut reader = stream.read(&scan.build().unwrap());
+        let planned = Vec::from_iter(reader.planned_reads().unwrap().into_iter().flat_map(|(_, bytes)| bytes));
+        asked.lock().clear();
+        assert_eq!(batches_of(&mut reader).map(|batch| batch.rows()).sum::<u64>(), 1);
+        asked.lock().sort();
+        assert!(*asked.lock() == planned);
+    }
+}

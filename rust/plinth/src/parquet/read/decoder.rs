@@ -71,7 +71,7 @@ impl Decoder {
     }
 
     /// The plan, with directories for the row groups of which it wants only some rows.
-    fn locate_pages(&self, plan: &BatchPlan) -> Result<BatchPlan> {
+    pub fn locate_pages(&self, plan: &BatchPlan) -> Result<BatchPlan> {
         let partial = plan.segments.iter().filter(|segment| segment.len() < segment.group_rows());
         let places: Vec<_> = partial.flat_map(|segment| segment.places()).collect();
         let indexed = self.session.directories(&places)?;

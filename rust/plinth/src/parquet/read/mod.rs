@@ -12,6 +12,7 @@ mod budget;
 mod cpu;
 mod cuda;
 mod decoder;
+mod deleted;
 mod directory;
 mod filter;
 mod header_walk;

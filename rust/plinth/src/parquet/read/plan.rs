@@ -39,6 +39,11 @@ impl Segment {
         self.file.row_groups()[self.row_group].rows
     }
 
+    /// The row group's first row, counted from the file's.
+    pub fn first_row(&self) -> u64 {
+        self.file.row_groups()[..self.row_group].iter().map(|group| group.rows).fold(0, u64::saturating_add)
+    }
+
     /// The leaves under all of its columns.
     pub fn places(&self) -> impl Iterator<Item = ChunkPlace<'_>> {
         (0..self.projection.decoded().fields().len()).flat_map(|column| self.places_of(column))

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fmt::{self, Debug};
+use std::ops::Range;
 
 use super::budget::Budget;
 use super::cuda::Prefetcher;
@@ -120,9 +121,26 @@ impl BatchReader {
     /// Where another reader would have to go on from: the first part of the scan that has rows left, counted from 0,
     /// and the first of those rows, counted from its file's first. There is none at the end.
     pub fn position(&self) -> Option<(usize, u64)> {
-        let Segment { file, part, row_group, rows, .. } = self.unread.front()?;
-        let earlier = file.row_groups()[..*row_group].iter().map(|group| group.rows);
-        Some((*part, earlier.fold(rows.ranges()[0].start, u64::saturating_add)))
+        let segment = self.unread.front()?;
+        Some((segment.part, segment.first_row().saturating_add(segment.rows.ranges()[0].start)))
+    }
+
+    /// The bytes that it expects to ask its sources for from here on, in that order, each with its part of the scan.
+    /// A source that is slow to answer can fetch them ahead. This reads the metadata by which rows are skipped.
+    pub fn planned_reads(&mut self) -> Result<Vec<(usize, Range<u64>)>> {
+        self.filtering.prune(&self.decoder.session, &mut self.unread)?;
+        if self.unread.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut reads = Vec::new();
+        for segment in self.decoder.locate_pages(&BatchPlan::new(self.unread.clone().into()))?.segments {
+            let first = reads.len();
+            for chunk in (0..segment.projection.decoded().fields().len()).flat_map(|column| segment.chunks(column)) {
+                reads.extend(chunk?.parts.into_iter().map(|part| (segment.part, part.bytes)));
+            }
+            reads[first..].sort_by_key(|(_, bytes)| bytes.start);
+        }
+        Ok(reads)
     }
 
     /// What stops this reader from another thread.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::deleted::DeletedRows;
 use super::filter::{Conditions, Filter};
 use super::plan::Segment;
 use super::project::{Table, View};
@@ -66,6 +67,8 @@ pub struct ScanBuilder {
     batch_bytes: Option<u64>,
     working_bytes: Option<u64>,
     skips_crcs: bool,
+    deleted: DeletedRows,
+    is_remote: bool,
 }
 
 impl ScanBuilder {
@@ -73,6 +76,20 @@ impl ScanBuilder {
     pub fn add(mut self, file: &ParquetFile, split: Split) -> Self {
         self.parts.push((file.clone(), split));
         self
+    }
+
+    /// The same without some rows, as a table format's deletion vector names them. `deleted` has a bit for each row of
+    /// the file, from the lowest of each byte. Rows past its end are kept.
+    pub fn add_without(mut self, file: &ParquetFile, split: Split, deleted: &[u8]) -> Self {
+        self.deleted.add(self.parts.len(), deleted);
+        self.add(file, split)
+    }
+
+    /// Whether a read of its sources takes long to start, as in an object store. The reader then asks for a batch's
+    /// bytes all at once and in their files' order, as [`BatchReader::planned_reads`](super::BatchReader::planned_reads)
+    /// foretells, and not as the columns are needed.
+    pub fn remote(self, is_remote: bool) -> Self {
+        Self { is_remote, ..self }
     }
 
     /// Reads every file as this schema. A field that a file lacks is null, and other types are converted where no value
@@ -142,6 +159,8 @@ impl ScanBuilder {
             batch_bytes: self.batch_bytes,
             working_bytes: self.working_bytes,
             check_crcs: !self.skips_crcs,
+            deleted: self.deleted.clone(),
+            is_remote: self.is_remote,
             uses_page_index: self.conditions.uses(Evidence::PageIndex),
         })
     }
@@ -173,6 +192,8 @@ pub struct Scan {
     pub(super) batch_bytes: Option<u64>,
     pub(super) working_bytes: Option<u64>,
     pub(super) check_crcs: bool,
+    pub(super) deleted: DeletedRows,
+    pub(super) is_remote: bool,
     pub(super) uses_page_index: bool,
 }
 

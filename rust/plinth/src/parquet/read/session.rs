@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::deleted::DeletedRows;
 use super::directory::Directory;
 use super::plan::{ChunkKey, ChunkPlace};
 use super::{ReadMetrics, Scan};
@@ -17,6 +18,8 @@ pub(super) struct Session {
     pub stream: Stream,
     pub canceller: Canceller,
     pub check_crcs: bool,
+    pub deleted: DeletedRows,
+    pub is_remote: bool,
     uses_page_index: bool,
     metrics: Mutex<ReadMetrics>,
     /// `None` for a chunk that has no usable offset index.
@@ -29,6 +32,8 @@ impl Session {
             stream,
             canceller,
             check_crcs: scan.check_crcs,
+            deleted: scan.deleted.clone(),
+            is_remote: scan.is_remote,
             uses_page_index: scan.uses_page_index,
             metrics: Mutex::default(),
             directories: Mutex::default(),

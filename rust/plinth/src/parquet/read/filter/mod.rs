@@ -126,7 +126,9 @@ impl Filtering {
     /// The rows of a plan that pass, with the wanted columns. It is tried again with fewer rows if memory runs out.
     pub fn read(&mut self, decoder: &Decoder, plan: &BatchPlan) -> Result<Batch> {
         let Some(steps) = self.filter.as_ref().and_then(|filter| filter.steps.as_ref()) else {
-            return decoder.decode(plan);
+            let (batch, Session { stream, deleted, .. }) = (decoder.decode(plan)?, &decoder.session);
+            let Some(kept) = deleted.mask(stream, plan)? else { return Ok(batch) };
+            return stream.filter_batch(&batch, &kept).and_then(|batch| stream.synchronize().map(|()| batch));
         };
         let batch;
         (batch, self.last) = steps.read(decoder, plan, self.last)?;

@@ -14,7 +14,7 @@ use crate::parquet::read::decoder::Decoder;
 use crate::parquet::read::plan::{BatchPlan, Segment};
 use crate::parquet::read::project::{Stored, View};
 use crate::parquet::read::rows::RowRanges;
-use crate::{Batch, Column, Expr, Reduction, Result, Scalar, Schema};
+use crate::{Batch, Column, Expr, Reduction, Result, Scalar, Schema, col};
 
 /// A first batch takes one step if statistics suggest that more than this share of its rows pass.
 const MOST_SHARE_PASSING: f64 = 0.5;
@@ -74,7 +74,7 @@ impl Steps {
             return Ok((self.expecting_all(decoder, plan)?, Outcome { skipped_rows: 0, ..last }));
         }
         let payload = pick(plan, &self.payload)?;
-        if stored_bytes(&payload) <= LEAST_SHARE_OF_BYTES * stored_bytes(plan) {
+        if decoder.session.is_remote || stored_bytes(&payload) <= LEAST_SHARE_OF_BYTES * stored_bytes(plan) {
             return self.in_one_step(decoder, plan, None);
         }
         match last.had_gaps.unwrap_or_else(|| self.expects_gaps(plan, &payload, &extents)) {
@@ -164,12 +164,18 @@ impl Steps {
         Ok(places.into_iter().zip(kept.columns().iter().cloned()).collect())
     }
 
+    /// A row that has been deleted is not tested, and does not pass.
     fn evaluate(&self, decoder: &Decoder, plan: &BatchPlan, tested: &Batch) -> Result<Column> {
-        let Segment { file, row_group, rows, .. } = &plan.segments[0];
-        self.mask.evaluate(&decoder.session.stream, tested, None).map(|mut masks| masks.remove(0)).map_err(|error| {
-            let (name, row) = (file.name(), rows.ranges()[0].start);
-            error.at(format_args!("{name}: filtering the rows read from row {row} of row group {row_group} on"))
-        })
+        let (Segment { file, row_group, rows, .. }, stream) = (&plan.segments[0], &decoder.session.stream);
+        let kept = decoder.session.deleted.mask(stream, plan)?;
+        let mask =
+            self.mask.evaluate(stream, tested, kept.as_ref()).map(|mut masks| masks.remove(0)).map_err(|error| {
+                let (name, row) = (file.name(), rows.ranges()[0].start);
+                error.at(format_args!("{name}: filtering the rows read from row {row} of row group {row_group} on"))
+            })?;
+        let Some(kept) = kept else { return Ok(mask) };
+        let both = Batch::from_columns([("kept", kept), ("passes", mask)])?;
+        stream.evaluate(&both, &strictly(&col("kept").and(col("passes"))))
     }
 }
 

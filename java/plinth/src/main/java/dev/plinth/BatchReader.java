@@ -1,5 +1,6 @@
 package dev.plinth;
 
+import java.util.List;
 import java.util.Optional;
 
 /** Gives a scan's rows as batches in device memory. {@link DeviceStream#read} makes one. */
@@ -40,6 +41,14 @@ public final class BatchReader implements AutoCloseable {
     return new WireReader(Native.get().readerPosition(handle)).option(Position::new);
   }
 
+  /**
+   * The bytes that it expects to ask its sources for from here on, in that order. A source that is slow to answer can
+   * fetch them ahead. This reads the metadata by which rows are skipped.
+   */
+  public List<PlannedRead> plannedReads() {
+    return new WireReader(Native.get().readerPlannedReads(handle)).list(PlannedRead::new);
+  }
+
   /** Counts its work up to the end of the last {@link #next}. It does not wait for one in progress. */
   public ReadMetrics metrics() {
     return new ReadMetrics(new WireReader(Native.get().readerMetrics(handle)));
@@ -63,6 +72,34 @@ public final class BatchReader implements AutoCloseable {
   @Override
   public void close() {
     handle.close();
+  }
+
+  /** Some bytes of one of a scan's files. */
+  public static final class PlannedRead {
+    private final int part;
+    private final long start;
+    private final long end;
+
+    private PlannedRead(WireReader in) {
+      part = in.smallNumber();
+      start = in.number();
+      end = in.number();
+    }
+
+    /** Which call of {@link Scan.Builder#add} they are for, counted from 0. */
+    public int part() {
+      return part;
+    }
+
+    /** The first one's place in the file. */
+    public long start() {
+      return start;
+    }
+
+    /** The place after the last. */
+    public long end() {
+      return end;
+    }
   }
 
   /** The first row that a reader has neither given nor ruled out. */

@@ -52,6 +52,7 @@ final class Native {
   native long deviceOpen(byte[] options);
   native byte[] deviceDescribe(Handle device);
   native byte[] deviceMemoryUse(Handle device);
+  native void deviceSetMemoryShare(Handle device, long bytes);
 
   native long streamNew(Handle device);
   native long streamWrap(Handle device, long cudaStream);
@@ -161,6 +162,7 @@ final class Native {
   native long readerNew(Handle stream, byte[] scan);
   native long readerNext(Handle reader);
   native byte[] readerPosition(Handle reader);
+  native byte[] readerPlannedReads(Handle reader);
   native void readerCancel(Handle reader);
   native byte[] readerMetrics(Handle reader);
 

@@ -2,8 +2,8 @@ package dev.plinth;
 
 import java.lang.ref.Reference;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 
@@ -12,14 +12,14 @@ import java.util.function.Function;
  * read any number of times while its files are open.
  */
 public final class Scan {
-  private final List<Map.Entry<ParquetFile, Split>> parts;
+  private final List<Part> parts;
   private final byte[] request;
   private final Schema schema;
 
   private Scan(Builder builder) {
     parts = List.copyOf(builder.parts);
     request = new WireWriter()
-        .list(parts, (out, part) -> part.getValue().write(out.number(part.getKey().handle.id)))
+        .list(parts, (out, part) -> part.write(out))
         .option(builder.wanted, (out, wanted) -> wanted.write(out).number(builder.match.ordinal()))
         .option(builder.columns, (out, names) -> out.list(names, WireWriter::text))
         .option(builder.batchBytes, WireWriter::number)
@@ -28,6 +28,7 @@ public final class Scan {
         .list(builder.prunings, (out, condition) -> condition.write(out))
         .number(builder.ignoredEvidence)
         .flag(builder.checkCrcs)
+        .flag(builder.isRemote)
         .finish();
     schema = new Schema(new WireReader(withRequest(Native.get()::scanSchema)));
   }
@@ -51,9 +52,26 @@ public final class Scan {
     }
   }
 
+  private static final class Part {
+    private final ParquetFile file;
+    private final Split split;
+    private final byte[] deleted;
+
+    Part(ParquetFile file, Split split, byte[] deletedOrNull) {
+      this.file = Objects.requireNonNull(file, "file");
+      this.split = Objects.requireNonNull(split, "split");
+      deleted = deletedOrNull;
+    }
+
+    void write(WireWriter out) {
+      split.write(out.number(file.handle.id));
+      out.option(deleted, WireWriter::bytes);
+    }
+  }
+
   /** The settings of a scan that is not built yet. */
   public static final class Builder {
-    private final List<Map.Entry<ParquetFile, Split>> parts = new ArrayList<>();
+    private final List<Part> parts = new ArrayList<>();
     private final List<Expr> filters = new ArrayList<>();
     private final List<Expr> prunings = new ArrayList<>();
     private Schema wanted;
@@ -63,12 +81,29 @@ public final class Scan {
     private Long workingBytes;
     private int ignoredEvidence;
     private boolean checkCrcs = true;
+    private boolean isRemote;
 
     private Builder() {}
 
     /** Adds part of a file. Rows come in the order of these calls, and a batch may span several files. */
     public Builder add(ParquetFile file, Split split) {
-      parts.add(Map.entry(file, split));
+      parts.add(new Part(file, split, null));
+      return this;
+    }
+
+    /** The same without the rows that a table format has deleted, counted from the file's first. */
+    public Builder addWithout(ParquetFile file, Split split, BitSet deleted) {
+      parts.add(new Part(file, split, deleted.toByteArray()));
+      return this;
+    }
+
+    /**
+     * Whether a read of its sources takes long to start, as in an object store. The reader then asks for a batch's
+     * bytes all at once and in their files' order, as {@link BatchReader#plannedReads} foretells, and not as the
+     * columns are needed.
+     */
+    public Builder remote(boolean isRemote) {
+      this.isRemote = isRemote;
       return this;
     }
 
