@@ -67,6 +67,7 @@ def parser() -> argparse.ArgumentParser:
 
 
 def run_example(file: Path | None) -> None:
+    toolchain.build_for_own_cards()
     build.rust()
     run("gradle", "--quiet", ":examples:installDist")
     run(EXAMPLE, file.resolve() if file else generated_file())

@@ -38,6 +38,15 @@ def activate() -> None:
         os.environ["JAVA_HOME"] = str(system_jdk())
 
 
+def build_for_own_cards() -> None:
+    """Has the kernels built for the cards of this machine, unless the user has named others or it has none."""
+    if os.environ["PLINTH_ARCHITECTURES"] == DAILY_ARCHITECTURES and shutil.which("nvidia-smi"):
+        capabilities = output("nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader").split()
+        own = sorted({"sm_" + capability.replace(".", "") for capability in capabilities})
+        if not set(own) <= set(DAILY_ARCHITECTURES.split(",")):
+            os.environ["PLINTH_ARCHITECTURES"] = ",".join(own)
+
+
 def python() -> Path:
     """The interpreter of a virtual environment that holds `requirements.txt`."""
     pins = hashlib.sha256(sys.version.encode() + REQUIREMENTS.read_bytes()).hexdigest()[:12]

@@ -21,6 +21,7 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>
 const OLDEST_NVCC: u32 = 12_000;
 /// The first whose threads are scheduled independently.
 const OLDEST_ARCHITECTURE: u32 = 70;
+const TURING: u32 = 75;
 /// The kernels use nothing newer, so later cards' machine code is assembled from this PTX, which tests have run.
 const NEWEST_PTX: u32 = 90;
 
@@ -76,14 +77,14 @@ impl Nvcc {
         Ok(Self { program, version, is_named })
     }
 
-    /// Machine code also runs on the later minor versions of its major one, so the first of each is enough. PTX serves
-    /// the cards that are newer than the compiler.
+    /// Machine code also runs on the later minor versions of its major one, so the first of each is enough, but
+    /// for Turing, whose kernels are held to fewer blocks. PTX serves the cards that are newer than the compiler.
     fn all_architectures(&self) -> Result<Vec<String>> {
         let listed = ask(&self.program, "--list-gpu-code")?;
         let mut known: Vec<_> = listed.split_whitespace().filter_map(number_of).collect();
         known.retain(|number| *number >= OLDEST_ARCHITECTURE);
         known.sort();
-        known.dedup_by_key(|number| *number / 10);
+        known.dedup_by_key(|number| (*number / 10, *number == TURING));
         Ok(known.iter().map(|number| format!("sm_{number}")).chain([format!("compute_{NEWEST_PTX}")]).collect())
     }
 }

@@ -73,8 +73,8 @@ impl DeviceArguments {
     }
 }
 
-fn device_choice(text: &str) -> Result<DeviceChoice, &'static str> {
-    text.parse().map_err(|_| "use auto, cpu, cuda or cuda:N")
+fn device_choice(text: &str) -> Result<DeviceChoice, String> {
+    text.parse().map_err(|error: plinth::Error| error.message().into())
 }
 
 fn main() -> ExitCode {

@@ -47,3 +47,16 @@ fn the_driver_is_found_without_its_development_link() {
     fs::copy(library, folder.path().join("libcuda.so.1")).unwrap();
     assert_eq!(complaint("cuda", ("LD_LIBRARY_PATH", folder.path().to_str().unwrap())), "");
 }
+
+/// An image with the toolkit may have its stub earlier on the path.
+#[test]
+fn the_driver_is_found_before_a_stub() {
+    let Some(library) = simulator() else { return };
+    let (stubs, drivers) = (tempfile::tempdir().unwrap(), library.parent().unwrap());
+    let source = stubs.path().join("stub.c");
+    fs::write(&source, "int cuDriverGetVersion(int* version) { return 34; }").unwrap();
+    let built = Command::new("cc").arg("-shared").arg(source).arg("-o").arg(stubs.path().join("libcuda.so")).status();
+    assert!(built.unwrap().success());
+    let path = env::join_paths([stubs.path(), drivers]).unwrap();
+    assert_eq!(complaint("cuda", ("LD_LIBRARY_PATH", path.to_str().unwrap())), "");
+}

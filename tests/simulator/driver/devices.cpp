@@ -101,6 +101,13 @@ CUresult cuDeviceGetName(char* name, int capacity, CUdevice device) {
   });
 }
 
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
+  return call_on_host([&] {
+    require_device(device);
+    for (int at = 0; at < 16; ++at) uuid->bytes[at] = static_cast<char>(16 * (device + 1) + at);
+  });
+}
+
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
   return call_on_host([&] {
     require_device(device);

@@ -8,7 +8,7 @@ use jni::sys::jbyteArray;
 use jni::{EnvUnowned, jni_mangle};
 use plinth::{Device, DeviceBuilder, DeviceInfo, Result, Stream};
 
-use super::call::boundary;
+use super::call::{boundary, unsigned};
 use super::wire::{Put, Reader, Writer};
 use crate::handles;
 
@@ -21,6 +21,7 @@ impl Put for DeviceInfo {
     fn put(&self, out: &mut Writer) -> Result<()> {
         out.put(self.choice.to_string())?;
         out.put(&self.name)?;
+        out.put(&self.uuid)?;
         out.put(self.memory_bytes)?;
         out.put(&self.problem)
     }
@@ -73,6 +74,11 @@ pub fn device_memory_use(env: EnvUnowned, this: JObject, device: JObject) -> jby
             out.put((spills.host_bytes + spills.disk_bytes, spills.total_bytes))
         })
     })
+}
+
+#[jni_mangle("dev.plinth.Native")]
+pub fn device_set_memory_share(env: EnvUnowned, this: JObject, device: JObject, bytes: i64) {
+    boundary(env, this, |call| call.get::<Device>(&device)?.set_memory_share(unsigned(bytes, "share of memory")?))
 }
 
 #[jni_mangle("dev.plinth.Native")]

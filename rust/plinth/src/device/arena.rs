@@ -5,12 +5,14 @@
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::Range;
+use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 
 use super::allocation::{Access, Marks};
 use super::driver::{Context, Queue};
 use super::free_ranges::FreeRanges;
+use super::meter::Meter;
 use crate::error::error;
 use crate::{ErrorKind, Result};
 
@@ -29,8 +31,7 @@ const MOST_RETIRING_BYTES: u64 = 4 << 30;
 
 pub(super) struct Arena {
     context: &'static Context,
-    /// Large blocks go past this only while their free ranges are too scattered for a buffer.
-    limit: u64,
+    meter: Arc<Meter>,
     state: Mutex<State>,
 }
 
@@ -60,8 +61,13 @@ struct Retiring {
 }
 
 impl Arena {
-    pub fn new(context: &'static Context, limit: u64) -> Self {
-        Self { context, limit: limit.min(context.card.memory_bytes), state: Mutex::default() }
+    pub fn new(context: &'static Context, meter: Arc<Meter>) -> Self {
+        Self { context, meter, state: Mutex::default() }
+    }
+
+    /// Large blocks go past this only while their free ranges are too scattered for a buffer.
+    fn limit(&self) -> u64 {
+        self.meter.share().min(self.context.card.memory_bytes)
     }
 
     /// The address of `len` bytes, which `queue` may use from this point in its work on.
@@ -89,12 +95,21 @@ impl Arena {
     /// Tries to hold one block for many buffers that come to `len` bytes, so that it need not grow while they are made.
     pub fn expect(&self, len: u64) {
         let mut state = self.state.lock();
-        if state.blocks.iter().all(|(start, (end, _))| end - start < len.min(self.limit)) {
+        if state.blocks.iter().all(|(start, (end, _))| end - start < len.min(self.limit())) {
             self.retire(&mut state);
             self.release_idle_blocks(&mut state, Size::Large);
             // Some room to spare keeps slightly larger tasks from doing this again.
             let block = (len + len / 8).min(self.room(&state));
             let _ = (block >= len).then(|| self.grow(&mut state, block, Size::Large));
+        }
+    }
+
+    /// Lets go of its idle blocks, if it holds more than its limit.
+    pub fn trim(&self) {
+        let mut state = self.state.lock();
+        self.retire(&mut state);
+        if state.held[Size::Large as usize] > self.limit() {
+            self.release_idle_blocks(&mut state, Size::Large);
         }
     }
 
@@ -119,7 +134,7 @@ impl Arena {
     }
 
     fn room(&self, state: &State) -> u64 {
-        self.limit.saturating_sub(state.held[Size::Large as usize])
+        self.limit().saturating_sub(state.held[Size::Large as usize])
     }
 
     fn grow(&self, state: &mut State, len: u64, size: Size) -> Result<()> {
@@ -143,7 +158,7 @@ impl Arena {
         for Retiring { range, size, .. } in retired {
             let (&start, &(end, _)) = state.blocks.range(..=range.start).next_back().expect("it was cut from a block");
             let is_idle = state.free[size as usize].insert(range, &(start..end)) == (start..end);
-            if is_idle && size == Size::Large && state.held[size as usize] >= self.limit + PAGE_BYTES {
+            if is_idle && size == Size::Large && state.held[size as usize] >= self.limit() + PAGE_BYTES {
                 self.release_if_idle(state, start..end, size);
             }
         }

@@ -63,7 +63,7 @@ impl Coverage {
 mod tests {
     use super::*;
 
-    const RELEASE: &str = "sm_70, sm_80, sm_90, sm_100, sm_120, compute_90";
+    const RELEASE: &str = "sm_70, sm_75, sm_80, sm_90, sm_100, sm_120, compute_90";
 
     fn problem(architectures: &'static str, nvcc: u32, card: u32, driver: u32) -> String {
         let coverage = Coverage { architectures, nvcc: CudaVersion(nvcc) };

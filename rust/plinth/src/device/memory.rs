@@ -35,12 +35,16 @@ pub(super) struct GpuMemory {
 
 impl GpuMemory {
     pub fn new(context: &'static Context, meter: Arc<Meter>, checking: bool) -> Arc<Self> {
-        Arc::new(Self { context, arena: (!checking).then(|| Arena::new(context, meter.limit)), meter })
+        Arc::new(Self { context, arena: (!checking).then(|| Arena::new(context, meter.clone())), meter })
     }
 
     /// Makes ready for many buffers that come to about `len` bytes.
     pub fn expect(&self, len: u64) {
         self.arena.iter().filter(|_| len >= LEAST_EXPECTED).for_each(|arena| arena.expect(len));
+    }
+
+    pub fn trim(&self) {
+        self.arena.iter().for_each(Arena::trim);
     }
 
     /// Memory for use on `queue`. The caller must mark it as written there, since earlier work there may still use it.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
@@ -23,7 +24,9 @@ pub struct MemoryUse {
 
 /// Counts live bytes against a limit.
 pub(crate) struct Meter {
-    pub(super) limit: u64,
+    limit: u64,
+    /// What work plans for and spills down to, which is at most the limit. No allocation fails for passing it.
+    share: AtomicU64,
     ledger: Mutex<Ledger>,
     changed: Condvar,
 }
@@ -84,7 +87,15 @@ impl Ledger {
 
 impl Meter {
     pub(super) fn new(limit: u64) -> Arc<Self> {
-        Arc::new(Self { limit, ledger: Mutex::default(), changed: Condvar::new() })
+        Arc::new(Self { limit, share: limit.into(), ledger: Mutex::default(), changed: Condvar::new() })
+    }
+
+    pub fn share(&self) -> u64 {
+        self.share.load(Ordering::Relaxed)
+    }
+
+    pub fn set_share(&self, bytes: u64) {
+        self.release(|_| self.share.store(bytes.min(self.limit), Ordering::Relaxed));
     }
 
     pub fn counts(&self) -> MemoryUse {

@@ -22,6 +22,8 @@ mod open;
 mod pending;
 mod pinned;
 mod probe;
+#[cfg(test)]
+mod small_cards;
 mod span;
 mod stream;
 mod sync;

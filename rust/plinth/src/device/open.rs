@@ -19,7 +19,8 @@ const DEFAULT_PINNED_LIMIT: u64 = 4 << 30;
 /// It fits the memory that Spark allows an executor beside its heap, which is at least 384 MiB.
 const DEFAULT_SPILL_HOST_LIMIT: u64 = 128 << 20;
 
-/// Which device to open. As text it is `auto`, `cpu`, `cuda` or `cuda:N`.
+/// Which device to open. As text it is `auto`, `cpu`, `cuda` or `cuda:N`. N may also be a UUID, written as
+/// `nvidia-smi -L` does with `GPU-` or `MIG-` first, which parsing looks up.
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq)]
 #[non_exhaustive]
 pub enum DeviceChoice {
@@ -41,6 +42,7 @@ impl FromStr for DeviceChoice {
             ("cpu", _) => Ok(Self::Cpu),
             ("cuda", _) => Ok(Self::Cuda(0)),
             (_, Some(Ok(ordinal))) => Ok(Self::Cuda(ordinal)),
+            _ if text.starts_with("cuda:GPU-") || text.starts_with("cuda:MIG-") => probe::find(&text["cuda:".len()..]),
             _ => Err(error!(InvalidArgument, "{text:?} is not a device; use auto, cpu, cuda or cuda:N")),
         }
     }
@@ -222,9 +224,9 @@ impl Device {
         if self.is_gpu() { check_not_lost() } else { Ok(()) }
     }
 
-    /// The most that its buffers can hold at once, as far as is known.
+    /// The most that its buffers should hold at once, as far as is known.
     pub(crate) fn capacity(&self) -> u64 {
-        self.meter().limit.min(self.gpu().map_or(u64::MAX, |gpu| gpu.context.card.memory_bytes))
+        self.meter().share().min(self.gpu().map_or(u64::MAX, |gpu| gpu.context.card.memory_bytes))
     }
 
     /// Whether both were opened by one call, and so count their memory together.
@@ -240,6 +242,11 @@ impl Device {
     /// Makes ready for many allocations that come to about `bytes`.
     pub(crate) fn expect_allocations(&self, bytes: u64) {
         self.gpu().inspect(|gpu| gpu.memory.expect(bytes));
+    }
+
+    /// Gives the card the idle blocks that are beyond this device's share.
+    pub(crate) fn trim(&self) {
+        self.gpu().inspect(|gpu| gpu.memory.trim());
     }
 
     /// The one memory manager of this device, which `make` is asked for once.

@@ -78,6 +78,14 @@ impl PinnedPool {
         self.state.lock().held_bytes
     }
 
+    /// Whether buffers own less than half of the cap.
+    pub fn is_mostly_free(&self) -> bool {
+        let state = self.state.lock();
+        let is_under_half = |bytes| bytes < self.limit / 2;
+        is_under_half(state.held_bytes)
+            || is_under_half(state.held_bytes - state.idle.iter().map(|block| block.class.size).sum::<u64>())
+    }
+
     /// The most that [`Self::stage`] may be asked for.
     pub fn staging_bytes(&self) -> u64 {
         STAGING_BYTES.min(1 << self.limit.ilog2())

@@ -107,12 +107,14 @@ impl Stream {
         self.upload(&block, to)
     }
 
-    /// Pinned blocks for pieces of these lengths, which others' code may keep. Under a tight cap only the first come.
-    pub(crate) fn lend_blocks(&self, lengths: impl Iterator<Item = u64>) -> Result<Vec<HostBuffer>> {
+    /// Pinned blocks for pieces of these lengths, which others' code may keep. Only the first come once the pool is
+    /// half lent, so that many tasks under a tight cap each get one.
+    pub(crate) fn lend_blocks(&self, mut lengths: impl Iterator<Item = u64>) -> Result<Vec<HostBuffer>> {
         let gpu = self.device().gpu().ok_or_else(|| error!(Internal, "the CPU stages nothing"))?;
-        let mut blocks = lengths.map(|len| gpu.pinned.lend_piece(len).map(HostBuffer::pinned));
-        let first = blocks.next().transpose()?;
-        Ok(first.into_iter().chain(blocks.map_while(Result::ok)).collect())
+        let lend = |len| gpu.pinned.lend_piece(len).map(HostBuffer::pinned);
+        let first = lengths.next().map(lend).transpose()?;
+        let others = lengths.take_while(|_| gpu.pinned.is_mostly_free()).map_while(|len| lend(len).ok());
+        Ok(first.into_iter().chain(others).collect())
     }
 
     pub(super) fn download_piece(&self, from: &Buffer, traffic: Traffic) -> Result<HostBuffer> {

@@ -83,6 +83,16 @@ impl Device {
         self.memory().store.counts()
     }
 
+    /// Keeps to about `bytes` from now on, or to the device's limit if that is less, as when other processes come to
+    /// share its card. What is idle and does not fit spills, and goes back to the card. Work that is running goes on.
+    pub fn set_memory_share(&self, bytes: u64) -> Result<()> {
+        self.meter().set_share(bytes);
+        let _turn = self.memory().head_of_line.lock();
+        while self.memory_use().live_bytes > bytes && self.memory().spill_one()?.is_some() {}
+        self.trim();
+        Ok(())
+    }
+
     pub(crate) fn memory(&self) -> &Manager {
         self.manager(|settings| Manager {
             readers: Census::default(),

@@ -72,3 +72,17 @@ fn a_used_stash_and_damaged_bytes_are_refused() {
         assert_eq!(kind_of(read_blocks(&stream, batch[0].schema(), vec![cut_short])), ErrorKind::CorruptInput);
     }
 }
+
+#[test]
+fn a_smaller_share_of_the_device_spills_what_is_idle_and_refuses_nothing() {
+    for stream in streams() {
+        let (stash, device) = (stream.stash(0), stream.device());
+        let rows = || [Batch::from_columns([("row", longs(&stream, 0..200_000))]).unwrap()];
+        fill(&stream, &stash, &rows(), &Partitioning::round_robin(2, 0)).unwrap();
+        assert!(live_bytes(&stream) > 1 << 20);
+        device.set_memory_share(1 << 20).unwrap();
+        assert_eq!(live_bytes(&stream), 0);
+        let found = read_blocks(&stream, rows()[0].schema(), vec![Block::Stashed(stash.clone(), 0..2)]).unwrap();
+        assert_eq!(found.iter().map(Batch::rows).sum::<u64>(), 200_000);
+    }
+}

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use std::ffi::{CStr, CString};
 use std::{fmt, ptr};
 
-use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
+use super::sys::{self, CUdevice_attribute as Attribute, CUresult};
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 
@@ -13,7 +13,7 @@ use super::{Handle, Spares, check, loss};
 use crate::error::error;
 use crate::{Error, ErrorKind, Result};
 
-/// Every driver call that Plinth makes exists in this version, since cudarc's `cuda-12000` feature declares no others.
+/// Every driver call that Plinth makes exists in this version, since each is checked against cudarc's for it.
 const OLDEST_DRIVER: CudaVersion = CudaVersion(12_000);
 
 static DRIVER: Lazy<Result<Driver>> = Lazy::new(|| Driver::start().map_err(as_no_device));
@@ -45,8 +45,7 @@ struct Driver {
 
 impl Driver {
     fn start() -> Result<Self> {
-        // SAFETY: the driver's library may be loaded at any time.
-        if !unsafe { sys::is_culib_present() } {
+        if !sys::is_installed() {
             return Err(error!(NoDevice, "the NVIDIA driver (libcuda.so.1) is not installed"));
         }
         let (mut number, mut cards) = (0, 0);
@@ -79,6 +78,8 @@ fn as_no_device(error: Error) -> Error {
 pub(in crate::device) struct Card {
     pub ordinal: u32,
     pub name: String,
+    /// Of its slice, if the process sees only that.
+    pub uuid: [u8; 16],
     pub memory_bytes: u64,
     /// The compute capability, as in `sm_90`.
     pub architecture: u32,
@@ -94,10 +95,12 @@ impl Card {
             return Err(error!(NoDevice, "there is no GPU {ordinal}; the driver sees {cards}"));
         }
         let (mut device, mut name, mut memory_bytes) = (0, [0u8; 256], 0);
+        let mut uuid = sys::CUuuid { bytes: [0; 16] };
         // SAFETY: each call writes only to the local that it is given.
         unsafe {
             check("find the GPU", sys::cuDeviceGet(&mut device, ordinal as i32))?;
             check("name the GPU", sys::cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, device))?;
+            check("identify the GPU", sys::cuDeviceGetUuid_v2(&mut uuid, device))?;
             check("size the GPU's memory", sys::cuDeviceTotalMem_v2(&mut memory_bytes, device))?;
         }
         let attribute = |which| {
@@ -109,6 +112,7 @@ impl Card {
         Ok(Self {
             ordinal,
             name: CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned(),
+            uuid: bytemuck::cast(uuid.bytes),
             memory_bytes: memory_bytes as u64,
             architecture: 10 * attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
                 + attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use cudarc::driver::sys::{self, CUevent_flags, CUresult};
+use super::sys::{self, CUevent_flags, CUresult};
 
 use super::{Context, Handle, Queue};
 use crate::Result;

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::ops::Range;
 use std::ptr;
 
-use cudarc::driver::sys::{self, CUpointer_attribute as Attribute};
+use super::sys::{self, CUpointer_attribute as Attribute};
 
 use super::{Context, Queue};
 use crate::Result;

@@ -6,11 +6,10 @@ mod loss;
 mod memory;
 mod queue;
 mod spares;
+mod sys;
 
 use std::ffi::CStr;
 use std::ptr;
-
-use cudarc::driver::sys::{self, CUresult};
 
 pub(super) use context::{Card, Context, CudaVersion, Function, card_count};
 pub(super) use event::Event;
@@ -19,6 +18,7 @@ pub(super) use memory::Route;
 pub(super) use queue::Queue;
 
 use self::spares::Spares;
+use self::sys::CUresult;
 use crate::{Error, ErrorKind, Result};
 
 /// Turns the status of the driver call that tried to `action` into a result.

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use cudarc::driver::sys::{self, CUstream_flags};
+use super::sys::{self, CUstream_flags};
 
 use super::{Context, Event, Function, Handle};
 use crate::Result;

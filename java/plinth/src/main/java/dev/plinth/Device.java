@@ -57,6 +57,14 @@ public final class Device implements AutoCloseable {
     return new MemoryUse(new WireReader(Native.get().deviceMemoryUse(handle)));
   }
 
+  /**
+   * Keeps to about this many bytes from now on, or to the device's limit if that is less, as when other processes come
+   * to share its card. What is idle and does not fit spills, and goes back to the card. Work that is running goes on.
+   */
+  public void setMemoryShare(long bytes) {
+    Native.get().deviceSetMemoryShare(handle, bytes);
+  }
+
   /** Makes a stream. */
   public DeviceStream newStream() {
     return new DeviceStream(Native.get().streamNew(handle));

@@ -7,12 +7,14 @@ import java.util.OptionalLong;
 public final class DeviceInfo {
   private final String choice;
   private final String name;
+  private final Optional<String> uuid;
   private final OptionalLong memoryBytes;
   private final Optional<String> problem;
 
   DeviceInfo(WireReader in) {
     choice = in.text();
     name = in.text();
+    uuid = in.option(WireReader::text);
     memoryBytes = in.optionalNumber();
     problem = in.option(WireReader::text);
   }
@@ -25,6 +27,11 @@ public final class DeviceInfo {
   /** Its name for people. */
   public String name() {
     return name;
+  }
+
+  /** The UUID of a GPU or of its MIG slice, as 32 hexadecimal digits. */
+  public Optional<String> uuid() {
+    return uuid;
   }
 
   /** A GPU's memory. */
