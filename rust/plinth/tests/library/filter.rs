@@ -330,8 +330,8 @@ fn deleted_rows_are_left_out_wherever_batches_and_pages_are_cut() {
     let file = host_file(&write(&table(), layout())).unwrap();
     let is_deleted = |row: i64| row < 3200 && (row % 7 == 3 || (990..2010).contains(&row));
     let deleted = arrow_buffer::BooleanBuffer::from_iter((0..3200).map(is_deleted));
-    let conditions: [(_, fn(i64) -> bool); 4] = [
-        (None, |_| true),
+    let conditions = [
+        (None, (|_| true) as fn(i64) -> bool),
         (Some("id >= 0"), |_| true),
         (Some("id >= 2345 and id < 2700"), |row| (2345..2700).contains(&row)),
         (Some("if(id = 10, 9223372036854775807, 0) + id < 100"), |row| row < 100),

@@ -31,8 +31,8 @@ fn rows(stream: &Stream) -> Batch {
 
 #[test]
 fn comparisons_and_searches_find_the_one_byte() {
-    let checks: [(&str, fn(&str) -> bool); 5] = [
-        ("marked < plain", |text| *text < *plain()),
+    let checks = [
+        ("marked < plain", (|text| *text < *plain()) as fn(&str) -> bool),
         ("marked = concat(marked, '')", |_| true),
         ("contains(marked, 'z')", |text| text.contains('z')),
         ("contains(marked, 'ad')", |text| text.contains("ad")),
