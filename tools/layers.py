@@ -10,7 +10,7 @@ LIBRARY = ROOT / "rust/plinth/src"
 PLUGIN = ROOT / "java/plinth-spark/src"
 # Each may import only those before it.
 FOLDERS = ["device", "memory", "column", "codec", "compute", "expr", "parquet", "exec"]
-PACKAGES = ["base", "expr", "exec", "scan", "shuffle", "plan"]
+PACKAGES = ["base", "expr", "exec", "scan", "write", "shuffle", "plan"]
 
 
 def check() -> None:

@@ -49,8 +49,12 @@ def build_for_own_cards() -> None:
 
 def python() -> Path:
     """The interpreter of a virtual environment that holds `requirements.txt`."""
-    pins = hashlib.sha256(sys.version.encode() + REQUIREMENTS.read_bytes()).hexdigest()[:12]
-    return virtual_environment(f"python-{pins}", "--requirement", str(REQUIREMENTS)) / "bin/python"
+    return virtual_environment(f"python-{digest_of()}", "--requirement", str(REQUIREMENTS)) / "bin/python"
+
+
+def digest_of(*versions: str) -> str:
+    """What names an environment that has `requirements.txt`, and these too."""
+    return hashlib.sha256("".join([sys.version, *versions]).encode() + REQUIREMENTS.read_bytes()).hexdigest()[:12]
 
 
 def nvcc() -> Path:
@@ -77,8 +81,8 @@ def cbindgen() -> Path:
 
 def pyspark() -> Path:
     """The interpreter of a virtual environment with PySpark, which is too large for `requirements.txt`."""
-    pins = [f"pyspark[sql]=={PYSPARK_VERSION}", f"pandas=={PANDAS_VERSION}"]
-    return virtual_environment(f"pyspark-{PYSPARK_VERSION}-pandas-{PANDAS_VERSION}", *pins) / "bin/python"
+    pins = [f"pyspark[sql]=={PYSPARK_VERSION}", f"pandas=={PANDAS_VERSION}", f"--constraint={REQUIREMENTS}", "duckdb"]
+    return virtual_environment(f"pyspark-{digest_of(PYSPARK_VERSION, PANDAS_VERSION)}", *pins) / "bin/python"
 
 
 def tpcds_tables() -> Path:

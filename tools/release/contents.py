@@ -17,11 +17,11 @@ def check(folder: Path) -> None:
     size = layout.PLATFORM_JAR.stat().st_size
     print(f"{layout.PLATFORM_JAR.name} has {size / 1e6:.1f} MB")
     require(size < MOST_JAR_BYTES, f"the platform jar must have under {MOST_JAR_BYTES:,} bytes")
-    for jar in (layout.JAR, layout.SPARK_JAR):
+    for jar in (layout.JAR, layout.SPARK_JAR, layout.SPARK3_JAR):
         check_documentation(jar)
 
     c_archive, command_archive = unpack(layout.C_ARCHIVE, folder), unpack(layout.COMMAND_ARCHIVE, folder)
-    jars = [unpack(jar, folder) for jar in (layout.PLATFORM_JAR, layout.SPARK_JAR)]
+    jars = [unpack(jar, folder) for jar in (layout.PLATFORM_JAR, layout.SPARK_JAR, layout.SPARK3_JAR)]
     for top in (c_archive, command_archive, *(jar / "META-INF" for jar in jars)):
         require((top / "LICENSE").exists() and (top / "notices/crates.txt").exists(), f"{top} lacks its notices")
 

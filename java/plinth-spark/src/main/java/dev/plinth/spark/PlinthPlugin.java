@@ -4,8 +4,8 @@ import dev.plinth.spark.base.Settings;
 import dev.plinth.spark.exec.Devices;
 import dev.plinth.spark.plan.Gpus;
 import dev.plinth.spark.shuffle.LineResidence;
-import java.io.IOException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
@@ -13,33 +13,36 @@ import org.apache.spark.api.plugin.DriverPlugin;
 import org.apache.spark.api.plugin.ExecutorPlugin;
 import org.apache.spark.api.plugin.PluginContext;
 import org.apache.spark.api.plugin.SparkPlugin;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The value for {@code spark.plugins}. */
 public final class PlinthPlugin implements SparkPlugin {
-  private static final Logger LOG = LoggerFactory.getLogger(PlinthPlugin.class);
-  /** The one message that an executor sends the driver. */
-  private static final String HAS_GPU = "has a GPU";
+  /**
+   * Adaptive execution takes its estimate of a running stage's rows for a bound, and estimates none after an offset. So
+   * these drop a sort, a distinct or a limit if another stage ends first, and Plinth changes which does.
+   */
+  private static final List<String> UNSOUND_RULES = List.of("OptimizeOneRowPlan", "EliminateLimits");
 
   @Override
   public DriverPlugin driverPlugin() {
     return new DriverPlugin() {
       @Override
       public Map<String, String> init(SparkContext spark, PluginContext context) {
+        Line.check(spark.version(), scala.util.Properties.versionNumberString());
         // A bad setting stops the application here, rather than each executor in turn.
         new Settings.Executor(spark.conf());
-        append(spark.conf(), "spark.sql.extensions", PlinthExtensions.class);
-        Explainer.SETTINGS.forEach((key, addition) -> append(spark.conf(), key, addition));
+        append(spark.conf(), "spark.sql.extensions", PlinthExtensions.class.getName());
+        Explainer.SETTINGS.forEach((key, addition) -> append(spark.conf(), key, addition.getName()));
+        UNSOUND_RULES.forEach(rule -> append(
+            spark.conf(), "spark.sql.adaptive.optimizer.excludedRules", "org.apache.spark.sql.catalyst.optimizer." + rule));
         LineResidence.install(spark.conf());
-        Gpus.setReported(false);
+        Gpus.forget();
         return Map.of();
       }
 
+      /** The one message that an executor sends has a card that it uses, and its own id. */
       @Override
       public Object receive(Object message) {
-        Gpus.setReported(true);
-        return null;
+        return Gpus.report(((String[]) message)[0], ((String[]) message)[1]);
       }
     };
   }
@@ -50,7 +53,8 @@ public final class PlinthPlugin implements SparkPlugin {
       @Override
       public void init(PluginContext context, Map<String, String> extraSettings) {
         var settings = new Settings.Executor(context.conf());
-        Devices.start(settings, Devices.gpusAmong(context.resources()), () -> report(context));
+        Devices.start(settings, Devices.gpusAmong(context.resources()), 
+            card -> (int) context.ask(new String[] {card, context.executorID()}));
       }
 
       @Override
@@ -60,18 +64,10 @@ public final class PlinthPlugin implements SparkPlugin {
     };
   }
 
-  private static void report(PluginContext context) {
-    try {
-      context.send(HAS_GPU);
-    } catch (IOException | IllegalStateException failure) {
-      LOG.warn("Plinth could not tell the driver of this executor's GPU", failure);
-    }
-  }
-
-  private static void append(SparkConf conf, String key, Class<?> addition) {
+  private static void append(SparkConf conf, String key, String addition) {
     String classes = conf.get(key, "");
-    if (Arrays.stream(classes.split(",")).map(String::strip).noneMatch(addition.getName()::equals)) {
-      conf.set(key, classes.isBlank() ? addition.getName() : classes + "," + addition.getName());
+    if (Arrays.stream(classes.split(",")).map(String::strip).noneMatch(addition::equals)) {
+      conf.set(key, classes.isBlank() ? addition : classes + "," + addition);
     }
   }
 }

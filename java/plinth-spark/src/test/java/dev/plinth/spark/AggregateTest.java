@@ -133,6 +133,7 @@ class AggregateTest extends Differential {
     values("strings", "s", "('z'), ('é'), ('\uffff'), ('😀'), (''), (string(x'ff')), ('a\\0'), ('a')");
     assertAggregates(
         "select hex(min(s)), hex(max(s)), count_if(s > '\uffff'), count_if(s = string(x'ff')) from strings");
+    needSpark4("collations");
     assertStays("select min(s collate utf8_lcase) from strings", "UTF8_LCASE");
   }
 

@@ -1,5 +1,6 @@
 package dev.plinth.spark;
 
+import dev.plinth.spark.base.Scala;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.HexFormat;
@@ -14,7 +15,7 @@ record Answer(List<String> rows, List<String> errors) {
 
   static Answer of(SparkSession session, String query) {
     try {
-      var rows = session.sql(query).collectAsList().stream().map(Answer::textOf);
+      var rows = session.sql(query).collectAsList().stream().map(row -> textOf(row, DIGITS));
       return new Answer(rows.sorted().toList(), List.of());
     } catch (Exception failure) {
       List<String> errors = Differential.errors(failure);
@@ -23,13 +24,13 @@ record Answer(List<String> rows, List<String> errors) {
     }
   }
 
-  private static String textOf(Object value) {
+  static String textOf(Object value, MathContext digits) {
     if (value instanceof Row row) {
-      return textOf(row.toSeq());
+      return textOf(row.toSeq(), digits);
     } else if (value instanceof scala.collection.Iterable<?> items) {
-      return items.toList().map(Answer::textOf).mkString("[", ", ", "]");
+      return Scala.list(items).stream().map(item -> textOf(item, digits)).toList().toString();
     } else if (value instanceof Double number && Double.isFinite(number) && number != 0) {
-      return new BigDecimal(number).round(DIGITS).stripTrailingZeros().toString();
+      return new BigDecimal(number).round(digits).stripTrailingZeros().toString();
     }
     return value instanceof byte[] bytes ? HexFormat.of().formatHex(bytes) : String.valueOf(value);
   }

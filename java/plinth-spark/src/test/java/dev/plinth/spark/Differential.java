@@ -15,6 +15,7 @@ import dev.plinth.spark.plan.PlinthScanExec;
 import dev.plinth.spark.plan.Reasons;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.math.MathContext;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -25,14 +26,17 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkThrowable;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.util.Utils;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Assumptions;
 
 /** Runs a query with Plinth and with plain Spark, and compares. All tests share one session, on the CPU back end. */
 abstract class Differential {
@@ -51,9 +55,16 @@ abstract class Differential {
       Map.entry(Settings.DEVICE, "cpu"),
       Map.entry("spark.ui.enabled", "false"),
       Map.entry(PARTITIONS, "2"),
+      // These are the defaults of Spark 4.
+      Map.entry(ANSI, "true"),
+      Map.entry("spark.sql.parquet.datetimeRebaseModeInRead", "CORRECTED"),
+      Map.entry("spark.sql.parquet.datetimeRebaseModeInWrite", "CORRECTED"),
+      Map.entry("spark.sql.parquet.int96RebaseModeInRead", "CORRECTED"),
+      Map.entry("spark.sql.parquet.int96RebaseModeInWrite", "CORRECTED"),
       Map.entry("spark.sql.session.timeZone", "UTC"),
       Map.entry("spark.sql.datetime.java8API.enabled", "true"),
-      Map.entry("spark.hadoop.fs.remote.impl", RemoteFileSystem.class.getName()));
+      Map.entry("spark.hadoop.fs.hdfs.impl", RemoteFileSystem.class.getName()),
+      Map.entry("spark.hadoop.fs.store.impl", RemoteFileSystem.Store.class.getName()));
 
   /** Spark deletes it when the JVM ends. */
   static final Path FOLDER = Utils.createTempDir(System.getProperty("java.io.tmpdir"), "plinth").toPath();
@@ -64,13 +75,23 @@ abstract class Differential {
       .config("spark.sql.warehouse.dir", FOLDER.resolve("warehouse").toString())
       .getOrCreate();
 
+  static final boolean IS_SPARK_4 = !Shims.IS_SPARK_3;
+
   private final Set<String> changedKeys = new HashSet<>();
   private boolean hasRestarted;
+  /** How many executors the driver says use a card, from the next restart on. */
+  volatile int sharers = 1;
 
   /** A query's rows as text, and the plan that gave them. */
   record Outcome(List<String> rowsAsGiven, SparkPlan plan) {
     static Outcome of(Dataset<Row> query) {
-      return new Outcome(query.collectAsList().stream().map(Row::json).toList(), query.queryExecution().executedPlan());
+      return new Outcome(query.collectAsList().stream().map(Outcome::textOf).toList(), query.queryExecution().executedPlan());
+    }
+
+    /** Spark 3.5 has no JSON for a timestamp without a zone. */
+    private static String textOf(Row row) {
+      boolean lacksJson = !IS_SPARK_4 && row.schema().existsRecursively(DataTypes.TimestampNTZType::equals);
+      return lacksJson ? Answer.textOf(row, MathContext.UNLIMITED) : row.json();
     }
 
     /** In order of their text. */
@@ -114,15 +135,16 @@ abstract class Differential {
   void restart(Map<String, String> settings, String... gpus) {
     SparkConf conf = spark.sparkContext().getConf();
     settings.forEach(conf::set);
-    Devices.start(new Settings.Executor(conf), List.of(gpus), () -> {});
+    Devices.start(new Settings.Executor(conf), List.of(gpus), card -> sharers);
     hasRestarted = true;
   }
 
   @AfterEach
   void restore() {
     changedKeys.forEach(spark.conf()::unset);
-    spark.conf().set(PARTITIONS, SETTINGS.get(PARTITIONS));
+    changedKeys.stream().filter(SETTINGS::containsKey).forEach(key -> spark.conf().set(key, SETTINGS.get(key)));
     if (hasRestarted) {
+      sharers = 1;
       restart(Map.of());
     }
   }
@@ -174,7 +196,7 @@ abstract class Differential {
     Outcome outcome = Outcome.of(spark.sql(query));
     boolean isOrdered = query.matches("(?s).*order by [^()]*");
     assertEquals(
-        isOrdered ? plain.rowsAsGiven() : plain.rows(), isOrdered ? outcome.rowsAsGiven() : outcome.rows(), query);
+        isOrdered ? plain.rowsAsGiven() : plain.rows(), isOrdered ? outcome.rowsAsGiven() : outcome.rows(), () -> query + "\n" + outcome.plan());
     return outcome;
   }
 
@@ -228,19 +250,40 @@ abstract class Differential {
     return outcome;
   }
 
+  /** Spark 3.5 does not add the reasons itself. */
+  static String explain(String query) {
+    String bySpark = spark.sql("explain extended " + query).head().getString(0);
+    return IS_SPARK_4 ? bySpark : bySpark + Reasons.explain(spark.sql(query).queryExecution().executedPlan());
+  }
+
   /** The plan has no aggregate of Plinth's, and EXPLAIN gives the reason. */
   static void assertStays(String query, String reason) {
-    String explained = spark.sql("explain extended " + query).head().getString(0);
+    String explained = explain(query);
     assertTrue(!explained.contains("PlinthAggregate") && explained.contains(reason), explained);
   }
 
   /** Plinth has the aggregate, and the query fails with plain Spark's error: the same class and the same message. */
   static void assertFails(String query, String condition) {
-    List<String> plain = onPlainSpark(() -> errors(assertThrows(Exception.class, spark.sql(query)::collect)));
+    Exception plain = onPlainSpark(() -> assertThrows(Exception.class, spark.sql(query)::collect));
     Dataset<Row> withPlinth = spark.sql(query);
     assertTrue(withPlinth.queryExecution().executedPlan().toString().contains("PlinthAggregate"), query);
-    assertEquals(plain, errors(assertThrows(Exception.class, withPlinth::collect)));
-    assertTrue(plain.stream().anyMatch(each -> each.startsWith(condition)), plain::toString);
+    Exception own = assertThrows(Exception.class, withPlinth::collect);
+    assertEquals(errors(plain), errors(own));
+    if (IS_SPARK_4 || !condition.startsWith("FAILED_READ_FILE")) {
+      assertTrue(errors(plain).stream().anyMatch(each -> each.startsWith(condition)), plain::toString);
+    } else {
+      assertEquals(causeOf(plain), causeOf(own));
+    }
+  }
+
+  /** Later lines may print the wanted schema, which has a column more in Plinth's scan. */
+  private static String causeOf(Exception failure) {
+    return ExceptionUtils.getRootCauseMessage(failure).lines().findFirst().orElseThrow();
+  }
+
+  /** Ends a test of what plain Spark 3.5 cannot do itself. */
+  static void needSpark4(String feature) {
+    Assumptions.assumeTrue(IS_SPARK_4, "Spark 3.5 lacks " + feature);
   }
 
   /** The query gives plain Spark's rows, or else its error. Returns those rows, or "failed" and the error's causes. */
@@ -261,11 +304,15 @@ abstract class Differential {
   static List<String> errors(Throwable failure) {
     List<String> found = new ArrayList<>();
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-      if (cause instanceof SparkThrowable named && named.getCondition() != null) {
-        found.add(named.getCondition() + " " + cause);
+      if (cause instanceof SparkThrowable named && conditionOf(named) != null) {
+        found.add(conditionOf(named) + " " + cause);
       }
     }
     return found;
+  }
+
+  private static String conditionOf(SparkThrowable error) {
+    return (String) Shims.callFirst(error, "getCondition", "getErrorClass");
   }
 
   /** Makes the table {@code mixed}: every flat type, with nulls, in two files of several row groups. */

@@ -6,10 +6,12 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.plinth.BatchReader;
 import dev.plinth.Device;
+import dev.plinth.DeviceInfo;
 import dev.plinth.MemoryUse;
 import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.Settings;
 import dev.plinth.spark.exec.Devices;
+import dev.plinth.spark.plan.Gpus;
 import dev.plinth.spark.plan.PlinthAggregateExec;
 import java.io.IOException;
 import java.util.List;
@@ -21,6 +23,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.Dataset;
@@ -39,7 +42,7 @@ class ExecutorTest extends Differential {
 
   @BeforeAll
   static void write() {
-    spark.read().parquet("remote:" + mixed()).createOrReplaceTempView("remote");
+    spark.read().parquet("hdfs:" + mixed()).createOrReplaceTempView("remote");
   }
 
   @AfterEach
@@ -77,6 +80,49 @@ class ExecutorTest extends Differential {
     assertRuns(QUERY);
     assertTrue(device(last).memoryUse().peakBytes() > 0);
     assertEquals(0, device("auto").memoryUse().peakBytes());
+  }
+
+  @Test
+  @EnabledIfEnvironmentVariable(named = SIMULATOR, matches = ".+")
+  void anAddressMayBeAUuid() throws Declined {
+    DeviceInfo last = Device.list().get(Device.list().size() - 2);
+    String address = "GPU-" + last.uuid().orElseThrow().replaceFirst("(.{8})(.{4})(.{4})(.{4})", "$1-$2-$3-$4-");
+    restart(Map.of(Settings.DEVICE, "auto"), address);
+    assertRuns(QUERY);
+    assertEquals(last.choice(), device("cuda:" + address).choice());
+    assertTrue(device("cuda:" + address).memoryUse().peakBytes() > 0);
+  }
+
+  @Test
+  @EnabledIfEnvironmentVariable(named = SIMULATOR, matches = ".+")
+  void pinnedMemoryFitsTheOverhead() throws Declined {
+    table("wide", "select id, xxhash64(id) as a, xxhash64(-id) as b from range(0, 800000, 1, 2)");
+    restart(Map.of(Settings.DEVICE, "cuda", "spark.executor.memoryOverhead", "24", "spark.executor.cores", "2"));
+    set(Settings.AGGREGATES, false);
+    assertEquals(0, compare("select max(a), min(b) from wide").fallbacks());
+    long pinned = device("cuda").memoryUse().pinnedBytes();
+    assertTrue(pinned > 0 && pinned <= 12 << 20, () -> pinned + " bytes");
+  }
+
+  @Test
+  @EnabledIfEnvironmentVariable(named = SIMULATOR, matches = ".+")
+  void executorsThatShareACardShareItsMemory() throws Exception {
+    sharers = (int) (Device.list().get(0).memoryBytes().orElseThrow() >> 18);
+    restart(Map.of(Settings.DEVICE, "cuda"));
+    table("keys", "select xxhash64(id) as k from range(0, 40000, 1, 2)");
+    assertRuns("select count(*) from (select distinct k from keys)");
+    assertTrue(device("cuda").memoryUse().totalSpilledBytes() > 0);
+    assertEquals(List.of(1, 2, 2, 1), Stream.of("ax", "ay", "ax", "bx").map(it -> Gpus.report(it.substring(0, 1), it.substring(1))).toList());
+  }
+
+  @Test
+  @Tag("sample")
+  void theWrongJarSaysWhichIsNeeded() {
+    boolean isOlder = !IS_SPARK_4;
+    String message = assertThrows(IllegalStateException.class,
+        () -> Line.check(isOlder ? "4.0.0" : "3.5.1", isOlder ? "2.13.16" : "2.12.18")).getMessage();
+    assertTrue(message.endsWith("needs the jar " + (isOlder ? "plinth-spark" : "plinth-spark3")), message);
+    assertTrue(assertThrows(IllegalStateException.class, () -> Line.check("3.4.4", "2.12.17")).getMessage().contains("has no jar"));
   }
 
   @Test
@@ -182,7 +228,7 @@ class ExecutorTest extends Differential {
   void aLoneTaskReadsOnSeveralThreadsAsItself() throws IOException {
     String columns = AggregateTest.each("xxhash64(id, %1$s) as c%1$s", "1 2 3 4");
     String folder = append(newFolder(), "select " + columns + " from range(0, 150000, 1, 1)");
-    spark.read().parquet("remote:" + folder).createOrReplaceTempView("heavy");
+    spark.read().parquet("hdfs:" + folder).createOrReplaceTempView("heavy");
     set("spark.sql.files.minPartitionNum", 1);
     String query = "select min(c1), min(c2), min(c3), min(c4) from heavy";
     assertRuns(query);

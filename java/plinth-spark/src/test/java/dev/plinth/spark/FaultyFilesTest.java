@@ -111,6 +111,7 @@ class FaultyFilesTest extends ScanDifferential {
   @ParameterizedTest
   @EnumSource(names = {"UINT_8", "UINT_16", "INT_8", "INT_16"})
   void aValueOutsideItsTypeIsReadAsSparkReadsIt(ConvertedType declared) throws IOException {
+    needSpark4("widening");
     Path file = Footers.write("select * from values (7), (-1), (300), (-30000) as rows(x)", Map.of());
     Footers.edit(
         file, footer -> footer.setKey_value_metadata(List.of()).getSchema().get(1).setConverted_type(declared));

@@ -64,6 +64,7 @@ class FilesTest extends Differential {
   @Test
   @Tag("sample")
   void schemasEvolve() {
+    needSpark4("widening");
     String folder = newFolder();
     append(folder, "select 1Y as N, 1.5F as x, 1.25 as d, date '2001-02-03' as t, 7 as i, 8 as j, x'41' as s");
     append(

@@ -13,10 +13,13 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.format.Util;
+import org.apache.parquet.hadoop.util.HadoopInputFile;
+import org.apache.parquet.io.InputFile;
 
 /** Makes the files that careless writers leave, from those of Spark. */
 final class Footers {
@@ -51,6 +54,10 @@ final class Footers {
     String all = Files.readString(file, ISO_8859_1);
     assertTrue(all.contains(new String(from, ISO_8859_1)));
     Files.writeString(file, all.replace(new String(from, ISO_8859_1), new String(to, ISO_8859_1)), ISO_8859_1);
+  }
+
+  static InputFile inputOf(Path file) throws IOException {
+    return HadoopInputFile.fromPath(new org.apache.hadoop.fs.Path(file.toUri()), new Configuration());
   }
 
   static ColumnMetaData firstChunk(RowGroup group) {

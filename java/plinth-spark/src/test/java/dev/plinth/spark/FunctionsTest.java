@@ -207,7 +207,7 @@ class FunctionsTest extends Differential {
         shiftright(l, n); shiftrightunsigned(i, n); bit_count(i); greatest(i, n, null); least(x, y); nanvl(x, y)
         signum(y); rint(x); sqrt(y); degrees(x); radians(x); x in (0D, 1, 2, 3, 4, 5, 6, 7, 8, 9, double('nan'))
         f in (-0F, 1F, 2F, 3F, 4F, 5F, 6F, 7F, 8F, 9F, 10F, null); try_add(l, l); try_multiply(i, i); try_divide(x, n)
-        try_subtract(d38, d38 * -1); try_mod(l, n); spark_partition_id()""");
+        try_subtract(d38, d38 * -1); spark_partition_id()""" + (IS_SPARK_4 ? "; try_mod(l, n)" : ""));
   }
 
   @Test
@@ -262,9 +262,18 @@ class FunctionsTest extends Differential {
         array_position(numbers, 3); array_contains(array(x, 0D), -0D); array_join(texts, part)
         array_join(texts, ',', '?'); array_min(numbers); array_max(texts); sort_array(numbers); sort_array(texts, false)
         if(n > 0, numbers, array(7)); coalesce(record, named_struct('n', 0, 'inner', texts)); numbers = array(n, m)
-        numbers < array(n, m); texts <=> record.inner; array(x, d38) > array(y); struct(s, d38) <= struct(part, d38)
+        numbers < array(n, m); texts <=> record.inner; array(x, d38) > array(y); (s, d38) <= (part as s, d38)
         record in (named_struct('n', 1, 'inner', array('a')), null)
         cast(record as struct<a: int, b: array<string>>).b""");
+  }
+
+  @Test
+  void aTextThatOnlyTheOlderParserReadsFailsIfThePolicySaysSo() {
+    set(ANSI, false);
+    set("spark.sql.legacy.timeParserPolicy", "EXCEPTION");
+    values("texts", "id, t", "(1, '2020-01-02'), (2, 'never'), (3, null), (4, '2020-01-02 and more')");
+    assertWhole("select if(id < 4, to_date(t, 'yyyy-MM-dd'), null) from texts");
+    assertEquals("failed", assertSameOutcome("select max(to_date(t, 'yyyy-MM-dd')) from texts").get(0));
   }
 
   @Test

@@ -14,6 +14,7 @@ import dev.plinth.Reduction;
 import dev.plinth.Scan;
 import dev.plinth.Source;
 import dev.plinth.Split;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,7 +32,7 @@ class HashTest extends Differential {
   private static final String VALUES =
       """
       flag, i8, i16, i32, i64, f32, f64, d7, d15, d38, day, instant, clock, text, bytes,
-      repeat(text, id % 40) as long_text, elt(k + 1, '0', '-0.0', 'NaN', '-Infinity', '1')::double as odd,
+      repeat(text, id % 40) as long_text, double(elt(k + 1, '0', '-0.0', 'NaN', '-Infinity', '1')) as odd,
       if(k = 0, null, struct(i8, text, if(flag, null, struct(d38, array(f32))) as deep)) as record,
       if(k = 1, null, slice(array(array(i32, null), null, array(), array(k, k, i16)), 1, id % 5)) as lists,
       if(k = 2, map(), map(id, struct(text, array(bytes, null)), -1, null)) as pairs""";
@@ -91,7 +92,7 @@ class HashTest extends Differential {
       for (int version = 1; version <= newest; version++) {
         try (var own = stream.bloomFilter(1000, 5001, version)) {
           BloomFilter sparks =
-              version == newest ? BloomFilter.create(1000, 5001L) : BloomFilter.readFrom(own.toBytes(stream));
+              version == newest ? BloomFilter.create(1000, 5001L) : BloomFilter.readFrom(new ByteArrayInputStream(own.toBytes(stream)));
           longs.subList(0, 1000).forEach(sparks::putLong);
           own.add(stream, half);
           assertArrayEquals(bytesOf(sparks), own.toBytes(stream));

@@ -104,7 +104,7 @@ class OperatorsTest extends ScanDifferential {
     // Numbering the rows leaves the scan to Spark, which gives batches unless it generates no code.
     set(WHOLE_STAGE, isColumnar);
     String rows =
-        "select * except (n) from (select *, _metadata.row_index as n from parquet.`" + folder + "`) where n % 9 <> 0";
+        "select * from (select *, _metadata.row_index as n from parquet.`" + folder + "`) where n % 9 <> 0";
     assertTakes(rows, PlinthFilterExec.class);
     assertTakes("select * from (select * from everything order by id limit 900) where k <> 2", PlinthFilterExec.class);
   }

@@ -131,6 +131,7 @@ class PlanTest extends Differential {
 
   @Test
   void theUiSaysWhatStayedWithSpark() throws TimeoutException {
+    needSpark4("additions to a plan's description");
     compare("select k from mixed tablesample (50 percent) repeatable (1)");
     spark.sparkContext().listenerBus().waitUntilEmpty();
     String shown = spark.sharedState().statusStore().executionsList().last().physicalPlanDescription();

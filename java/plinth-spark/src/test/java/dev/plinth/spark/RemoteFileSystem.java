@@ -9,8 +9,8 @@ import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RawLocalFileSystem;
 
-/** The local files under the scheme {@code remote:}, with a hook that runs before each read. */
-public final class RemoteFileSystem extends RawLocalFileSystem {
+/** The local files in the guise of HDFS, with a hook that runs before each read. */
+public class RemoteFileSystem extends RawLocalFileSystem {
   interface Hook {
     void beforeRead() throws IOException;
   }
@@ -20,12 +20,20 @@ public final class RemoteFileSystem extends RawLocalFileSystem {
 
   @Override
   public URI getUri() {
-    return URI.create("remote:///");
+    return URI.create(getScheme() + ":///");
   }
 
   @Override
   public String getScheme() {
-    return "remote";
+    return "hdfs";
+  }
+
+  /** The same under a scheme that Plinth takes for an object store's. */
+  public static final class Store extends RemoteFileSystem {
+    @Override
+    public String getScheme() {
+      return "store";
+    }
   }
 
   /** The local statuses load their permissions by a URI, which must be of the scheme {@code file:}. */

@@ -26,6 +26,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.SparkException;
 import org.apache.spark.TaskContext;
 import org.junit.jupiter.api.AfterEach;
@@ -54,7 +55,7 @@ class ScanFallbackTest extends ScanDifferential {
   @Test
   @Tag("sample")
   void sparkGoesOnFromTheRowWherePlinthStopped() {
-    spark.read().parquet("remote:" + mixed()).createOrReplaceTempView("flaky");
+    spark.read().parquet("hdfs:" + mixed()).createOrReplaceTempView("flaky");
     restart(Map.of(Settings.BATCH_BYTES, "3k"));
     set(IGNORE_CORRUPT, true);
     String query = "select id, text, d38 from flaky where k <> 2 and id >= (select max(id) from range(11))";
@@ -97,7 +98,7 @@ class ScanFallbackTest extends ScanDifferential {
     Files.delete(folder.resolve("." + file.getFileName() + ".crc"));
     damage(file);
     var failure = assertThrows(SparkException.class, spark.sql("select * from broken")::collect);
-    assertTrue(failure.getCondition().startsWith("FAILED_READ_FILE"), failure::toString);
+    assertTrue(failure.getMessage().contains(IS_SPARK_4 ? "FAILED_READ_FILE" : "while reading file"), failure::toString);
     set(IGNORE_CORRUPT, true);
     assertEquals(150, assertScanFallsBack("select * from broken").rows().size());
   }
@@ -131,7 +132,7 @@ class ScanFallbackTest extends ScanDifferential {
     assertEquals(500, numbered.count());
     spark.sql("create table coded_default (id long, absent int default 7) using parquet location '" + folder + "'");
     var failure = assertThrows(SparkException.class, spark.table("coded_default")::collect);
-    assertTrue(failure.getCause().getMessage().contains("has a Cascaded or LZO column"), failure::toString);
+    assertTrue(ExceptionUtils.getStackTrace(failure).contains("has a Cascaded or LZO column"), failure::toString);
     restart(Map.of());
     set(Settings.SCANS, true);
     damage(folder.resolve("cascaded.parquet"));

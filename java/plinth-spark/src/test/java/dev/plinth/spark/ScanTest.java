@@ -104,6 +104,7 @@ class ScanTest extends ScanDifferential {
 
   @Test
   void withoutTheVectorizedReaderOnlySparkConvertsTypes() {
+    needSpark4("widening");
     set("spark.sql.parquet.enableVectorizedReader", false);
     assertScans("select id, instant from mixed");
     define("widened", "k long", mixed());
@@ -112,7 +113,7 @@ class ScanTest extends ScanDifferential {
 
   @Test
   void schemasEvolveByNameAndById() {
-    String folder = append(newFolder(), "select 1 as N, array(struct(1.5F as x)) as points");
+    String folder = append(newFolder(), "select %s as N, array(struct(%s as x)) as points".formatted(IS_SPARK_4 ? "1" : "1L", IS_SPARK_4 ? "1.5F" : "1.5D"));
     append(folder, "select array(struct(2.5D as X, 'b' as y)) as points, 5000000000 as n, map(1, 2) as added");
     define("grown", "n long, points array<struct<x double, y string>>, added map<int, int>", folder);
     assertScans("select * from grown");
@@ -145,6 +146,7 @@ class ScanTest extends ScanDifferential {
   @Test
   void explainSaysWhyAScanStaysWithSpark() {
     expectStays("select _metadata.row_index from parquet.`" + mixed() + "`", "row_index");
+    needSpark4("collations");
     table("odd", "select 'a' collate utf8_lcase as word, interval 1 day as span, interval 3 months as months");
     expectStays("select word from odd", "UTF8_LCASE is not supported");
     assertScans("select string(span), string(months) from odd");

@@ -22,7 +22,6 @@ import java.util.function.Consumer;
 import org.apache.parquet.HadoopReadOptions;
 import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.hadoop.ParquetFileReader;
-import org.apache.parquet.io.LocalInputFile;
 import org.apache.spark.TaskContext;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
@@ -62,7 +61,7 @@ class SplitsTest extends Differential {
 
   private static long rowsOfParquetJava(Path path, long start, long end) throws IOException {
     var options = HadoopReadOptions.builder(spark.sparkContext().hadoopConfiguration()).withRange(start, end);
-    try (var reader = ParquetFileReader.open(new LocalInputFile(path), options.build())) {
+    try (var reader = ParquetFileReader.open(Footers.inputOf(path), options.build())) {
       return reader.getRecordCount();
     }
   }
@@ -104,7 +103,7 @@ class SplitsTest extends Differential {
   @ParameterizedTest
   @EnumSource(names = {"DICTIONARY_AT_ZERO", "SIZE_OF_ZERO", "SIZE_TOO_LARGE"})
   void everyRowIsCountedOnceWhicheverTaskFallsBack(Footer footer) throws IOException {
-    spark.read().parquet("remote:" + footer.write()).createOrReplaceTempView("shared");
+    spark.read().parquet("hdfs:" + footer.write()).createOrReplaceTempView("shared");
     set("spark.sql.files.maxPartitionBytes", 5000);
     for (int failing = 0; failing < 3; failing++) {
       int partition = 2 * failing;

@@ -44,6 +44,7 @@ class StatesTest extends Differential {
     set(Settings.SHUFFLES, false);
     Outcome first = assertRuns("select k, " + STATES + " from mixed group by k");
     assertEquals(1, first.operators(PlinthAggregateExec.class).size());
+    needSpark4("collations");
     // Only Spark can hold the first half's strings.
     set(Settings.ROWS, true);
     Outcome second = assertRuns("select k, " + STATES + ", count(text collate utf8_lcase) from mixed group by k");

@@ -36,6 +36,12 @@ class SubmitTest {
   Path folder;
 
   @Test
+  void theJarForAnotherSparkNamesTheRightOne() throws Exception {
+    assertEquals(1, run(System.getProperty("plinth.test.olderJar"), Map.of(), "spark.master=local"));
+    assertTrue(printed().contains("with Scala 2.13") && printed().contains("needs the jar plinth-spark\n"), printed());
+  }
+
+  @Test
   void aLostDeviceDropsNoRow() throws Exception {
     String printed = submit(
         Map.of("PLINTH_SIM_LOSE_DEVICE", "100"), "spark.master=local[2,2]", "spark.sql.files.ignoreCorruptFiles=true");
@@ -127,14 +133,26 @@ class SubmitTest {
     return submit(Map.of(), Stream.concat(cluster, Stream.of(settings)).toArray(String[]::new));
   }
 
+  /** Whatever befalls the job's tasks, its copy of a table has each row once. */
   private String submit(Map<String, String> environment, String... settings) throws IOException, InterruptedException {
+    assertEquals(0, run(System.getProperty("plinth.test.jar"), environment, settings), printed());
+    assertTrue(printed().contains("copied: true, by Plinth: true"), printed());
+    return printed();
+  }
+
+  private String printed() throws IOException {
+    return Files.readString(folder.resolve("output.txt"));
+  }
+
+  private int run(String plugin, Map<String, String> environment, String... settings)
+      throws IOException, InterruptedException {
     Path jars = Files.createSymbolicLink(folder.resolve("jars"), Path.of(System.getProperty("plinth.test.sparkJars")));
     List<String> command = new ArrayList<>(List.of(Path.of(System.getProperty("java.home"), "bin/java").toString()));
     ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
         .filter(option -> option.startsWith("--add-opens"))
         .forEach(command::add);
     command.addAll(List.of(QUICK_JVM, "-cp", jars + "/*", "org.apache.spark.deploy.SparkSubmit"));
-    command.addAll(List.of("--jars", System.getProperty("plinth.test.jar")));
+    command.addAll(List.of("--jars", plugin));
     Stream<String> usual = Stream.of(
         "spark.plugins=dev.plinth.spark.PlinthPlugin",
         "spark.ui.enabled=false",
@@ -154,8 +172,7 @@ class SubmitTest {
       job.descendants().forEach(ProcessHandle::destroyForcibly);
       job.destroyForcibly();
     }
-    assertEquals(0, job.waitFor(), Files.readString(output));
-    return Files.readString(output);
+    return job.waitFor();
   }
 
   private Path jobJar() throws IOException {

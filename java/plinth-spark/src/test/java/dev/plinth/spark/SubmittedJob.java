@@ -2,8 +2,12 @@ package dev.plinth.spark;
 
 import java.io.File;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -15,8 +19,8 @@ import scala.Option;
 import scala.jdk.javaapi.CollectionConverters;
 
 /**
- * A user's job, which knows nothing of Plinth's classes. It runs one query with and without the plugin, and prints
- * whether the answers are equal and who ran the tasks.
+ * A user's job, which knows nothing of Plinth's classes. It runs one query with and without the plugin and copies a
+ * table, and prints whether the answers are equal and who ran the tasks.
  *
  * <p>The first task to read one row from the join's shuffle ends its process, if it can delete the file {@code fuse}
  * from the folder.
@@ -52,12 +56,23 @@ public final class SubmittedJob {
                  .filter(it -> it.metrics().contains(name))
                  .mapToLong(it -> it.longMetric(name).value())
                  .sum();
+      Path copy = folder.toPath().resolve("copy");
+      spark.table("rows").write().partitionBy("k").parquet(copy.toString());
       spark.conf().set("spark.plinth.enabled", false);
+      List<Row> copied = spark.read().parquet(copy.toString()).selectExpr("id", "long(k)", "part").sort("id").collectAsList();
+      System.out.printf("copied: %s, by Plinth: %s%n", copied.equals(rows.collectAsList()), isPlinths(copy));
       System.out.printf(
           "equal: %s, on Plinth: %s, fell back: %s%n",
           answer.equals(spark.sql(query).collectAsList()),
           total.applyAsLong("tasks") > 0,
           total.applyAsLong("fallbacks") > 0);
+    }
+  }
+
+  private static boolean isPlinths(Path table) throws IOException {
+    try (Stream<Path> files = Files.walk(table)) {
+      Path first = files.filter(file -> file.toString().endsWith(".parquet")).findFirst().orElseThrow();
+      return Files.readString(first, StandardCharsets.ISO_8859_1).contains("plinth version");
     }
   }
 }

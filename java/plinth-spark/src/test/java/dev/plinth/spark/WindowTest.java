@@ -1,14 +1,13 @@
 package dev.plinth.spark;
 
-import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.plinth.spark.base.Settings;
 import dev.plinth.spark.plan.PlinthGroupLimitExec;
 import java.util.List;
 import java.util.Map;
-import org.apache.spark.SparkArithmeticException;
 import org.apache.spark.sql.functions;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -84,8 +83,7 @@ class WindowTest extends Differential {
       set(Settings.STRICT, true);
       String query = "select sum(n) over (order by id) from large";
       if (isAnsi) {
-        assertEquals("ARITHMETIC_OVERFLOW",
-            assertThrows(SparkArithmeticException.class, spark.sql(query)::collect).getCondition());
+        assertTrue(errors(assertThrows(Exception.class, spark.sql(query)::collect)).get(0).startsWith("ARITHMETIC_OVERFLOW"));
       } else {
         compare(query);
       }

@@ -11,6 +11,7 @@ public final class Settings {
   public static final String AGGREGATES = "spark.plinth.aggregate.enabled";
   public static final String FLOAT_SUMS = "spark.plinth.aggregate.floatSums";
   public static final String SCANS = "spark.plinth.scan.enabled";
+  public static final String WRITES = "spark.plinth.write.enabled";
   public static final String ROWS = "spark.plinth.rows.enabled";
   public static final String SHUFFLES = "spark.plinth.shuffle.enabled";
   public static final String RESIDENT = "spark.plinth.shuffle.resident";
@@ -37,6 +38,10 @@ public final class Settings {
 
   public static boolean scans(SQLConf conf) {
     return flag(conf, SCANS, true);
+  }
+
+  public static boolean writes(SQLConf conf) {
+    return flag(conf, WRITES, true);
   }
 
   public static boolean rows(SQLConf conf) {
@@ -82,10 +87,14 @@ public final class Settings {
     public final OptionalLong memoryLimit;
     public final OptionalLong batchBytes;
     public final int readThreads;
+    /** The memory that its container has beside the heap. */
+    public final long overheadBytes;
+
+    public final int taskSlots;
 
     public Executor(SparkConf conf) {
       device = conf.get(DEVICE, "auto").strip();
-      if (!device.matches("auto|cpu|cuda(:[0-9]+)?")) {
+      if (!device.matches("auto|cpu|cuda(:([0-9]+|(GPU|MIG)-[-0-9a-fA-F]+))?")) {
         throw invalid(DEVICE, "auto, cpu, cuda or cuda:N", device);
       }
       memoryLimit = bytes(conf, MEMORY_LIMIT);
@@ -94,6 +103,22 @@ public final class Settings {
       if (readThreads <= 0) {
         throw invalid(READ_THREADS, "at least 1", conf.get(READ_THREADS));
       }
+      overheadBytes = overheadOf(conf);
+      int cores = conf.getInt("spark.executor.cores", Runtime.getRuntime().availableProcessors());
+      taskSlots = Math.max(1, (int) (cores / conf.getDouble("spark.task.cpus", 1)));
+    }
+
+    /** As Spark works it out for a cluster's manager. In local mode the heap is the driver's. */
+    private static long overheadOf(SparkConf conf) {
+      long heap = conf.contains("spark.executor.memory") ? conf.getSizeAsMb("spark.executor.memory") << 20
+                                                         : Runtime.getRuntime().maxMemory();
+      long least = mebibytes(conf, "spark.executor.minMemoryOverhead", 384);
+      long usual = Math.max(least, (long) (heap * conf.getDouble("spark.executor.memoryOverheadFactor", 0.1)) >> 20);
+      return mebibytes(conf, "spark.executor.memoryOverhead", usual) << 20;
+    }
+
+    private static long mebibytes(SparkConf conf, String key, long byDefault) {
+      return conf.getSizeAsMb(key, String.valueOf(byDefault));
     }
 
     private static OptionalLong bytes(SparkConf conf, String key) {

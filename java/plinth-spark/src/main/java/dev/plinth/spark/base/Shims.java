@@ -1,21 +1,28 @@
 package dev.plinth.spark.base;
 
+import static java.util.stream.Collectors.toList;
+
+import java.lang.reflect.InvocationTargetException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.apache.commons.lang3.reflect.MethodUtils;
+import org.apache.spark.Partition;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.CatalystTypeConverters;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.FrameLessOffsetWindowFunction;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.Literal$;
 import org.apache.spark.sql.catalyst.expressions.MultiLikeBase;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.PlanExpression;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
+import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -23,9 +30,8 @@ import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
 import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 import org.apache.spark.sql.execution.datasources.DataSourceStrategy$;
 import org.apache.spark.sql.execution.datasources.FileFormat;
-import org.apache.spark.sql.execution.datasources.FileFormat$;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
-import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceRDDPartition;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.execution.metric.SQLMetrics;
 import org.apache.spark.sql.internal.SQLConf;
@@ -41,6 +47,8 @@ import scala.Option;
  * construct none of Spark's operators. What has no such spelling is in a source set for each line of Spark.
  */
 public final class Shims {
+  public static final boolean IS_SPARK_3 = org.apache.spark.package$.MODULE$.SPARK_VERSION().startsWith("3.");
+
   /** Marks a metric that no task has set, which the UI then leaves out of its statistics. */
   private static final long UNSET = -1;
 
@@ -65,13 +73,38 @@ public final class Shims {
 
   /** From Spark 4 on, its vectorized reader widens a file's types to the table's. */
   public static boolean widensTypes(SparkSession session) {
-    return !session.version().startsWith("3.") && session.sessionState().conf().parquetVectorizedReaderEnabled();
+    return !IS_SPARK_3 && session.sessionState().conf().parquetVectorizedReaderEnabled();
   }
 
-  /** A field of {@code _metadata} that is the same for a whole split, as a Catalyst value. */
-  public static Object metadataValue(String name, PartitionedFile file) {
-    return CatalystTypeConverters.convertToCatalyst(
-        FileFormat$.MODULE$.BASE_METADATA_EXTRACTORS().apply(name).apply(file));
+  /** The method's name is a keyword in Java. */
+  public static Object zeroOf(DataType type) {
+    return ((Literal) call(Literal$.MODULE$, "default", type)).value();
+  }
+
+  /** What one task of a scan of a data source reads. */
+  public static List<InputPartition> inputsOf(Partition partition) {
+    if (!(partition instanceof DataSourceRDDPartition)) {
+      return List.of();
+    }
+    Object inputs = callFirst(partition, "inputPartitions", "inputPartition");
+    var all = inputs instanceof Option ? ((Option<?>) inputs).toList() : (scala.collection.Iterable<?>) inputs;
+    return Scala.list(all).stream().map(InputPartition.class::cast).collect(toList());
+  }
+
+  /** Calls a method that need not be public, or that is of a library that Plinth is not linked with. */
+  public static Object call(Object target, String method, Object... arguments) {
+    try {
+      return MethodUtils.invokeMethod(target, true, method, arguments);
+    } catch (InvocationTargetException failure) {
+      throw Scala.unchecked(failure.getCause());
+    } catch (ReflectiveOperationException absent) {
+      throw new NoSuchMethodError(absent.getMessage());
+    }
+  }
+
+  /** The same for one that has had two names. */
+  public static Object callFirst(Object target, String name, String otherName) {
+    return call(target, MethodUtils.getMatchingMethod(target.getClass(), name) == null ? otherName : name);
   }
 
   /** Whether Spark may hand a condition to its Parquet reader, once its subqueries have become constants. */

@@ -1,9 +1,12 @@
 package dev.plinth.spark.exec;
 
+import dev.plinth.Batch;
 import dev.plinth.Device;
 import dev.plinth.DeviceLostException;
 import dev.plinth.DeviceStream;
+import dev.plinth.HostBuffer;
 import dev.plinth.OutOfMemoryException;
+import dev.plinth.Packed;
 import dev.plinth.PlinthException;
 import dev.plinth.Stash;
 import dev.plinth.spark.base.Declined;
@@ -11,6 +14,7 @@ import dev.plinth.spark.base.Scala;
 import dev.plinth.spark.base.Settings;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.spark.SparkException;
@@ -119,6 +123,15 @@ public final class DeviceTask implements AutoCloseable {
       onClose(hostStream::close);
     }
     return hostStream;
+  }
+
+  /** A copy on its device of a batch that is on the CPU, for the caller to close. */
+  public Batch upload(Batch batch) {
+    try (Packed packed = hostStream().pack(List.of(batch));
+        HostBuffer bytes = devices.host().allocateHost(packed.bytes().length())) {
+      hostStream().copy(packed.bytes(), bytes);
+      return stream.unpack(batch.schema(), bytes);
+    }
   }
 
   /** Releases something along with the task. The last to be added goes first, and at once if the task is closed. */

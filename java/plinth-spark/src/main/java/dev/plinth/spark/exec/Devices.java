@@ -3,6 +3,7 @@ package dev.plinth.spark.exec;
 import static java.util.stream.Collectors.toList;
 
 import dev.plinth.Device;
+import dev.plinth.DeviceInfo;
 import dev.plinth.DeviceLostException;
 import dev.plinth.DeviceStream;
 import dev.plinth.PlinthException;
@@ -23,8 +24,20 @@ import org.slf4j.LoggerFactory;
 /** The devices of this executor. Each is opened once, and one that fails to open or is lost is not tried again. */
 public final class Devices {
   private static final Logger LOG = LoggerFactory.getLogger(Devices.class);
-  /** The CPU back end's share of the host, where no limit is set for it. */
-  private static final long HOST_BYTES = 4L << 30;
+  /** The memory of the CPU back end where it is the chosen device, and no limit is set for it. */
+  private static final long CHOSEN_HOST_BYTES = 4L << 30;
+  /** With less than this, it could not stand in for a GPU. */
+  private static final long LEAST_HOST_BYTES = 192 << 20;
+  /** More pinned memory than this makes nothing faster, and with less than the least, tasks could not read at once. */
+  private static final long MOST_PINNED_BYTES = 4L << 30;
+
+  private static final long LEAST_PINNED_BYTES_A_TASK = 4 << 20;
+
+  /** About what each process takes of a card beside its buffers. */
+  private static final long CONTEXT_BYTES = 1L << 30;
+
+  /** How often an executor tells the driver which cards it uses. */
+  public static final long REPORT_MILLIS = 5000;
 
   private static Devices current;
 
@@ -45,12 +58,17 @@ public final class Devices {
     this.assigned = assigned;
   }
 
+  /** Tells the driver that this executor uses a card, and gives how many do. */
+  public interface Sharers {
+    int of(String card) throws Exception;
+  }
+
   /** Opens the executor's devices in the background, so that the first query finds them ready. */
-  public static synchronized void start(Settings.Executor settings, List<String> assigned, Runnable whenUsable) {
+  public static synchronized void start(Settings.Executor settings, List<String> assigned, Sharers sharers) {
     stop();
     Devices devices = new Devices(settings, assigned);
     current = devices;
-    Thread opener = new Thread(() -> devices.prepare(whenUsable), "plinth-start");
+    Thread opener = new Thread(() -> devices.watch(sharers), "plinth-devices");
     opener.setDaemon(true);
     opener.start();
   }
@@ -109,7 +127,7 @@ public final class Devices {
   /** The CPU back end, which holds rows on their way to a device, and takes over from one that fails. */
   public synchronized Device host() {
     if (host == null) {
-      host = builder("cpu").memoryLimit(HOST_BYTES).open();
+      host = builder("cpu").memoryLimit(Math.max(LEAST_HOST_BYTES, settings.overheadBytes / 2)).open();
     }
     return host;
   }
@@ -133,7 +151,7 @@ public final class Devices {
 
   /** Only the choice {@code cpu} gives the CPU back end. */
   private Device open(String choice) throws Declined {
-    long limit = settings.memoryLimit.orElse(choice.equals("cpu") ? HOST_BYTES : Long.MAX_VALUE);
+    long limit = settings.memoryLimit.orElse(choice.equals("cpu") ? CHOSEN_HOST_BYTES : Long.MAX_VALUE);
     Device device = builder(choice).memoryLimit(limit).open();
     if (device.fallbackReason().isPresent()) {
       device.close();
@@ -146,7 +164,17 @@ public final class Devices {
     if (isClosed) {
       throw new IllegalStateException("the executor is ending");
     }
-    return Device.builder().choice(choice).spillDirectories(spillDirectories());
+    return Device.builder()
+        .choice(choice)
+        .pinnedLimit(pinnedBytes())
+        .spillHostLimit(settings.overheadBytes / 8)
+        .spillDirectories(spillDirectories());
+  }
+
+  /** The most pinned memory of each GPU. Half of the overhead is left to the JVM and the driver. */
+  long pinnedBytes() {
+    long share = Math.min(MOST_PINNED_BYTES, settings.overheadBytes * 3 / 8 / Math.max(1, assigned.size()));
+    return Math.max(share, LEAST_PINNED_BYTES_A_TASK * settings.taskSlots);
   }
 
   /** Spark's own. Plinth's files there are always encrypted. */
@@ -166,19 +194,43 @@ public final class Devices {
     return addresses.stream().map(address -> "cuda:" + address).collect(toList());
   }
 
-  private void prepare(Runnable whenUsable) {
-    for (String choice : choices(assigned)) {
-      try {
-        named(choice);
-        whenUsable.run();
-      } catch (Declined | IllegalStateException why) {
-        LOG.debug("Plinth did not start on {}", choice, why);
+  /** Keeps each device to its share of its card, as other executors come and go. */
+  private void watch(Sharers sharers) {
+    do {
+      for (String choice : choices(assigned)) {
+        try {
+          share(named(choice), sharers);
+        } catch (Exception why) {
+          LOG.debug("Plinth did not report {}", choice, why);
+        }
       }
+    } while (pause());
+  }
+
+  private static void share(Device device, Sharers sharers) throws Exception {
+    DeviceInfo card = Device.list().stream().filter(it -> it.choice().equals(device.choice())).findAny().orElseThrow();
+    int count = sharers.of(card.uuid().orElse(card.choice()));
+    if (device.isGpu()) {
+      long bytes = card.memoryBytes().orElseThrow();
+      device.setMemoryShare(count <= 1 ? bytes : Math.max(bytes / count - CONTEXT_BYTES, bytes / count / 2));
+    }
+  }
+
+  /** Says whether to go on. */
+  private synchronized boolean pause() {
+    try {
+      if (!isClosed) {
+        wait(REPORT_MILLIS);
+      }
+      return !isClosed;
+    } catch (InterruptedException ending) {
+      return false;
     }
   }
 
   private synchronized void close() {
     isClosed = true;
+    notifyAll();
     plans.close();
     keepers.values().forEach(DeviceStream::close);
     opened.values().forEach(Device::close);

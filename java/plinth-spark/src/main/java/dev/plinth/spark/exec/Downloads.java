@@ -7,6 +7,7 @@ import dev.plinth.Column;
 import dev.plinth.DeviceBuffer;
 import dev.plinth.HostBuffer;
 import dev.plinth.spark.base.Scala;
+import dev.plinth.spark.base.Settings;
 import dev.plinth.spark.expr.SparkTypes;
 import java.util.Arrays;
 import java.util.List;
@@ -21,14 +22,17 @@ import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /**
- * Pinned memory that takes one batch after another, and gives Spark windows on each. A window is valid until the next
+ * Host memory that takes one batch after another, and gives Spark windows on each. A window is valid until the next
  * is asked for. The task's end frees the memory, so a thread that calls this must hold the task's lock.
  */
 public final class Downloads implements AutoCloseable {
   /**
-   * What suits a batch: a little under a power of two, to leave room for aligning. Each running task pins that much.
+   * The most that suits a batch: a little under a power of two, to leave room for aligning. Each running task holds that much.
    */
   public static final long BATCH_BYTES = 31 << 20;
+
+  /** What suits a window where Spark expects no size. */
+  public static final int WINDOW_ROWS = 4096;
 
   private static final long LEAST_BYTES = 64 << 10;
   private static final long ALIGNMENT = 64;
@@ -46,12 +50,19 @@ public final class Downloads implements AutoCloseable {
     this.types = types.toArray(DataType[]::new);
   }
 
+  /** What suits a batch where the executors have little overhead, of which all their tasks' downloads take an eighth. */
+  public static long batchBytes(Settings.Executor executor) {
+    long share = Long.highestOneBit(Math.max(1 << 20, executor.overheadBytes / 8 / executor.taskSlots));
+    return Math.min(BATCH_BYTES, share - share / 32);
+  }
+
   /** Waits for a copy of a batch, which takes the place of the last. */
   public void load(Batch batch) {
     load(IntStream.range(0, types.length).mapToObj(batch::column).collect(toList()), batch.rows());
   }
 
-  void load(List<Column> columns, long count) {
+  /** The same for some columns, of which there may be none. */
+  public void load(List<Column> columns, long count) {
     reserve(columns.stream().mapToLong(Downloads::room).sum());
     vectors = new HostVector[types.length];
     Arrays.setAll(vectors, index -> vector(columns.get(index), types[index]));
@@ -73,12 +84,17 @@ public final class Downloads implements AutoCloseable {
     return new ColumnarBatch(vectors, count);
   }
 
-  /** Sizes are powers of two, so that the device's pool can give one task's memory to the next. */
+  /**
+   * Sizes are powers of two, so that the device's pool can give one task's memory to the next. The tasks' downloads may
+   * pin half of the pool, and beyond that the memory is pageable.
+   */
   private void reserve(long bytes) {
     used = 0;
     if (memory == null || memory.length() < bytes) {
       close();
-      memory = task.device().allocateHost(Long.highestOneBit(Math.max(bytes, LEAST_BYTES) * 2 - 1));
+      long size = Long.highestOneBit(Math.max(bytes, LEAST_BYTES) * 2 - 1);
+      boolean isPinned = size <= task.devices().pinnedBytes() / 2 / task.devices().settings().taskSlots;
+      memory = (isPinned ? task.device() : task.devices().host()).allocateHost(size);
     }
   }
 

@@ -10,6 +10,7 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DatetimeType;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.FractionalType;
+import org.apache.spark.sql.types.IntegralType;
 
 /** Casts. Plinth's own are in UTC, so those that need the session's zone are functions. */
 final class Casts {
@@ -36,6 +37,10 @@ final class Casts {
     String inZone = functionInZone(from, type);
     if (inZone != null && !Zones.of(cast, DataTypes.TimestampType).equals(ZoneOffset.UTC)) {
       return parts.inMode(parts.call(inZone, value, Zones.table(cast.zoneId(), parts)), always);
+    }
+    // Spark 3.5 wraps the seconds of a timestamp, where Spark 4 gives null.
+    if (Shims.IS_SPARK_3 && SparkTypes.isTimestamp(from) && type instanceof IntegralType) {
+      value = parts.cast(value, DataTypes.LongType, Overflow.RAISE);
     }
     int own = parts.cast(value, type, from.equals(DataTypes.DateType) ? always : Overflow.of(cast));
     boolean showsEveryDigit =

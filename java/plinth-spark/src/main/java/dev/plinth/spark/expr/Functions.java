@@ -8,6 +8,7 @@ import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.CaseWhen;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Coalesce;
+import org.apache.spark.sql.catalyst.expressions.Empty2Null;
 import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
 import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -34,6 +35,7 @@ import org.apache.spark.sql.catalyst.expressions.Or;
 import org.apache.spark.sql.catalyst.expressions.SparkPartitionID;
 import org.apache.spark.sql.catalyst.expressions.XxHash64;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.unsafe.types.UTF8String;
 
 /** The whole table of translations, and those of logic. */
 final class Functions {
@@ -81,6 +83,7 @@ final class Functions {
     table.add(KnownNullable.class, (known, to) -> to.operands(known)[0]);
     table.add(KnownFloatingPointNormalized.class, (known, to) -> to.operands(known)[0]);
     table.add(SparkPartitionID.class, (id, to) -> to.partitionId(id));
+    table.add(Empty2Null.class, Functions::emptyToNull);
     table.add(CaseWhen.class, Functions::caseWhen);
     table.add(InSet.class, Functions::inSet);
   }
@@ -94,6 +97,12 @@ final class Functions {
       chosen = to.parts().call("if", operands[index], operands[index + 1], chosen);
     }
     return chosen;
+  }
+
+  private static int emptyToNull(Empty2Null value, Translator to) throws Declined {
+    int text = to.operands(value)[0];
+    int isEmpty = to.parts().call("=", text, to.parts().literal(UTF8String.EMPTY_UTF8, value.dataType()));
+    return to.parts().call("if", isEmpty, to.parts().literal(null, value.dataType()), text);
   }
 
   private static int inSet(InSet in, Translator to) throws Declined {

@@ -164,9 +164,21 @@ final class StringFunctions {
   private static int changeCase(Expression change, String name, Translator to) throws Declined {
     boolean usesIcu = Boolean.parseBoolean(Shims.setting(ICU, "false"));
     boolean isUsual = !Set.of("tr", "az", "lt", "el", "hy").contains(Locale.getDefault().getLanguage());
-    Table.require(isUsual && (usesIcu || change instanceof Upper), change);
-    return to.parts().call(
-        name, to.operands(change)[0], to.parts().text(LETTERS.computeIfAbsent(usesIcu, any -> letters())));
+    Table.require(isUsual, change);
+    Parts parts = to.parts();
+    int text = to.operands(change)[0];
+    int own = parts.call(name, text, parts.text(LETTERS.computeIfAbsent(usesIcu, any -> letters())));
+    if (usesIcu || change instanceof Upper && !Shims.IS_SPARK_3) {
+      return own;
+    }
+    // Spark 3.5 may also keep the bytes that are not UTF-8.
+    int isSparks = parts.call("contains", own, parts.text("\uFFFD"));
+    if (change instanceof Lower) {
+      isSparks = parts.call("or", isSparks, parts.call("contains", text, parts.text("Σ")));
+    } else if (change instanceof InitCap) {
+      isSparks = parts.call("rlike", text, parts.text("[^\\x00-\\x7f]"));
+    }
+    return parts.call("coalesce", to.opinion(change, isSparks), own);
   }
 
   private static String letters() {

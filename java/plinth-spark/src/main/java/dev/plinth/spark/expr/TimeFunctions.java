@@ -243,13 +243,16 @@ final class TimeFunctions {
   }
 
   private static int parse(ToTimestamp parse, Translator to) throws Declined {
-    Table.require(hasPolicy("CORRECTED") && Shims.isPlainString(parse.left().dataType()), parse);
+    Table.require(!hasPolicy("LEGACY") && Shims.isPlainString(parse.left().dataType()), parse);
     Parts parts = to.parts();
     boolean isLocal = parse.dataType().equals(DataTypes.TimestampNTZType);
     String name = isLocal ? "try_to_timestamp_ntz" : "try_to_timestamp";
     int[] zone = isLocal ? new int[0] : new int[] {Zones.table(parse.zoneId(), parts)};
     int time = to.checkedCall(name, parse, Scala.list(parse.children()), zone);
-    return to.parsed(parse, parse instanceof GetTimestamp ? time : seconds(time, parts), parse.failOnError());
+    int own = parse instanceof GetTimestamp ? time : seconds(time, parts);
+    int value = to.parsed(parse, own, parse.failOnError());
+    // With this policy, Spark fails on a text that only its older parser reads.
+    return hasPolicy("EXCEPTION") ? to.unlessSparkFails(parse, own, value) : value;
   }
 
   private static int unixTime(ToTimestamp count, Translator to) throws Declined {

@@ -11,6 +11,7 @@ import org.apache.commons.lang3.ArrayUtils;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GetStructField;
+import org.apache.spark.sql.catalyst.expressions.IsNull;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.Nondeterministic;
 import org.apache.spark.sql.catalyst.expressions.SparkPartitionID;
@@ -124,10 +125,19 @@ public final class Translator {
    */
   int parsed(Expression parse, int own, boolean failsOnError) throws Declined {
     Expression text = parse.children().head();
-    int isUnread = parts.call("and", parts.call("isnull", own), parts.call(">", operand(text), parts.text("")));
-    int value = parts.call("coalesce", own, opinion(parse, isUnread));
+    int value = parts.call("coalesce", own, opinion(parse, isUnread(text, own)));
     int isMalformed = parts.call("and", parts.call("isnull", value), parts.call("isnotnull", operand(text)));
     return failsOnError ? parts.call("if", isMalformed, parts.failure(parse.dataType()), value) : value;
+  }
+
+  /** Such a value, which fails where Plinth's {@code own} is null and Spark fails. */
+  int unlessSparkFails(Expression parse, int own, int value) throws Declined {
+    int fails = parts.column(columns.askSpark(new IsNull(new TryEval(new IsNull(parse))), isUnread(parse.children().head(), own)));
+    return parts.call("if", fails, parts.failure(parse.dataType()), value);
+  }
+
+  private int isUnread(Expression text, int own) throws Declined {
+    return parts.call("and", parts.call("isnull", own), parts.call(">", operand(text), parts.text("")));
   }
 
   /** Spark's value in the rows that meet a condition on the first child. It is null in others, and where it fails. */

@@ -6,6 +6,7 @@ import dev.plinth.Plan;
 import dev.plinth.PlinthException;
 import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.Scala;
+import dev.plinth.spark.base.Settings;
 import dev.plinth.spark.exec.Downloads;
 import dev.plinth.spark.exec.Evaluation;
 import dev.plinth.spark.exec.Feed;
@@ -31,6 +32,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.ArrayUtils;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.SparkException;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.expressions.Alias;
@@ -65,7 +67,7 @@ final class Fragment {
   /** Those of the operators since the last input. A broadcast has none. */
   private RDD<Feed[]> feeds;
 
-  private SparkPlan translating;
+  private PlinthExec translating;
   private boolean mayJoinSplits;
   private boolean keepsOrder = true;
   private int names;
@@ -131,7 +133,7 @@ final class Fragment {
   static HostBatches.Rdd download(List<DataType> types, Steps steps, RDD<Feed> onDevice) {
     RDD<Feed> leaving = run(to -> {
       steps.addTo(to);
-      to.add("rebatch", Map.of("bytes", Downloads.BATCH_BYTES));
+      to.add("rebatch", Map.of("bytes", Downloads.batchBytes(new Settings.Executor(SparkEnv.get().conf()))));
     });
     return new HostBatches.Rdd(leaving, types, SQLConf.get().parquetVectorizedReaderBatchSize(), onDevice);
   }
@@ -226,13 +228,13 @@ final class Fragment {
   /** Those of a child's columns that the operator in hand uses, or one above it. */
   List<Attribute> usedOf(SparkPlan child) {
     if (translating != null) {
-      use(Scala.list(translating.references().toSeq()));
+      use(translating.computedFor(this));
     }
     return Scala.list(child.output()).stream().filter(this::uses).collect(toList());
   }
 
   private void translate(PlinthExec operator) throws Declined {
-    SparkPlan parent = translating;
+    PlinthExec parent = translating;
     translating = operator;
     mayJoinSplits &= operator.expressions().forall(Expression::deterministic);
     operator.translate(this);

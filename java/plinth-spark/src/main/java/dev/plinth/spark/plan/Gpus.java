@@ -3,25 +3,40 @@ package dev.plinth.spark.plan;
 import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.Settings;
 import dev.plinth.spark.exec.Devices;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 
-/** Whether a query can expect a GPU. If not, its plan stays plain Spark's. */
+/** What the driver knows of the executors' GPUs. Where a query can expect none, its plan stays plain Spark's. */
 public final class Gpus {
-  private static volatile boolean isReported;
+  /** For each card, when each executor that uses it last said so. */
+  private static final Map<String, Map<String, Long>> USERS = new ConcurrentHashMap<>();
+  /** One that has missed this many reports has ended. */
+  private static final long MOST_SILENT_NANOS = TimeUnit.MILLISECONDS.toNanos(4 * Devices.REPORT_MILLIS);
 
   private Gpus() {}
 
-  /** Whether some executor of this application has said that it has one. */
-  public static void setReported(boolean reported) {
-    isReported = reported;
+  /** Starts on a new application. */
+  public static void forget() {
+    USERS.clear();
+  }
+
+  /** Notes that an executor uses a card, and gives how many do. */
+  public static int report(String card, String executor) {
+    long now = System.nanoTime();
+    Map<String, Long> users = USERS.computeIfAbsent(card, any -> new ConcurrentHashMap<>());
+    users.put(executor, now);
+    users.values().removeIf(last -> now - last > MOST_SILENT_NANOS);
+    return users.size();
   }
 
   static void check(SparkContext spark) throws Declined {
     SparkConf conf = spark.conf();
     if (spark.isLocal()) {
       Devices.get().first();
-    } else if (!isReported && !conf.contains("spark.executor.resource.gpu.amount") && isLeftToPlinth(conf)) {
+    } else if (USERS.isEmpty() && !conf.contains("spark.executor.resource.gpu.amount") && isLeftToPlinth(conf)) {
       throw new Declined("Spark assigns no gpu resource, and no executor has reported a GPU");
     }
   }

@@ -1,7 +1,6 @@
 package dev.plinth.spark.plan;
 
 import dev.plinth.spark.base.Declined;
-import dev.plinth.spark.base.LinePlan;
 import dev.plinth.spark.base.Scala;
 import dev.plinth.spark.base.Shims;
 import dev.plinth.spark.exec.Feed;
@@ -43,7 +42,7 @@ public final class PlinthBroadcastExec extends BroadcastExchangeExec {
   public PlinthBroadcastExec(BroadcastMode mode, SparkPlan child) {
     super(mode, child);
     packing = new BroadcastExchangeExec(IdentityBroadcastMode$.MODULE$, new PackedRows(this::pack));
-    forSpark = new BroadcastExchangeExec(mode, new Rows(Scala.list(child.output()), this::unpack));
+    forSpark = new BroadcastExchangeExec(mode, new GivenRows(Scala.list(child.output()), this::unpack));
   }
 
   Set<String> tryOut() throws Declined {
@@ -127,56 +126,8 @@ public final class PlinthBroadcastExec extends BroadcastExchangeExec {
     return other instanceof PlinthBroadcastExec;
   }
 
-  /** What one of the inner exchanges collects. It is in no plan. */
-  private static class Rows extends LinePlan {
-    private static final long serialVersionUID = 1;
-
-    private final List<Attribute> columns;
-    private final transient Supplier<RDD<InternalRow>> rows;
-
-    Rows(List<Attribute> columns, Supplier<RDD<InternalRow>> rows) {
-      this.columns = columns;
-      this.rows = rows;
-    }
-
-    @Override
-    public RDD<InternalRow> doExecute() {
-      return rows.get();
-    }
-
-    @Override
-    public scala.collection.immutable.List<Attribute> output() {
-      return Scala.seq(columns);
-    }
-
-    @Override
-    public scala.collection.immutable.List<SparkPlan> children() {
-      return Scala.seq(List.of());
-    }
-
-    @Override
-    protected SparkPlan over(List<SparkPlan> children) {
-      return this;
-    }
-
-    @Override
-    public int productArity() {
-      return 0;
-    }
-
-    @Override
-    public Object productElement(int index) {
-      throw new IndexOutOfBoundsException(index);
-    }
-
-    @Override
-    public boolean canEqual(Object other) {
-      return other == this;
-    }
-  }
-
   /** Spark's own way to collect rows compresses them, and first spends milliseconds on the bytecode of its closures. */
-  private static final class PackedRows extends Rows {
+  private static final class PackedRows extends GivenRows {
     private static final long serialVersionUID = 1;
 
     PackedRows(Supplier<RDD<InternalRow>> rows) {

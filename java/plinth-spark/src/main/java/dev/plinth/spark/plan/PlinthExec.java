@@ -10,6 +10,7 @@ import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.AttributeSet;
+import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.plans.physical.Distribution;
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
@@ -39,6 +40,11 @@ public abstract class PlinthExec extends LinePlan {
 
   /** Adds itself to a fragment, after its input. It must give a column for each of its output's that is used. */
   abstract void translate(Fragment to) throws Declined;
+
+  /** What it computes of its input's rows, where the operators above it are in a fragment. */
+  List<? extends Expression> computedFor(Fragment to) {
+    return Scala.list(references().toSeq());
+  }
 
   SparkPlan operator() {
     return operator;

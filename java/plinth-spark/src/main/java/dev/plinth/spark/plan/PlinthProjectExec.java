@@ -1,9 +1,10 @@
 package dev.plinth.spark.plan;
 
+import static java.util.stream.Collectors.toList;
+
 import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.Scala;
 import dev.plinth.spark.expr.Failures;
-import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
@@ -50,11 +51,19 @@ public final class PlinthProjectExec extends PlinthExec {
     return new PlinthProjectExec(other);
   }
 
+  /** A value that nothing uses is left out, unless it may fail. */
+  @Override
+  List<Expression> computedFor(Fragment to) {
+    return Scala.list(((ProjectExec) operator()).projectList()).stream()
+        .filter(value -> to.uses(value.toAttribute()) || Failures.mayFail((Expression) value))
+        .map(Expression.class::cast)
+        .collect(toList());
+  }
+
   @Override
   void translate(Fragment to) throws Declined {
+    List<Expression> values = computedFor(to);
     to.take(children().head());
-    List<Expression> values = new ArrayList<>();
-    Scala.list(((ProjectExec) operator()).projectList()).forEach(value -> values.add((Expression) value));
-    to.project(Scala.list(output()), values);
+    to.project(values.stream().map(value -> ((NamedExpression) value).toAttribute()).collect(toList()), values);
   }
 }

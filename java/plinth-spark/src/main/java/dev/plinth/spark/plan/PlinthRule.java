@@ -7,11 +7,15 @@ import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.Scala;
 import dev.plinth.spark.base.Settings;
 import dev.plinth.spark.base.Shims;
+import dev.plinth.spark.scan.FileTable;
+import dev.plinth.spark.scan.ScannedTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.InputFileBlockLength;
@@ -42,6 +46,8 @@ import org.apache.spark.sql.execution.aggregate.BaseAggregateExec;
 import org.apache.spark.sql.execution.aggregate.HashAggregateExec;
 import org.apache.spark.sql.execution.aggregate.ObjectHashAggregateExec;
 import org.apache.spark.sql.execution.aggregate.SortAggregateExec;
+import org.apache.spark.sql.execution.command.DataWritingCommandExec;
+import org.apache.spark.sql.execution.datasources.WriteFilesExec;
 import org.apache.spark.sql.execution.exchange.BroadcastExchangeExec;
 import org.apache.spark.sql.execution.exchange.Exchange;
 import org.apache.spark.sql.execution.exchange.ReusedExchangeExec;
@@ -87,7 +93,8 @@ public final class PlinthRule extends Rule<SparkPlan> {
 
   /** These only hand rows on, so it is no fallback that they are Spark's. */
   private static final List<Class<?>> CONDUITS = List.of(AQEShuffleReadExec.class, ColumnarToRowExec.class,
-      CollectLimitExec.class, CollectTailExec.class, WholeStageCodegenExec.class, InputAdapter.class);
+      CollectLimitExec.class, CollectTailExec.class, WholeStageCodegenExec.class, InputAdapter.class,
+      DataWritingCommandExec.class);
 
   private static final Set<Class<?>> FILE_NAMES =
       Set.of(InputFileName.class, InputFileBlockStart.class, InputFileBlockLength.class);
@@ -125,7 +132,8 @@ public final class PlinthRule extends Rule<SparkPlan> {
   }
 
   static boolean isPlinths(SparkPlan plan) {
-    return plan instanceof PlinthExec || plan instanceof PlinthShuffleExec || plan instanceof PlinthBroadcastExec;
+    return plan instanceof PlinthExec || plan instanceof PlinthShuffleExec || plan instanceof PlinthBroadcastExec
+        || plan instanceof PlinthWriteExec;
   }
 
   /** Whether Plinth has operators of this one's class. */
@@ -187,7 +195,7 @@ public final class PlinthRule extends Rule<SparkPlan> {
       this.parent = parent;
       Scala.list(plan.children()).forEach(child -> children.add(new Candidate(child, this, namesFiles)));
       isUnsettled = plan instanceof Exchange || plan instanceof QueryStageExec || plan instanceof BaseJoinExec
-          || plan instanceof TakeOrderedAndProjectExec || children.stream().anyMatch(it -> it.isUnsettled);
+          || plan instanceof TakeOrderedAndProjectExec || plan instanceof WriteFilesExec || children.stream().anyMatch(it -> it.isUnsettled);
       try {
         taken = isPlinths(plan) ? plan : phase == Phase.EARLY && isUnsettled ? null : propose(namesFiles);
       } catch (Declined why) {
@@ -210,9 +218,10 @@ public final class PlinthRule extends Rule<SparkPlan> {
     private SparkPlan propose(boolean namesFiles) throws Declined {
       boolean isExchange =
           plan.getClass() == ShuffleExchangeExec.class || plan.getClass() == BroadcastExchangeExec.class;
-      if (plan instanceof FileSourceScanExec) {
-        return proposeScan((FileSourceScanExec) plan, namesFiles);
-      } else if (!isExchange && !OPERATORS.containsKey(plan.getClass())) {
+      boolean isWrite = plan.getClass() == WriteFilesExec.class;
+      if (ScannedTable.isScan(plan)) {
+        return proposeScan(namesFiles);
+      } else if (!isExchange && !isWrite && !OPERATORS.containsKey(plan.getClass())) {
         if (children.stream().anyMatch(Candidate::isOnDevice)
             && CONDUITS.stream().noneMatch(it -> it.isInstance(plan))) {
           throw new Declined("Plinth has no such operator");
@@ -235,7 +244,7 @@ public final class PlinthRule extends Rule<SparkPlan> {
       check(isExchange);
       SparkPlan overInputs = plan.withNewChildren(Scala.seq(inputs().stream().map(it -> it.plan).collect(toList())));
       SparkPlan proposal = tryOut(overInputs);
-      boolean isHeavy = isExchange || plan instanceof BaseJoinExec || plan instanceof TakeOrderedAndProjectExec;
+      boolean isHeavy = isExchange || isWrite || plan instanceof BaseJoinExec || plan instanceof TakeOrderedAndProjectExec;
       boolean paysAlone = plan instanceof BaseAggregateExec || isHeavy && Settings.scans(conf());
       if (!paysAlone && !isHeavy && !callOuts.isEmpty()) {
         loss = String.join("; ", callOuts);
@@ -253,16 +262,17 @@ public final class PlinthRule extends Rule<SparkPlan> {
         var proposal = new PlinthBroadcastExec(((BroadcastExchangeExec) operator).mode(), operator.children().head());
         callOuts = proposal.tryOut();
         return proposal;
+      } else if (operator instanceof WriteFilesExec) {
+        return PlinthWriteExec.of((WriteFilesExec) operator);
       }
       PlinthExec proposal = OPERATORS.get(operator.getClass()).apply(operator);
       callOuts = Fragment.tryOut(proposal);
       return proposal;
     }
 
-    private PlinthExec proposeScan(FileSourceScanExec scan, boolean namesFiles) throws Declined {
-      // Spark puts a projection between a scan and its filter to make `_metadata`.
-      Candidate consumer = parent != null && parent.plan instanceof ProjectExec ? parent.parent : parent;
-      PlinthExec proposal = PlinthScanExec.of(scan, consumer == null ? null : consumer.plan, namesFiles);
+    private PlinthExec proposeScan(boolean namesFiles) throws Declined {
+      var above = Stream.iterate(parent, Objects::nonNull, it -> it.parent).map(it -> it.plan).collect(toList());
+      PlinthExec proposal = PlinthScanExec.of(plan, above, namesFiles);
       Gpus.check(session.sparkContext());
       Fragment.tryOut(proposal);
       loss = Settings.scans(conf()) || Settings.strict(conf()) ? null : Settings.SCANS + " is false";
@@ -274,6 +284,8 @@ public final class PlinthRule extends Rule<SparkPlan> {
         throw new Declined(Settings.AGGREGATES + " is false");
       } else if (isExchange && !Settings.shuffles(conf())) {
         throw new Declined(Settings.SHUFFLES + " is false");
+      } else if (plan instanceof WriteFilesExec && !Settings.writes(conf())) {
+        throw new Declined(Settings.WRITES + " is false");
       }
       Gpus.check(session.sparkContext());
       PlinthProjectExec.checkIsEager(plan, parent == null ? null : parent.plan);
@@ -317,7 +329,7 @@ public final class PlinthRule extends Rule<SparkPlan> {
       boolean passesRows = taken instanceof PlinthFilterExec || taken instanceof PlinthProjectExec;
       boolean selects = taken instanceof PlinthAggregateExec || isSelected && passesRows;
       boolean asksOrder = taken instanceof PlinthLimitExec || taken instanceof PlinthWindowExec
-          || taken instanceof PlinthGroupLimitExec;
+          || taken instanceof PlinthGroupLimitExec || taken instanceof PlinthWriteExec;
       SparkPlan whole = taken.withNewChildren(
           decideAll(inputs(), true, selects, passesRows && needsOrder || asksOrder));
       boolean losesOrder = taken instanceof PlinthAggregateExec || taken instanceof PlinthJoinExec;
@@ -329,10 +341,10 @@ public final class PlinthRule extends Rule<SparkPlan> {
         stay(loss);
       }
       if (plan instanceof FileSourceScanExec) {
-        return PlinthScanExec.leftToSpark((FileSourceScanExec) plan);
+        return FileTable.leftToSpark((FileSourceScanExec) plan);
       }
       boolean reorders = plan instanceof Exchange || plan instanceof SortExec || plan instanceof HashAggregateExec;
-      boolean asks = plan instanceof LimitExec || plan.requiredChildOrdering().exists(order -> order.nonEmpty());
+      boolean asks = plan instanceof LimitExec || plan instanceof WriteFilesExec || plan.requiredChildOrdering().exists(order -> order.nonEmpty());
       return plan.withNewChildren(decideAll(children, false, false, !reorders && (needsOrder || asks)));
     }
 

@@ -1,34 +1,28 @@
 package dev.plinth.spark.plan;
 
+import static java.util.stream.Collectors.toList;
+
 import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.Scala;
-import dev.plinth.spark.base.Shims;
-import dev.plinth.spark.scan.CascadedFormat;
-import dev.plinth.spark.scan.ReadSpec;
 import dev.plinth.spark.scan.ScanConditions;
 import dev.plinth.spark.scan.ScanJob;
 import dev.plinth.spark.scan.ScanMetrics;
+import dev.plinth.spark.scan.ScannedTable;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.execution.FileSourceScanExec;
+import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
-import org.apache.spark.sql.execution.datasources.FileFormat;
-import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.internal.SQLConf;
-import org.apache.spark.sql.types.DataTypes;
 
-/** A scan of plain Parquet files. Spark's own lists, prunes and splits them, and reads any split that Plinth cannot. */
+/** A scan of Parquet files. Spark's own lists, prunes and splits them, and reads any split that Plinth cannot. */
 public final class PlinthScanExec extends PlinthExec {
   private static final long serialVersionUID = 1;
-  /** The metrics of Spark's scan that its own tasks would have set. */
-  private static final Set<String> OF_TASKS = Set.of("numOutputRows", "scanTime");
 
   /** Spark's rules see its two lists as two more arguments, and so prepare their subqueries. */
   private final ScanFilter filter;
@@ -39,8 +33,7 @@ public final class PlinthScanExec extends PlinthExec {
 
   private final boolean namesFiles;
   private ScanMetrics scanMetrics;
-  private transient ReadSpec spec;
-  private transient FileSourceScanExec withRowIndex;
+  private transient ScannedTable table;
 
   private PlinthScanExec(SparkPlan operator, ScanFilter filter, boolean isExact, boolean namesFiles) {
     super(operator);
@@ -50,30 +43,17 @@ public final class PlinthScanExec extends PlinthExec {
   }
 
   /**
-   * @param consumer the operator that takes its rows
+   * @param above the operators over it, from its parent up
    * @param namesFiles whether the plan asks which file a row is from
    */
-  static PlinthScanExec of(FileSourceScanExec scan, SparkPlan consumer, boolean namesFiles) throws Declined {
-    // A subclass, such as a table format's, may delete rows or rename columns as it reads.
-    if (!isPlainParquet(scan)) {
-      throw new Declined("the format is " + scan.relation().fileFormat().getClass().getName() + ", not plain Parquet");
-    } else if (scan.requiredSchema().getFieldIndex(ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME()).isDefined()) {
-      throw new Declined("_metadata.row_index is not supported");
-    } else if (scan.logicalLink().exists(LogicalPlan::isStreaming)) {
-      throw new Declined("a stream counts its input in Spark's own scan");
-    }
-    return new PlinthScanExec(scan, ScanFilter.of(scan, consumer), true, namesFiles);
-  }
-
-  /** A scan that stays with Spark still keeps the rows of Cascaded columns. */
-  static SparkPlan leftToSpark(FileSourceScanExec scan) {
-    boolean isSparks = scan.relation().fileFormat().getClass() == ParquetFileFormat.class;
-    return isSparks ? Shims.withFormat(scan, new CascadedFormat(null)) : scan;
-  }
-
-  private static boolean isPlainParquet(FileSourceScanExec scan) {
-    FileFormat format = scan.relation().fileFormat();
-    return format.getClass() == ParquetFileFormat.class || format instanceof CascadedFormat;
+  static PlinthScanExec of(SparkPlan scan, List<SparkPlan> above, boolean namesFiles) throws Declined {
+    ScannedTable table = ScannedTable.of(scan);
+    UnmadeColumns.check(table, above);
+    // Spark puts a projection between a scan and its filter to make `_metadata`.
+    var consumer = above.stream().skip(!above.isEmpty() && above.get(0) instanceof ProjectExec ? 1 : 0).findFirst();
+    var planned = new PlinthScanExec(scan, ScanFilter.of(table, consumer.orElse(null)), true, namesFiles);
+    planned.table = table;
+    return planned;
   }
 
   /** The same scan under an aggregate. */
@@ -92,32 +72,21 @@ public final class PlinthScanExec extends PlinthExec {
       to.input(Scala.list(output()), null);
       return;
     }
-    FileSourceScanExec bySpark = withRowIndex();
-    ScanConditions conditions = filter.conditions((FileSourceScanExec) operator(), to.skippingFor(this), isExact);
-    ScanJob job = new ScanJob(bySpark, to::uses, spec(), conditions, namesFiles, scanMetrics(), operatorMetrics());
+    ScanConditions conditions = filter.conditions(table(), to.skippingFor(this), isExact);
+    ScanJob job = new ScanJob(table().spec(), conditions, namesFiles, scanMetrics(), operatorMetrics());
     boolean isSizeFree = !conf().contains(SQLConf.FILES_MAX_PARTITION_BYTES().key())
         && !conf().contains(SQLConf.FILES_MIN_PARTITION_NUM().key());
-    to.input(
-        job.output(), () -> job.over(bySpark.inputRDD(), to.mayJoinSplits() && isSizeFree && !bySpark.bucketedScan()));
+    List<Attribute> constants = table().constants(to::uses);
+    to.input(Stream.concat(table().stored().stream(), constants.stream()).collect(toList()),
+        () -> table().feeds(job, constants, to.mayJoinSplits() && isSizeFree));
   }
 
-  /** Spark's reader can go on from any row of a split if it numbers them. */
-  private synchronized FileSourceScanExec withRowIndex() {
-    if (withRowIndex == null) {
-      FileSourceScanExec scan = (FileSourceScanExec) operator();
-      Attribute rowIndex = Shims.attribute(ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME(), DataTypes.LongType);
-      withRowIndex = Shims.withColumn(Shims.withFormat(scan, new CascadedFormat(this::spec)), rowIndex);
+  private synchronized ScannedTable table() {
+    try {
+      return table == null ? table = ScannedTable.of(operator()) : table;
+    } catch (Declined why) {
+      throw new IllegalStateException("a copy of a scan was declined", why);
     }
-    return withRowIndex;
-  }
-
-  /** Most copies of a scan are only shown, and never need one. */
-  private synchronized ReadSpec spec() {
-    if (spec == null) {
-      FileSourceScanExec scan = (FileSourceScanExec) operator();
-      spec = new ReadSpec(scan.relation().sparkSession(), scan.requiredSchema(), scan.relation().options());
-    }
-    return spec;
   }
 
   private synchronized ScanMetrics scanMetrics() {
@@ -127,14 +96,9 @@ public final class PlinthScanExec extends PlinthExec {
     return scanMetrics;
   }
 
-  /** A scan's relation stays on the driver. */
   @Override
   public scala.collection.immutable.Map<String, SQLMetric> metrics() {
-    Map<String, SQLMetric> all = new HashMap<>();
-    if (((FileSourceScanExec) operator()).relation() != null) {
-      all.putAll(Scala.javaMap(withRowIndex().metrics()));
-      all.keySet().removeAll(OF_TASKS);
-    }
+    Map<String, SQLMetric> all = new HashMap<>(ScannedTable.isOnDriver(operator()) ? table().metrics() : Map.of());
     all.putAll(operatorMetrics().asMap());
     all.putAll(scanMetrics().asMap());
     return Scala.map(all);

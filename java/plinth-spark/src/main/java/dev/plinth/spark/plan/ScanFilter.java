@@ -4,13 +4,13 @@ import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toSet;
 
 import dev.plinth.spark.base.Declined;
-import dev.plinth.spark.base.Scala;
 import dev.plinth.spark.base.Shims;
 import dev.plinth.spark.expr.Failures;
 import dev.plinth.spark.expr.Parts;
 import dev.plinth.spark.expr.Subqueries;
 import dev.plinth.spark.expr.Translator;
 import dev.plinth.spark.scan.ScanConditions;
+import dev.plinth.spark.scan.ScannedTable;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,7 +21,6 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.FilterExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.types.StructType;
@@ -45,37 +44,39 @@ final class ScanFilter implements Serializable {
   }
 
   /** @param consumer the operator that takes the scan's rows */
-  static ScanFilter of(FileSourceScanExec scan, SparkPlan consumer) throws Declined {
+  static ScanFilter of(ScannedTable scan, SparkPlan consumer) throws Declined {
     List<Expression> terms = consumer instanceof FilterExec ? FilterTerms.of((FilterExec) consumer) : List.of();
     List<Expression> first = terms.stream().takeWhile(term -> !Failures.mayFail(term)).collect(toList());
     List<Expression> skipping = first.stream().filter(term -> isOverFiles(scan, term)).collect(toList());
     Set<Expression> tested = first.stream().map(Expression::canonicalized).collect(toSet());
-    Optional<Expression> later = Scala.list(scan.dataFilters()).stream()
+    Optional<Expression> later = scan.pushedDown(terms).stream()
         .filter(term -> !Failures.mayFail(term) && !tested.contains(term.canonicalized()) && Shims.mayPushDown(term))
         .findFirst();
     if (first.size() == terms.size() || later.isEmpty()) {
       return new ScanFilter(skipping, List.of());
     }
     int end = IntStream.range(0, terms.size()).filter(at -> Failures.mayFail(terms.get(at))).max().orElseThrow() + 1;
-    if (!isOverFiles(scan, FilterTerms.joined(terms.subList(0, end)))) {
+    List<Expression> hazard = new ArrayList<>(terms.subList(0, end));
+    scan.deletedFlag().ifPresent(flag -> hazard.removeIf(term -> term.references().contains(flag)));
+    if (!scan.isResumable() || !isOverFiles(scan, FilterTerms.joined(hazard))) {
       throw new Declined(
           "a term that may fail or is not deterministic depends on which rows Spark skips by " + later.get());
     }
-    return new ScanFilter(skipping, new ArrayList<>(terms.subList(0, end)));
+    return new ScanFilter(skipping, hazard);
   }
 
   /** Their subqueries must have run. Rows that fail one of the {@code others} are of no use either. */
-  ScanConditions conditions(FileSourceScanExec scan, List<Expression> others, boolean isExact) throws Declined {
+  ScanConditions conditions(ScannedTable scan, List<Expression> others, boolean isExact) throws Declined {
     var all =
         Stream.concat(skipping.stream(), others.stream().filter(term -> isOverFiles(scan, term))).collect(toList());
     return new ScanConditions(messageOf(scan, all), isExact, messageOf(scan, hazard));
   }
 
-  private static String messageOf(FileSourceScanExec scan, List<Expression> terms) throws Declined {
+  private static String messageOf(ScannedTable scan, List<Expression> terms) throws Declined {
     return terms.isEmpty() ? null : Parts.json(translate(scan, Subqueries.withResults(FilterTerms.joined(terms))));
   }
 
-  private static boolean isOverFiles(FileSourceScanExec scan, Expression condition) {
+  private static boolean isOverFiles(ScannedTable scan, Expression condition) {
     try {
       translate(scan, Subqueries.withNulls(condition));
       return true;
@@ -85,20 +86,23 @@ final class ScanFilter implements Serializable {
   }
 
   /** A reader knows the columns by the names that they are wanted under. */
-  private static Parts translate(FileSourceScanExec scan, Expression condition) throws Declined {
-    List<ExprId> ids = Scala.list(scan.output()).stream().map(Attribute::exprId).collect(toList());
-    String[] names = scan.requiredSchema().fieldNames();
+  private static Parts translate(ScannedTable scan, Expression condition) throws Declined {
+    List<ExprId> ids = scan.stored().stream().map(Attribute::exprId).collect(toList());
+    String[] names = scan.storedSchema().fieldNames();
     Parts parts = new Parts();
     Translator translator = new Translator(parts, new Translator.Columns() {
       @Override
       public String nameOf(Attribute column) throws Declined {
         int place = ids.indexOf(column.exprId());
-        if (place < 0 || place >= names.length) {
+        if (place < 0) {
           throw new Declined(column + " is not in the files");
         }
         boolean hidesField = Stream.of(names).anyMatch(name -> name.startsWith(names[place] + "."));
         if (hidesField && column.dataType() instanceof StructType) {
           throw new Declined("another column is named as a field of " + column + " would be");
+        }
+        if (!column.dataType().catalogString().equals(scan.storedSchema().fields()[place].dataType().catalogString())) {
+          throw new Declined("the fields of " + column + " have other names in the files");
         }
         return names[place];
       }

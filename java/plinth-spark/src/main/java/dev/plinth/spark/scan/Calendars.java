@@ -52,6 +52,9 @@ final class Calendars {
 
   /** The footer decides if Spark wrote the file, and otherwise the settings do. */
   static Calendars of(ReadSpec spec, ParquetFile file) {
+    if (!spec.followsSpark) {
+      return new Calendars(GREGORIAN, GREGORIAN);
+    }
     RebaseSpec rebase = DataSourceUtils.datetimeRebaseSpec(file.keyValues()::get, spec.datetimeRebaseMode);
     long[] days = spec.columns.existsRecursively(DataTypes.DateType::equals)
         ? choose(rebase, () -> Julian.DAYS, MODERN_DAYS)

@@ -50,8 +50,6 @@ import scala.collection.AbstractIterator;
  */
 @SuppressWarnings("unchecked") // Scala's bridges in the superclass.
 final class CascadedSplit extends AbstractIterator<Object> implements Closeable {
-  private static final int WINDOW_ROWS = 4096;
-
   private final Opener job;
   private final PartitionedFile split;
   private scala.collection.Iterator<?> bySpark;
@@ -66,16 +64,21 @@ final class CascadedSplit extends AbstractIterator<Object> implements Closeable 
   private long rowIndex;
   private Iterator<?> ofWindow = Collections.emptyIterator();
 
+  /** Spark's reader opens the file at once, since Spark 3.5 tells a failure to open from a failure to read. */
   private CascadedSplit(Opener job, PartitionedFile split) {
     this.job = job;
     this.split = split;
+    try {
+      bySpark = job.bySpark.apply(split);
+    } catch (Exception | InternalError failure) {
+      takeOver(failure);
+    }
   }
 
   @Override
   public boolean hasNext() {
     if (task == null) {
       try {
-        bySpark = bySpark == null ? job.bySpark.apply(split) : bySpark;
         return bySpark.hasNext();
       } catch (Exception | InternalError failure) {
         takeOver(failure);
@@ -131,7 +134,7 @@ final class CascadedSplit extends AbstractIterator<Object> implements Closeable 
     synchronized (task) {
       task.checkOpen();
       ColumnarBatch window;
-      while ((window = downloads.nextWindow(job.batchRows > 0 ? job.batchRows : WINDOW_ROWS)) == null) {
+      while ((window = downloads.nextWindow(job.batchRows > 0 ? job.batchRows : Downloads.WINDOW_ROWS)) == null) {
         if (!load()) {
           return false;
         }
@@ -148,7 +151,7 @@ final class CascadedSplit extends AbstractIterator<Object> implements Closeable 
       BlockMetaData group = rowGroups.pop();
       rowIndex = group.getRowIndexOffset();
       reader = new SplitReader(task, job.spec);
-      reader.add(split, Split.rows(rowIndex, group.getRowCount()));
+      reader.add(FileSplits.alone(split, job.spec), Split.rows(rowIndex, group.getRowCount()));
       reader.start(Downloads.BATCH_BYTES, scan -> {});
     } else if (reader == null) {
       return false;

@@ -27,7 +27,8 @@ import org.apache.spark.sql.types.StructType;
  * where Spark refuses, the query must fail with Spark's own error.
  */
 final class FileCheck {
-  private static final String DEFAULT_VALUE = "EXISTS_DEFAULT";
+  /** Marks a field that is not null where a file lacks it. */
+  static final String DEFAULT_VALUE = "EXISTS_DEFAULT";
   /** The digits before the point that Spark asks of a decimal, to read integers of 32 and of 64 bits into it. */
   private static final int INT_DIGITS = 10;
 
@@ -52,13 +53,23 @@ final class FileCheck {
     check.fields(file.schema().fields(), spec.columns);
   }
 
+  /** Declines a file that lacks one of some columns, unless it is null there. They have ids. */
+  static void checkHasValues(ParquetFile file, StructType columns) throws Declined {
+    for (StructField wanted : columns.fields()) {
+      OptionalInt id = OptionalInt.of(ParquetUtils.getFieldId(wanted));
+      if (wanted.metadata().contains(DEFAULT_VALUE) && file.schema().fields().stream().noneMatch(it -> it.id().equals(id))) {
+        throw new Declined("it lacks a column that has a default value");
+      }
+    }
+  }
+
   private static boolean hasIds(List<Field> fields) {
     return fields.stream().anyMatch(field -> field.id().isPresent() || hasIds(field.type().children()));
   }
 
   /** Returns whether the file has any of them. */
   private boolean fields(List<Field> stored, StructType wanted) throws Declined {
-    if (spec.usesFieldIds && ParquetUtils.hasFieldIds(wanted)) {
+    if (spec.followsSpark && spec.usesFieldIds && ParquetUtils.hasFieldIds(wanted)) {
       checkIds(stored, wanted);
     }
     boolean hasAny = false;

@@ -6,9 +6,13 @@ import dev.plinth.spark.base.Scala;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.Partition;
+import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -28,27 +32,30 @@ final class JoinedSplits extends RDD<InternalRow> {
     this.files = files;
   }
 
-  /** Equal shares of the bytes, in whole waves of tasks. */
+  /** Equal shares of some splits' bytes, in whole waves of tasks, if those are fewer than there {@code were}. */
+  static <T> Optional<List<List<T>>> share(List<T> splits, ToLongFunction<T> bytesOf, int were, SparkContext spark) {
+    long total = splits.stream().mapToLong(bytesOf).sum();
+    long wave = spark.defaultParallelism();
+    long tasks = wave * (1 + total / wave / TASK_BYTES);
+    Map<Long, List<T>> shares = new TreeMap<>();
+    long before = 0;
+    for (T split : splits) {
+      long bytes = bytesOf.applyAsLong(split);
+      shares.computeIfAbsent((before + bytes / 2) / (total / tasks + 1), task -> new ArrayList<>()).add(split);
+      before += bytes;
+    }
+    return were <= tasks ? Optional.empty() : Optional.of(List.copyOf(shares.values()));
+  }
+
   @Override
   public Partition[] getPartitions() {
     var splits =
         Stream.of(files.partitions()).flatMap(each -> Stream.of(((FilePartition) each).files())).collect(toList());
-    long total = splits.stream().mapToLong(PartitionedFile::length).sum();
-    long wave = context().defaultParallelism();
-    long tasks = wave * (1 + total / wave / TASK_BYTES);
-    if (files.getNumPartitions() <= tasks) {
-      return files.partitions();
-    }
-    Map<Long, List<PartitionedFile>> shares = new TreeMap<>();
-    long before = 0;
-    for (PartitionedFile split : splits) {
-      shares.computeIfAbsent((before + split.length() / 2) / (total / tasks + 1), task -> new ArrayList<>()).add(split);
-      before += split.length();
-    }
-    List<Partition> partitions = new ArrayList<>();
-    shares.values().forEach(
-        own -> partitions.add(new FilePartition(partitions.size(), own.toArray(PartitionedFile[] ::new))));
-    return partitions.toArray(Partition[]::new);
+    return share(splits, PartitionedFile::length, files.getNumPartitions(), context())
+        .map(shares -> IntStream.range(0, shares.size())
+            .mapToObj(index -> new FilePartition(index, shares.get(index).toArray(PartitionedFile[]::new)))
+            .toArray(Partition[]::new))
+        .orElseGet(files::partitions);
   }
 
   @Override

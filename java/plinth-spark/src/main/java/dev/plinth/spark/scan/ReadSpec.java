@@ -7,6 +7,7 @@ import dev.plinth.Match;
 import dev.plinth.Schema;
 import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.LeanConfiguration;
+import dev.plinth.spark.base.Scala;
 import dev.plinth.spark.base.Shims;
 import dev.plinth.spark.expr.SparkTypes;
 import java.io.Serializable;
@@ -35,6 +36,9 @@ public final class ReadSpec implements Serializable {
       Evidence.PAGE_INDEX, ParquetInputFormat.COLUMN_INDEX_FILTERING_ENABLED);
 
   final StructType columns;
+  /** Whether files mean what Spark's own reader takes them to. Iceberg's knows one calendar, and goes by ids alone. */
+  final boolean followsSpark;
+
   final boolean caseSensitive;
   final boolean usesFieldIds;
   final boolean widensTypes;
@@ -44,14 +48,26 @@ public final class ReadSpec implements Serializable {
   final String int96RebaseMode;
   private final Broadcast<SerializableConfiguration> sharedHadoop;
 
-  public ReadSpec(SparkSession session, StructType columns, scala.collection.immutable.Map<String, String> options) {
+  static ReadSpec ofSparks(
+      SparkSession session, StructType columns, scala.collection.immutable.Map<String, String> options) {
+    return new ReadSpec(session, columns, options, true);
+  }
+
+  /** @param columns each field of a struct has its id */
+  static ReadSpec ofIcebergs(SparkSession session, StructType columns) {
+    return new ReadSpec(session, columns, Scala.map(Map.of()), false);
+  }
+
+  private ReadSpec(SparkSession session, StructType columns, scala.collection.immutable.Map<String, String> options,
+      boolean followsSpark) {
     SQLConf conf = session.sessionState().conf();
     ParquetOptions parquet = new ParquetOptions(options, conf);
     var hadoop = new LeanConfiguration(session.sessionState().newHadoopConfWithOptions(options));
     this.columns = columns;
-    caseSensitive = conf.caseSensitiveAnalysis();
-    usesFieldIds = conf.parquetFieldIdReadEnabled();
-    widensTypes = Shims.widensTypes(session);
+    this.followsSpark = followsSpark;
+    caseSensitive = !followsSpark || conf.caseSensitiveAnalysis();
+    usesFieldIds = !followsSpark || conf.parquetFieldIdReadEnabled();
+    widensTypes = !followsSpark || Shims.widensTypes(session);
     prunes = prunes(conf, columns);
     takesInt96AsItIs = conf.isParquetINT96AsTimestamp() && !conf.isParquetINT96TimestampConversion();
     datetimeRebaseMode = parquet.datetimeRebaseModeInRead();

@@ -64,7 +64,7 @@ final class ReadThreads {
     List<CompletableFuture<Map<Statistics, Long>>> helpers = new ArrayList<>();
     try {
       while (helpers.size() + 1 < threads) {
-        helpers.add(CompletableFuture.supplyAsync(asTask(task, read::help), HELPERS));
+        helpers.add(start(task, read::help));
       }
       read.drain();
     } finally {
@@ -74,6 +74,11 @@ final class ReadThreads {
     if (read.failure.get() != null) {
       throw Scala.unchecked(read.failure.get());
     }
+  }
+
+  /** Starts some work of a task on a helper. */
+  static <T> CompletableFuture<T> start(TaskContext task, PrivilegedAction<T> work) throws IOException {
+    return CompletableFuture.supplyAsync(asTask(task, work), HELPERS);
   }
 
   /** Spark takes a task's input bytes from Hadoop's counts for the calling thread, so a helper hands its own over. */

@@ -4,8 +4,8 @@ import dev.plinth.Batch;
 import dev.plinth.BatchReader;
 import dev.plinth.DeviceLostException;
 import dev.plinth.Input;
-import dev.plinth.Split;
 import dev.plinth.spark.base.Declined;
+import dev.plinth.spark.base.Scala;
 import dev.plinth.spark.base.Settings;
 import dev.plinth.spark.exec.DeviceTask;
 import dev.plinth.spark.exec.RowWriter;
@@ -19,12 +19,9 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.rdd.InputFileBlockHolder;
-import org.apache.spark.rdd.RDD;
-import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
-import org.apache.spark.sql.execution.datasources.FilePartition;
-import org.apache.spark.sql.execution.datasources.PartitionedFile;
 import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.DataType;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,25 +37,24 @@ final class ScanRows implements Input.Rows {
 
   private final DeviceTask task;
   private final ScanJob job;
-  private final RDD<InternalRow> bySpark;
-  private final int partition;
-  private final Deque<PartitionedFile> waiting;
+  private final List<DataType> constantTypes;
+  private final Deque<DataSplit> waiting;
   private int mostSplits;
 
   /** The splits in progress, which have the same constants. */
-  private final List<PartitionedFile> run = new ArrayList<>();
+  private final List<DataSplit> run = new ArrayList<>();
   /** While there are some, one of these two is reading them. */
   private SplitReader reader;
 
   private SparkRows sparksRows;
   private Batch constants;
+  private boolean hasRunGivenRows;
 
-  ScanRows(DeviceTask task, ScanJob job, RDD<InternalRow> bySpark, FilePartition partition) {
+  ScanRows(DeviceTask task, ScanJob job, List<DataType> constantTypes, List<DataSplit> splits) {
     this.task = task;
     this.job = job;
-    this.bySpark = bySpark;
-    this.partition = partition.index();
-    waiting = new ArrayDeque<>(List.of(partition.files()));
+    this.constantTypes = constantTypes;
+    waiting = new ArrayDeque<>(splits);
     mostSplits = job.namesFiles ? 1 : MOST_OPEN_FILES;
     task.onClose(this::endRun);
   }
@@ -73,7 +69,8 @@ final class ScanRows implements Input.Rows {
       Batch batch = reader == null ? null : read();
       batch = sparksRows == null ? batch : sparksRows.next(bytes);
       if (batch != null) {
-        InputFileBlockHolder.set(run.get(0).urlEncodedPath(), run.get(0).start(), run.get(0).length());
+        InputFileBlockHolder.set(run.get(0).path, run.get(0).start, run.get(0).length);
+        hasRunGivenRows = true;
         return batch;
       }
       endRun();
@@ -88,22 +85,22 @@ final class ScanRows implements Input.Rows {
   }
 
   private void startRun(long batchBytes) {
-    Object[] values = job.constantsOf(waiting.peek());
+    Object[] values = waiting.peek().constants();
     reader = new SplitReader(task, job.spec);
     try {
       do {
         run.add(waiting.pop());
-        PartitionedFile split = run.get(run.size() - 1);
-        reader.add(split, Split.bytes(split.start(), split.length()));
+        DataSplit split = run.get(run.size() - 1);
+        reader.add(split, split.rows());
       } while (run.size() < mostSplits && !waiting.isEmpty()
-          && Arrays.deepEquals(values, job.constantsOf(waiting.peek())));
+          && Arrays.deepEquals(values, waiting.peek().constants()));
       reader.start(batchBytes, job.conditions::addTo);
     } catch (Declined | IOException | RuntimeException failure) {
       recover(failure, 0, 0);
       return;
     }
     if (values.length > 0) {
-      RowWriter row = new RowWriter(job.constantTypes());
+      RowWriter row = new RowWriter(constantTypes);
       row.append(new GenericInternalRow(values));
       constants = row.finish(task);
     }
@@ -120,7 +117,7 @@ final class ScanRows implements Input.Rows {
       reader.countRecords();
       return batch;
     } catch (Declined | RuntimeException failure) {
-      recover(failure, start.get().part(), start.get().row());
+      recover(failure, hasRunGivenRows ? start.get().part() : 0, hasRunGivenRows ? start.get().row() : 0);
       return null;
     }
   }
@@ -128,23 +125,24 @@ final class ScanRows implements Input.Rows {
   /** The fault may be in any of the splits that are left, so from now on each is read alone. */
   private void recover(Exception failure, int part, long firstRow) {
     task.checkOpen();
-    if (failure instanceof DeviceLostException) {
-      throw (DeviceLostException) failure;
+    DataSplit split = run.get(part);
+    if (failure instanceof DeviceLostException || firstRow > 0 && !split.isResumable()) {
+      throw Scala.unchecked(failure);
     }
     boolean isUntouched = firstRow == 0 && run.size() > part + 1;
-    PartitionedFile split = run.get(part);
     for (int index = run.size() - 1; index >= (isUntouched ? part : part + 1); index--) {
       waiting.push(run.get(index));
     }
     mostSplits = 1;
     endRun();
     if (!isUntouched) {
-      Settings.allowFallback(SQLConf.get(), "Spark would read " + split.toPath() + ": " + failure.getMessage());
-      LOG.info("The scan of {} falls back to Spark: {}", split.toPath(), failure.getMessage());
+      Settings.allowFallback(SQLConf.get(), "Spark would read " + split.path + ": " + failure.getMessage());
+      LOG.info("The scan of {} falls back to Spark: {}", split.path, failure.getMessage());
       job.operatorMetrics.noteFallback();
-      var items = bySpark.compute(new FilePartition(partition, new PartitionedFile[] {split}), task.context());
       run.add(split);
-      sparksRows = new SparkRows(task, SparkTypes.typesOf(job.output()), job.outputFrom(items, firstRow));
+      List<DataType> types = new ArrayList<>(SparkTypes.typesOf(job.spec.columns));
+      types.addAll(constantTypes);
+      sparksRows = new SparkRows(task, types, split.bySpark(firstRow));
     }
   }
 
@@ -157,6 +155,7 @@ final class ScanRows implements Input.Rows {
       constants.close();
     }
     run.clear();
+    hasRunGivenRows = false;
     reader = null;
     sparksRows = null;
     constants = null;

@@ -10,21 +10,23 @@ import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.exec.DeviceTask;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import org.apache.spark.paths.SparkPath;
-import org.apache.spark.sql.execution.datasources.PartitionedFile;
 
 /** Reads some splits to a task's device, with the values that Spark would read. A batch may span several. */
 final class SplitReader implements AutoCloseable {
   private final DeviceTask task;
   private final ReadSpec spec;
   private final Scan.Builder scan = Scan.builder();
-  private final List<HadoopSource> sources = new ArrayList<>();
+  private final ReadAhead ahead;
+  private final List<FileSource> sources = new ArrayList<>();
   private final List<ParquetFile> files = new ArrayList<>();
+  /** That of each part of the scan. */
+  private final List<FileSource> sourceOfPart = new ArrayList<>();
   /** That of the last file, if it was sound. Splits of one file follow each other. */
-  private SparkPath lastPath;
+  private String lastPath;
 
   /** Null before the first file. */
   private Calendars calendars;
@@ -34,24 +36,32 @@ final class SplitReader implements AutoCloseable {
   SplitReader(DeviceTask task, ReadSpec spec) {
     this.task = task;
     this.spec = spec;
+    ahead = new ReadAhead(task.context(), task.devices().settings().taskSlots);
     ReadThreads.enter();
   }
 
   /** Reads a file's footer, unless it just has. If that throws, the reader goes on without the file. */
-  void add(PartitionedFile file, Split rows) throws Declined, IOException {
+  void add(DataSplit split, Split rows) throws Declined, IOException {
     task.checkOpen();
-    if (!file.filePath().equals(lastPath)) {
-      HadoopSource source = new HadoopSource(task.context(), file.toPath(), spec.hadoop());
+    if (!split.path.equals(lastPath)) {
+      FileSource source = split.open(ahead);
+      lastPath = null;
       sources.add(source);
       ParquetFile opened = ParquetFile.open(source);
       files.add(opened);
-      lastPath = null;
       FileCheck.check(spec, opened, source.name());
       Calendars own = Calendars.of(spec, opened);
       calendars = calendars == null ? own : calendars.with(own);
-      lastPath = file.filePath();
+      lastPath = split.path;
     }
-    scan.add(files.get(files.size() - 1), rows);
+    ParquetFile file = files.get(files.size() - 1);
+    BitSet deleted = split.deleted(file);
+    if (deleted.isEmpty()) {
+      scan.add(file, rows);
+    } else {
+      scan.addWithout(file, rows, deleted);
+    }
+    sourceOfPart.add(sources.get(sources.size() - 1));
   }
 
   /** @param skipping adds the conditions by which rows may be skipped */
@@ -61,9 +71,13 @@ final class SplitReader implements AutoCloseable {
       skipping.accept(scan);
     }
     spec.ignoredEvidence().forEach(scan::ignore);
-    scan.schema(spec.schema(), spec.match()).checkCrcs(spec.checksCrcs());
+    boolean isRemote = !sources.stream().allMatch(HadoopSource.class::isInstance);
+    scan.schema(spec.schema(), spec.match()).checkCrcs(spec.checksCrcs()).remote(isRemote);
     long setting = task.devices().settings().batchBytes.orElse(Long.MAX_VALUE);
     reader = task.stream().read(scan.batchBytes(Math.max(1, Math.min(batchBytes, setting))).build());
+    if (isRemote) {
+      reader.plannedReads().forEach(read -> sourceOfPart.get(read.part()).expect(read.start(), read.end()));
+    }
   }
 
   Optional<BatchReader.Position> position() {
@@ -102,7 +116,8 @@ final class SplitReader implements AutoCloseable {
       reader.close();
     }
     files.forEach(ParquetFile::close);
-    sources.forEach(HadoopSource::close);
+    sources.forEach(FileSource::close);
+    ahead.close();
     ReadThreads.leave();
   }
 }
