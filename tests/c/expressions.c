@@ -42,7 +42,7 @@ static void mistakes_in_expressions_are_named(Rig rig) {
   PlinthExpr null;
   OK(plinth_expr_literal(type_of(PLINTH_TYPE_KIND_STRING), NULL, 0, &null));
   INVALID("And cannot have 1 operands", plinth_expr_apply(PLINTH_OPERATOR_AND, (PlinthExpr[]){keep(null)}, 1, &out));
-  INVALID("no function uper", plinth_expr_call("uper", &null, 1, &out));
+  INVALID("unknown function uper; the nearest is upper", plinth_expr_call("uper", &null, 1, &out));
   INVALID("operator", plinth_expr_apply(99, &null, 1, &out));
   INVALID("takes 4 bytes, not 1", plinth_expr_literal(type_of(PLINTH_TYPE_KIND_DATE), "", 1, &out));
   INVALID("expected a value", plinth_expr_parse("id +", &out));

@@ -1,10 +1,12 @@
 """Arrow's C interfaces, with pyarrow on the other side."""
 
 import ctypes
+import tempfile
 import unittest
 from ctypes import c_uint64
 from datetime import date, datetime, time
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -75,6 +77,28 @@ class PyarrowTest(unittest.TestCase):
                     for data in part, whole.to_struct_array().slice(start, rows):
                         self.assertEqual(export(rig, import_column(rig, data)).to_pydict(), part.to_pydict())
 
+    def test_dictionaries_and_views_arrive_as_their_values(self) -> None:
+        words = [None if row % 7 == 3 else "é" * (row % 11) for row in range(ROWS)]
+        views = pa.concat_arrays([pa.array(words[:20], pa.string_view()), pa.array(words[20:], pa.string_view())])
+        places = pa.array([None if row % 5 == 0 else row * 3 % ROWS for row in range(ROWS)], pa.uint8())
+        encoded = [pa.DictionaryArray.from_arrays(places, values) for values in [views, *every_type().columns]]
+        nested = pa.ListArray.from_arrays(range(ROWS + 1), pa.StructArray.from_arrays([views, encoded[0]], ["v", "d"]))
+        columns = [views, pa.array(words, pa.binary_view()), pa.array(words).dictionary_encode(), nested, *encoded]
+        whole = pa.record_batch(columns, names=[str(index) for index in range(len(columns))])
+        for choice in devices():
+            for part in whole, whole.slice(9, 22), whole.slice(3, 0):
+                with self.subTest(choice, rows=len(part)), open_rig(choice) as rig:
+                    self.assertEqual(export(rig, import_column(rig, part)).to_pydict(), part.to_pydict())
+
+    def test_a_summary_of_other_files_is_unsupported(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            footer, summary = pq.read_metadata(ORDERS), Path(folder) / "_metadata"
+            footer.set_file_path("orders.parquet")
+            footer.write_metadata_file(summary)
+            for choice in devices():
+                with open_rig(choice) as rig, self.assertRaisesRegex(PlinthError, "^unsupported: .* a _metadata file"):
+                    rig.open("reader_next", rig.read(summary))
+
     def test_device_arrays_on_the_cpu_are_valid_arrow(self) -> None:
         part = every_type().slice(5, 30)
         with open_rig("cpu") as rig:
@@ -116,7 +140,12 @@ class PyarrowTest(unittest.TestCase):
         too_long = pa.array([1, Decimal(10**20)], pa.decimal128(38, 0)).view(pa.decimal128(9, 0))
         refusals = [
             (too_long, "invalid argument: a decimal has more digits"),
-            (pa.array(["a"]).dictionary_encode(), "unsupported: .* Dictionary"),
+            (pa.DictionaryArray.from_arrays([1], ["a"], safe=False), "invalid argument: index 1, at position 0"),
+            (
+                pa.Array.from_buffers(pa.string_view(), 1, [None, pa.py_buffer(b"d" + bytes(15))]),
+                "invalid .* view of row 0",
+            ),
+            (pa.array([1], pa.duration("s")), "unsupported: .* Duration"),
             (pa.array([{"at": 1}], pa.struct([("at", pa.timestamp("s"))])), 'unsupported: field "at"'),
         ]
         for choice in devices():

@@ -19,8 +19,12 @@ def surface(program: Path) -> list[str]:
 
 
 def facts(help_text: str) -> Iterator[str]:
-    """The usage holds all that is required, so a new required option changes its line."""
-    yield from (f"usage {re.sub(r'<[^>]+>', '_', usage)}" for usage in USAGE.findall(help_text))
+    """The usage holds all that is required, so a new required option changes its line.
+
+    An argument that may repeat may also come once, which is a fact of its own.
+    """
+    for usage in (re.sub(r"<[^>]+>", "_", each) for each in USAGE.findall(help_text)):
+        yield from dict.fromkeys([f"usage {usage.replace('...', '')}", f"usage {usage}"])
     for short, long, value, description in OPTION.findall(help_text):
         yield from (name + " _" * bool(value) for name in (short, long) if name)
         yield from (f"{long} {choice}" for listed in VALUES.findall(description) for choice in listed.split(", "))

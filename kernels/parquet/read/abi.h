@@ -54,6 +54,7 @@ enum class Fault : uint32_t {
   LeavesDisagree,
   ShortValues,
   BadDeltas,
+  BadAlp,
   PageTooLarge,
   BadBitWidth,
   IndexPastDictionary,

@@ -53,6 +53,12 @@ struct Ranking {
     return {is_less(b.least, a.least) ? b.least : a.least, is_less(a.greatest, b.greatest) ? b.greatest : a.greatest};
   }
 
+  PLINTH_DEVICE bool is_nan(u64 index) const {
+    if (order != DenseOrder::Float) return false;
+    const u64 magnitude = first_word(values, index) & ~u64{0} >> (65 - 8 * values.width);
+    return magnitude > infinity_bits(values.width);
+  }
+
   PLINTH_DEVICE Extent compared_range(u64 index) const {
     const Extent range = content_range(values, index);
     return {range.start, lesser<u64>(range.size, EXTREME_BYTES)};
@@ -145,7 +151,7 @@ PLINTH_KERNEL(write_tile_extremes, TiledJobs<ExtremesJob>, WRITE_THREADS) {
 }
 
 // Work:    one warp per page.
-// Reads:   of_tiles, and the values that they name.
+// Reads:   of_tiles, and the values that they name. If one of those is a NaN, all the values.
 // Writes:  extremes.
 // Failure: none.
 PLINTH_KERNEL(write_page_extremes, TiledJobs<ExtremesJob>, WRITE_THREADS) {
@@ -155,8 +161,14 @@ PLINTH_KERNEL(write_page_extremes, TiledJobs<ExtremesJob>, WRITE_THREADS) {
   Contenders best = job.of_tiles[0];
   for (u64 tile = lane_id(); tile < job.of_tiles.size; tile += WARP_SIZE) best = ranking(best, job.of_tiles[tile]);
   best = warp_reduce(best, ranking);
-  copy_extreme(ranking, best.least.index, job.extremes[0]);
-  copy_extreme(ranking, best.greatest.index, job.extremes[1]);
+  copy_extreme(ranking, best.least.index, job.extremes[0].least);
+  copy_extreme(ranking, best.greatest.index, job.extremes[0].greatest);
+  u64 nans = 0;
+  if (ranking.is_nan(best.least.index) || ranking.is_nan(best.greatest.index)) {
+    for (u64 index = lane_id(); index < job.values.count; index += WARP_SIZE) nans += ranking.is_nan(index);
+  }
+  nans = warp_sum(nans);
+  if (lane_id() == 0) job.extremes[0].nans = nans;
 }
 
 }  // namespace plinth

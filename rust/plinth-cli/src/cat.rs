@@ -1,15 +1,19 @@
 //! `plinth cat`.
 
 use std::io::{self, IsTerminal, Write};
+use std::iter;
+use std::sync::Arc;
 
-use arrow_array::RecordBatch;
+use arrow_array::{Array, RecordBatch, StructArray};
 use arrow_ipc::writer::StreamWriter;
 use clap::{Args, ValueEnum};
-use plinth::{Device, Schema, Stream};
+use plinth::{Device, Field, Schema};
 
+use crate::dataset::Dataset;
 use crate::failure::Result;
-use crate::input::Input;
-use crate::progress::Reading;
+use crate::input::{Input, Order};
+use crate::json::{self, Cells};
+use crate::reading::Reading;
 use crate::{cell, host, table};
 
 /// A table is laid out whole, so a long file is printed as tables of this many rows.
@@ -21,77 +25,99 @@ const LIMITED_BATCH_BYTES: u64 = 64 << 20;
 pub struct Cat {
     #[command(flatten)]
     input: Input,
-    /// Print at most this many rows
-    #[arg(long, value_name = "N")]
-    limit: Option<u64>,
+    #[command(flatten)]
+    order: Order,
     /// What to print
     #[arg(long, value_enum, default_value_t = Format::Table)]
     format: Format,
+    /// What CSV has for a null [default: nothing, as for an empty string]
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    null: String,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
     /// A table for people
     Table,
+    /// A line of names, and then the rows
+    Csv,
+    /// JSON lines: an object for each row
+    #[value(alias = "jsonl")]
+    Json,
     /// An Arrow IPC stream
     Arrow,
 }
 
 impl Cat {
     pub fn run(&self, device: &Device, out: &mut impl Write) -> Result<()> {
-        let scan = self.input.scan(self.limit)?;
-        let scan = if self.limit.is_some() { scan.batch_bytes(LIMITED_BATCH_BYTES) } else { scan }.build()?;
-        let stream = device.new_stream()?;
-        let reading =
-            if io::stdout().is_terminal() { Reading::silent(&stream, &scan) } else { Reading::new(&stream, &scan) };
-        let rows = Rows { stream, reading, left: self.limit.unwrap_or(u64::MAX) };
+        let dataset = Arc::new(Dataset::open(&self.input.files)?);
+        let query = self.order.apply(self.input.selection.query(&dataset)?, &dataset)?;
+        let batch_bytes = query.limit.filter(|_| query.sort.is_empty()).map(|_| LIMITED_BATCH_BYTES);
+        let (query, stream) = (query.prepare(&dataset)?, device.new_stream()?);
+        let mut reading = Reading::with(&stream, &query, batch_bytes, !io::stdout().is_terminal())?;
+        let batches = iter::from_fn(|| reading.next_batch().transpose()).map(|batch| host::copy(&stream, &batch?));
         match self.format {
-            Format::Table => print_tables(scan.schema(), rows, out),
-            Format::Arrow => write_ipc(scan.schema(), rows, out),
+            Format::Table => print_tables(&query.schema, batches, out),
+            Format::Csv => self.print_csv(&query.schema, batches, out),
+            Format::Json => print_json_lines(&query.schema, batches, out),
+            Format::Arrow => write_ipc(&query.schema, batches, out),
         }
+    }
+
+    /// Only a terminal gets escapes, since a program that reads CSV would take them for the text.
+    fn print_csv(&self, schema: &Schema, batches: impl Batches, out: &mut impl Write) -> Result<()> {
+        let (mut writer, is_terminal) = (csv::Writer::from_writer(out), io::stdout().is_terminal());
+        let shown = |text: String| if is_terminal { table::printable(&text) } else { text };
+        writer.write_record(schema.fields().iter().map(|field| shown(field.name().into())))?;
+        for batch in batches {
+            let batch = batch?;
+            let columns = batch.columns().iter().map(|column| Cells::of(column)).collect::<Result<Vec<_>, _>>()?;
+            for row in 0..batch.num_rows() {
+                writer.write_record(
+                    columns.iter().map(|cells| cells.text(row).map_or_else(|| self.null.clone(), shown)),
+                )?;
+            }
+        }
+        Ok(writer.flush()?)
     }
 }
 
-/// The rows to print.
-struct Rows {
-    stream: Stream,
-    reading: Reading,
-    left: u64,
-}
+trait Batches: Iterator<Item = Result<RecordBatch>> {}
 
-impl Rows {
-    fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
-        if self.left == 0 {
-            return Ok(None);
-        }
-        let Some(batch) = self.reading.next_batch()? else { return Ok(None) };
-        let batch = batch.slice(0..batch.rows().min(self.left))?;
-        self.left -= batch.rows();
-        host::copy(&self.stream, &batch).map(Some)
+impl<T: Iterator<Item = Result<RecordBatch>>> Batches for T {}
+
+fn print_json_lines(schema: &Schema, batches: impl Batches, out: &mut impl Write) -> Result<()> {
+    json::check_names_differ(schema.fields())?;
+    for batch in batches {
+        let rows = StructArray::from(batch?);
+        let cells = Cells::of(&rows)?;
+        (0..rows.len()).try_for_each(|row| json::print_line(out, &cells.at(row)))?;
     }
+    Ok(())
 }
 
-fn write_ipc(schema: &Schema, mut rows: Rows, out: &mut impl Write) -> Result<()> {
+fn write_ipc(schema: &Schema, mut batches: impl Batches, out: &mut impl Write) -> Result<()> {
     let mut writer = StreamWriter::try_new(out, &host::schema(schema)?)?;
-    while let Some(batch) = rows.next_batch()? {
-        writer.write(&batch)?;
-    }
+    batches.try_for_each(|batch| Result::<()>::Ok(writer.write(&batch?)?))?;
     Ok(writer.finish()?)
 }
 
-fn print_tables(schema: &Schema, mut rows: Rows, out: &mut impl Write) -> Result<()> {
-    let names: Vec<_> = schema.fields().iter().map(|field| field.name().to_owned()).collect();
-    let mut printed = false;
-    while let Some(batch) = rows.next_batch()? {
+fn print_tables(schema: &Schema, batches: impl Batches, out: &mut impl Write) -> Result<()> {
+    let (names, mut pending, mut has_printed) =
+        (Vec::from_iter(schema.fields().iter().map(Field::name)), Vec::new(), false);
+    for batch in batches {
+        let batch = batch?;
         let columns = batch.columns().iter().map(|column| cell::formatter(column)).collect::<Result<Vec<_>, _>>()?;
-        for start in (0..batch.num_rows()).step_by(TABLE_ROWS) {
-            let rows = start..batch.num_rows().min(start + TABLE_ROWS);
-            table::print(out, &names, rows.map(|row| columns.iter().map(move |cells| cells.value(row).to_string())))?;
-            printed = true;
+        for row in 0..batch.num_rows() {
+            pending.push(Vec::from_iter(columns.iter().map(|cells| cells.value(row).to_string())));
+            if pending.len() == TABLE_ROWS {
+                table::print(out, &names, pending.drain(..))?;
+                has_printed = true;
+            }
         }
     }
-    if !printed {
-        table::print::<[String; 0]>(out, &names, [])?;
+    if !(has_printed && pending.is_empty()) {
+        table::print(out, &names, pending)?;
     }
     Ok(())
 }

@@ -52,6 +52,15 @@ impl From<ArrowError> for Failure {
     }
 }
 
+impl From<csv::Error> for Failure {
+    fn from(cause: csv::Error) -> Self {
+        match cause.into_kind() {
+            csv::ErrorKind::Io(cause) => cause.into(),
+            cause => Error::new(ErrorKind::Internal, format_args!("{cause:?}")).into(),
+        }
+    }
+}
+
 /// Clap's first paragraph says what is wrong, and the rest is usage.
 impl From<clap::Error> for Failure {
     fn from(mistake: clap::Error) -> Self {

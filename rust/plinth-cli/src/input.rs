@@ -1,17 +1,29 @@
-//! The file, the columns and the rows that a subcommand reads.
+//! The arguments that say what a subcommand reads.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use clap::Args;
-use plinth::{ParquetFile, Result, Scan, ScanBuilder, Source, Split};
+use plinth::Result;
+
+use crate::dataset::Dataset;
+use crate::lists::{self, Item};
+use crate::query::Query;
+
+/// What the help says of the files to read.
+pub const FILES: &str = "Parquet files, folders or globs, or - for standard input. Folders named key=value add columns";
 
 #[derive(Args)]
 pub struct Input {
-    /// A Parquet file
-    file: PathBuf,
-    /// Read only these columns, in this order. A path such as address.city reads only that field of its column
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    #[arg(value_name = "FILE", required = true, help = FILES)]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub selection: Selection,
+}
+
+#[derive(Args)]
+pub struct Selection {
+    /// Only these columns, in this order: names, paths such as address.city, or expressions such as "price * 2 as cost"
+    #[arg(long, value_name = "A,B", allow_hyphen_values = true)]
     columns: Option<Vec<String>>,
     /// Take only the rows where this is true, such as "price > 10 and city = 'Oslo'"
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -24,38 +36,41 @@ pub struct Input {
 pub struct Crcs {
     /// Read a page even if it does not match its CRC
     #[arg(long)]
-    skip_crcs: bool,
+    pub skip_crcs: bool,
 }
 
-impl Crcs {
-    /// An empty scan with this setting.
-    pub fn scan(&self) -> ScanBuilder {
-        Scan::builder().check_crcs(!self.skip_crcs)
+#[derive(Args)]
+pub struct Order {
+    /// Sort the rows by these columns or expressions, such as "city, price desc nulls first"
+    #[arg(long, value_name = "A,B", allow_hyphen_values = true)]
+    sort: Vec<String>,
+    /// Take at most this many rows
+    #[arg(long, value_name = "N")]
+    limit: Option<u64>,
+}
+
+impl Selection {
+    pub fn query(&self, dataset: &Dataset) -> Result<Query> {
+        Ok(Query {
+            columns: self.columns.as_ref().map(|text| lists::columns(text, |it| dataset.has_path(it))).transpose()?,
+            filter: self.filter.as_deref().map(str::parse).transpose()?,
+            skips_crcs: self.crcs.skip_crcs,
+            ..Query::default()
+        })
     }
 }
 
-impl Input {
-    /// A scan of the wanted rows, or of enough to give the first `limit` of them.
-    pub fn scan(&self, limit: Option<u64>) -> Result<ScanBuilder> {
-        let filter = self.filter.as_deref().map(str::parse).transpose()?;
-        let split = match (limit, &filter) {
-            (Some(rows), None) => Split::Rows(0..rows),
-            _ => Split::All,
+impl Order {
+    /// A key may be the name of a computed column, which comes before a stored one.
+    pub fn apply(&self, query: Query, dataset: &Dataset) -> Result<Query> {
+        let computed = |name: &str| {
+            let mut all = query.columns.iter().flatten().filter_map(Item::computed);
+            all.find(|(alias, _)| *alias == name).map(|(_, value)| value.clone())
         };
-        let mut scan = self.crcs.scan().add(&ParquetFile::open(Source::path(&self.file)?)?, split);
-        if let Some(columns) = &self.columns {
-            scan = scan.columns(columns);
-        }
-        if let Some(filter) = filter {
-            scan = scan.filter(filter);
-        }
-        Ok(scan)
-    }
-
-    /// The same `scan`, with these columns too.
-    pub fn with_columns(&self, scan: ScanBuilder, more: &[String]) -> ScanBuilder {
-        let Some(asked) = &self.columns else { return scan };
-        let mut named: HashSet<_> = asked.iter().collect();
-        scan.columns(asked.iter().chain(more.iter().filter(|name| named.insert(name))))
+        let keys = lists::sort_keys(&self.sort, |text| dataset.has_path(text) || computed(text).is_some())?;
+        let sort = keys
+            .into_iter()
+            .map(|(key, order)| (lists::name_in(&key).and_then(|it| computed(&it)).unwrap_or(key), order));
+        Ok(Query { sort: sort.collect(), limit: self.limit, ..query })
     }
 }

@@ -4,14 +4,20 @@ mod bench;
 mod cat;
 mod cell;
 mod chunk;
+mod dataset;
 mod devices;
 mod failure;
 mod figure;
 mod files;
 mod histogram;
+mod hive;
 mod host;
 mod input;
-mod progress;
+mod json;
+mod listing;
+mod lists;
+mod query;
+mod reading;
 mod rewrite;
 mod schema;
 mod stats;
@@ -21,7 +27,7 @@ use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
-use plinth::{Device, DeviceChoice};
+use plinth::{Device, DeviceBuilder, DeviceChoice};
 
 use crate::failure::Result;
 
@@ -39,13 +45,13 @@ struct Arguments {
 enum Command {
     /// Print a file's fields, row groups and metadata, from its footer alone
     Schema(schema::SchemaCommand),
-    /// Print a file's rows
+    /// Print rows as a table, CSV, JSON lines or Arrow
     Cat(cat::Cat),
     /// Print each column's count, nulls, minimum, maximum and sum, computed from its values
     Stats(stats::Stats),
     /// Count a column's values in bins, and draw them as bars
     Histogram(histogram::HistogramCommand),
-    /// Write a file's table again, with another codec, encoding or size of row group
+    /// Write a table again: merged, filtered, sorted, partitioned, or with another codec or encoding
     Rewrite(rewrite::Rewrite),
     /// Compress a file into one raw chunk
     Compress(chunk::Compress),
@@ -62,6 +68,9 @@ struct DeviceArguments {
     /// Where to work: auto, cpu, cuda or cuda:N
     #[arg(long = "device", value_name = "DEVICE", global = true, default_value = "auto", value_parser = device_choice)]
     choice: DeviceChoice,
+    /// The most bytes of the device's memory to use. What a sort holds beyond that spills to the temporary folder
+    #[arg(long, value_name = "N", global = true)]
+    memory_limit: Option<u64>,
     /// For sanitizers: give every GPU buffer its own allocation, and have threads take turns (slow)
     #[arg(long, global = true)]
     checking: bool,
@@ -69,7 +78,8 @@ struct DeviceArguments {
 
 impl DeviceArguments {
     fn open(&self) -> plinth::Result<Device> {
-        Device::builder().choice(self.choice).checking(self.checking).open()
+        let device = Device::builder().choice(self.choice).checking(self.checking);
+        self.memory_limit.into_iter().fold(device, DeviceBuilder::memory_limit).open()
     }
 }
 

@@ -5,20 +5,22 @@ use std::path::PathBuf;
 use std::slice::Iter;
 
 use clap::Args;
-use plinth::{DataType, Field, Leaf, ParquetFile, Source};
+use plinth::{DataType, Field, Leaf, ParquetFile};
 use serde_json::{Value, json};
 
+use crate::dataset::Dataset;
 use crate::failure::Result;
 use crate::figure::{Format, figure, text_of};
-use crate::table;
+use crate::input::FILES;
+use crate::{json, table};
 
 /// Writers keep whole schemas in their metadata, and a table shows only this many characters of a value.
 const LONGEST_CELL: usize = 80;
 
 #[derive(Args)]
 pub struct SchemaCommand {
-    /// A Parquet file
-    file: PathBuf,
+    #[arg(value_name = "FILE", required = true, help = FILES)]
+    files: Vec<PathBuf>,
     /// Also give each column chunk's codec, sizes and statistics, as the footer states them
     #[arg(long)]
     statistics: bool,
@@ -29,11 +31,43 @@ pub struct SchemaCommand {
 
 impl SchemaCommand {
     pub fn run(&self, out: &mut impl Write) -> Result<()> {
-        let footer = self.describe(&ParquetFile::open(Source::path(&self.file)?)?)?;
+        let dataset = Dataset::open(&self.files)?;
+        let is_one_file = matches!(&self.files[..], [only] if *only == dataset.members[0].path);
+        let described = if is_one_file { self.describe(&dataset.file(0)?)? } else { self.describe_all(&dataset)? };
         match self.format {
-            Format::Table => print_tables(&footer, out),
-            Format::Json => Ok(writeln!(out, "{footer:#}")?),
+            Format::Json => Ok(json::print_pretty(out, &described)?),
+            Format::Table if is_one_file => print_tables(&described, out),
+            Format::Table => self.print_all(&described, out),
         }
+    }
+
+    fn describe_all(&self, dataset: &Dataset) -> Result<Value> {
+        let describe_file = |place| {
+            let file = dataset.file(place)?;
+            let mut described = self.describe(&file)?;
+            described["file"] = file.name().into();
+            Ok(described)
+        };
+        Ok(json!({
+            "rows": dataset.rows.iter().copied().fold(0, u64::saturating_add),
+            "fields": describe_fields(dataset.schema().fields(), &mut [].iter()),
+            "files": (0..dataset.members.len()).map(describe_file).collect::<Result<Value>>()?,
+        }))
+    }
+
+    fn print_all(&self, described: &Value, out: &mut impl Write) -> Result<()> {
+        writeln!(out, "{} rows", described["rows"])?;
+        print_table(out, "name type nullable id", indented(&described["fields"], 0))?;
+        let files = items(&described["files"]);
+        table::print(
+            out,
+            ["file", "rows", "writer"],
+            files.map(|file| ["file", "rows", "writer"].map(|it| text_of(file[it].clone()))),
+        )?;
+        items(&described["files"]).filter(|_| self.statistics).try_for_each(|file| {
+            write!(out, "{}: ", table::printable(&text_of(file["file"].clone())))?;
+            print_tables(file, out)
+        })
     }
 
     fn describe(&self, file: &ParquetFile) -> Result<Value> {

@@ -4,8 +4,26 @@ use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
-/// A wider cell is printed whole and sticks out. Padding every other row to match could dwarf what they hold.
+/// A column is as wide as any cell up to this.
+const SHORT_CELL: usize = 64;
+/// It is wider only if its cells fill half of that, and never beyond this. Other cells are printed whole, and stick out.
 const WIDEST_COLUMN: usize = 200;
+
+/// What has been seen of a column's cells.
+#[derive(Clone, Copy, Default)]
+struct Widths {
+    greatest_short: usize,
+    greatest: usize,
+    total: usize,
+    count: usize,
+}
+
+impl Widths {
+    fn of_column(self) -> usize {
+        let is_filled = self.greatest <= WIDEST_COLUMN && self.greatest * self.count <= 2 * self.total;
+        if is_filled { self.greatest } else { self.greatest_short }
+    }
+}
 
 /// Prints rows of text under a header.
 pub fn print<Row: IntoIterator<Item = String>>(
@@ -24,9 +42,10 @@ pub fn print_streamed<Rows: Iterator<Item: IntoIterator<Item: AsRef<str>>>>(
     rows: impl Fn() -> Rows,
 ) -> io::Result<()> {
     let header = Vec::from_iter(header);
-    let mut widths = vec![0; header.len()];
+    let mut widths = vec![Widths::default(); header.len()];
     widen(&mut widths, &header);
     rows().for_each(|row| widen(&mut widths, row));
+    let widths = Vec::from_iter(widths.into_iter().map(Widths::of_column));
 
     let border = widths.iter().map(|width| "-".repeat(width + 2)).collect::<Vec<_>>().join("+");
     writeln!(out, "+{border}+")?;
@@ -36,9 +55,11 @@ pub fn print_streamed<Rows: Iterator<Item: IntoIterator<Item: AsRef<str>>>>(
     writeln!(out, "+{border}+")
 }
 
-fn widen(widths: &mut [usize], row: impl IntoIterator<Item: AsRef<str>>) {
-    for (width, cell) in widths.iter_mut().zip(row) {
-        *width = printable(cell.as_ref()).width().clamp(*width, WIDEST_COLUMN);
+fn widen(widths: &mut [Widths], row: impl IntoIterator<Item: AsRef<str>>) {
+    for (seen, cell) in widths.iter_mut().zip(row) {
+        let width = printable(cell.as_ref()).width();
+        seen.greatest_short = seen.greatest_short.max(if width <= SHORT_CELL { width } else { 0 });
+        (seen.greatest, seen.total, seen.count) = (seen.greatest.max(width), seen.total + width, seen.count + 1);
     }
 }
 
@@ -50,11 +71,17 @@ fn print_row(out: &mut impl Write, widths: &[usize], row: impl IntoIterator<Item
     writeln!(out, "|")
 }
 
-/// Escapes whatever a terminal would obey rather than show: control characters, and changes of writing direction.
+/// Whether a terminal would obey it rather than show it: a control character, or a change of writing direction.
+pub fn is_obeyed(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Escapes whatever a terminal would obey.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        if character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+        if is_obeyed(character) {
             shown.extend(character.escape_default());
         } else {
             shown.push(character);

@@ -304,7 +304,7 @@ fn cascaded_takes_a_type_and_layers() {
 
 #[test]
 fn usage_mistakes_are_invalid_arguments() {
-    for words in ["", "dog", "cat", "cat x --format json", "devices --device gpu"] {
+    for words in ["", "dog", "cat", "cat x --format xml", "devices --device gpu"] {
         assert!(failure(&mut plinth(words)).starts_with("invalid argument: "), "{words}");
     }
     let file = parquet(&sales());

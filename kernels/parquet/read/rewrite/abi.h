@@ -21,6 +21,7 @@ enum class Scheme : uint32_t {
   DeltaLengthByteArray,
   DeltaByteArray,
   ByteStreamSplit,
+  Alp,
 };
 
 // A page to rewrite.

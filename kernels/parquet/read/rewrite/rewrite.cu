@@ -4,12 +4,14 @@
 //   DELTA_LENGTH_BYTE_ARRAY  := deltas (lengths)  the values' bytes
 //   DELTA_BYTE_ARRAY         := deltas (prefixes)  deltas (lengths)  the suffixes' bytes
 //   BYTE_STREAM_SPLIT        := every value's first byte  every value's second byte  ...
+//   ALP                      := vectors of scaled integers              see rewrite/alp.cuh
 //
 // Byte arrays come out end to end with no lengths between them, and the page's `starts` says where each is.
 //
 // Reads:   the page's values, untrusted, through a bounded cursor.
 // Failure: sets faults[page]; other pages still finish.
 #include "common/search.cuh"
+#include "parquet/read/rewrite/alp.cuh"
 #include "parquet/read/rewrite/deltas.cuh"
 #include "parquet/read/rewrite/prefixes.cuh"
 
@@ -137,6 +139,8 @@ PLINTH_DEVICE Fault measure(Storage& storage, const Page& page, Scheme scheme, R
     bytes = 0;
     const Fault fault = read_prefixed(storage, page, bytes, [](u32, u32, u32, u32) {});
     if (fault != Fault::None) return fault;
+  } else if (scheme == Scheme::Alp) {
+    if (!AlpPage(input).has(count, page.entries)) return Fault::BadAlp;
   } else if (const MiniblockSeeker stream(input, 0); stream.count < count) {
     return Fault::BadDeltas;
   }
@@ -151,6 +155,12 @@ PLINTH_DEVICE Fault unpack(Storage& storage, const Page& page, Scheme scheme, co
   if (scheme == Scheme::ByteStreamSplit) return Fault::None;
   if (scheme == Scheme::DeltaLengthByteArray) return unpack_lengths(storage, page, room);
   if (scheme == Scheme::DeltaByteArray) return unpack_prefixed(storage, page, room);
+  if (scheme == Scheme::Alp) {
+    const AlpPage alp{Cursor(page.values)};
+    const bool is_sound = page.stored_width == 4 ? alp.unpack(page.value_count, room.bytes.as<u32>())
+                                                 : alp.unpack(page.value_count, room.bytes.as<u64>());
+    return __syncthreads_and(is_sound) ? Fault::None : Fault::BadAlp;
+  }
   return page.stored_width == 4 ? unpack_integers(storage.narrow[0], page, room)
                                 : unpack_integers(storage.wide[0], page, room);
 }
@@ -189,7 +199,7 @@ PLINTH_KERNEL(measure_rewrites, RewriteArgs, REWRITE_THREADS) {
 
 // Work:    one block a page.
 // Writes:  all of rooms[i] but the bytes that gather_bytes makes; encoded[i]; the page's `values` and `starts`.
-PLINTH_KERNEL(unpack_deltas, RewriteArgs, REWRITE_THREADS) {
+PLINTH_KERNEL(unpack_pages, RewriteArgs, REWRITE_THREADS) {
   __shared__ Storage storage;
   const Rewrite rewrite = args.rewrites[blockIdx.x];
   if (!has_work(args, rewrite.page)) return;

@@ -267,13 +267,19 @@ struct ExtremeValue {
   uint8_t bytes[96];
 };
 
+struct PageExtremes {
+  ExtremeValue least;
+  ExtremeValue greatest;
+  uint64_t nans;
+};
+
 // Finds the least and the greatest of a page's values, of which there is at least one.
 struct ExtremesJob {
   DenseValues values;
   DenseOrder order;
   Output<Contenders> of_tiles;
-  // Two.
-  Output<ExtremeValue> extremes;
+  // One.
+  Output<PageExtremes> extremes;
 };
 
 // An encoded stream whose tiles each lie at the start of a slot that has room for the worst case.

@@ -5,22 +5,26 @@ mod range;
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Args;
-use plinth::{Bins, DataType, Device, Histogram, ParquetFile, Scan, Source, Split, Stream};
+use plinth::{Bins, DataType, Device, Histogram, Stream};
 
+use crate::dataset::Dataset;
 use crate::failure::Result;
 use crate::figure::{Format, figure, text_of};
-use crate::input::Crcs;
-use crate::progress::Reading;
+use crate::input::{Crcs, FILES};
+use crate::lists::Item;
+use crate::query::{Prepared, Query};
+use crate::reading::Reading;
 
 /// The characters in the longest bar.
 const BAR_WIDTH: u128 = 50;
 
 #[derive(Args)]
 pub struct HistogramCommand {
-    /// A Parquet file
-    file: PathBuf,
+    #[arg(value_name = "FILE", required = true, help = FILES)]
+    files: Vec<PathBuf>,
     /// A top-level column of numbers, dates, times or timestamps
     #[arg(long)]
     column: String,
@@ -47,13 +51,14 @@ pub struct HistogramCommand {
 impl HistogramCommand {
     pub fn run(&self, device: &Device, out: &mut impl Write) -> Result<()> {
         let stream = device.new_stream()?;
-        let file = ParquetFile::open(Source::path(&self.file)?)?;
-        let scan = self.crcs.scan().add(&file, Split::All).columns([&self.column]).build()?;
-        let data_type = scan.schema().fields()[0].data_type().clone();
-        let (bins, includes_upper) = self.bins(&stream, &scan, &data_type)?;
+        let columns = Some(vec![Item::Path(self.column.clone())]);
+        let values = Query { columns, skips_crcs: self.crcs.skip_crcs, ..Query::default() };
+        let values = values.prepare(&Arc::new(Dataset::open(&self.files)?))?;
+        let data_type = values.schema.fields()[0].data_type().clone();
+        let (bins, includes_upper) = self.bins(&stream, &values, &data_type)?;
         let bins = if includes_upper { bins.including_upper() } else { bins };
         let mut histogram = Histogram::new(&stream, &data_type, &bins)?;
-        let mut reading = Reading::new(&stream, &scan);
+        let mut reading = Reading::new(&stream, &values)?;
         while let Some(batch) = reading.next_batch()? {
             histogram.add(&stream, &batch.columns()[0])?;
         }
@@ -65,7 +70,7 @@ impl HistogramCommand {
     }
 
     /// The bins, and whether the last is to hold its upper edge.
-    fn bins(&self, stream: &Stream, scan: &Scan, data_type: &DataType) -> Result<(Bins, bool)> {
+    fn bins(&self, stream: &Stream, values: &Prepared, data_type: &DataType) -> Result<(Bins, bool)> {
         // Refuses a wrong type before its values are read, or its bounds are blamed.
         Histogram::new(stream, data_type, &Bins::even(self.bins.min(1), 0, bound::step(data_type)))?;
         let parse = |text: &String| bound::parse(text.trim(), data_type);
@@ -74,7 +79,7 @@ impl HistogramCommand {
         }
         let given = (self.lower.as_ref().map(parse).transpose()?, self.upper.as_ref().map(parse).transpose()?);
         let includes_upper = given.1.is_none() && bound::is_float(data_type);
-        let (lower, upper) = range::complete(given, stream, scan, data_type)?;
+        let (lower, upper) = range::complete(given, stream, values, data_type)?;
         Ok((Bins::even(self.bins, lower, upper), includes_upper))
     }
 }

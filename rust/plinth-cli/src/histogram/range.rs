@@ -5,25 +5,26 @@ use arrow_array::types::Float64Type;
 use arrow_cast::cast;
 use arrow_schema::DataType as ArrowType;
 use plinth::Reduction::{Max, Min};
-use plinth::{Batch, DataType, Scalar, Scan, Stream, Totals};
+use plinth::{Batch, DataType, Scalar, Stream, Totals};
 
 use super::bound::{beside, is_float, step};
 use crate::failure::Result;
 use crate::host;
-use crate::progress::Reading;
+use crate::query::Prepared;
+use crate::reading::Reading;
 
 /// Takes the missing bounds from the values. The upper is the greatest float, or a step past the greatest of any other
 /// type, which keeps the bins even. The range is never empty for lack of values or of different ones.
 pub fn complete(
     given: (Option<Scalar>, Option<Scalar>),
     stream: &Stream,
-    scan: &Scan,
+    values: &Prepared,
     data_type: &DataType,
 ) -> Result<(Scalar, Scalar)> {
     if let (Some(lower), Some(upper)) = given {
         return Ok((lower, upper));
     }
-    let found = if is_float(data_type) { finite_extremes(stream, scan)? } else { extremes(stream, scan)? };
+    let found = if is_float(data_type) { finite_extremes(stream, values)? } else { extremes(stream, values)? };
     Ok(match (given, found) {
         ((None, None), [Scalar::Null, _]) => (Scalar::Integer(0), step(data_type)),
         ((Some(lower), _), [Scalar::Null, _]) => (lower.clone(), beside(&lower, 1)),
@@ -41,8 +42,8 @@ fn as_double(bound: &Scalar) -> Option<f64> {
     bound.to_string().parse().ok()
 }
 
-fn extremes(stream: &Stream, scan: &Scan) -> Result<[Scalar; 2]> {
-    let (mut reading, mut totals) = (Reading::new(stream, scan), Totals::new(&[Min, Max]));
+fn extremes(stream: &Stream, values: &Prepared) -> Result<[Scalar; 2]> {
+    let (mut reading, mut totals) = (Reading::new(stream, values)?, Totals::new(&[Min, Max]));
     while let Some(batch) = reading.next_batch()? {
         totals.add(stream, &batch.columns()[0])?;
     }
@@ -50,8 +51,8 @@ fn extremes(stream: &Stream, scan: &Scan) -> Result<[Scalar; 2]> {
 }
 
 /// Leaves out NaN and the infinities, which no even bin can hold.
-fn finite_extremes(stream: &Stream, scan: &Scan) -> Result<[Scalar; 2]> {
-    let (mut reading, mut ends) = (Reading::new(stream, scan), Vec::new());
+fn finite_extremes(stream: &Stream, values: &Prepared) -> Result<[Scalar; 2]> {
+    let (mut reading, mut ends) = (Reading::new(stream, values)?, Vec::new());
     while let Some(batch) = reading.next_batch()? {
         match stream.reduce(&batch.columns()[0], &[Min, Max])?.wait()?[..] {
             [Scalar::Float(min), Scalar::Float(max)] if min.is_finite() && max.is_finite() => ends.extend([min, max]),

@@ -1,22 +1,22 @@
 //! `plinth stats --group-by`.
 
 use std::collections::HashSet;
-use std::io::{self, Write};
+use std::io::Write;
 
 use arrow_array::{Array, ArrayRef, UInt32Array};
 use arrow_cast::cast;
-use arrow_cast::display::ArrayFormatter;
 use arrow_ord::sort::{SortColumn, lexsort_to_indices};
 use arrow_schema::{ArrowError, DataType as ArrowType};
-use plinth::{Batch, DataType, Expr, Field, GroupBy, Reduction, Scan, Schema, Stream, col};
-use serde::Serializer;
+use plinth::{Batch, DataType, Expr, Field, GroupBy, Reduction, Schema, Stream, col};
 use serde_json::{Map, Value, json};
 
-use super::{HEADINGS, REDUCTIONS, as_object, check_names_differ};
+use super::{HEADINGS, REDUCTIONS, as_object};
 use crate::failure::Result;
 use crate::figure::text_of;
-use crate::progress::Reading;
-use crate::{cell, host, table};
+use crate::json::{self, Cells};
+use crate::query::Prepared;
+use crate::reading::Reading;
+use crate::{host, table};
 
 /// The figures of some columns for each value of some keys. They stay in columns, and become text a group at a time.
 pub struct GroupedStats {
@@ -36,13 +36,13 @@ struct Group {
 }
 
 impl GroupedStats {
-    /// Reads every batch. The figures are of those of the scan's first `asked` columns that are not keys.
-    pub fn of(stream: &Stream, scan: &Scan, keys: &[String], asked: usize) -> Result<Self> {
-        let schema = scan.schema();
+    /// Reads every batch. The figures are of those of the input's first `asked` columns that are not keys.
+    pub fn of(stream: &Stream, input: &Prepared, keys: &[String], asked: usize) -> Result<Self> {
+        let schema = &input.schema;
         let key_places = keys.iter().map(|key| schema.find(key)).collect::<Result<Vec<_>, _>>()?;
         let is_key: HashSet<_> = key_places.iter().collect();
         let places: Vec<_> = (0..asked).filter(|place| !is_key.contains(place)).collect();
-        let result = host::copy(stream, &group(stream, scan, &query(schema, &key_places, &places))?)?;
+        let result = host::copy(stream, &group(stream, input, &query(schema, &key_places, &places))?)?;
         let by_keys =
             result.columns()[..keys.len()].iter().map(|key| SortColumn { values: key.clone(), options: None });
         Ok(Self {
@@ -61,7 +61,7 @@ impl GroupedStats {
     }
 
     pub fn print_json(&self, out: &mut impl Write) -> Result<()> {
-        check_names_differ(&self.fields)?;
+        json::check_names_differ(&self.fields)?;
         let cells = self.cells()?;
         let objects = self.groups(&cells).map(|Group { key, rows, figures }| {
             let key: Map<_, _> = self.keys.iter().cloned().zip(key).collect();
@@ -69,12 +69,11 @@ impl GroupedStats {
             object["columns"] = as_object(self.fields.iter().zip(figures));
             object
         });
-        serde_json::Serializer::pretty(&mut *out).collect_seq(objects).map_err(io::Error::from)?;
-        Ok(writeln!(out)?)
+        Ok(json::print_list(out, objects)?)
     }
 
     fn cells(&self) -> Result<Vec<Cells<'_>>> {
-        self.columns.iter().map(|column| Ok(Cells { column, text: cell::formatter(column)? })).collect()
+        self.columns.iter().map(|column| Ok(Cells::of(column)?)).collect()
     }
 
     fn groups(&self, columns: &[Cells<'_>]) -> impl Iterator<Item = Group> {
@@ -109,10 +108,10 @@ impl Group {
 }
 
 /// Runs a [`query`]. Columns may share a name, so it is given batches whose columns are named for their places.
-fn group(stream: &Stream, scan: &Scan, query: &GroupBy) -> Result<Batch> {
-    let fields = scan.schema().fields().iter().enumerate();
+fn group(stream: &Stream, input: &Prepared, query: &GroupBy) -> Result<Batch> {
+    let fields = input.schema.fields().iter().enumerate();
     let numbered = Schema::new(fields.map(|(at, field)| Field::new(at.to_string(), field.data_type().clone(), true)));
-    let (mut groups, mut reading) = (stream.group_by(query, &numbered)?, Reading::new(stream, scan));
+    let (mut groups, mut reading) = (stream.group_by(query, &numbered)?, Reading::new(stream, input)?);
     while let Some(batch) = reading.next_batch()? {
         groups.add(&Batch::new(numbered.clone(), batch.rows(), batch.columns().to_vec())?)?;
     }
@@ -145,23 +144,4 @@ fn with_room(values: Expr, data_type: &DataType, reduction: Reduction) -> Expr {
 
 fn floats_as_doubles(column: &ArrayRef) -> Result<ArrayRef, ArrowError> {
     if column.data_type().is_floating() { cast(column, &ArrowType::Float64) } else { Ok(column.clone()) }
-}
-
-/// A column of the result, as figures.
-struct Cells<'a> {
-    column: &'a ArrayRef,
-    text: ArrayFormatter<'a>,
-}
-
-impl Cells<'_> {
-    /// A number keeps every digit. What JSON has no number for is a string, written as `cat` writes it.
-    fn value(&self, row: usize) -> Value {
-        let data_type = self.column.data_type();
-        if data_type.is_null() || self.column.is_null(row) {
-            return Value::Null;
-        }
-        let is_literal = data_type.is_numeric() || *data_type == ArrowType::Boolean;
-        let text = self.text.value(row).to_string();
-        is_literal.then(|| text.parse().ok()).flatten().unwrap_or(Value::String(text))
-    }
 }

@@ -4,17 +4,21 @@ mod grouped;
 
 use std::collections::HashSet;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use clap::Args;
 use plinth::{DataType, Device, Field, Reduction, Scalar, Stream, Totals};
 use serde_json::Value;
 
 use self::grouped::GroupedStats;
-use crate::failure::{Result, invalid};
+use crate::dataset::Dataset;
+use crate::failure::Result;
 use crate::figure::{Format, figure, text_of};
 use crate::input::Input;
-use crate::progress::Reading;
-use crate::table;
+use crate::lists::Item;
+use crate::query::Query;
+use crate::reading::Reading;
+use crate::{json, table};
 
 const REDUCTIONS: [Reduction; 4] = [Reduction::Count, Reduction::Min, Reduction::Max, Reduction::Sum];
 const HEADINGS: [&str; 5] = ["count", "null_count", "min", "max", "sum"];
@@ -33,12 +37,13 @@ pub struct Stats {
 
 impl Stats {
     pub fn run(&self, device: &Device, out: &mut impl Write) -> Result<()> {
-        let stream = device.new_stream()?;
+        let (stream, dataset) = (device.new_stream()?, Arc::new(Dataset::open(&self.input.files)?));
+        let query = self.input.selection.query(&dataset)?;
         if !self.group_by.is_empty() {
-            return self.run_grouped(&stream, out);
+            return self.run_grouped(&stream, &dataset, query, out);
         }
-        let scan = self.input.scan(None)?.build()?;
-        let (schema, mut reading) = (scan.schema(), Reading::new(&stream, &scan));
+        let query = query.prepare(&dataset)?;
+        let (schema, mut reading) = (&query.schema, Reading::new(&stream, &query)?);
         let (mut totals, mut rows) = (schema.fields().iter().map(totals_for).collect::<Vec<_>>(), 0);
         while let Some(batch) = reading.next_batch()? {
             totals.iter_mut().zip(batch.columns()).try_for_each(|(totals, column)| totals.add(&stream, column))?;
@@ -49,15 +54,25 @@ impl Stats {
         let columns = schema.fields().iter().zip(figures.collect::<Result<Vec<_>>>()?);
         match self.format {
             Format::Table => Ok(print_table(columns, out)?),
-            Format::Json => check_names_differ(schema.fields()).and_then(|()| print_json(columns, out)),
+            Format::Json => {
+                json::check_names_differ(schema.fields())?;
+                Ok(json::print_pretty(out, &as_object(columns))?)
+            }
         }
     }
 
-    fn run_grouped(&self, stream: &Stream, out: &mut impl Write) -> Result<()> {
-        let asked = self.input.scan(None)?;
-        let columns = asked.build()?.schema().fields().len();
-        let scan = self.input.with_columns(asked, &self.group_by).build()?;
-        let stats = GroupedStats::of(stream, &scan, &self.group_by, columns)?;
+    /// Keys that were not asked for are read after the columns that were.
+    fn run_grouped(
+        &self,
+        stream: &Stream,
+        dataset: &Arc<Dataset>,
+        mut query: Query,
+        out: &mut impl Write,
+    ) -> Result<()> {
+        let asked = query.prepare(dataset)?.schema;
+        let keys: HashSet<_> = self.group_by.iter().filter(|key| asked.index_of(key).is_none()).collect();
+        query.columns.iter_mut().for_each(|items| items.extend(keys.iter().map(|&key| Item::Path(key.clone()))));
+        let stats = GroupedStats::of(stream, &query.prepare(dataset)?, &self.group_by, asked.fields().len())?;
         match self.format {
             Format::Table => stats.print_table(out),
             Format::Json => stats.print_json(out),
@@ -85,16 +100,6 @@ fn print_table<'a>(columns: impl Iterator<Item = (&'a Field, [Value; 5])>, out: 
     table::print(out, ["column", "type"].into_iter().chain(HEADINGS), rows)
 }
 
-fn print_json<'a>(columns: impl Iterator<Item = (&'a Field, [Value; 5])>, out: &mut impl Write) -> Result<()> {
-    Ok(writeln!(out, "{:#}", as_object(columns))?)
-}
-
 fn as_object<'a>(columns: impl Iterator<Item = (&'a Field, [Value; 5])>) -> Value {
     columns.map(|(field, figures)| (field.name(), Value::from_iter(HEADINGS.into_iter().zip(figures)))).collect()
-}
-
-fn check_names_differ(fields: &[Field]) -> Result<()> {
-    let mut names = HashSet::new();
-    let Some(name) = fields.iter().map(Field::name).find(|name| !names.insert(*name)) else { return Ok(()) };
-    Err(invalid(format_args!("two columns are named {name:?}, and JSON can hold only one; use --format table")).into())
 }

@@ -78,6 +78,25 @@ pub fn column_structs(
     })
 }
 
+#[jni_mangle("dev.plinth.Native")]
+pub fn column_nested(
+    env: EnvUnowned,
+    this: JObject,
+    data_type: JByteArray,
+    length: i64,
+    offsets: JObject,
+    offset_width: i32,
+    children: JByteArray,
+    validity: JObject,
+) -> u64 {
+    boundary(env, this, |call| {
+        let (data_type, length) = (call.request(&data_type, read_type)?, unsigned(length, "length")?);
+        let offsets = call.optional(&offsets)?.map(|it| offsets_of_width(it, unsigned(offset_width, "offset width")?));
+        let children = call.request(&children, |from| from.list(Reader::object))?;
+        Column::nested(data_type, length, offsets.transpose()?, &children, call.optional(&validity)?).map(handles::add)
+    })
+}
+
 fn outline(call: &mut Call, offsets: &JObject, width: i32, validity: &JObject) -> Result<(Offsets, Option<Buffer>)> {
     Ok((offsets_of_width(call.cloned(offsets)?, unsigned(width, "offset width")?)?, call.optional(validity)?))
 }

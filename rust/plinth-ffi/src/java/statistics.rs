@@ -11,11 +11,13 @@ use super::call::{boundary, unsigned};
 pub fn file_column_chunk(env: EnvUnowned, this: JObject, file: JObject, row_group: i32, leaf: i32) -> jbyteArray {
     boundary(env, this, |call| {
         let (row_group, leaf) = (unsigned(row_group, "row group")?, unsigned(leaf, "leaf")?);
-        let chunk = call.get::<ParquetFile>(&file)?.column_chunk(row_group, leaf)?;
+        let file = call.get::<ParquetFile>(&file)?;
+        let chunk = file.column_chunk(row_group, leaf)?;
         call.reply(|out| {
             out.put((chunk.codec, chunk.values))?;
             out.put((chunk.compressed_bytes, chunk.uncompressed_bytes))?;
             out.put((chunk.null_count, chunk.nan_count))?;
+            out.put(&file.leaves()[leaf].data_type)?;
             out.put((&chunk.min, &chunk.max))?;
             out.put((chunk.is_min_exact, chunk.is_max_exact))
         })

@@ -25,7 +25,7 @@ impl Batch {
         for (field, column) in fields.iter().zip(&columns) {
             let (name, wanted, found) = (field.name(), field.data_type(), column.data_type());
             if column.len() != rows || found != wanted {
-                let len = column.len();
+                let (len, [found, wanted]) = (column.len(), found.contrast(wanted));
                 return Err(error!(InvalidArgument, "column {name:?} is {len} of {found}, not {rows} of {wanted}"));
             }
         }

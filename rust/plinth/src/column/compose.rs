@@ -46,9 +46,7 @@ impl Column {
 
     /// A column of maps: lists of keys, which have no validity, and of as many values.
     pub fn maps(len: u64, offsets: Offsets, keys: Self, values: Self, validity: Option<Buffer>) -> Result<Self> {
-        if keys.validity().is_some() || *keys.data_type() == DataType::Null {
-            return Err(error!(InvalidArgument, "a map's keys cannot be null, so they may have no validity"));
-        }
+        check_keys(&keys)?;
         let key = Field::new("key", keys.data_type().clone(), false);
         let value = Field::new("value", values.data_type().clone(), true);
         let entries = records(keys.len(), vec![key, value], vec![keys, values], None)?;
@@ -65,11 +63,57 @@ impl Column {
         let (fields, children) = named(fields);
         records(len, fields, children, validity)
     }
+
+    /// A column of lists, maps or structs of exactly this type, with its fields' names, ids and nullability. It takes
+    /// what [`Self::offsets`], [`Self::children`] and [`Self::validity`] give. A column of [`DataType::Null`] has none.
+    pub fn nested(
+        data_type: DataType,
+        len: u64,
+        offsets: Option<Offsets>,
+        children: &[Self],
+        validity: Option<Buffer>,
+    ) -> Result<Self> {
+        let fields = data_type.children();
+        let is_flat = fields.is_empty() && !matches!(data_type, DataType::Null | DataType::Struct(_));
+        if is_flat || offsets.is_some() != data_type.has_offsets() || children.len() != fields.len() {
+            let (count, with) = (children.len(), if offsets.is_some() { "and" } else { "without" });
+            return Err(error!(
+                InvalidArgument,
+                "a {data_type} column cannot be made from {count} children {with} offsets"
+            ));
+        }
+        data_type.validate()?;
+        let child = |(field, child): (&Field, &Self)| {
+            let (name, wanted, found) = (field.name(), field.data_type(), child.data_type());
+            let rows = if offsets.is_some() { child.len() } else { len };
+            if !wanted.is_like(found) || child.len() < rows {
+                return Err(error!(
+                    InvalidArgument,
+                    "field {name:?} is {} of {found}, not {rows} of {wanted}",
+                    child.len()
+                ));
+            }
+            child.relabelled(wanted).slice(0..rows)
+        };
+        let children = fields.iter().zip(children).map(child).collect::<Result<Vec<_>>>()?;
+        if let (DataType::Map(_), [entries]) = (&data_type, &children[..]) {
+            [entries, &entries.children()[0]].into_iter().try_for_each(check_keys)?;
+        }
+        let validity = validity.filter(|_| data_type != DataType::Null);
+        compose(data_type, len, Parts { validity, offsets, values: None, children })
+    }
 }
 
 /// A nullable field for each column.
 pub(super) fn named(columns: impl IntoIterator<Item = (impl Into<String>, Column)>) -> (Vec<Field>, Vec<Column>) {
     columns.into_iter().map(|(name, column)| (Field::new(name, column.data_type().clone(), true), column)).unzip()
+}
+
+fn check_keys(keys: &Column) -> Result<()> {
+    if keys.validity().is_some() || *keys.data_type() == DataType::Null {
+        return Err(error!(InvalidArgument, "a map's keys cannot be null, so they may have no validity"));
+    }
+    Ok(())
 }
 
 fn records(len: u64, fields: Vec<Field>, children: Vec<Column>, validity: Option<Buffer>) -> Result<Column> {

@@ -157,6 +157,12 @@ impl DataType {
         self == other || is_same_nesting && own.iter().zip(others).all(|(a, b)| a.data_type.is_like(&b.data_type))
     }
 
+    /// Two types for a message, with as much of their fields as it takes to tell them apart.
+    pub(crate) fn contrast(&self, other: &Self) -> [String; 2] {
+        let look_alike = self != other && self.to_string() == other.to_string();
+        [self, other].map(|each| if look_alike { format!("{each:#}") } else { each.to_string() })
+    }
+
     /// Whether it is a plain integer, and not a date, a time or a decimal.
     pub(crate) fn is_integer(&self) -> bool {
         self.is_unsigned() || matches!(self, Self::Int8 | Self::Int16 | Self::Int32 | Self::Int64)
@@ -185,6 +191,7 @@ impl Display for TimeUnit {
     }
 }
 
+/// With `{:#}` it shows all that its fields say.
 impl Display for DataType {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -193,12 +200,25 @@ impl Display for DataType {
             Self::Timestamp { unit, utc: true } => write!(out, "timestamp({unit}, UTC)"),
             Self::Timestamp { unit, utc: false } => write!(out, "timestamp({unit})"),
             Self::FixedBinary(width) => write!(out, "binary({width})"),
+            Self::List(element) | Self::Map(element) if out.alternate() => {
+                write!(out, "{}<{}>", if matches!(self, Self::Map(_)) { "map" } else { "list" }, in_full(element))
+            }
+            Self::Struct(fields) if out.alternate() => {
+                write!(out, "struct<{}>", Vec::from_iter(fields.iter().map(in_full)).join(", "))
+            }
             Self::List(element) => write!(out, "list<{}>", element.data_type),
             Self::Map(entry) => write!(out, "map<{}>", joined(entry.data_type.children())),
             Self::Struct(fields) => write!(out, "struct<{}>", joined(fields)),
             plain => out.write_str(&format!("{plain:?}").to_lowercase()),
         }
     }
+}
+
+fn in_full(field: &Field) -> String {
+    let not_null = if field.nullable { "" } else { " not null" };
+    let id = field.id.map(|id| format!(" id {id}")).unwrap_or_default();
+    let annotation = field.annotation.as_ref().map(|it| format!(" as {it}")).unwrap_or_default();
+    format!("{}: {:#}{not_null}{id}{annotation}", field.name, field.data_type)
 }
 
 fn joined(fields: &[Field]) -> String {

@@ -10,6 +10,7 @@ pub(crate) mod group;
 pub(crate) mod hash;
 mod histogram;
 mod host;
+mod import;
 pub(crate) mod join;
 mod key_index;
 pub(crate) mod keys;

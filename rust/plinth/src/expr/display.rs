@@ -128,6 +128,7 @@ impl Expr {
                 Node::IsNull(value) => write!(out, "{} is not null", sum(value)),
                 _ => write!(out, "not {}", Operand(value, Binding::Not)),
             },
+            Node::Negative(value) => write!(out, "-{}", Operand(value, Binding::Atom)),
             Node::Junction(Junction::And, terms) => joined(terms, Binding::And, " and ").fmt(out),
             Node::Junction(Junction::Or, terms) => joined(terms, Binding::Or, " or ").fmt(out),
             Node::If(condition, then, otherwise) => write!(out, "if({condition}, {then}, {otherwise})"),

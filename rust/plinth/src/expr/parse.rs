@@ -5,9 +5,10 @@
 //! and      = not {"and" not}
 //! not      = "not" not | test
 //! test     = sum [comparison sum | "is" ["not"] "null" | ["not"] ("in" list | "between" sum "and" sum | "like" sum)]
-//! sum      = product {("+" | "-") product}
-//! product  = atom {("*" | "/" | "%") atom}
-//! atom     = "(" or ")" | ["-"] number | string | "true" | "false" | "null" | name string | name list | name
+//! sum      = product {("+" | "-" | "||") product}
+//! product  = signed {("*" | "/" | "%") signed}
+//! signed   = {"-" | "+"} atom
+//! atom     = "(" or ")" | number | string | "true" | "false" | "null" | name string | name list | name
 //!          | cast "(" or "as" type ")" | "case" "when" or "then" or {"when" or "then" or} ["else" or] "end"
 //! cast     = "cast" | "try_cast" | "wrapping_cast"
 //! list     = "(" [or {"," or}] ")"
@@ -106,6 +107,9 @@ impl Parser<'_> {
                 return Ok(value.compare(comparison, self.sum()?));
             }
         }
+        if self.tokens.accept("<=>")? {
+            return Ok(Expr::of("equal_null", [value, self.sum()?]));
+        }
         let (is_null_test, is_negated) = (self.tokens.accept("is")?, self.tokens.accept("not")?);
         let test = if is_null_test {
             self.tokens.expect("null").map(|()| value.is_null())?
@@ -131,6 +135,8 @@ impl Parser<'_> {
                 expr = expr + self.product()?;
             } else if self.tokens.accept("-")? {
                 expr = expr - self.product()?;
+            } else if self.tokens.accept("||")? {
+                expr = Expr::of("concat", [expr, self.product()?]);
             } else {
                 return Ok(expr);
             }
@@ -138,14 +144,28 @@ impl Parser<'_> {
     }
 
     fn product(&mut self) -> Result<Expr> {
-        let mut expr = self.atom()?;
+        let mut expr = self.signed()?;
         while let Token::Symbol(symbol) = *self.tokens.peek()
             && let Some(operation) = named_in(&PRODUCTS, symbol)
         {
             self.tokens.advance()?;
-            expr = Expr::new(Node::Arithmetic(operation, expr, self.atom()?, Overflow::Raise));
+            expr = Expr::new(Node::Arithmetic(operation, expr, self.signed()?, Overflow::Raise));
         }
         Ok(expr)
+    }
+
+    /// A number takes the last minus as its own, so that the least integer of a type can be written.
+    fn signed(&mut self) -> Result<Expr> {
+        let mut minuses = 0;
+        while let Token::Symbol(sign @ ("-" | "+")) = *self.tokens.peek() {
+            minuses += usize::from(sign == "-");
+            self.tokens.advance()?;
+        }
+        let (value, minuses) = match self.tokens.peek() {
+            Token::Number(_) if minuses > 0 => (self.leaf("-")?, minuses - 1),
+            _ => (self.atom()?, minuses),
+        };
+        Ok((0..minuses).fold(value, |value, _| -value))
     }
 
     fn atom(&mut self) -> Result<Expr> {
@@ -162,22 +182,20 @@ impl Parser<'_> {
             self.tokens.advance()?;
             self.named(name)
         } else {
-            self.leaf()
+            self.leaf("")
         }
     }
 
-    fn leaf(&mut self) -> Result<Expr> {
-        let sign = if self.tokens.accept("-")? { "-" } else { "" };
+    fn leaf(&mut self, sign: &str) -> Result<Expr> {
         let leaf = match self.tokens.peek() {
             Token::Number(digits) => tokens::number(&format!("{sign}{digits}")).map(lit),
-            _ if !sign.is_empty() => None,
             Token::Quoted(name) => Some(col(name)),
             Token::Text(text) => Some(lit(text.as_str())),
             Token::Word(word) if word.eq_ignore_ascii_case("null") => Some(lit(Literal::NULL)),
             Token::Word(word) => word.to_lowercase().parse::<bool>().ok().map(lit),
             _ => None,
         };
-        let leaf = leaf.ok_or_else(|| self.tokens.expected(if sign.is_empty() { "a value" } else { "a number" }))?;
+        let leaf = leaf.ok_or_else(|| self.tokens.expected("a value"))?;
         self.tokens.advance().map(|()| leaf)
     }
 

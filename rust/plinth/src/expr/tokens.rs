@@ -6,7 +6,8 @@ use crate::error::error;
 use crate::{DataType, Decimal, Error, Result, Scalar, TimeUnit};
 
 /// A symbol comes before any that it starts with.
-const SYMBOLS: [&str; 16] = ["<=", "<>", ">=", "==", "!=", "<", ">", "=", "+", "-", "*", "/", "%", "(", ")", ","];
+const SYMBOLS: [&str; 18] =
+    ["<=>", "||", "<=", "<>", ">=", "==", "!=", "<", ">", "=", "+", "-", "*", "/", "%", "(", ")", ","];
 
 #[derive(PartialEq)]
 pub(super) enum Token<'a> {

@@ -1,9 +1,9 @@
 //! Expressions as users build them, before any types are known.
 
 use std::collections::{BTreeSet, HashSet};
-use std::mem;
-use std::ops::{Add, Div, Mul, Not, Rem, Sub};
+use std::ops::{Add, Div, Mul, Neg, Not, Rem, Sub};
 use std::sync::Arc;
+use std::{mem, slice};
 
 use super::Literal;
 pub(super) use super::abi::ExprPart as Part;
@@ -65,6 +65,7 @@ pub(crate) enum Node {
     Part(Part, Expr),
     IsNull(Expr),
     Not(Expr),
+    Negative(Expr),
     Junction(Junction, Vec<Expr>),
     If(Expr, Expr, Expr),
     Cast(Expr, DataType, Overflow),
@@ -267,6 +268,11 @@ impl Expr {
         }
     }
 
+    /// The terms of an `and` in their order, or else just itself.
+    pub fn conjuncts(&self) -> &[Self] {
+        if let Node::Junction(Junction::And, terms) = self.node() { terms } else { slice::from_ref(self) }
+    }
+
     /// The names of the columns that it reads, each once, in sorted order.
     pub fn columns(&self) -> Vec<&str> {
         Self::columns_of([self])
@@ -364,7 +370,7 @@ impl Node {
             Self::Between(a, b, c) | Self::If(a, b, c) => vec![a, b, c],
             Self::In(value, list) => [value].into_iter().chain(list).collect(),
             Self::Junction(_, terms) | Self::Call(_, terms, _) => terms.iter().collect(),
-            Self::Alias(a) => vec![a],
+            Self::Negative(a) | Self::Alias(a) => vec![a],
         }
     }
 }
@@ -412,5 +418,12 @@ impl Not for Expr {
     type Output = Self;
     fn not(self) -> Self {
         Self::new(Node::Not(self))
+    }
+}
+
+impl Neg for Expr {
+    type Output = Self;
+    fn neg(self) -> Self {
+        Self::new(Node::Negative(self))
     }
 }

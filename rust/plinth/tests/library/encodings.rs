@@ -1,10 +1,10 @@
-//! The DELTA encodings and BYTE_STREAM_SPLIT.
+//! The DELTA encodings, ALP and BYTE_STREAM_SPLIT.
 
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int32Type, Int64Type};
-use arrow_array::{ArrayRef, RecordBatch, StringArray};
+use arrow_array::{ArrayRef, Float32Array, Float64Array, RecordBatch, StringArray};
 use parquet::basic::Encoding::*;
 use parquet::basic::Type as Physical;
 use parquet::file::properties::WriterPropertiesBuilder;
@@ -179,5 +179,46 @@ fn damaged_pages_give_rows_or_an_error() {
             assert_eq!(live_bytes(&stream), 0);
         }
         assert!(refusals > seeds.len() / 6, "only {refusals} were refused");
+    }
+}
+
+#[test]
+fn alp_reads_back_with_every_scale_and_exception() {
+    for seed in 0..8 {
+        let rng = &mut StdRng::seed_from_u64(seed);
+        let odd = [f64::NAN, -0.0, f64::INFINITY, 1e300, 0.1 + 0.2];
+        let value = |row: i32| match rng.random_range(0..50) {
+            0 if seed % 2 == 0 => None,
+            1 => odd.choose(rng).copied(),
+            _ => Some((rng.random::<i64>() >> (9 * (seed % 8))) as f64 / 10f64.powi(row / 1024 * 2)),
+        };
+        let doubles = Float64Array::from_iter((0..[1, 9000, 1024, 9000][seed as usize % 4]).map(value));
+        let floats = Float32Array::from_iter(doubles.iter().map(|it| it.map(|double| double as f32)));
+        let options = snappy().set_dictionary_enabled(false).set_encoding(ALP);
+        check_some_rows(rng, &table([("doubles", &doubles), ("floats", &floats)]), options, &format!("seed {seed}"));
+    }
+}
+
+#[test]
+fn a_damaged_alp_page_is_corrupt_or_reads_alike_on_every_device() {
+    // Two vectors of up to eight floats: tenths from 0.7 on with a place that repeats, and a constant.
+    let first =
+        [&[1, 0, 2, 0, 7, 0, 0, 0, 3, 0x88, 0xc6, 0xfa, 2, 0, 2, 0][..], bytemuck::cast_slice(&[5f32, 6.0])].concat();
+    let body = [&[0, 0, 3, 10, 0, 0, 0, 8, 0, 0, 0, 32, 0, 0, 0][..], &first, &[0, 0, 0, 0, 4, 0, 0, 0, 0]].concat();
+    let outcome = |stream: &plinth::Stream, body: &[u8]| {
+        read_page(stream, &OnePage::new(Physical::FLOAT, ALP, 10, body.to_vec())).map_err(|error| error.kind())
+    };
+    let wanted = [7, 8, 0, 10, 11, 12, 13, 14].map(|tenths| if tenths == 0 { 6.0 } else { tenths as f32 * 0.1 });
+    let wanted: ArrayRef = Arc::new(Float32Array::from([&wanted[..], &[4.0; 2]].concat()));
+    for stream in streams() {
+        assert_eq!(outcome(&stream, &body), Ok(wanted.clone()));
+        for (at, flip) in thinned((0..body.len()).flat_map(|at| [(at, 1), (at, 0x90)])) {
+            let mut damaged = body.clone();
+            damaged[at] ^= flip;
+            let found = outcome(&stream, &damaged);
+            assert!(matches!(found, Ok(_) | Err(ErrorKind::CorruptInput)), "byte {at}: {found:?}");
+            assert_eq!(found, outcome(&cpu(), &damaged), "byte {at}");
+            assert_eq!(outcome(&stream, &body[..at]), Err(ErrorKind::CorruptInput));
+        }
     }
 }

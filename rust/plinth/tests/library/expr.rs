@@ -126,6 +126,22 @@ fn arithmetic_has_sparks_types_and_rounding() {
 }
 
 #[test]
+fn signs_keep_a_type_and_sqls_other_operators_are_functions() {
+    assert_answers(&[
+        ("-a", &["2.50"], "-2.50"),
+        ("-a", &[NINES], &format!("-{NINES}")),
+        ("- -a * +2Y", &["3Y"], "6Y"),
+        ("-a", &["-128Y"], "overflow"),
+        ("-a", &["0F"], "-0F"),
+        ("-a", &["cast(200 as uint8)"], "-200S"),
+        ("a <=> b", &[UNKNOWN, UNKNOWN], "true"),
+        ("a <=> -b", &["1", "cast(null as int)"], "false"),
+        ("a || '-' || a", &["'é'"], "'é-é'"),
+        ("coalesce(try_cast(a as int), -b)", &["'x'", "7"], "-7"),
+    ]);
+}
+
+#[test]
 fn division_has_sparks_types_and_rounding() {
     let money = |text| format!("cast({text} as decimal(15, 2))");
     let (two, three, least) = (money("-2"), money("3"), format!("0.{}1", "0".repeat(37)));
@@ -258,6 +274,9 @@ fn mistakes_are_named() {
         ("a and true", "in a and true: a is int32, not boolean"),
         ("startswith(a, 'x')", "in startswith(a, 'x'): int32 and string are not both strings"),
         ("cast(b as int)", "in cast(b as int32): date cannot be cast to int32"),
+        ("-b", "in -b: b is date, not a number"),
+        ("uper(a)", "at character 8 of the expression: unknown function uper; the nearest is upper"),
+        ("abs(a, a)", "at character 10 of the expression: abs does not take 2 values; use abs(a)"),
         ("a >", "at character 4 of the expression: expected a value, found the end"),
         ("a = 1 1", "at character 7 of the expression: expected an operator, found 1"),
         ("time '10:30:00.+5'", "at character 6 of the expression: expected a valid time, found '10:30:00.+5'"),
@@ -377,6 +396,7 @@ fn text_is_written_as_it_is_read() {
         "if(startswith(s, 'it''s'), x'00ff', null) <> 'é' and (a = b) between false and true",
         "cast(a as decimal(9, 2)) < float64 'NaN' or d = date '1969-12-31' or t = time '23:59:59.500'",
         "t in (timestamp '1969-12-31 23:59:59Z', timestamp '2024-02-29 01:02:03.000000004')",
+        "-a * -(b + 1) - --c > -2147483648",
         "a / (b * c) % 2 = dayofweek(d + 1) and not s like 'a%' or contains(s, t) or endswith(s, t)",
     ] {
         assert_eq!(text.parse::<Expr>().unwrap().to_string(), text);

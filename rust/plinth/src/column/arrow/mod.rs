@@ -9,6 +9,7 @@ mod stream;
 #[cfg(test)]
 mod tests;
 mod types;
+mod views;
 
 use arrow_buffer::MutableBuffer;
 

@@ -4,40 +4,43 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use std::{mem, slice};
 
+use arrow_buffer::bit_util::get_bit;
 use arrow_schema::{DataType as ArrowType, FieldRef};
 
 use super::ffi::{DEVICE_CPU, DEVICE_CUDA, device_code};
 use super::types::{plinth_type, stored_type};
-use super::{ArrowArray, ArrowDeviceArray, ArrowSchema};
+use super::{ArrowArray, ArrowDeviceArray, ArrowSchema, views};
 use crate::column::Parts;
 use crate::column::resize::Decimals;
 use crate::error::error;
 use crate::{Buffer, Column, DataType, Error, Offsets, Result, Stream};
 
+/// Looks up the indices, which come second, in a dictionary.
+type Gather = fn(&Stream, &Column, &Column) -> Result<Column>;
+
 impl Stream {
-    /// Copies an Arrow array from the host to this device, and releases it. After an error it is still the caller's.
-    /// A record batch arrives as a struct, for [`Batch::from_struct`](crate::Batch::from_struct).
-    ///
-    /// # Safety
-    ///
-    /// Both structs must follow the C Data interface, and the schema must describe the array.
-    pub unsafe fn import(&self, schema: &ArrowSchema, array: &mut ArrowArray) -> Result<Column> {
-        let column = Receiver { stream: self, owner: None }.whole(schema, array)?;
+    /// What [`Self::import`] does, with the same demands.
+    pub(crate) unsafe fn receive(
+        &self,
+        schema: &ArrowSchema,
+        array: &mut ArrowArray,
+        gather: Gather,
+    ) -> Result<Column> {
+        let column = Receiver { stream: self, owner: None, gather }.whole(schema, array)?;
         *array = ArrowArray::RELEASED;
         Ok(column)
     }
 
-    /// Takes over an Arrow array on this stream's GPU. Only decimals of another width are copied. Plinth's uses come
-    /// after the array's `sync_event`, and it is released after the last. An array on the CPU is as for
-    /// [`Self::import`].
-    ///
-    /// # Safety
-    ///
-    /// As for [`Self::import`], by the C Device interface.
-    pub unsafe fn import_device(&self, schema: &ArrowSchema, array: &mut ArrowDeviceArray) -> Result<Column> {
+    /// What [`Self::import_device`] does, with the same demands.
+    pub(crate) unsafe fn receive_device(
+        &self,
+        schema: &ArrowSchema,
+        array: &mut ArrowDeviceArray,
+        gather: Gather,
+    ) -> Result<Column> {
         match (array.device_type, array.device_id) {
             // SAFETY: the caller vouches for it.
-            (DEVICE_CPU, _) => return unsafe { self.import(schema, &mut array.array) },
+            (DEVICE_CPU, _) => return unsafe { self.receive(schema, &mut array.array, gather) },
             place if place == device_code(self.device()) => {}
             (DEVICE_CUDA, id) => {
                 let here = self.device().choice();
@@ -50,7 +53,7 @@ impl Stream {
             unsafe { self.wait_for_event(*(array.sync_event as *const u64))? };
         }
         let owner = Arc::new(OnceLock::new());
-        let column = Receiver { stream: self, owner: Some(owner.clone()) }.whole(schema, &array.array)?;
+        let column = Receiver { stream: self, owner: Some(owner.clone()), gather }.whole(schema, &array.array)?;
         // Buffers that were converted are gone, but each waited for its last use.
         owner.get_or_init(|| mem::replace(&mut array.array, ArrowArray::RELEASED));
         Ok(column)
@@ -62,6 +65,7 @@ struct Receiver<'a> {
     stream: &'a Stream,
     /// Where an array on the device goes once all of it has been accepted.
     owner: Option<Arc<OnceLock<ArrowArray>>>,
+    gather: Gather,
 }
 
 /// Some rows of an array, counted in its buffers. They start at a whole byte of its bitmaps.
@@ -83,7 +87,14 @@ impl Receiver<'_> {
     }
 
     fn column(&self, data_type: &DataType, stored: &ArrowType, array: &ArrowArray, rows: Range<u64>) -> Result<Column> {
-        check_shape(data_type, array, &rows)?;
+        if let ArrowType::Dictionary(indices, values) = stored {
+            // SAFETY: by the interface, it is null or an array.
+            let dictionary = unsafe { array.dictionary.as_ref() };
+            let dictionary = dictionary.ok_or_else(|| error!(InvalidArgument, "its dictionary is null"))?;
+            let values = self.column(data_type, values, dictionary, 0..count(dictionary.length)?)?;
+            return (self.gather)(self.stream, &values, &self.column(&plinth_type(indices)?, indices, array, rows)?);
+        }
+        check_shape(data_type, stored, array, &rows)?;
         let (start, end) = (count(array.offset)? + rows.start, count(array.offset)? + rows.end);
         if *data_type == DataType::Null {
             return Column::from_parts(DataType::Null, end - start, Parts::default());
@@ -95,6 +106,7 @@ impl Receiver<'_> {
         match data_type {
             DataType::Boolean => parts.values = Some(self.bits(&window, 1)?),
             DataType::Struct(_) => parts.children = self.children(data_type, stored, array, &window.rows)?,
+            _ if has_views(stored) => self.views(&window, has_nulls, &mut parts)?,
             _ if data_type.byte_width().is_none() => self.sequences(data_type, stored, &window, &mut parts)?,
             _ => parts.values = Some(self.values(data_type, stored, &window, parts.validity.as_ref())?),
         }
@@ -162,6 +174,29 @@ impl Receiver<'_> {
         Ok(())
     }
 
+    /// The last buffer has the sizes of those between it and the views.
+    fn views(&self, Window { array, rows, padding }: &Window<'_>, has_nulls: bool, parts: &mut Parts) -> Result<()> {
+        if self.owner.is_some() {
+            return Err(error!(Unsupported, "Plinth takes string views only from the host; cast them first"));
+        }
+        let last = array.n_buffers as usize - 1;
+        let sizes = self.on_host(array, last, &(0..last as u64 - 2), 8)?.as_chunks().0;
+        let data = (2..)
+            .zip(sizes)
+            .map(|(index, size)| self.on_host(array, index, &(0..count(i64::from_le_bytes(*size))?), 1));
+        let validity =
+            has_nulls.then(|| self.on_host(array, 0, &(rows.start / 8..rows.end.div_ceil(8)), 1)).transpose()?;
+        let is_wanted = |row| row >= *padding as usize && validity.is_none_or(|bits| get_bit(bits, row));
+        let (offsets, bytes) = views::upload(
+            self.stream,
+            self.on_host(array, 1, rows, 16)?,
+            &data.collect::<Result<Vec<_>>>()?,
+            is_wanted,
+        )?;
+        (parts.offsets, parts.values) = (Some(offsets), Some(bytes));
+        Ok(())
+    }
+
     fn bits(&self, window: &Window<'_>, index: usize) -> Result<Buffer> {
         let bytes = if window.rows.is_empty() { 0..0 } else { window.rows.start / 8..window.rows.end.div_ceil(8) };
         self.buffer(window.array, index, &bytes, 1, 1)
@@ -176,29 +211,46 @@ impl Receiver<'_> {
         width: u64,
         alignment: u64,
     ) -> Result<Buffer> {
-        if items.is_empty() || width == 0 {
-            return self.stream.allocate(0);
-        }
-        let base = address(array, index);
-        let end = items.end.checked_mul(width).and_then(|end| end.checked_add(base));
-        let Some(end) = end.filter(|&end| base != 0 && isize::try_from(end).is_ok()) else {
-            return Err(error!(InvalidArgument, "its buffer {index} cannot have {} items at {base:#x}", items.end));
-        };
-        let start = base + items.start * width;
+        let bytes = extent(array, index, items, width)?;
         match &self.owner {
-            // SAFETY: by the interface, the buffer holds what the array's length and offsets say.
-            None => self.stream.buffer_from(unsafe { slice::from_raw_parts(start as *const u8, (end - start) as _) }),
-            Some(_) if !start.is_multiple_of(alignment) => {
+            _ if bytes.is_empty() => self.stream.allocate(0),
+            None => self.stream.buffer_from(self.on_host(array, index, items, width)?),
+            Some(_) if !bytes.start.is_multiple_of(alignment) => {
                 Err(error!(InvalidArgument, "its buffer {index} is not aligned to {alignment} bytes"))
             }
             // SAFETY: the array outlives this call, and after that the owner has it.
-            Some(owner) => unsafe { self.stream.wrap(start, end - start, owner.clone()) },
+            Some(owner) => unsafe { self.stream.wrap(bytes.start, bytes.end - bytes.start, owner.clone()) },
         }
+    }
+
+    /// The same where they lie, of an array that has no owner.
+    fn on_host<'a>(&self, array: &'a ArrowArray, index: usize, items: &Range<u64>, width: u64) -> Result<&'a [u8]> {
+        let Range { start, end } = extent(array, index, items, width)?;
+        // SAFETY: by the interface, the buffer holds what the array's length and offsets say.
+        Ok(if start == end { &[] } else { unsafe { slice::from_raw_parts(start as *const u8, (end - start) as _) } })
     }
 }
 
-fn check_shape(data_type: &DataType, array: &ArrowArray, rows: &Range<u64>) -> Result<()> {
+/// The addresses of some items of `width` bytes in one of an array's buffers.
+fn extent(array: &ArrowArray, index: usize, items: &Range<u64>, width: u64) -> Result<Range<u64>> {
+    if items.is_empty() || width == 0 {
+        return Ok(0..0);
+    }
+    let base = address(array, index);
+    let end = items.end.checked_mul(width).and_then(|end| end.checked_add(base));
+    let Some(end) = end.filter(|&end| base != 0 && isize::try_from(end).is_ok()) else {
+        return Err(error!(InvalidArgument, "its buffer {index} cannot have {} items at {base:#x}", items.end));
+    };
+    Ok(base + items.start * width..end)
+}
+
+fn has_views(stored: &ArrowType) -> bool {
+    matches!(stored, ArrowType::BinaryView | ArrowType::Utf8View)
+}
+
+fn check_shape(data_type: &DataType, stored: &ArrowType, array: &ArrowArray, rows: &Range<u64>) -> Result<()> {
     let buffers = match data_type {
+        _ if has_views(stored) => array.n_buffers.max(3),
         DataType::Null => 0,
         DataType::Struct(_) => 1,
         DataType::Binary | DataType::String => 3,

@@ -171,8 +171,9 @@ pub(super) fn plinth_type(of: &ArrowType) -> Result<DataType> {
         ArrowType::Timestamp(ArrowUnit::Microsecond, zone) => timestamp(TimeUnit::Microsecond, zone),
         ArrowType::Timestamp(ArrowUnit::Nanosecond, zone) => timestamp(TimeUnit::Nanosecond, zone),
         ArrowType::FixedSizeBinary(width @ 0..) => DataType::FixedBinary(width.cast_unsigned()),
-        ArrowType::Binary | ArrowType::LargeBinary => DataType::Binary,
-        ArrowType::Utf8 | ArrowType::LargeUtf8 => DataType::String,
+        ArrowType::Binary | ArrowType::LargeBinary | ArrowType::BinaryView => DataType::Binary,
+        ArrowType::Utf8 | ArrowType::LargeUtf8 | ArrowType::Utf8View => DataType::String,
+        ArrowType::Dictionary(indices, values) if indices.is_integer() => plinth_type(values)?,
         ArrowType::List(element) | ArrowType::LargeList(element) => DataType::List(plinth_field(element)?.into()),
         ArrowType::Map(entry, _) if matches!(entry.data_type(), ArrowType::Struct(pair) if pair.len() == 2) => {
             DataType::Map(plinth_field(entry)?.into())

@@ -47,6 +47,7 @@ impl Stream {
 fn check_alike(stream: &Stream, pieces: &[Column]) -> Result<()> {
     let first = pieces.first().ok_or_else(|| error!(InvalidArgument, "there are no columns to join"))?.data_type();
     if let Some(other) = pieces.iter().map(Column::data_type).find(|other| *other != first) {
+        let [first, other] = first.contrast(other);
         return Err(error!(InvalidArgument, "a {first} column cannot be joined to one of {other}"));
     }
     pieces.iter().filter_map(Column::any_buffer).try_for_each(|buffer| buffer.check_on(Some(stream.device())))

@@ -31,6 +31,7 @@ impl Totals {
     pub fn add(&mut self, stream: &Stream, column: &Column) -> Result<()> {
         let data_type = column.data_type();
         if let Some(earlier) = self.data_type.as_ref().filter(|earlier| *earlier != data_type) {
+            let [earlier, data_type] = earlier.contrast(data_type);
             return Err(error!(InvalidArgument, "totals of {earlier} columns cannot take one of {data_type}"));
         }
         let rows = self.rows.checked_add(column.len());

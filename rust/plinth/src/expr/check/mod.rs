@@ -11,7 +11,7 @@ use super::number::{self, Scaling, Value};
 use super::tree::{Arithmetic, Comparison, Junction, Node, Part, Pattern};
 use super::typed::{Constant, Operation, Set, Term};
 use super::types::{self, Class, MAX_DIGITS};
-use super::{Expr, Literal};
+use super::{Expr, Literal, lit};
 use crate::compute::keys;
 use crate::error::error;
 use crate::limits::{EXPRESSION_LEVELS, deeper};
@@ -95,6 +95,7 @@ impl Step<'_, '_> {
             Node::If(condition, then, otherwise) => self.if_else(condition, then, otherwise),
             Node::Cast(value, to, mode) => self.all.check(value).and_then(|value| self.cast_to(&value, to, *mode)),
             Node::Arithmetic(operation, a, b, mode) => self.arithmetic(*operation, a, b, *mode),
+            Node::Negative(value) => self.negative(value),
             Node::Rounded(value, to) => self.rounded(value, to),
             Node::Call(function, arguments, mode) => self.call(function, arguments, *mode),
             Node::Alias(other) => self.all.check(other),
@@ -236,6 +237,18 @@ impl Step<'_, '_> {
         let mode = mode_for(mode, Class::of(&common) == Class::Integer && !operation.divides());
         let result = if is_decimal { types::decimal_result(operation, &a.data_type, &b.data_type) } else { common };
         Ok(self.typed(result, Operation::Arithmetic(operation, a, b, mode)))
+    }
+
+    /// A product by a -1 that does not widen it.
+    fn negative(&mut self, value: &Expr) -> Result<Term> {
+        match self.all.check(value)?.data_type.clone() {
+            DataType::Float16 | DataType::Float32 => self.all.check(&(value.clone() * lit(-1f32))),
+            decimal @ DataType::Decimal { .. } => self.rounded(&(value.clone() * lit(-1i8)), &decimal),
+            number if number == DataType::Null || Class::of(&number).is_number() => {
+                self.all.check(&(value.clone() * lit(-1i8)))
+            }
+            other => Err(self.mistake(format_args!("{} is {other}, not a number", value.brief()))),
+        }
     }
 
     fn rounded(&mut self, expr: &Expr, to: &DataType) -> Result<Term> {

@@ -16,7 +16,7 @@ use super::tree::{Expr, Node};
 use super::typed::Term;
 use crate::compute::map::{Mapped, Mapping, Op};
 use crate::error::error;
-use crate::{DataType, Overflow, Result};
+use crate::{DataType, Error, Overflow, Result};
 
 /// One form of a function. Those of one name are tried in order.
 pub(crate) struct Function {
@@ -162,6 +162,18 @@ fn all() -> impl Iterator<Item = &'static Function> + Clone {
     SECTIONS.iter().flat_map(|(_, functions)| *functions)
 }
 
+/// Gives the forms of a function that was called wrongly, or the nearest name to one that is unknown.
+fn no_such_call(name: &str, count: usize) -> Error {
+    let forms = Vec::from_iter(all().filter(|form| form.name() == name).map(|form| form.usage));
+    if !forms.is_empty() {
+        let shown = forms.iter().filter(|usage| usage.contains('(')).map(|usage| format!("; use {usage}"));
+        return error!(InvalidArgument, "{name} does not take {count} values{}", String::from_iter(shown));
+    }
+    let likeness = |other: &str| strsim::jaro_winkler(name, other);
+    let nearest = all().map(Function::name).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    error!(InvalidArgument, "unknown function {name}; the nearest is {}", nearest.expect("there are functions"))
+}
+
 impl PartialEq for Function {
     fn eq(&self, other: &Self) -> bool {
         ptr::eq(self, other)
@@ -205,7 +217,7 @@ impl Expr {
         let call = match known.find(|function| function.name() == plain && function.takes(arguments.len())) {
             Some(Function { body: Body::Expands(_, expand), .. }) => expand(arguments),
             Some(function) => Self::new(Node::Call(function, arguments, Overflow::Raise)),
-            None => return Err(error!(InvalidArgument, "no function {name} takes {} values", arguments.len())),
+            None => return Err(no_such_call(plain, arguments.len())),
         };
         Ok(mode.into_iter().fold(call, Self::on_overflow))
     }

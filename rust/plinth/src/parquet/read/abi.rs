@@ -53,6 +53,7 @@ pub enum Fault {
     LeavesDisagree,
     ShortValues,
     BadDeltas,
+    BadAlp,
     PageTooLarge,
     BadBitWidth,
     IndexPastDictionary,

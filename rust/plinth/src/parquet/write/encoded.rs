@@ -67,8 +67,8 @@ pub(super) struct DataPage {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Extremes {
     NoValues,
-    /// One of the values is a NaN, so nothing is claimed about the others.
-    HasNan,
+    /// This many of the values are NaN, so nothing is claimed about the others.
+    Nans(u64),
     /// PLAIN values: a boolean is one byte, and a byte array has no length before it. Either zero of a float will do.
     ///
     /// Values that are ordered as bytes may be cut to their first `BOUND_BYTES + 1`, and compared by those alone.

@@ -34,6 +34,8 @@ pub(super) struct Layout {
     pub has_crcs: bool,
     sorting: Vec<SortingColumn>,
     pub original: Option<Arc<Original>>,
+    /// What each leaf keeps of that.
+    kept: Vec<OriginalLeaf>,
 }
 
 /// One stored column.
@@ -89,7 +91,8 @@ pub(super) enum Order {
 impl Layout {
     pub fn new(schema: &Schema, options: &WriteOptions) -> Result<Self> {
         check_sizes(options)?;
-        let mut walk = Walk { options, leaves: Vec::new(), names: HashSet::new() };
+        let kept = options.original.as_ref().map(|original| original.leaves_for(schema)).unwrap_or_default();
+        let mut walk = Walk { options, kept: &kept, leaves: Vec::new(), names: HashSet::new() };
         for (column, field) in schema.fields().iter().enumerate() {
             walk.field(field, field.is_nullable(), Place { column, ..Place::default() })?;
         }
@@ -97,7 +100,17 @@ impl Layout {
         let sorting = options.sorting.iter().map(|(name, order)| walk.sorting_column(name, *order));
         let &WriteOptions { page_rows, page_bytes, dictionary_bytes, has_crcs, .. } = options;
         let (sorting, schema, original) = (sorting.collect::<Result<_>>()?, schema.clone(), options.original.clone());
-        Ok(Self { leaves: walk.leaves, schema, page_rows, page_bytes, dictionary_bytes, has_crcs, sorting, original })
+        Ok(Self {
+            leaves: walk.leaves,
+            schema,
+            page_rows,
+            page_bytes,
+            dictionary_bytes,
+            has_crcs,
+            sorting,
+            original,
+            kept,
+        })
     }
 
     /// Those of the row group that starts at this row of the file.
@@ -112,9 +125,12 @@ impl Layout {
     pub fn categories(&self, stream: &Stream, rows: Range<u64>) -> Result<BTreeMap<usize, Vec<Batch>>> {
         let mut categories = BTreeMap::new();
         let Some(original) = &self.original else { return Ok(categories) };
-        for (index, (leaf, kept)) in self.leaves.iter().zip(&original.leaves).enumerate() {
-            if kept.is_categorical && leaf.encoding == Encoding::Dictionary && leaf.physical == Physical::BYTE_ARRAY {
-                let entries = original.categories(stream, index, rows.clone())?;
+        for (index, (leaf, kept)) in self.leaves.iter().zip(&self.kept).enumerate() {
+            if let Some(place) = kept.categorical
+                && leaf.encoding == Encoding::Dictionary
+                && leaf.physical == Physical::BYTE_ARRAY
+            {
+                let entries = original.categories(stream, place, rows.clone())?;
                 categories.extend((!entries.is_empty()).then_some((index, entries)));
             }
         }
@@ -193,6 +209,7 @@ impl Leaf {
 /// Collects the leaves of a schema, and the name of every field in it.
 struct Walk<'a> {
     options: &'a WriteOptions,
+    kept: &'a [OriginalLeaf],
     leaves: Vec<Leaf>,
     names: HashSet<String>,
 }
@@ -240,8 +257,7 @@ impl Walk<'_> {
                 self.field(field, field.is_nullable(), place.inside(Step::Struct { nullable, child }))
             }),
             _ => {
-                let kept = self.options.original.as_ref().and_then(|original| original.leaves.get(self.leaves.len()));
-                let kept = kept.copied().unwrap_or_default();
+                let kept = self.kept.get(self.leaves.len()).copied().unwrap_or_default();
                 self.leaves.push(place.leaf(&name, field, nullable, self.options, kept).map_err(here)?);
                 Ok(())
             }
@@ -257,7 +273,7 @@ impl Walk<'_> {
         if let Some(rate) = bloom_filters.values().find(|&&rate| !(rate > 0.0 && rate < 1.0)) {
             return Err(error!(InvalidArgument, "a rate of false positives is between 0 and 1, not {rate}"));
         }
-        match original.as_ref().map(|original| original.leaves.len()) {
+        match original.as_ref().map(|_| self.kept.len()) {
             Some(leaves) if leaves != self.leaves.len() => Err(error!(
                 InvalidArgument,
                 "the schema has {} leaves, and the original has {leaves}",

@@ -134,7 +134,17 @@ impl WriteOptions {
     /// key-values and the categories of Arrow's dictionaries. Read the rows from [`ParquetFile::verbatim`] to keep
     /// INT96 exactly.
     pub fn like(original: &ParquetFile) -> Result<Self> {
-        let original = Original::new(original).map_err(|error| error.at(original.name()))?;
+        Self::keeping(original, true)
+    }
+
+    /// The options for writing other rows or columns as a file stores its own. A column that has the name and the type
+    /// of one of the file's keeps its codec, encoding, Bloom filters and categories. The page version is kept too.
+    pub fn stored_like(original: &ParquetFile) -> Result<Self> {
+        Self::keeping(original, false)
+    }
+
+    fn keeping(original: &ParquetFile, keeps_rows: bool) -> Result<Self> {
+        let original = Original::new(original, keeps_rows).map_err(|error| error.at(original.name()))?;
         Ok(Self { original: Some(Arc::new(original)), ..Self::default() })
     }
 
@@ -245,6 +255,6 @@ impl WriteOptions {
     /// sorted.
     fn kept_row_groups(&self) -> Option<&Original> {
         let is_resized = self.row_group_rows.is_some() || self.row_group_bytes.is_some();
-        self.original.as_deref().filter(|original| !is_resized || original.is_sorted)
+        self.original.as_deref().filter(|original| original.keeps_rows && (!is_resized || original.is_sorted))
     }
 }

@@ -13,17 +13,19 @@ use crate::parquet::format::bodies::Packing;
 use crate::parquet::format::footer::{Details, Footer, KeyValue, SortingColumn};
 use crate::parquet::format::numbers::{DATA_PAGE_V2, PLAIN_DICTIONARY, RLE_DICTIONARY};
 use crate::parquet::format::thrift::Thrift;
-use crate::{Batch, Codec, DataType, ParquetFile, Result, Scan, Source, Split, Stream};
+use crate::{Batch, Codec, DataType, Field, ParquetFile, Result, Scan, Schema, Source, Split, Stream};
 
 #[derive(Debug)]
 pub(super) struct Original {
     file: ParquetFile,
-    /// How many of the file's rows come up to the end of each row group.
+    /// Whether its own rows are written, in their order. Otherwise only the way that its columns are stored is kept.
+    pub keeps_rows: bool,
+    /// How many of the file's rows come up to the end of each row group, if they are kept.
     group_ends: Vec<u64>,
     /// Whether some row group has sorting columns.
     pub is_sorted: bool,
     pub page_version: Option<PageVersion>,
-    pub leaves: Vec<OriginalLeaf>,
+    leaves: Vec<OriginalLeaf>,
 }
 
 /// How one of its leaves is stored.
@@ -33,27 +35,29 @@ pub(super) struct OriginalLeaf {
     pub codec: Option<Option<Packing>>,
     pub encoding: Option<Encoding>,
     pub has_bloom_filter: bool,
-    /// Whether Arrow reads it as a dictionary, whose entries and their order pandas and R take as the categories.
-    pub is_categorical: bool,
+    /// Its place, if Arrow reads it as a dictionary, whose entries and their order pandas and R take as the categories.
+    pub categorical: Option<usize>,
 }
 
 impl Original {
-    pub fn new(file: &ParquetFile) -> Result<Self> {
+    pub fn new(file: &ParquetFile, keeps_rows: bool) -> Result<Self> {
         let (footer, mut end) = (file.footer(), 0);
         let groups: Vec<_> =
             (0..footer.row_groups().len()).filter(|&group| footer.row_groups()[group].rows > 0).collect();
         let leaves = categorical_leaves(footer).into_iter().enumerate().map(|(leaf, is_categorical)| {
-            OriginalLeaf::new(footer, &groups, leaf).map(|stored| OriginalLeaf { is_categorical, ..stored })
+            OriginalLeaf::new(footer, &groups, leaf)
+                .map(|stored| OriginalLeaf { categorical: is_categorical.then_some(leaf), ..stored })
         });
         let leaves = leaves.collect::<Result<Vec<_>>>()?;
         // Cascaded pages are always v2, so they do not show what the others should be.
         let first_chunk = groups.first().zip(leaves.iter().position(|leaf| !leaf.is_cascaded()));
-        let group_ends = footer.row_groups().iter().map(|group| {
+        let group_ends = footer.row_groups().iter().filter(|_| keeps_rows).map(|group| {
             end += group.rows;
             end
         });
         Ok(Self {
             file: file.clone(),
+            keeps_rows,
             group_ends: group_ends.collect(),
             is_sorted: groups.iter().any(|&group| !footer.sorting_columns(group).is_empty()),
             page_version: first_chunk.map(|(&group, leaf)| page_version(file, group, leaf)).transpose()?,
@@ -62,7 +66,27 @@ impl Original {
     }
 
     pub fn key_values(&self) -> &[KeyValue] {
-        self.file.binary_key_values()
+        if self.keeps_rows { self.file.binary_key_values() } else { &[] }
+    }
+
+    /// What each leaf of the new file keeps. A column that this one lacks has the codec of its first.
+    pub fn leaves_for(&self, schema: &Schema) -> Vec<OriginalLeaf> {
+        if self.keeps_rows {
+            return self.leaves.clone();
+        }
+        let (stored, mut rest) = (self.file.schema(), &self.leaves[..]);
+        let of_columns = stored.fields().iter().map(|field| rest.split_off(..leaf_count(field.data_type())));
+        let of_columns = Vec::from_iter(of_columns);
+        let codec = self.leaves.iter().find(|leaf| !leaf.is_cascaded()).and_then(|leaf| leaf.codec);
+        let of_field = |field: &Field| {
+            let is_same = |place: &usize| stored.fields()[*place].data_type().is_like(field.data_type());
+            let kept = stored.index_of(field.name()).filter(is_same).and_then(|place| of_columns[place]);
+            kept.map_or_else(
+                || vec![OriginalLeaf { codec, ..OriginalLeaf::default() }; leaf_count(field.data_type())],
+                Vec::from,
+            )
+        };
+        schema.fields().iter().flat_map(of_field).collect()
     }
 
     /// How many rows there are from this one to the end of its row group.
@@ -82,10 +106,10 @@ impl Original {
         self.file.footer().details(group, leaf).ok()
     }
 
-    /// Reads the entries of a leaf's dictionaries, in the row groups that hold these rows.
+    /// Reads the entries of a leaf's dictionaries, in the row groups that hold these rows, or else in the first.
     pub fn categories(&self, stream: &Stream, leaf: usize, rows: Range<u64>) -> Result<Vec<Batch>> {
         let (footer, mut entries) = (self.file.footer(), Vec::new());
-        for group in self.group_of(rows.start)..self.group_ends.len().min(self.group_of(rows.end - 1) + 1) {
+        for group in self.group_of(rows.start)..footer.row_groups().len().min(self.group_of(rows.end - 1) + 1) {
             let chunk = footer.chunk(group, leaf)?.bytes;
             let Some(data) = footer.data_offset(group, leaf).filter(|data| (chunk.start + 1..chunk.end).contains(data))
             else {
@@ -138,6 +162,10 @@ impl OriginalLeaf {
     fn is_cascaded(&self) -> bool {
         matches!(self.codec, Some(Some(Packing::Chunk(Codec::Cascaded(_)))))
     }
+}
+
+fn leaf_count(of: &DataType) -> usize {
+    of.children().iter().map(|child| leaf_count(child.data_type())).sum::<usize>().max(1)
 }
 
 /// The version of a chunk's first data page. Only its header says, in its first field.

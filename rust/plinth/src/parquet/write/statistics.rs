@@ -44,17 +44,17 @@ pub(super) fn check_digits(leaf: &Leaf, pages: &[DataPage]) -> Result<()> {
 
 /// The format's `Statistics`.
 pub(super) fn of_chunk(leaf: &Leaf, pages: &[DataPage]) -> Record {
-    let has_nan = pages.iter().any(|page| page.extremes == Extremes::HasNan);
+    let nans = pages.iter().map(nans_in).sum::<u64>();
     let min = pages.iter().filter_map(between).map(|(min, _)| min).min_by(|a, b| compare(leaf, a, b));
     let max = pages.iter().filter_map(between).map(|(_, max)| max).max_by(|a, b| compare(leaf, a, b));
     let mut statistics = Record::of(3, pages.iter().map(|page| page.nulls).sum::<u64>());
     if let Some(Bounds { lower, upper }) =
-        min.zip(max).filter(|_| !has_nan).and_then(|(min, max)| Bounds::around(leaf, min, max))
+        min.zip(max).filter(|_| nans == 0).and_then(|(min, max)| Bounds::around(leaf, min, max))
     {
         statistics =
             statistics.field(5, &*upper.bytes).field(6, &*lower.bytes).flag(7, upper.is_exact).flag(8, lower.is_exact);
     }
-    statistics.optional(9, nan_count(leaf).filter(|_| !has_nan))
+    statistics.optional(9, (leaf.order() == Order::Float).then_some(nans))
 }
 
 /// The format's `ColumnIndex`, which needs bounds for every page that has values.
@@ -72,7 +72,7 @@ pub(super) fn of_pages(leaf: &Leaf, pages: &[DataPage]) -> Option<Record> {
         .field(3, ends(|bounds| &bounds.upper))
         .field(4, boundary_order(leaf, &all) as i32)
         .field(5, pages.iter().map(|page| page.nulls).collect::<Vec<_>>());
-    Some(index.optional(8, nan_count(leaf).map(|count| vec![count; pages.len()])))
+    Some(index.optional(8, (leaf.order() == Order::Float).then(|| Vec::from_iter(pages.iter().map(nans_in)))))
 }
 
 fn boundary_order(leaf: &Leaf, pages: &[Option<Bounds>]) -> BoundaryOrder {
@@ -92,13 +92,13 @@ fn boundary_order(leaf: &Leaf, pages: &[Option<Bounds>]) -> BoundaryOrder {
 fn between(page: &DataPage) -> Option<(&[u8], &[u8])> {
     match &page.extremes {
         Extremes::Between { min, max } => Some((min, max)),
-        Extremes::NoValues | Extremes::HasNan => None,
+        Extremes::NoValues | Extremes::Nans(_) => None,
     }
 }
 
-/// What is stated of values without a NaN. It lets a reader for which NaN is the greatest value trust the upper bound.
-fn nan_count(leaf: &Leaf) -> Option<u64> {
-    (leaf.order() == Order::Float).then_some(0)
+/// A count of 0 lets a reader for which NaN is the greatest value trust the upper bound.
+fn nans_in(page: &DataPage) -> u64 {
+    if let Extremes::Nans(count) = page.extremes { count } else { 0 }
 }
 
 fn compare(leaf: &Leaf, a: &[u8], b: &[u8]) -> Ordering {

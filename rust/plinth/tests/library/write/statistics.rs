@@ -76,7 +76,15 @@ fn a_nan_takes_the_bounds_away_and_zeros_cover_both_signs() {
         let file = described(&stream, Float64Array::from(vec![1.0]));
         assert!(matches!(file.file_metadata().column_order(0), ColumnOrder::TYPE_DEFINED_ORDER(_)));
         assert_eq!(chunk(&file).nan_count_opt(), Some(0));
-        assert_eq!(chunk(&described(&stream, Float64Array::from(vec![f64::NAN]))).nan_count_opt(), None);
+        let floats =
+            || (0..45_000).map(|row| [Some(f32::NAN), Some(-f32::NAN), Some(f32::INFINITY), None, Some(1.0)][row % 5]);
+        for file in [
+            described(&stream, Float32Array::from_iter(floats())),
+            described(&stream, Float64Array::from_iter(floats().map(|it| it.map(f64::from)))),
+            described(&stream, Float16Array::from_iter(floats().map(|it| it.map(half::f16::from_f32)))),
+        ] {
+            assert_eq!(chunk(&file).nan_count_opt(), Some(18_000));
+        }
     }
 }
 

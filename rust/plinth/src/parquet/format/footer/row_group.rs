@@ -154,12 +154,15 @@ pub(super) struct StoredChunk {
     /// Its offset and its length.
     offset_index: [Option<u64>; 2],
     claims: Claims,
+    /// Some writers name the file itself, so this counts only where the pages cannot be here.
+    names_a_file: bool,
 }
 
 impl StoredChunk {
     fn read(thrift: &mut Thrift) -> Result<Self> {
         let mut chunk = Self { bytes_to_end: thrift.rest().len(), ..Self::default() };
         thrift.fields(|value, id| match id {
+            1 => value.binary().map(|path| chunk.names_a_file = path.is_some_and(|path| !path.is_empty())),
             3 => value.fields(|value, id| chunk.read_metadata_field(value, id)),
             4 | 5 => unsigned(value).map(|number| chunk.offset_index[id as usize - 4] = number),
             8 if value.is_struct() => Err(encrypted()),
@@ -226,7 +229,12 @@ impl StoredChunk {
             return Err(error!(CorruptInput, "the footer does not say where the pages are"));
         };
         let end = start + len;
-        if end > pages_end {
+        if end > pages_end && self.names_a_file {
+            return Err(error!(
+                Unsupported,
+                "its pages are in another file, as in a _metadata file: read the files that it sums up"
+            ));
+        } else if end > pages_end {
             return Err(error!(CorruptInput, "the pages should be at {start}..{end}, but data ends at {pages_end}"));
         }
         Ok(start..pages_end.min(end + padding))

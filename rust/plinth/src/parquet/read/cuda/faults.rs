@@ -19,6 +19,7 @@ pub(super) fn check(fault: Fault, packing: Option<Packing>) -> Result<()> {
         Fault::LeavesDisagree => "the levels disagree with another column's about the parents that they share",
         Fault::ShortValues => "the values end early",
         Fault::BadDeltas => "the delta-encoded values are damaged",
+        Fault::BadAlp => "the ALP-encoded values are damaged",
         Fault::PageTooLarge => return Err(error!(Unsupported, "the wanted values expand to 2 GiB: read fewer rows")),
         Fault::BadBitWidth => "dictionary indices have more than 32 bits",
         Fault::IndexPastDictionary => "an index is past the end of the dictionary",

@@ -16,7 +16,7 @@ const DICTIONARY_PAGE: u32 = 2;
 const DATA_PAGE_V2: u32 = 3;
 
 /// The format's encodings, by number.
-const ENCODINGS: [&str; 10] = [
+const ENCODINGS: [&str; 11] = [
     "PLAIN",
     "GROUP_VAR_INT",
     "PLAIN_DICTIONARY",
@@ -27,6 +27,7 @@ const ENCODINGS: [&str; 10] = [
     "DELTA_BYTE_ARRAY",
     "RLE_DICTIONARY",
     "BYTE_STREAM_SPLIT",
+    "ALP",
 ];
 const PLAIN: u32 = 0;
 const PLAIN_DICTIONARY: u32 = 2;

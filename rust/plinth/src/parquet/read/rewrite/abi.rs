@@ -19,6 +19,7 @@ pub enum Scheme {
     DeltaLengthByteArray,
     DeltaByteArray,
     ByteStreamSplit,
+    Alp,
 }
 
 /// A page to rewrite.

@@ -1,4 +1,4 @@
-//! Rewriting DELTA and BYTE_STREAM_SPLIT pages as plain ones on the GPU, so that tiles need know only those.
+//! Rewriting DELTA, ALP and BYTE_STREAM_SPLIT pages as plain ones on the GPU, so that tiles need know only those.
 
 mod abi;
 
@@ -13,7 +13,7 @@ use crate::{Result, Stream};
 kernels! {
     REWRITE = "parquet/read/rewrite/rewrite" {
         MEASURE: RewriteArgs = "measure_rewrites", REWRITE_THREADS;
-        UNPACK: RewriteArgs = "unpack_deltas", REWRITE_THREADS;
+        UNPACK: RewriteArgs = "unpack_pages", REWRITE_THREADS;
         GATHER: RewriteArgs = "gather_bytes", REWRITE_THREADS;
     }
 }
@@ -27,6 +27,7 @@ impl Scheme {
             (6, BYTE_ARRAY) => Some(Self::DeltaLengthByteArray),
             (7, BYTE_ARRAY | FIXED_LEN_BYTE_ARRAY) => Some(Self::DeltaByteArray),
             (9, INT32 | INT64 | FLOAT | DOUBLE | FIXED_LEN_BYTE_ARRAY) => Some(Self::ByteStreamSplit),
+            (10, FLOAT | DOUBLE) => Some(Self::Alp),
             _ => None,
         }
     }

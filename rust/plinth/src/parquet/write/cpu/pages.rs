@@ -101,7 +101,7 @@ impl ChunkBytes<'_> {
 fn extremes(statistics: Option<&Statistics>) -> Extremes {
     let start = |value: &[u8]| value[..value.len().min(BOUND_BYTES + 1)].to_vec();
     match statistics.map(|known| (known.nan_count_opt(), known.min_bytes_opt(), known.max_bytes_opt())) {
-        Some((Some(1..), ..)) => Extremes::HasNan,
+        Some((Some(count @ 1..), ..)) => Extremes::Nans(count),
         Some((_, Some(min), Some(max))) => Extremes::Between { min: start(min), max: start(max) },
         _ => Extremes::NoValues,
     }

@@ -298,6 +298,14 @@ pub struct ExtremeValue {
     pub bytes: [u8; 96],
 }
 
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct PageExtremes {
+    pub least: ExtremeValue,
+    pub greatest: ExtremeValue,
+    pub nans: u64,
+}
+
 /// Finds the least and the greatest of a page's values, of which there is at least one.
 #[derive(Clone, Copy, NoUninit)]
 #[repr(C)]
@@ -305,8 +313,8 @@ pub struct ExtremesJob {
     pub values: DenseValues,
     pub order: DenseOrder,
     pub of_tiles: Output<Contenders>,
-    /// Two.
-    pub extremes: Output<ExtremeValue>,
+    /// One.
+    pub extremes: Output<PageExtremes>,
 }
 
 /// An encoded stream whose tiles each lie at the start of a slot that has room for the worst case.

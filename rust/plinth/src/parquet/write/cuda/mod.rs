@@ -44,7 +44,7 @@ pub(super) fn encode(stream: &Stream, layout: &Layout, rows: &Rows) -> Result<(E
     })?;
     let (bytes, sizes, extremes) = stream.submit(|work| {
         let stored = pack::compress(stream, work, layout, &bodies)?;
-        let extremes = extremes.finish(stream, layout, &cuts)?;
+        let extremes = extremes.finish(stream, &cuts)?;
         pack::pack(work, layout, &bodies.pages, &stored).map(|(bytes, sizes)| (bytes, sizes, extremes))
     })?;
     let chunks = describe_chunks(layout, bodies.pages.iter().zip(sizes), cuts.iter().zip(extremes));

@@ -5,11 +5,10 @@ use std::ops::Range;
 use parquet::basic::Type as Physical;
 
 use super::abi::{
-    CutPagesJob, DenseOrder, EXTREME_BYTES, EXTREMES_TILE, ExtremeValue, ExtremesJob, LeafPlace, ShreddedLeaf,
-    WRITE_THREADS,
+    CutPagesJob, DenseOrder, EXTREME_BYTES, EXTREMES_TILE, ExtremeValue, ExtremesJob, LeafPlace, PageExtremes,
+    ShreddedLeaf, WRITE_THREADS,
 };
 use super::launch::{Answers, arrays, tiles, zeroed_arrays};
-use crate::column::numbers;
 use crate::device::{Grid, TiledJobs, Work, kernels};
 use crate::error::error;
 use crate::parquet::write::encoded::{BOUND_BYTES, Extremes};
@@ -107,15 +106,15 @@ impl Cutting {
 }
 
 /// The least and the greatest value of each page, which are being sought.
-pub(super) struct PendingExtremes(Answers<ExtremeValue>);
+pub(super) struct PendingExtremes(Answers<PageExtremes>);
 
 impl PendingExtremes {
     pub fn start(work: &mut Work<'_>, layout: &Layout, leaves: &[ShreddedLeaf], cuts: &[Cut]) -> Result<Self> {
-        let found = Answers::new(work, 2 * cuts.len())?;
+        let found = Answers::new(work, cuts.len())?;
         let of_tiles = arrays(work, cuts.iter().map(|cut| tiles(cut.size().values, EXTREMES_TILE)))?;
         let jobs = cuts.iter().zip(of_tiles).zip(0..).map(|((cut, of_tiles), at)| {
             let values = leaves[cut.leaf].values.between(cut.start, cut.end);
-            let (order, extremes) = (order_of(&layout.leaves[cut.leaf]), found.span.slice(2 * at..2 * at + 2));
+            let (order, extremes) = (order_of(&layout.leaves[cut.leaf]), found.span.slice(at..at + 1));
             (of_tiles.len(), ExtremesJob { values, order, of_tiles, extremes })
         });
         let args = jobs.collect::<Grid<_>>().upload(work)?;
@@ -124,16 +123,14 @@ impl PendingExtremes {
         Ok(Self(found))
     }
 
-    pub fn finish(self, stream: &Stream, layout: &Layout, cuts: &[Cut]) -> Result<Vec<Extremes>> {
-        let interpret = |(cut, found): (&Cut, &[ExtremeValue])| {
-            let [min, max] = [&found[0], &found[1]].map(|value| value.bytes[..value.size as usize].to_vec());
-            match layout.leaves[cut.leaf].order() {
-                _ if cut.size().values == 0 => Extremes::NoValues,
-                Order::Float if numbers::float(&min).is_nan() || numbers::float(&max).is_nan() => Extremes::HasNan,
-                _ => Extremes::Between { min, max },
-            }
+    pub fn finish(self, stream: &Stream, cuts: &[Cut]) -> Result<Vec<Extremes>> {
+        let plain = |value: ExtremeValue| value.bytes[..value.size as usize].to_vec();
+        let interpret = |(cut, found): (&Cut, PageExtremes)| match found.nans {
+            _ if cut.size().values == 0 => Extremes::NoValues,
+            0 => Extremes::Between { min: plain(found.least), max: plain(found.greatest) },
+            nans => Extremes::Nans(nans),
         };
-        Ok(cuts.iter().zip(self.0.wait(stream)?.chunks(2)).map(interpret).collect())
+        Ok(cuts.iter().zip(self.0.wait(stream)?).map(interpret).collect())
     }
 }
 

@@ -47,6 +47,9 @@ public final class Column implements AutoCloseable {
 
   /** As {@link #of(DataType, long, DeviceBuffer)}, with a bit for each row that is 0 for null, or {@code null}. */
   public static Column of(DataType type, long length, DeviceBuffer values, DeviceBuffer validity) {
+    if (type.kind() == DataType.Kind.NULL) {
+      return nulls(length);
+    }
     return new Column(Native.get().columnNew(type.request(), length, values.handle, handleOrNull(validity)));
   }
 
@@ -83,6 +86,34 @@ public final class Column implements AutoCloseable {
     byte[] fields = new WireWriter().list(names, WireWriter::text).finish();
     Handle nulls = handleOrNull(validity);
     return Handle.withIds(handles(columns), ids -> new Column(Native.get().columnStructs(length, fields, ids, nulls)));
+  }
+
+  /**
+   * Lists or maps of exactly this type, with its fields' names, ids and nullability. The other arguments are as for
+   * {@link #strings}.
+   *
+   * @param child the elements, or the entries of maps as structs
+   */
+  public static Column lists(
+      DataType type, long length, DeviceBuffer offsets, int offsetWidth, Column child, DeviceBuffer validity) {
+    return nested(type, length, offsets.handle, offsetWidth, List.of(child), validity);
+  }
+
+  /** Structs of exactly this type, with a column of at least {@code length} rows for each field. */
+  public static Column structs(DataType type, long length, List<Column> columns, DeviceBuffer validity) {
+    return nested(type, length, null, 0, columns, validity);
+  }
+
+  /** A column of the type that holds only nulls, which has no buffers and so suits any device. */
+  public static Column nulls(long length) {
+    return nested(DataType.of(DataType.Kind.NULL), length, null, 0, List.of(), null);
+  }
+
+  private static Column nested(
+      DataType type, long length, Handle offsets, int width, List<Column> children, DeviceBuffer validity) {
+    Handle nulls = handleOrNull(validity);
+    return Handle.withIds(handles(children),
+        ids -> new Column(Native.get().columnNested(type.request(), length, offsets, width, ids, nulls)));
   }
 
   static Stream<Handle> handles(List<Column> columns) {

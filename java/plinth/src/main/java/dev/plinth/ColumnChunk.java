@@ -22,8 +22,9 @@ public final class ColumnChunk {
     uncompressedBytes = in.number();
     nullCount = in.optionalNumber();
     nanCount = in.optionalNumber();
-    min = new Scalar(in);
-    max = new Scalar(in);
+    DataType type = new DataType(in);
+    min = new Scalar(in, type);
+    max = new Scalar(in, type);
     isMinExact = in.flag();
     isMaxExact = in.flag();
   }

@@ -1,6 +1,7 @@
 package dev.plinth;
 
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
@@ -73,6 +74,87 @@ public final class DeviceStream implements AutoCloseable {
   /** Waits for a buffer of less than 2 GiB, and gives a copy of its bytes. */
   public byte[] toByteArray(DeviceBuffer buffer) {
     return Native.get().bufferBytes(handle, buffer.handle);
+  }
+
+  /**
+   * A column of any type, of values in the classes that {@link #toList} gives, or of any numbers for numbers. One that
+   * does not fit is an invalid argument. Only floats are rounded.
+   */
+  public Column columnOf(DataType type, List<?> values) {
+    return ColumnMaker.make(this, type, values);
+  }
+
+  /** A column of string, in which any value may be null. */
+  public Column columnOf(String... values) {
+    return columnOf(DataType.of(DataType.Kind.STRING), Arrays.asList(values));
+  }
+
+  /** A column of boolean, in which any value may be null. */
+  public Column columnOf(Boolean... values) {
+    return columnOf(DataType.of(DataType.Kind.BOOLEAN), Arrays.asList(values));
+  }
+
+  /** A column of int32, in which any value may be null. */
+  public Column columnOf(Integer... values) {
+    return columnOf(DataType.of(DataType.Kind.INT32), Arrays.asList(values));
+  }
+
+  /** A column of int64, in which any value may be null. */
+  public Column columnOf(Long... values) {
+    return columnOf(DataType.of(DataType.Kind.INT64), Arrays.asList(values));
+  }
+
+  /** A column of float64, in which any value may be null. */
+  public Column columnOf(Double... values) {
+    return columnOf(DataType.of(DataType.Kind.FLOAT64), Arrays.asList(values));
+  }
+
+  /** A column of int32 with no nulls. */
+  public Column columnOf(int[] values) {
+    return ColumnMaker.ofNumbers(this, DataType.Kind.INT32, values.length, bytes -> bytes.asIntBuffer().put(values));
+  }
+
+  /** A column of int64 with no nulls. */
+  public Column columnOf(long[] values) {
+    return ColumnMaker.ofNumbers(this, DataType.Kind.INT64, values.length, bytes -> bytes.asLongBuffer().put(values));
+  }
+
+  /** A column of float64 with no nulls. */
+  public Column columnOf(double[] values) {
+    return ColumnMaker.ofNumbers(this, DataType.Kind.FLOAT64, values.length,
+        bytes -> bytes.asDoubleBuffer().put(values));
+  }
+
+  /**
+   * Waits for a column, and gives its values: numbers in the narrowest class that holds their type, BigDecimal, String,
+   * byte[], LocalDate, LocalTime, Instant or LocalDateTime, List, Map, and for a struct a List of its fields.
+   */
+  public List<Object> toList(Column column) {
+    return ColumnReader.toObjects(this, column);
+  }
+
+  /** Waits for a column of int32 that has no null, and gives its values. */
+  public int[] toIntArray(Column column) {
+    ByteBuffer bytes = ColumnReader.toNumbers(this, column, DataType.Kind.INT32);
+    int[] values = new int[(int) column.length()];
+    bytes.asIntBuffer().get(values);
+    return values;
+  }
+
+  /** Waits for a column of int64 that has no null, and gives its values. */
+  public long[] toLongArray(Column column) {
+    ByteBuffer bytes = ColumnReader.toNumbers(this, column, DataType.Kind.INT64);
+    long[] values = new long[(int) column.length()];
+    bytes.asLongBuffer().get(values);
+    return values;
+  }
+
+  /** Waits for a column of float64 that has no null, and gives its values. */
+  public double[] toDoubleArray(Column column) {
+    ByteBuffer bytes = ColumnReader.toNumbers(this, column, DataType.Kind.FLOAT64);
+    double[] values = new double[(int) column.length()];
+    bytes.asDoubleBuffer().get(values);
+    return values;
   }
 
   /**
@@ -166,7 +248,8 @@ public final class DeviceStream implements AutoCloseable {
    * @return a result for each reduction, in their order
    */
   public List<Scalar> reduce(Column column, Reduction... reductions) {
-    return new WireReader(Native.get().reduce(handle, column.handle, Reduction.request(reductions))).list(Scalar::new);
+    byte[] reply = Native.get().reduce(handle, column.handle, Reduction.request(reductions));
+    return Scalar.results(reply, List.of(reductions), column.type());
   }
 
   /**

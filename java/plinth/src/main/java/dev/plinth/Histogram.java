@@ -6,14 +6,16 @@ package dev.plinth;
  */
 public final class Histogram implements AutoCloseable {
   private final Handle handle;
+  private final DataType type;
 
-  private Histogram(long id) {
+  private Histogram(long id, DataType type) {
     handle = new Handle(id, Histogram.class);
+    this.type = type;
   }
 
   /** Empty bins on the stream's device, for columns of one type of number, date, time or timestamp. */
   public static Histogram of(DeviceStream stream, DataType type, Bins bins) {
-    return new Histogram(Native.get().histogramNew(stream.handle, type.request(), bins.request()));
+    return new Histogram(Native.get().histogramNew(stream.handle, type.request(), bins.request()), type);
   }
 
   /** The number of bins. */
@@ -26,7 +28,7 @@ public final class Histogram implements AutoCloseable {
    * that lies between two of them is rounded up.
    */
   public Scalar edge(long index) {
-    return new Scalar(new WireReader(Native.get().histogramEdge(handle, index)));
+    return new Scalar(new WireReader(Native.get().histogramEdge(handle, index)), type);
   }
 
   /** Queues the counting of a column's values, on any stream of the device. After an exception none are counted. */

@@ -88,6 +88,8 @@ final class Native {
   native long columnLists(long length, Handle offsets, int width, Handle elements, Handle validityOrNull);
   native long columnMaps(long length, Handle offsets, int width, Handle keys, Handle values, Handle validityOrNull);
   native long columnStructs(long length, byte[] names, byte[] columns, Handle validityOrNull);
+  native long columnNested(
+      byte[] type, long length, Handle offsetsOrNull, int width, byte[] children, Handle validityOrNull);
   native byte[] columnDescribe(Handle column);
   native long columnBuffer(Handle column, int role);
   native long columnChild(Handle column, int index);

@@ -5,8 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
+import java.time.DateTimeException;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Set;
 
 /**
  * A value, such as the result of a reduction. The column's type says what it means: a date is an integer of days.
@@ -36,10 +40,20 @@ public final class Scalar {
 
   private final Kind kind;
   private final Object value;
+  /** The type that it is a value of, if it is no count or sum. It only decides how it prints. */
+  private final DataType typeOrNull;
 
-  Scalar(WireReader in) {
+  Scalar(WireReader in, DataType typeOrNull) {
+    this.typeOrNull = typeOrNull;
     kind = Kind.values()[in.smallNumber()];
     value = readValue(kind, in);
+  }
+
+  /** The results of some reductions of a type. */
+  static List<Scalar> results(byte[] reply, List<Reduction> reductions, DataType typeOrNull) {
+    Iterator<Reduction> each = reductions.iterator();
+    Set<Reduction> choosing = Set.of(Reduction.min(), Reduction.max());
+    return new WireReader(reply).list(in -> new Scalar(in, choosing.contains(each.next()) ? typeOrNull : null));
   }
 
   private static Object readValue(Kind kind, WireReader in) {
@@ -129,18 +143,43 @@ public final class Scalar {
     return Objects.hash(kind.ordinal(), value);
   }
 
+  /** The value for people. Dates and times are in ISO 8601, and binary is in hexadecimal. */
   @Override
   public String toString() {
+    DataType.Kind type = typeOrNull == null ? null : typeOrNull.kind();
     switch (kind) {
       case NULL:
       case OVERFLOW:
         return kind.name().toLowerCase(Locale.ROOT);
+      case INTEGER:
+        return type == DataType.Kind.DATE || type == DataType.Kind.TIME || type == DataType.Kind.TIMESTAMP ? asTime()
+            : value.toString();
+      case FLOAT:
+        boolean isNarrow = type != null && type != DataType.Kind.FLOAT64 && (float) asDouble() == asDouble();
+        return isNarrow ? Float.toString((float) asDouble()) : value.toString();
       case DECIMAL:
         return asBigDecimal().toPlainString();
       case BYTES:
-        return asString();
+        return type == DataType.Kind.STRING ? asString() : asHex();
       default:
         return value.toString();
     }
+  }
+
+  /** A histogram's last edge may be past the end of its type, and stays a number. */
+  private String asTime() {
+    try {
+      return FlatValues.timeOf(typeOrNull, asLong()).toString();
+    } catch (ArithmeticException | DateTimeException | InvalidArgumentException outside) {
+      return value.toString();
+    }
+  }
+
+  private String asHex() {
+    StringBuilder digits = new StringBuilder();
+    for (byte each : asBytes()) {
+      digits.append(Character.forDigit(each >> 4 & 15, 16)).append(Character.forDigit(each & 15, 16));
+    }
+    return digits.toString();
   }
 }

@@ -3,13 +3,11 @@ package dev.plinth.examples;
 import static java.util.stream.Collectors.toList;
 
 import dev.plinth.Column;
-import dev.plinth.DataType;
 import dev.plinth.DeviceStream;
 import dev.plinth.Field;
 import dev.plinth.Reduction;
 import dev.plinth.Scalar;
 import dev.plinth.Totals;
-import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -50,9 +48,6 @@ final class ColumnSummary implements AutoCloseable {
     if (reduction.equals(Reduction.sum()) && result.kind() == Scalar.Kind.FLOAT) {
       // Devices add floats in different orders, so their last digits differ.
       return String.format(Locale.ROOT, "%.10g", result.asDouble());
-    }
-    if (!reduction.equals(Reduction.count()) && field.type().kind() == DataType.Kind.DATE && !result.isNull()) {
-      return LocalDate.ofEpochDay(result.asLong()).toString();
     }
     return result.toString();
   }

@@ -20,7 +20,8 @@ enum Line {
 
   /** Stops an application that has the wrong jar, before a class fails to link. */
   static void check(String spark, String scala) {
-    Optional<Line> needed = Stream.of(values()).filter(it -> spark.startsWith(it.spark) && scala.startsWith(it.scala)).findAny();
+    Optional<Line> needed =
+        Stream.of(values()).filter(it -> spark.startsWith(it.spark) && scala.startsWith(it.scala)).findAny();
     if (!needed.equals(Optional.of(OwnLine.LINE))) {
       throw new IllegalStateException("This is " + OwnLine.LINE.jar + ", and Spark " + spark + " with Scala " + scala
           + needed.map(it -> " needs the jar " + it.jar)

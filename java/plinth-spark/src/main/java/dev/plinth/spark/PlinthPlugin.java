@@ -33,7 +33,8 @@ public final class PlinthPlugin implements SparkPlugin {
         append(spark.conf(), "spark.sql.extensions", PlinthExtensions.class.getName());
         Explainer.SETTINGS.forEach((key, addition) -> append(spark.conf(), key, addition.getName()));
         UNSOUND_RULES.forEach(rule -> append(
-            spark.conf(), "spark.sql.adaptive.optimizer.excludedRules", "org.apache.spark.sql.catalyst.optimizer." + rule));
+            spark.conf(), "spark.sql.adaptive.optimizer.excludedRules", "org.apache.spark.sql.catalyst.optimizer."
+                + rule));
         LineResidence.install(spark.conf());
         Gpus.forget();
         return Map.of();
@@ -53,7 +54,7 @@ public final class PlinthPlugin implements SparkPlugin {
       @Override
       public void init(PluginContext context, Map<String, String> extraSettings) {
         var settings = new Settings.Executor(context.conf());
-        Devices.start(settings, Devices.gpusAmong(context.resources()), 
+        Devices.start(settings, Devices.gpusAmong(context.resources()),
             card -> (int) context.ask(new String[] {card, context.executorID()}));
       }
 

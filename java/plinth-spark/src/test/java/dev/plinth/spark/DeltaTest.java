@@ -86,10 +86,12 @@ class DeltaTest extends TableDifferential {
   @Test
   void aFeatureThatPlinthDoesNotKnowStaysWithSpark() {
     create("default", "using delta");
-    var scan = (FileSourceScanExec) onPlainSpark(() -> Outcome.of(spark.table(table))).operators(FileSourceScanExec.class).get(0);
+    var scan = (FileSourceScanExec) onPlainSpark(() -> Outcome.of(spark.table(table)))
+        .operators(FileSourceScanExec.class).get(0);
     FileFormat format = scan.relation().fileFormat();
     Object later = Shims.call(Shims.call(format, "protocol"), "copy", 3, 7,
-        Option.apply(Scala.seq(List.of("timeMachine")).toSet()), Option.apply(Scala.seq(List.of("timeMachine")).toSet()));
+        Option.apply(Scala.seq(List.of("timeMachine")).toSet()),
+            Option.apply(Scala.seq(List.of("timeMachine")).toSet()));
     Object[] arguments = Scala.list(((Product) format).productIterator().toList()).toArray();
     arguments[0] = later;
     FileFormat unknown = (FileFormat) Shims.call(format, "copy", arguments);

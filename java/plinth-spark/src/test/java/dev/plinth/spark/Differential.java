@@ -85,7 +85,8 @@ abstract class Differential {
   /** A query's rows as text, and the plan that gave them. */
   record Outcome(List<String> rowsAsGiven, SparkPlan plan) {
     static Outcome of(Dataset<Row> query) {
-      return new Outcome(query.collectAsList().stream().map(Outcome::textOf).toList(), query.queryExecution().executedPlan());
+      return new Outcome(query.collectAsList().stream().map(Outcome::textOf).toList(),
+          query.queryExecution().executedPlan());
     }
 
     /** Spark 3.5 has no JSON for a timestamp without a zone. */
@@ -196,7 +197,8 @@ abstract class Differential {
     Outcome outcome = Outcome.of(spark.sql(query));
     boolean isOrdered = query.matches("(?s).*order by [^()]*");
     assertEquals(
-        isOrdered ? plain.rowsAsGiven() : plain.rows(), isOrdered ? outcome.rowsAsGiven() : outcome.rows(), () -> query + "\n" + outcome.plan());
+        isOrdered ? plain.rowsAsGiven() : plain.rows(), isOrdered ? outcome.rowsAsGiven() : outcome.rows(), () -> query
+            + "\n" + outcome.plan());
     return outcome;
   }
 

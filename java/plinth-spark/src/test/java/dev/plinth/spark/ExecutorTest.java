@@ -112,7 +112,8 @@ class ExecutorTest extends Differential {
     table("keys", "select xxhash64(id) as k from range(0, 40000, 1, 2)");
     assertRuns("select count(*) from (select distinct k from keys)");
     assertTrue(device("cuda").memoryUse().totalSpilledBytes() > 0);
-    assertEquals(List.of(1, 2, 2, 1), Stream.of("ax", "ay", "ax", "bx").map(it -> Gpus.report(it.substring(0, 1), it.substring(1))).toList());
+    assertEquals(List.of(1, 2, 2, 1),
+        Stream.of("ax", "ay", "ax", "bx").map(it -> Gpus.report(it.substring(0, 1), it.substring(1))).toList());
   }
 
   @Test
@@ -122,7 +123,8 @@ class ExecutorTest extends Differential {
     String message = assertThrows(IllegalStateException.class,
         () -> Line.check(isOlder ? "4.0.0" : "3.5.1", isOlder ? "2.13.16" : "2.12.18")).getMessage();
     assertTrue(message.endsWith("needs the jar " + (isOlder ? "plinth-spark" : "plinth-spark3")), message);
-    assertTrue(assertThrows(IllegalStateException.class, () -> Line.check("3.4.4", "2.12.17")).getMessage().contains("has no jar"));
+    assertTrue(assertThrows(IllegalStateException.class, () -> Line.check("3.4.4", "2.12.17")).getMessage()
+        .contains("has no jar"));
   }
 
   @Test

@@ -92,7 +92,8 @@ class HashTest extends Differential {
       for (int version = 1; version <= newest; version++) {
         try (var own = stream.bloomFilter(1000, 5001, version)) {
           BloomFilter sparks =
-              version == newest ? BloomFilter.create(1000, 5001L) : BloomFilter.readFrom(new ByteArrayInputStream(own.toBytes(stream)));
+              version == newest ? BloomFilter.create(1000, 5001L)
+                  : BloomFilter.readFrom(new ByteArrayInputStream(own.toBytes(stream)));
           longs.subList(0, 1000).forEach(sparks::putLong);
           own.add(stream, half);
           assertArrayEquals(bytesOf(sparks), own.toBytes(stream));

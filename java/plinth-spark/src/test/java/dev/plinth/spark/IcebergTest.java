@@ -87,10 +87,12 @@ class IcebergTest extends TableDifferential {
   @Test
   void equalityDeletesHoldForEarlierRowsAlone() throws Exception {
     create("", 2, "merge-on-read");
-    deleteWhereEqual(List.of("id"), LongStream.range(0, 900).mapToObj(it -> new Object[] {3 * it + 1}).toArray(Object[][]::new));
+    deleteWhereEqual(List.of("id"),
+        LongStream.range(0, 900).mapToObj(it -> new Object[] {3 * it + 1}).toArray(Object[][]::new));
     deleteWhereEqual(List.of("part", "name"), new Object[] {1, "n5"}, new Object[] {2, null});
     deleteWhereEqual(List.of("price", "day"), new Object[] {new BigDecimal("0.000"), LocalDate.of(1500, 1, 1)});
-    run("delete from %s where id % 10 = 2", "insert into %s select id + 1, 2, null, small, price, day, instant, nest from %s where id = 3");
+    run("delete from %s where id % 10 = 2",
+        "insert into %s select id + 1, 2, null, small, price, day, instant, nest from %s where id = 3");
     assertEquals(List.of("{\"id\":3}", "{\"id\":4}"), assertScans("select id from " + table + " where id < 5").rows());
     assertReads(table);
     assertScans("select small from " + table);
@@ -99,7 +101,8 @@ class IcebergTest extends TableDifferential {
   @Test
   void icebergReadsTheFilesThatPlinthCannot() {
     create("", 2, "merge-on-read");
-    run("alter table %s set tblproperties ('write.format.default' = 'avro')", "insert into %s select * from %s where id < 90",
+    run("alter table %s set tblproperties ('write.format.default' = 'avro')",
+        "insert into %s select * from %s where id < 90",
         "delete from %s where id % 4 = 1");
     assertScanFallsBack("select * from " + table);
   }

@@ -20,7 +20,10 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.apache.commons.io.IOUtils;
 
-/** Enough of S3 to read objects by name, on loopback. Every bucket has the same ones. Each reply is late, and a fault may spoil it. */
+/**
+ * Enough of S3 to read objects by name, on loopback. Every bucket has the same ones. Each reply is late, and a fault
+ * may spoil it.
+ */
 final class LoopbackStore implements AutoCloseable {
   private static final long DELAY_MILLIS = 30;
   private static final Pattern RANGE = Pattern.compile("bytes=(\\d+)-(\\d+)");
@@ -63,7 +66,8 @@ final class LoopbackStore implements AutoCloseable {
       LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(DELAY_MILLIS));
       Path file = Path.of(folder + exchange.getRequestURI().getPath().replaceFirst("/[^/]*", ""));
       if (Files.isDirectory(file)) {
-        byte[] none = "<ListBucketResult><IsTruncated>false</IsTruncated></ListBucketResult>".getBytes(StandardCharsets.UTF_8);
+        byte[] none =
+            "<ListBucketResult><IsTruncated>false</IsTruncated></ListBucketResult>".getBytes(StandardCharsets.UTF_8);
         exchange.sendResponseHeaders(HttpURLConnection.HTTP_OK, none.length);
         exchange.getResponseBody().write(none);
         return;
@@ -83,7 +87,8 @@ final class LoopbackStore implements AutoCloseable {
   }
 
   private void sendRange(HttpExchange exchange, Path file) throws IOException {
-    MatchResult range = RANGE.matcher(exchange.getRequestHeaders().getFirst("Range")).results().findFirst().orElseThrow();
+    MatchResult range =
+        RANGE.matcher(exchange.getRequestHeaders().getFirst("Range")).results().findFirst().orElseThrow();
     long start = Long.parseLong(range.group(1));
     long length = Math.min(Long.parseLong(range.group(2)) + 1, Files.size(file)) - start;
     Fault fault = faults.apply(start);
@@ -93,7 +98,8 @@ final class LoopbackStore implements AutoCloseable {
     }
     long sent = fault == Fault.NONE ? length : (length + 1) / 2;
     long promised = fault == Fault.SHORT ? sent : length;
-    exchange.getResponseHeaders().add("Content-Range", "bytes " + start + "-" + (start + promised - 1) + "/" + Files.size(file));
+    exchange.getResponseHeaders()
+        .add("Content-Range", "bytes " + start + "-" + (start + promised - 1) + "/" + Files.size(file));
     exchange.sendResponseHeaders(HttpURLConnection.HTTP_PARTIAL, promised);
     try (InputStream in = Files.newInputStream(file)) {
       IOUtils.copyLarge(in, exchange.getResponseBody(), start, sent, new byte[1 << 16]);

@@ -89,7 +89,8 @@ class ObjectStoreTest extends ScanDifferential {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {ALL, "select max(c2), max(c7) from stored", "select sum(hash(*)) from stored where id between 5000 and 6000"})
+  @ValueSource(strings =
+      {ALL, "select max(c2), max(c7) from stored", "select sum(hash(*)) from stored where id between 5000 and 6000"})
   void aScanMakesAtMostTwiceSparksRequests(String query) {
     assertRuns(query);
     int sparks = onPlainSpark(() -> requestsOf(query));

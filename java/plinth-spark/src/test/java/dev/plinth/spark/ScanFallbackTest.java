@@ -98,7 +98,8 @@ class ScanFallbackTest extends ScanDifferential {
     Files.delete(folder.resolve("." + file.getFileName() + ".crc"));
     damage(file);
     var failure = assertThrows(SparkException.class, spark.sql("select * from broken")::collect);
-    assertTrue(failure.getMessage().contains(IS_SPARK_4 ? "FAILED_READ_FILE" : "while reading file"), failure::toString);
+    assertTrue(failure.getMessage().contains(IS_SPARK_4 ? "FAILED_READ_FILE" : "while reading file"),
+        failure::toString);
     set(IGNORE_CORRUPT, true);
     assertEquals(150, assertScanFallsBack("select * from broken").rows().size());
   }

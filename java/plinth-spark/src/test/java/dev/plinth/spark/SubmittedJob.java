@@ -59,7 +59,8 @@ public final class SubmittedJob {
       Path copy = folder.toPath().resolve("copy");
       spark.table("rows").write().partitionBy("k").parquet(copy.toString());
       spark.conf().set("spark.plinth.enabled", false);
-      List<Row> copied = spark.read().parquet(copy.toString()).selectExpr("id", "long(k)", "part").sort("id").collectAsList();
+      List<Row> copied =
+          spark.read().parquet(copy.toString()).selectExpr("id", "long(k)", "part").sort("id").collectAsList();
       System.out.printf("copied: %s, by Plinth: %s%n", copied.equals(rows.collectAsList()), isPlinths(copy));
       System.out.printf(
           "equal: %s, on Plinth: %s, fell back: %s%n",

@@ -83,7 +83,8 @@ class WindowTest extends Differential {
       set(Settings.STRICT, true);
       String query = "select sum(n) over (order by id) from large";
       if (isAnsi) {
-        assertTrue(errors(assertThrows(Exception.class, spark.sql(query)::collect)).get(0).startsWith("ARITHMETIC_OVERFLOW"));
+        assertTrue(errors(assertThrows(Exception.class, spark.sql(query)::collect)).get(0)
+            .startsWith("ARITHMETIC_OVERFLOW"));
       } else {
         compare(query);
       }

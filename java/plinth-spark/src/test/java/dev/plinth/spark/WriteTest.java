@@ -111,19 +111,22 @@ class WriteTest extends Differential {
   private static List<String> contentsOf(String folder) {
     String name = "regexp_replace(substring_index(_metadata.file_path, '/" + Path.of(folder).getFileName()
         + "/', -1), '[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}', '')";
-    return onPlainSpark(() -> Outcome.of(spark.read().parquet(folder).selectExpr(name + " as file", "string(struct(*))")).rows());
+    return onPlainSpark(
+        () -> Outcome.of(spark.read().parquet(folder).selectExpr(name + " as file", "string(struct(*))")).rows());
   }
 
   /** Plinth writes the files that Spark would, with the same rows, keys and counts. Gives its folder. */
   private static String assertWrites(String query, UnaryOperator<DataFrameWriter<Row>> how) {
     String theirs = newFolder();
     String ours = newFolder();
-    Function<String, Runnable> write = folder -> () -> how.apply(spark.sql(query).write().mode("append")).parquet(folder);
+    Function<String, Runnable> write =
+        folder -> () -> how.apply(spark.sql(query).write().mode("append")).parquet(folder);
     List<SparkPlan> plain = onPlainSpark(() -> plansOf(write.apply(theirs)));
     List<SparkPlan> plans = assertPlinthWrites(write.apply(ours));
     assertEquals(contentsOf(theirs), contentsOf(ours));
     for (String count : List.of("numFiles", "numOutputRows", "numParts")) {
-      assertEquals(metric(plain, DataWritingCommandExec.class, count), metric(plans, DataWritingCommandExec.class, count));
+      assertEquals(metric(plain, DataWritingCommandExec.class, count),
+          metric(plans, DataWritingCommandExec.class, count));
     }
     assertEquals(filesIn(ours).stream().mapToLong(file -> file.toFile().length()).sum(),
         metric(plans, DataWritingCommandExec.class, "numOutputBytes"));
@@ -155,7 +158,8 @@ class WriteTest extends Differential {
         .withMetadata("id", new MetadataBuilder().putLong("parquet.field.id", 7).build())
         .createOrReplaceTempView("numbered");
     assertWrites("""
-        select id, 1 as one, array(i32, 2) as list, array(1) as full, if(flag, named_struct('a', text, 'b', array(day)), null) as s,
+        select id, 1 as one, array(i32, 2) as list, array(1) as full,
+        if(flag, named_struct('a', text, 'b', array(day)), null) as s,
           array(interval 3 days) as spans from numbered""", UnaryOperator.identity());
     table("maps", "select map(id, named_struct('t', instant), -1 - id, null) as m from mixed");
     assertWrites("select * from maps", UnaryOperator.identity());
@@ -168,14 +172,16 @@ class WriteTest extends Differential {
     String rows = "select id, d38, k, elt(1 + id % 4, '', 'a/b=c', null, 'é') as label from mixed";
     assertWrites(rows, write -> write.partitionBy("label", "k"));
     assertWrites(rows, write -> write.option("maxRecordsPerFile", 170));
-    assertWrites("select id, flag from mixed sort by flag, id", write -> write.partitionBy("flag").option("maxRecordsPerFile", 170));
+    assertWrites("select id, flag from mixed sort by flag, id",
+        write -> write.partitionBy("flag").option("maxRecordsPerFile", 170));
   }
 
   @Test
   void rowsKeepTheirOrderAndNoRowsLeaveASchema() {
     String folder = assertWrites("select id, i64 from mixed sort by i64, id", UnaryOperator.identity());
     List<String> rows = Outcome.of(spark.read().parquet(filesIn(folder).get(0).toString())).rowsAsGiven();
-    assertEquals(Outcome.of(spark.read().parquet(filesIn(folder).get(0).toString()).sort("i64", "id")).rowsAsGiven(), rows);
+    assertEquals(Outcome.of(spark.read().parquet(filesIn(folder).get(0).toString()).sort("i64", "id")).rowsAsGiven(),
+        rows);
     assertWrites("select id, text from mixed where id % 2 = 5", UnaryOperator.identity());
   }
 
@@ -207,15 +213,18 @@ class WriteTest extends Differential {
     assertTrue(id.getStatistics().hasNonNullValue());
 
     List<SparkPlan> plans = plansOf(
-        () -> spark.table("mixed").write().mode("append").option("parquet.statistics.truncate.length", 3).parquet(newFolder()));
+        () -> spark.table("mixed").write().mode("append").option("parquet.statistics.truncate.length", 3)
+            .parquet(newFolder()));
     assertEquals(0, plans.stream().filter(PlinthWriteExec.class::isInstance).count());
   }
 
   @Test
   void cascadedIsWrittenOnlyByName() {
     String folder = newFolder();
-    assertPlinthWrites(() -> spark.sql("select id from mixed").write().mode("append").option("plinth.codec", "cascaded").parquet(folder));
-    assertEquals(CompressionCodecName.LZO, footerOf(filesIn(folder).get(0)).getBlocks().get(0).getColumns().get(0).getCodec());
+    assertPlinthWrites(() ->
+        spark.sql("select id from mixed").write().mode("append").option("plinth.codec", "cascaded").parquet(folder));
+    assertEquals(CompressionCodecName.LZO,
+        footerOf(filesIn(folder).get(0)).getBlocks().get(0).getColumns().get(0).getCodec());
     assertEquals(1200 * 1199 / 2, spark.read().parquet(folder).selectExpr("sum(id)").head().getLong(0));
   }
 
@@ -236,7 +245,8 @@ class WriteTest extends Differential {
     Function<String, Stream<Runnable>> statements = table -> Stream.of(
         "create table %s using parquet partitioned by (k) clustered by (id) into 3 buckets as select id, text, k from mixed",
         "insert into %s partition (k = 9) (id, text) select id, text from mixed where id < 100",
-        "insert overwrite %s select -id, 'new', k from mixed where k = 2").map(it -> () -> spark.sql(it.formatted(table)));
+        "insert overwrite %s select -id, 'new', k from mixed where k = 2")
+            .map(it -> () -> spark.sql(it.formatted(table)));
     statements.apply("theirs").forEach(statement -> onPlainSpark(() -> plansOf(statement)));
     statements.apply("ours").forEach(WriteTest::assertPlinthWrites);
     assertEquals(contentsOf(FOLDER + "/warehouse/theirs"), contentsOf(FOLDER + "/warehouse/ours"));

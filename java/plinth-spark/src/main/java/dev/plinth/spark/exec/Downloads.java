@@ -27,7 +27,8 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
  */
 public final class Downloads implements AutoCloseable {
   /**
-   * The most that suits a batch: a little under a power of two, to leave room for aligning. Each running task holds that much.
+   * The most that suits a batch: a little under a power of two, to leave room for aligning. Each running task holds
+   * that much.
    */
   public static final long BATCH_BYTES = 31 << 20;
 
@@ -50,7 +51,9 @@ public final class Downloads implements AutoCloseable {
     this.types = types.toArray(DataType[]::new);
   }
 
-  /** What suits a batch where the executors have little overhead, of which all their tasks' downloads take an eighth. */
+  /**
+   * What suits a batch where the executors have little overhead, of which all their tasks' downloads take an eighth.
+   */
   public static long batchBytes(Settings.Executor executor) {
     long share = Long.highestOneBit(Math.max(1 << 20, executor.overheadBytes / 8 / executor.taskSlots));
     return Math.min(BATCH_BYTES, share - share / 32);

@@ -129,7 +129,8 @@ public final class Failures {
   private static final List<Class<?>> TOTAL = List.of(
       Attribute.class, Alias.class, Literal.class, ScalarSubquery.class, KnownNotNull.class, And.class, Or.class,
       Not.class, BinaryComparison.class, In.class, InSet.class, IsNull.class, IsNotNull.class, IsNaN.class, If.class,
-      CaseWhen.class, Coalesce.class, Empty2Null.class, StringPredicate.class, Year.class, Quarter.class, Month.class, DayOfMonth.class,
+      CaseWhen.class, Coalesce.class, Empty2Null.class, StringPredicate.class, Year.class, Quarter.class, Month.class,
+      DayOfMonth.class,
       DayOfWeek.class, Hour.class, Minute.class, Second.class, DateAdd.class, DateSub.class, DateDiff.class,
       UnscaledValue.class, KnownFloatingPointNormalized.class, NormalizeNaNAndZero.class, GetStructField.class,
       CreateNamedStruct.class, Substring.class, Length.class, Lower.class, Upper.class, XxHash64.class,

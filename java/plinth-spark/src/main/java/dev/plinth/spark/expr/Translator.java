@@ -132,7 +132,8 @@ public final class Translator {
 
   /** Such a value, which fails where Plinth's {@code own} is null and Spark fails. */
   int unlessSparkFails(Expression parse, int own, int value) throws Declined {
-    int fails = parts.column(columns.askSpark(new IsNull(new TryEval(new IsNull(parse))), isUnread(parse.children().head(), own)));
+    int fails = parts.column(
+        columns.askSpark(new IsNull(new TryEval(new IsNull(parse))), isUnread(parse.children().head(), own)));
     return parts.call("if", fails, parts.failure(parse.dataType()), value);
   }
 

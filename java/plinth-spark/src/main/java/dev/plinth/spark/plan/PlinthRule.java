@@ -195,7 +195,8 @@ public final class PlinthRule extends Rule<SparkPlan> {
       this.parent = parent;
       Scala.list(plan.children()).forEach(child -> children.add(new Candidate(child, this, namesFiles)));
       isUnsettled = plan instanceof Exchange || plan instanceof QueryStageExec || plan instanceof BaseJoinExec
-          || plan instanceof TakeOrderedAndProjectExec || plan instanceof WriteFilesExec || children.stream().anyMatch(it -> it.isUnsettled);
+          || plan instanceof TakeOrderedAndProjectExec || plan instanceof WriteFilesExec
+          || children.stream().anyMatch(it -> it.isUnsettled);
       try {
         taken = isPlinths(plan) ? plan : phase == Phase.EARLY && isUnsettled ? null : propose(namesFiles);
       } catch (Declined why) {
@@ -244,7 +245,8 @@ public final class PlinthRule extends Rule<SparkPlan> {
       check(isExchange);
       SparkPlan overInputs = plan.withNewChildren(Scala.seq(inputs().stream().map(it -> it.plan).collect(toList())));
       SparkPlan proposal = tryOut(overInputs);
-      boolean isHeavy = isExchange || isWrite || plan instanceof BaseJoinExec || plan instanceof TakeOrderedAndProjectExec;
+      boolean isHeavy =
+          isExchange || isWrite || plan instanceof BaseJoinExec || plan instanceof TakeOrderedAndProjectExec;
       boolean paysAlone = plan instanceof BaseAggregateExec || isHeavy && Settings.scans(conf());
       if (!paysAlone && !isHeavy && !callOuts.isEmpty()) {
         loss = String.join("; ", callOuts);
@@ -344,7 +346,8 @@ public final class PlinthRule extends Rule<SparkPlan> {
         return FileTable.leftToSpark((FileSourceScanExec) plan);
       }
       boolean reorders = plan instanceof Exchange || plan instanceof SortExec || plan instanceof HashAggregateExec;
-      boolean asks = plan instanceof LimitExec || plan instanceof WriteFilesExec || plan.requiredChildOrdering().exists(order -> order.nonEmpty());
+      boolean asks = plan instanceof LimitExec || plan instanceof WriteFilesExec
+          || plan.requiredChildOrdering().exists(order -> order.nonEmpty());
       return plan.withNewChildren(decideAll(children, false, false, !reorders && (needsOrder || asks)));
     }
 

@@ -75,18 +75,21 @@ public final class PlinthWriteExec extends WriteFilesExec {
     }
     RDD<InternalRow> rows = files.keysOf(Fragment.run(to -> addTo(to, job, stored, keys)));
     var ofKeys = new WriteJobDescription(job.uuid(), job.serializableHadoopConf(), files, Scala.seq(keys),
-        Scala.seq(keys.subList(job.partitionColumns().size(), keys.size())), job.partitionColumns(), job.bucketSpec(), job.path(), job.customPartitionLocations(),
+        Scala.seq(keys.subList(job.partitionColumns().size(), keys.size())), job.partitionColumns(), job.bucketSpec(),
+        job.path(), job.customPartitionLocations(),
         job.maxRecordsPerFile(), job.timeZoneId(), job.statsTrackers());
     return sparks.withNewChildInternal(new GivenRows(keys, () -> rows))
         .executeWrite(new WriteFilesSpec(ofKeys, spec.committer(), any -> Option.empty()));
   }
 
-  private void addTo(Fragment to, WriteJobDescription job, List<Attribute> stored, List<Attribute> keys) throws Declined {
+  private void addTo(Fragment to, WriteJobDescription job, List<Attribute> stored, List<Attribute> keys)
+      throws Declined {
     List<ExprId> described = Scala.list(job.allColumns()).stream().map(Attribute::exprId).collect(toList());
     List<Attribute> output = Scala.list(child().output());
     to.use(output);
     to.take(child());
-    to.arrange(Stream.concat(stored.stream(), keys.stream()).map(it -> output.get(described.indexOf(it.exprId()))).collect(toList()), List.of());
+    to.arrange(Stream.concat(stored.stream(), keys.stream()).map(it -> output.get(described.indexOf(it.exprId())))
+        .collect(toList()), List.of());
     if (!keys.isEmpty()) {
       to.add("rebatch", Map.of("bytes", DeviceFiles.BATCH_BYTES));
     }

@@ -34,13 +34,15 @@ final class UnmadeColumns {
   static void check(ScannedTable table, List<SparkPlan> above) throws Declined {
     Set<ExprId> unmade = table.unmade().stream().map(Attribute::exprId).collect(Collectors.toSet());
     Predicate<Expression> seesOne = it -> it.references().toSeq().exists(column -> unmade.contains(column.exprId()));
-    Expression isKept = table.deletedFlag().map(flag -> new EqualTo(flag, new Literal((byte) 0, DataTypes.ByteType))).orElse(null);
+    Expression isKept =
+        table.deletedFlag().map(flag -> new EqualTo(flag, new Literal((byte) 0, DataTypes.ByteType))).orElse(null);
     boolean dropsDeleted = isKept == null;
     for (Iterator<SparkPlan> operators = above.iterator(); !unmade.isEmpty() && operators.hasNext(); ) {
       SparkPlan operator = operators.next();
       operator = operator instanceof PlinthExec ? ((PlinthExec) operator).operator() : operator;
       if (operator instanceof ProjectExec) {
-        var seeing = Scala.list(((ProjectExec) operator).projectList()).stream().filter(it -> seesOne.test((Expression) it));
+        var seeing = Scala.list(((ProjectExec) operator).projectList()).stream()
+            .filter(it -> seesOne.test((Expression) it));
         List<ExprId> passedOn = seeing.map(NamedExpression::exprId).collect(toList());
         unmade.clear();
         unmade.addAll(passedOn);

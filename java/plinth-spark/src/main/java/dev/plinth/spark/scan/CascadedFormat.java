@@ -45,7 +45,8 @@ public final class CascadedFormat extends LineFormat {
     if (rowIndex.isDefined()) {
       inFiles.remove(rowIndexPlace);
     }
-    ReadSpec spec = known != null ? known.get() : ReadSpec.ofSparks(session, DataTypes.createStructType(inFiles), options);
+    ReadSpec spec =
+        known != null ? known.get() : ReadSpec.ofSparks(session, DataTypes.createStructType(inFiles), options);
     boolean isColumnar = options.apply(FileFormat$.MODULE$.OPTION_RETURNING_BATCH()).equals("true");
     int batchRows = session.sessionState().conf().parquetVectorizedReaderBatchSize();
     return new CascadedSplit.Opener(bySpark, spec, rowIndexPlace, partitions, isColumnar ? batchRows : 0);

@@ -103,8 +103,10 @@ final class Delta implements Serializable {
   }
 
   private BitSet load(String vector, Configuration hadoop) {
-    Object descriptor = call(module(format, PACKAGE + "actions.DeletionVectorDescriptor"), "deserializeFromBase64", vector);
-    Object stored = call(module(format, PACKAGE + "deletionvectors.StoredBitmap"), "create", descriptor, new Path(tablePath));
+    Object descriptor =
+        call(module(format, PACKAGE + "actions.DeletionVectorDescriptor"), "deserializeFromBase64", vector);
+    Object stored =
+        call(module(format, PACKAGE + "deletionvectors.StoredBitmap"), "create", descriptor, new Path(tablePath));
     Object store = call(module(format, PACKAGE + "storage.dv.DeletionVectorStore"), "createInstance", hadoop);
     BitSet rows = new BitSet();
     JFunction1$mcVJ$sp add = row -> DataSplit.delete(rows, row);

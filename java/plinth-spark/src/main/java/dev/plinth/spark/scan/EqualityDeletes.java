@@ -27,7 +27,8 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /**
- * The keys of rows that a table has deleted, in a join's table on a device. Reading a split's keys first turns them into
+ * The keys of rows that a table has deleted, in a join's table on a device. Reading a split's keys first turns them
+ * into
  * the places of rows, which is how a scan takes every kind of delete.
  */
 final class EqualityDeletes implements AutoCloseable {
@@ -81,7 +82,8 @@ final class EqualityDeletes implements AutoCloseable {
   void mark(ParquetFile file, Split split, BitSet deleted) throws Declined {
     FileCheck.checkHasValues(file, columns);
     DeviceStream stream = task.stream();
-    Scan scan = Scan.builder().add(file, split).schema(schema, Match.FIELD_ID).batchBytes(Downloads.BATCH_BYTES).build();
+    Scan scan = Scan.builder().add(file, split).schema(schema, Match.FIELD_ID).batchBytes(Downloads.BATCH_BYTES)
+        .build();
     try (BatchReader reader = stream.read(scan)) {
       for (Optional<BatchReader.Position> start; (start = reader.position()).isPresent(); ) {
         try (Batch keys = reader.next(); Execution matches = stream.probe(table, keys)) {

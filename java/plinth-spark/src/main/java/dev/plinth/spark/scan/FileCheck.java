@@ -57,7 +57,8 @@ final class FileCheck {
   static void checkHasValues(ParquetFile file, StructType columns) throws Declined {
     for (StructField wanted : columns.fields()) {
       OptionalInt id = OptionalInt.of(ParquetUtils.getFieldId(wanted));
-      if (wanted.metadata().contains(DEFAULT_VALUE) && file.schema().fields().stream().noneMatch(it -> it.id().equals(id))) {
+      if (wanted.metadata().contains(DEFAULT_VALUE)
+          && file.schema().fields().stream().noneMatch(it -> it.id().equals(id))) {
         throw new Declined("it lacks a column that has a default value");
       }
     }

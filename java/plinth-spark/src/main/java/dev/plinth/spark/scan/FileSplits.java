@@ -33,7 +33,9 @@ import scala.Function1;
 final class FileSplits implements Serializable {
   private static final long serialVersionUID = 1;
 
-  /** The columns that Spark's reader reads or makes, then the partition values, then the fields of {@code _metadata}. */
+  /**
+   * The columns that Spark's reader reads or makes, then the partition values, then the fields of {@code _metadata}.
+   */
   private final List<Attribute> bySpark;
 
   private final int rowIndex;
@@ -46,7 +48,8 @@ final class FileSplits implements Serializable {
   private final ReadSpec spec;
 
   /** @param scan Spark's own, with a column for each row's index in its file */
-  FileSplits(FileSourceScanExec scan, List<Attribute> stored, List<Attribute> constants, Delta deltaOrNull, ReadSpec spec) {
+  FileSplits(FileSourceScanExec scan, List<Attribute> stored, List<Attribute> constants, Delta deltaOrNull,
+      ReadSpec spec) {
     bySpark = Scala.list(scan.output());
     rowIndex = scan.requiredSchema().fieldIndex(ParquetFileFormat.ROW_INDEX_TEMPORARY_COLUMN_NAME());
     firstPartitionValue = scan.requiredSchema().size();
@@ -82,7 +85,8 @@ final class FileSplits implements Serializable {
 
       @Override
       Iterator<InternalRow> bySpark(long firstRow) {
-        return outputFrom(files.compute(new FilePartition(partition.index(), new PartitionedFile[] {file}), context), firstRow);
+        return outputFrom(files.compute(new FilePartition(partition.index(), new PartitionedFile[] {file}), context),
+            firstRow);
       }
     }).collect(toList());
   }

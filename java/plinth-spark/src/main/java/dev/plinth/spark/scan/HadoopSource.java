@@ -13,7 +13,10 @@ import org.apache.hadoop.fs.StreamCapabilities;
 import org.apache.hadoop.io.IOUtils;
 import org.apache.spark.TaskContext;
 
-/** A file on a disk or in HDFS, read straight into the reader's buffers. A stream has one position, so each thread that reads has its own. */
+/**
+ * A file on a disk or in HDFS, read straight into the reader's buffers. A stream has one position, so each thread that
+ * reads has its own.
+ */
 final class HadoopSource extends FileSource {
   /** Small enough to stay in a core's cache between the two copies. */
   private static final int COPY_BYTES = 256 << 10;

@@ -76,7 +76,8 @@ final class IcebergSplits {
 
   List<DataSplit> of(List<InputPartition> inputs) {
     List<DataSplit> splits = new ArrayList<>();
-    inputs.forEach(input -> groupOf(input).tasks().forEach(each -> splits.add(new Scanned(input, each.asFileScanTask()))));
+    inputs.forEach(
+        input -> groupOf(input).tasks().forEach(each -> splits.add(new Scanned(input, each.asFileScanTask()))));
     return splits;
   }
 
@@ -97,14 +98,16 @@ final class IcebergSplits {
     /** A later release may give a scan its own credentials. */
     private InputFile fileOf(ContentFile<?> file) {
       boolean hasOwn = MethodUtils.getMatchingMethod(input.getClass(), "io") != null;
-      return (hasOwn ? (FileIO) Shims.call(input, "io") : table().io()).newInputFile(file.location(), file.fileSizeInBytes());
+      return (hasOwn ? (FileIO) Shims.call(input, "io") : table().io())
+          .newInputFile(file.location(), file.fileSizeInBytes());
     }
 
     @Override
     FileSource open(ReadAhead ahead) throws Declined, IOException {
       if (scanned.file().format() != FileFormat.PARQUET) {
         throw new Declined("it is " + scanned.file().format() + ", not Parquet");
-      } else if (scanned.file().keyMetadata() != null || scanned.deletes().stream().anyMatch(it -> it.keyMetadata() != null)) {
+      } else if (scanned.file().keyMetadata() != null
+          || scanned.deletes().stream().anyMatch(it -> it.keyMetadata() != null)) {
         throw new Declined("it is encrypted");
       }
       InputFile file = fileOf(scanned.file());
@@ -152,7 +155,8 @@ final class IcebergSplits {
       return deleted;
     }
 
-    private Collection<EqualityDeletes> load(Map<Set<Integer>, List<DeleteFile>> ofKeys, DeleteLoader loader) throws Declined {
+    private Collection<EqualityDeletes> load(Map<Set<Integer>, List<DeleteFile>> ofKeys, DeleteLoader loader)
+        throws Declined {
       Map<Set<String>, EqualityDeletes> earlier = new HashMap<>(keys);
       keys = new HashMap<>();
       try {
@@ -189,7 +193,8 @@ final class IcebergSplits {
     Iterator<InternalRow> bySpark(long firstRow) {
       InputPartition alone = SerializationUtils.clone(input);
       try {
-        FieldUtils.writeField(alone, "taskGroup", new BaseScanTaskGroup<>(groupOf(input).groupingKey(), List.of(scanned)), true);
+        FieldUtils.writeField(alone, "taskGroup",
+            new BaseScanTaskGroup<>(groupOf(input).groupingKey(), List.of(scanned)), true);
       } catch (IllegalAccessException failure) {
         throw new IllegalStateException(failure);
       }

@@ -76,7 +76,8 @@ final class IcebergTable implements ScannedTable {
         throw new Declined("the column " + field.name() + " is not supported");
       }
       MetadataBuilder notes = new MetadataBuilder().putLong(ParquetUtils.FIELD_ID_METADATA_KEY(), field.fieldId());
-      boolean isPartitionValue = table.specs().values().stream().anyMatch(it -> it.identitySourceIds().contains(field.fieldId()));
+      boolean isPartitionValue =
+          table.specs().values().stream().anyMatch(it -> it.identitySourceIds().contains(field.fieldId()));
       if (isPartitionValue || field.initialDefault() != null) {
         notes.putString(FileCheck.DEFAULT_VALUE, "");
       }
@@ -91,7 +92,8 @@ final class IcebergTable implements ScannedTable {
     } else if (type.isListType()) {
       return DataTypes.createArrayType(withIds(type.asListType().elementType(), table));
     } else if (type.isMapType()) {
-      return DataTypes.createMapType(withIds(type.asMapType().keyType(), table), withIds(type.asMapType().valueType(), table));
+      return DataTypes.createMapType(withIds(type.asMapType().keyType(), table),
+          withIds(type.asMapType().valueType(), table));
     } else if (!FLAT_TYPES.contains(type.typeId())) {
       throw new Declined("Iceberg's type " + type + " is not supported");
     }
@@ -190,7 +192,8 @@ final class IcebergTable implements ScannedTable {
 
     @Override
     public scala.collection.Iterator<Feed> compute(Partition split, TaskContext context) {
-      Feed feed = task -> new ScanRows(task, job, List.of(), new IcebergSplits(task, readers).of(((Share) split).inputs));
+      Feed feed = task ->
+          new ScanRows(task, job, List.of(), new IcebergSplits(task, readers).of(((Share) split).inputs));
       return Scala.iterator(List.of(feed).iterator());
     }
   }

@@ -182,7 +182,9 @@ final class ReadAhead implements AutoCloseable {
       }
     }
 
-    /** Gives each of some bytes a piece. It lengthens the last of {@code added} where it can, and otherwise adds more. */
+    /**
+     * Gives each of some bytes a piece. It lengthens the last of {@code added} where it can, and otherwise adds more.
+     */
     private void cover(long start, long end, List<Piece> added) {
       while (start < end) {
         Piece before = Optional.ofNullable(pieces.floorEntry(start)).map(Map.Entry::getValue).orElse(null);

@@ -72,7 +72,8 @@ public final class ReadSpec implements Serializable {
     takesInt96AsItIs = conf.isParquetINT96AsTimestamp() && !conf.isParquetINT96TimestampConversion();
     datetimeRebaseMode = parquet.datetimeRebaseModeInRead();
     int96RebaseMode = parquet.int96RebaseModeInRead();
-    sharedHadoop = JavaSparkContext.fromSparkContext(session.sparkContext()).broadcast(new SerializableConfiguration(hadoop));
+    sharedHadoop =
+        JavaSparkContext.fromSparkContext(session.sparkContext()).broadcast(new SerializableConfiguration(hadoop));
   }
 
   /** Spark has a switch for all filters, and one each for some types. */

@@ -3,7 +3,9 @@ package dev.plinth.spark.scan;
 import dev.plinth.spark.exec.OperatorMetrics;
 import java.io.Serializable;
 
-/** What all the tasks of one scan share. Its columns are those in the files, and then some that are constant in a split. */
+/**
+ * What all the tasks of one scan share. Its columns are those in the files, and then some that are constant in a split.
+ */
 public final class ScanJob implements Serializable {
   private static final long serialVersionUID = 1;
 
@@ -15,7 +17,8 @@ public final class ScanJob implements Serializable {
   final boolean namesFiles;
 
   public ScanJob(
-      ReadSpec spec, ScanConditions conditions, boolean namesFiles, ScanMetrics metrics, OperatorMetrics operatorMetrics) {
+      ReadSpec spec, ScanConditions conditions, boolean namesFiles, ScanMetrics metrics,
+          OperatorMetrics operatorMetrics) {
     this.spec = spec;
     this.conditions = conditions;
     this.namesFiles = namesFiles;

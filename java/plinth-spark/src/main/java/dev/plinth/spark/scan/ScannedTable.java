@@ -15,7 +15,9 @@ import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.types.StructType;
 
-/** Where a scan's rows come from, on the driver. Spark or the table's own library lists, prunes and splits its files. */
+/**
+ * Where a scan's rows come from, on the driver. Spark or the table's own library lists, prunes and splits its files.
+ */
 public interface ScannedTable {
   /** Declines a scan whose rows Plinth might get wrong. */
   static ScannedTable of(SparkPlan scan) throws Declined {
@@ -38,7 +40,8 @@ public interface ScannedTable {
 
   /** A copy of a scan that has gone to an executor has left its table behind. */
   static boolean isOnDriver(SparkPlan scan) {
-    return (scan instanceof BatchScanExec ? ((BatchScanExec) scan).scan() : ((FileSourceScanExec) scan).relation()) != null;
+    return (scan instanceof BatchScanExec ? ((BatchScanExec) scan).scan()
+        : ((FileSourceScanExec) scan).relation()) != null;
   }
 
   /** The scan's columns that are in the files. */

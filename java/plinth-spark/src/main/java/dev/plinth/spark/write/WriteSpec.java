@@ -136,13 +136,15 @@ public final class WriteSpec implements Serializable {
   private Field fieldOf(String name, DataType type, boolean isNullable) throws Declined {
     dev.plinth.DataType own;
     if (type instanceof ArrayType) {
-      own = dev.plinth.DataType.list(fieldOf("element", ((ArrayType) type).elementType(), ((ArrayType) type).containsNull()));
+      own = dev.plinth.DataType.list(
+          fieldOf("element", ((ArrayType) type).elementType(), ((ArrayType) type).containsNull()));
     } else if (type instanceof MapType) {
       MapType map = (MapType) type;
       own = dev.plinth.DataType.map(
           fieldOf("key", map.keyType(), false), fieldOf("value", map.valueType(), map.valueContainsNull()));
     } else {
-      own = type instanceof StructType ? dev.plinth.DataType.struct(fieldsOf((StructType) type)) : SparkTypes.flat(type);
+      own = type instanceof StructType ? dev.plinth.DataType.struct(fieldsOf((StructType) type))
+          : SparkTypes.flat(type);
     }
     boolean isInt96 = writesInt96 && type.equals(DataTypes.TimestampType);
     return Field.of(name, own, isNullable).withAnnotation(isInt96 ? Annotation.of(Annotation.Kind.INT96) : null);

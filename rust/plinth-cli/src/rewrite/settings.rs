@@ -1,25 +1,12 @@
-//! `plinth rewrite`.
-
-use std::path::PathBuf;
+//! How the user asks for a file to be stored.
 
 use clap::{Args, ValueEnum};
-use plinth::{Codec, Device, Encoding, PageVersion, ParquetFile, Result, Sink, Source, Split, WriteOptions};
+use plinth::{Codec, Encoding, PageVersion, Result, WriteOptions};
 
 use crate::failure::parse_name;
-use crate::input::Crcs;
-use crate::progress::Reading;
-
-/// Enough for several row groups to be encoded at once, and little beside a card's memory.
-const BATCH_BYTES: u64 = 1 << 30;
 
 #[derive(Args)]
-pub struct Rewrite {
-    /// The Parquet file to read
-    #[arg(value_name = "IN")]
-    input: PathBuf,
-    /// The file to write, which may be IN. A failure leaves it as it was
-    #[arg(value_name = "OUT")]
-    output: PathBuf,
+pub struct Settings {
     /// snappy, zstd, gzip, lz4, cascaded or none; or COLUMN=CODEC for one column. Only Plinth reads a cascaded column
     /// [default: as in IN]
     #[arg(long, value_parser = codec)]
@@ -46,8 +33,6 @@ pub struct Rewrite {
     /// Give up a column chunk's dictionary at about this many bytes [default: 1048576]
     #[arg(long, value_name = "N")]
     dictionary_bytes: Option<u64>,
-    #[command(flatten)]
-    crcs: Crcs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -81,20 +66,8 @@ fn encoding(text: &str) -> Result<Setting<Encoding>, String> {
     Setting::parse(text, parse_name)
 }
 
-impl Rewrite {
-    pub fn run(&self, device: &Device) -> Result<()> {
-        let (stream, file) = (device.new_stream()?, ParquetFile::open(Source::path(&self.input)?)?.verbatim()?);
-        let scan = self.crcs.scan().add(&file, Split::All).batch_bytes(BATCH_BYTES).build()?;
-        let options = self.change(WriteOptions::like(&file)?);
-        let mut writer = stream.write(Sink::path(&self.output), scan.schema(), &options)?;
-        let mut reading = Reading::new(&stream, &scan);
-        while let Some(batch) = reading.next_batch()? {
-            writer.write(&batch)?;
-        }
-        writer.commit().map(drop)
-    }
-
-    fn change(&self, options: WriteOptions) -> WriteOptions {
+impl Settings {
+    pub fn change(&self, options: WriteOptions) -> WriteOptions {
         let mut options = match self.page_version {
             None => options,
             Some(Pages::V1) => options.page_version(PageVersion::V1),
