@@ -32,9 +32,8 @@ public final class PlinthPlugin implements SparkPlugin {
         new Settings.Executor(spark.conf());
         append(spark.conf(), "spark.sql.extensions", PlinthExtensions.class.getName());
         Explainer.SETTINGS.forEach((key, addition) -> append(spark.conf(), key, addition.getName()));
-        UNSOUND_RULES.forEach(rule -> append(
-            spark.conf(), "spark.sql.adaptive.optimizer.excludedRules", "org.apache.spark.sql.catalyst.optimizer."
-                + rule));
+        UNSOUND_RULES.forEach(rule -> append(spark.conf(), "spark.sql.adaptive.optimizer.excludedRules",
+            "org.apache.spark.sql.catalyst.optimizer." + rule));
         LineResidence.install(spark.conf());
         Gpus.forget();
         return Map.of();

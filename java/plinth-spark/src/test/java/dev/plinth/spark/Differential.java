@@ -197,8 +197,8 @@ abstract class Differential {
     Outcome outcome = Outcome.of(spark.sql(query));
     boolean isOrdered = query.matches("(?s).*order by [^()]*");
     assertEquals(
-        isOrdered ? plain.rowsAsGiven() : plain.rows(), isOrdered ? outcome.rowsAsGiven() : outcome.rows(), () -> query
-            + "\n" + outcome.plan());
+        isOrdered ? plain.rowsAsGiven() : plain.rows(), isOrdered ? outcome.rowsAsGiven() : outcome.rows(),
+        () -> query + "\n" + outcome.plan());
     return outcome;
   }
 

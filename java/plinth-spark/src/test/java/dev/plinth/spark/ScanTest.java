@@ -113,8 +113,8 @@ class ScanTest extends ScanDifferential {
 
   @Test
   void schemasEvolveByNameAndById() {
-    String folder = append(newFolder(), "select %s as N, array(struct(%s as x)) as points".formatted(IS_SPARK_4 ? "1"
-        : "1L", IS_SPARK_4 ? "1.5F" : "1.5D"));
+    String folder = append(newFolder(), "select %s as N, array(struct(%s as x)) as points"
+        .formatted(IS_SPARK_4 ? "1" : "1L", IS_SPARK_4 ? "1.5F" : "1.5D"));
     append(folder, "select array(struct(2.5D as X, 'b' as y)) as points, 5000000000 as n, map(1, 2) as added");
     define("grown", "n long, points array<struct<x double, y string>>, added map<int, int>", folder);
     assertScans("select * from grown");

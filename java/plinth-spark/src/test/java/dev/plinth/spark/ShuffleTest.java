@@ -111,7 +111,8 @@ class ShuffleTest extends Differential {
     spark.udf().register("slowly", slowly, DataTypes.LongType);
     set(BROADCAST_BYTES, -1);
     String rows =
-        "from (select k from mixed order by slowly(id) limit 20 offset 1) anti join (select k from mixed where k = 0) using (k)";
+        "from (select k from mixed order by slowly(id) limit 20 offset 1)"
+            + " anti join (select k from mixed where k = 0) using (k)";
     assertEquals(4, spark.sql("select distinct k " + rows).collectAsList().size());
     assertEquals(3, spark.sql("select k " + rows + " limit 3").collectAsList().size());
   }

@@ -243,7 +243,8 @@ class WriteTest extends Differential {
 
     set("spark.sql.sources.partitionOverwriteMode", "dynamic");
     Function<String, Stream<Runnable>> statements = table -> Stream.of(
-        "create table %s using parquet partitioned by (k) clustered by (id) into 3 buckets as select id, text, k from mixed",
+        "create table %s using parquet partitioned by (k) clustered by (id) into 3 buckets"
+            + " as select id, text, k from mixed",
         "insert into %s partition (k = 9) (id, text) select id, text from mixed where id < 100",
         "insert overwrite %s select -id, 'new', k from mixed where k = 2")
             .map(it -> () -> spark.sql(it.formatted(table)));

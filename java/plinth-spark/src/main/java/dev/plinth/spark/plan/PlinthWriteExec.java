@@ -76,8 +76,7 @@ public final class PlinthWriteExec extends WriteFilesExec {
     RDD<InternalRow> rows = files.keysOf(Fragment.run(to -> addTo(to, job, stored, keys)));
     var ofKeys = new WriteJobDescription(job.uuid(), job.serializableHadoopConf(), files, Scala.seq(keys),
         Scala.seq(keys.subList(job.partitionColumns().size(), keys.size())), job.partitionColumns(), job.bucketSpec(),
-        job.path(), job.customPartitionLocations(),
-        job.maxRecordsPerFile(), job.timeZoneId(), job.statsTrackers());
+        job.path(), job.customPartitionLocations(), job.maxRecordsPerFile(), job.timeZoneId(), job.statsTrackers());
     return sparks.withNewChildInternal(new GivenRows(keys, () -> rows))
         .executeWrite(new WriteFilesSpec(ofKeys, spec.committer(), any -> Option.empty()));
   }

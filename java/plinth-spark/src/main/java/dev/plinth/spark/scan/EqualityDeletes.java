@@ -28,8 +28,7 @@ import org.apache.spark.sql.types.StructType;
 
 /**
  * The keys of rows that a table has deleted, in a join's table on a device. Reading a split's keys first turns them
- * into
- * the places of rows, which is how a scan takes every kind of delete.
+ * into the places of rows, which is how a scan takes every kind of delete.
  */
 final class EqualityDeletes implements AutoCloseable {
   private final DeviceTask task;

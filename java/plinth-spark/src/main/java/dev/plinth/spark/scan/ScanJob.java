@@ -18,7 +18,7 @@ public final class ScanJob implements Serializable {
 
   public ScanJob(
       ReadSpec spec, ScanConditions conditions, boolean namesFiles, ScanMetrics metrics,
-          OperatorMetrics operatorMetrics) {
+      OperatorMetrics operatorMetrics) {
     this.spec = spec;
     this.conditions = conditions;
     this.namesFiles = namesFiles;
