@@ -84,6 +84,7 @@ class ShuffleTest extends Differential {
     SparkEnv.get().shuffleManager().unregisterShuffle(
         ((PlinthShuffleExec) Outcome.of(groups).operators(PlinthShuffleExec.class).get(0)).shuffleId());
     assertEquals(first, Outcome.of(groups).rows());
+    assertTrue(SparkEnv.get().blockManager().master().getMemoryStatus().nonEmpty(), "Spark has disowned its executor");
   }
 
   @Test

@@ -8,7 +8,9 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.storage.BlockManagerId;
 import org.apache.spark.storage.ShuffleBlockBatchId;
 import scala.Product2;
 import scala.Tuple2;
@@ -22,6 +24,15 @@ final class Resident {
   private static final Map<Integer, Map<Long, MapOutput>> OUTPUTS = new ConcurrentHashMap<>();
 
   private Resident() {}
+
+  /**
+   * Where Spark is told that the output is. It takes a fetch failure for the loss of that executor, and in local mode
+   * the JVM would later exit for want of it. So there the output has an owner of another name.
+   */
+  static BlockManagerId owner() {
+    BlockManagerId own = SparkEnv.get().blockManager().shuffleServerId();
+    return own.isDriver() ? BlockManagerId.apply("plinth", own.host(), own.port(), own.topologyInfo()) : own;
+  }
 
   /** Frees some stale shuffles, and then gives one record, whose value is the output and not a row. */
   @SuppressWarnings("unchecked") // Only the writer of resident shuffles reads it.

@@ -112,10 +112,10 @@ final class ResidentBlocks implements Input.Blocks {
   }
 
   private ByteBuffer fetch(BlockManagerId owner, ShuffleBlockBatchId part) throws IOException {
-    BlockManager blocks = SparkEnv.get().blockManager();
-    if (owner.executorId().equals(blocks.executorId())) {
+    if (owner.executorId().equals(Resident.owner().executorId())) {
       return Resident.serve(part).orElseThrow(() -> new IOException("it has been freed"));
     }
+    BlockManager blocks = SparkEnv.get().blockManager();
     long start = System.nanoTime();
     var reply =
         blocks.blockTransferService().fetchBlockSync(owner.host(), owner.port(), owner.executorId(), part.name(), null);

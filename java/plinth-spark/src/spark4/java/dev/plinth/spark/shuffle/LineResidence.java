@@ -88,7 +88,7 @@ public final class LineResidence extends SortShuffleManager {
       MapOutput output = (MapOutput) ((Product2<?, ?>) records.next())._2();
       Resident.add(dependency.shuffleId(), attempt, output);
       context.taskMetrics().shuffleWriteMetrics().incBytesWritten(LongStream.of(output.bytes()).sum());
-      return statusOf(SparkEnv.get().blockManager().shuffleServerId(), output.bytes(), attempt);
+      return statusOf(Resident.owner(), output.bytes(), attempt);
     }
 
     /** From Spark 4.1 on it also takes a checksum, of which 0 is none. */
