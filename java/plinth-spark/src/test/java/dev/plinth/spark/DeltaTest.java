@@ -48,6 +48,17 @@ class DeltaTest extends TableDifferential {
   }
 
   @Test
+  void theLogIsNotSearchedAgainOnceThePlanIsMade() {
+    create("default", "using delta tblproperties (" + VECTORS + ")");
+    run("delete from %s where id % 3 = 1");
+    var rows = spark.sql("select name from " + table + " where id > 5");
+    rows.queryExecution().executedPlan();
+    int before = spark.sparkContext().dagScheduler().numTotalJobs();
+    assertEquals(1996, rows.collectAsList().size());
+    assertEquals(before + 1, spark.sparkContext().dagScheduler().numTotalJobs());
+  }
+
+  @Test
   void rewrittenFilesNeedNoVectors() {
     create("default", "using delta tblproperties ('delta.enableDeletionVectors' = 'false')");
     change();

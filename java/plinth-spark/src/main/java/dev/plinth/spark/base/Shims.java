@@ -175,6 +175,11 @@ public final class Shims {
     return replacing(replacing(scan, scan.requiredSchema(), schema), scan.output(), Scala.seq(output));
   }
 
+  /** A copy of a scan that has fewer filters, of which it has some, to choose its files by. */
+  public static FileSourceScanExec withDataFilters(FileSourceScanExec scan, List<Expression> filters) {
+    return replacing(scan, scan.dataFilters(), Scala.seq(filters));
+  }
+
   /** Only the first such argument is replaced, since all empty lists are one object. */
   private static FileSourceScanExec replacing(FileSourceScanExec scan, Object old, Object replacement) {
     Object[] arguments = IntStream.range(0, scan.productArity()).mapToObj(scan::productElement).toArray();

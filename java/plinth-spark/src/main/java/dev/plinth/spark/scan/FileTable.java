@@ -132,11 +132,18 @@ public final class FileTable implements ScannedTable {
   /** Spark's reader can go on from any row of a split if it numbers them. */
   private synchronized FileSourceScanExec withRowIndex() {
     if (withRowIndex == null) {
-      withRowIndex = delta == null ? Shims.withFormat(scan, new CascadedFormat(this::spec)) : scan;
+      withRowIndex = delta == null ? Shims.withFormat(scan, new CascadedFormat(this::spec)) : withoutFlagFilter();
       if (scan.requiredSchema().getFieldIndex(ROW_INDEX).isEmpty()) {
         withRowIndex = Shims.withColumn(withRowIndex, Shims.attribute(ROW_INDEX, DataTypes.LongType));
       }
     }
     return withRowIndex;
+  }
+
+  /** Delta chose the files before it added that filter, and for any others it would run a job to choose them again. */
+  private FileSourceScanExec withoutFlagFilter() {
+    List<Expression> filters = Scala.list(scan.dataFilters());
+    boolean hadOne = filters.removeIf(filter -> filter.references().toSeq().exists(Delta::isDeletedFlag));
+    return hadOne ? Shims.withDataFilters(scan, filters) : scan;
   }
 }
