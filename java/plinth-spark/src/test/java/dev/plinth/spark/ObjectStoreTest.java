@@ -104,7 +104,7 @@ class ObjectStoreTest extends ScanDifferential {
   void aScanIsNoSlower() {
     long sparks = Long.MAX_VALUE;
     long own = Long.MAX_VALUE;
-    for (int run = 0; run < 7; run++) {
+    for (int run = 0; run < 15; run++) {
       sparks = Math.min(sparks, onPlainSpark(() -> millisOf(ALL)));
       own = Math.min(own, millisOf(ALL));
     }
