@@ -33,7 +33,7 @@ pub use histogram::{Bins, Histogram};
 pub(crate) use key_index::{KeyIndex, KeyRows};
 pub use overflow::Overflow;
 pub use pack::Packed;
-pub(crate) use pack::Pieces;
+pub(crate) use pack::{Pieces, unpacked_bytes};
 pub(crate) use prefix_sum::{prefix_sum, prefix_sums};
 pub(crate) use reduce::result_type;
 pub use reduce::{Reduction, Totals};

@@ -20,6 +20,8 @@ use crate::{Batch, Expr, Field, Reduction, Result, Scalar, Schema, Stream};
 
 /// Finding a row's group takes its id, its place among the new keys, and two slots of a hash table.
 const INDEX_BYTES: f64 = 24.0;
+/// A partition is sure to fit a table that may have this many times its bytes.
+const ROOM_FOR_TOTALS: u64 = 3;
 
 impl Plan {
     /// A row for each group of the rows whose `keys` are equal, in no particular order: the keys, and then the buffers
@@ -100,6 +102,8 @@ struct Pass<'a> {
     /// The size of the table, which may have spilled since.
     groups: u64,
     bytes: u64,
+    /// The bytes of all the totals that it merges, which for rows are not known.
+    totals_bytes: Option<u64>,
     /// There are none until the table has been emptied into them.
     partitions: Option<Partitions>,
 }
@@ -107,9 +111,12 @@ struct Pass<'a> {
 impl<'a> Pass<'a> {
     fn over(source: Source, task: &'a Task, node: &'a Aggregate) -> Result<Self> {
         let Aggregate { grouping, filter_meters, .. } = node;
-        let level = if let Source::Totals { level, .. } = source { level } else { 0 };
+        let (level, totals_bytes) = match &source {
+            Source::Rows(_) => (0, None),
+            Source::Totals { pieces, level } => (*level, Some(pieces.bytes())),
+        };
         let table = Spillable::new(&task.stream, task.step(0, &[], |stream| grouping.new_table(stream))?);
-        let mut pass = Self { task, grouping, level, table, groups: 0, bytes: 0, partitions: None };
+        let mut pass = Self { task, grouping, level, table, groups: 0, bytes: 0, totals_bytes, partitions: None };
         match source {
             Source::Rows(input) => {
                 let mut batches = Intake::new(input);
@@ -162,7 +169,10 @@ impl<'a> Pass<'a> {
     /// Deals the table's totals into the partitions.
     fn empty_table(&mut self) -> Result<()> {
         let Self { task, grouping, .. } = *self;
-        let partitions = self.partitions.get_or_insert_with(|| Partitions::new(self.level, self.bytes));
+        let partitions = self.partitions.get_or_insert_with(|| match self.totals_bytes {
+            Some(all) => Partitions::of_count(self.level, (ROOM_FOR_TOTALS * all).div_ceil(task.share() / 8 + 1)),
+            None => Partitions::new(self.level, self.bytes),
+        });
         let pieces = task.step(self.bytes, &[&self.table], |stream| {
             let mut table = self.table.lock(stream)?;
             let totals = table.to_batch()?;

@@ -3,7 +3,7 @@
 use std::fmt::{self, Debug};
 use std::ops::Range;
 use std::sync::Arc;
-use std::{iter, mem, vec};
+use std::{iter, vec};
 
 use parking_lot::Mutex;
 
@@ -15,13 +15,13 @@ use super::pieces::{Piece, Queue};
 use super::plan::{Node, Operator, Plan};
 use super::sort::{Order, SortKey};
 use super::task::Task;
-use crate::compute::Pieces;
+use crate::compute::{Pieces, unpacked_bytes};
 use crate::error::error;
 use crate::{Batch, Canceller, Result, Schema, Stream};
 
 /// The most rows that are dealt at once, which bounds the scratch and the host memory that packing them takes.
 const MOST_PART_BYTES: u64 = 256 << 20;
-/// Packing takes this many times some rows' bytes, and unpacking about as many times their packed bytes.
+/// Packing takes this many times some rows' bytes.
 const PACKING_COPIES: u64 = 5;
 
 /// The rows that one run of a [`Plan::exchange`] has dealt. They stay on the device unless they spill. Clones share
@@ -185,15 +185,19 @@ pub(super) type Blocks = Box<dyn FnMut() -> Result<Option<Block>> + Send>;
 
 /// The rows of some blocks, joined up into batches that suit the task.
 pub(super) fn read(task: Arc<Task>, schema: Schema, mut next: Blocks) -> Operator {
-    let (mut pieces, mut packed, mut has_ended) = (Queue::default(), Vec::new(), false);
+    let (mut pieces, mut has_ended) = (Queue::default(), false);
     Box::new(move || {
-        let most = (task.share() / 8).min(2 * MOST_PART_BYTES);
+        let (most, mut packed, mut unpacked) = ((task.share() / 8).min(2 * MOST_PART_BYTES), Vec::new(), 0u64);
         while !has_ended
-            && (pieces.is_empty() && packed.is_empty() || pieces.bytes() < most && packed.len() < (most / 8) as usize)
+            && (pieces.is_empty() && packed.is_empty()
+                || pieces.bytes() < most && unpacked < most && packed.len() < (most / 8) as usize)
         {
             match next()? {
                 None => has_ended = true,
-                Some(Block::Packed(bytes)) => packed.extend(bytes),
+                Some(Block::Packed(bytes)) => {
+                    unpacked = unpacked.saturating_add(unpacked_bytes(&bytes)?);
+                    packed.extend(bytes);
+                }
                 Some(Block::Stashed(stash, _)) if !stash.keeper.device().is(task.stream.device()) => {
                     return Err(error!(InvalidArgument, "a stash is of another device"));
                 }
@@ -204,11 +208,10 @@ pub(super) fn read(task: Arc<Task>, schema: Schema, mut next: Blocks) -> Operato
                 }
             }
         }
-        match mem::take(&mut packed) {
-            bytes if bytes.is_empty() => pieces.take(&task, most),
-            bytes => {
-                task.step(PACKING_COPIES * bytes.len() as u64, &[], |stream| stream.unpack(&schema, &bytes)).map(Some)
-            }
+        if packed.is_empty() {
+            return pieces.take(&task, most);
         }
+        let bytes = unpacked.saturating_mul(2).saturating_add(packed.len() as u64);
+        task.step(bytes, &[], |stream| stream.unpack(&schema, &packed)).map(Some)
     })
 }

@@ -157,7 +157,12 @@ impl Partitions {
     /// As many as leave a batch of these bytes in pieces that are worth listing.
     pub fn new(level: u32, batch_bytes: u64) -> Self {
         const PIECE_BYTES: u64 = 64 << 10;
-        Self { level, queues: vec![Queue::default(); (batch_bytes / PIECE_BYTES).clamp(16, 256) as usize] }
+        Self::of_count(level, (batch_bytes / PIECE_BYTES).max(16))
+    }
+
+    /// About so many, where it is known how many the rows need.
+    pub fn of_count(level: u32, count: u64) -> Self {
+        Self { level, queues: vec![Queue::default(); count.clamp(4, 256) as usize] }
     }
 
     /// The seed is not Spark's, by which a shuffle may have sent just these keys here.

@@ -1,8 +1,10 @@
 //! Reservations, and the order in which they are served.
 
 use std::collections::BTreeMap;
+use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
+use std::{iter, thread};
 
 use parking_lot::{FairMutex, Mutex};
 
@@ -11,6 +13,13 @@ use super::store::{SpillUse, Store};
 use crate::cancel::PATIENCE;
 use crate::device::{Account, Reservation};
 use crate::{Canceller, Device, ErrorKind, Result, Stream};
+
+/// The host's part of a spill takes the longest, so this many values are packed, encrypted and written at once.
+pub(super) const MOST_LANES: usize = 16;
+/// Fewer bytes than this are not worth a thread.
+const LANE_BYTES: u64 = 16 << 20;
+/// Everyone waits while values spill. So if that gives the lanes work, this fraction of the device is freed in one go.
+const SPILLED_TOGETHER: u64 = 16;
 
 /// A device has one.
 pub(crate) struct Manager {
@@ -22,6 +31,8 @@ pub(crate) struct Manager {
     /// The values that are on the device, oldest first.
     resident: Mutex<BTreeMap<u64, Weak<dyn Slot>>>,
     ids_given: AtomicU64,
+    /// The threads that are spilling, which share the free memory.
+    pub lanes: Census,
     pub(super) store: Arc<Store>,
 }
 
@@ -88,9 +99,35 @@ impl Device {
     pub fn set_memory_share(&self, bytes: u64) -> Result<()> {
         self.meter().set_share(bytes);
         let _turn = self.memory().head_of_line.lock();
-        while self.memory_use().live_bytes > bytes && self.memory().spill_one()?.is_some() {}
+        while let excess @ 1.. = self.memory_use().live_bytes.saturating_sub(bytes)
+            && self.spill(excess)?
+        {}
         self.trim();
         Ok(())
+    }
+
+    /// Spills the oldest values that nobody has claimed, up to about `bytes`, and says whether there were any. Only the
+    /// head of the line may call this.
+    fn spill(&self, bytes: u64) -> Result<bool> {
+        let (values, total) = self.memory().oldest_idle(bytes);
+        let lanes = values.len().min(MOST_LANES).min((total / LANE_BYTES) as usize);
+        if lanes <= 1 {
+            return values.iter().try_for_each(|value| value.spill(None)).map(|()| !values.is_empty());
+        }
+        let left = Mutex::new(values.into_iter());
+        let lane = |_place: Enrolment| {
+            let stream = self.new_stream()?;
+            iter::from_fn(|| left.lock().next()).try_for_each(|value| value.spill(Some(&stream)))
+        };
+        thread::scope(|scope| {
+            let mut places = Vec::from_iter((0..lanes).map(|_| self.memory().lanes.enrol()));
+            // A lane whose thread cannot start leaves its values to the others.
+            let start = |place| thread::Builder::new().spawn_scoped(scope, move || lane(place)).ok();
+            let helpers = Vec::from_iter(places.drain(1..).filter_map(start));
+            let own = lane(places.remove(0));
+            let outcomes = helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|cause| resume_unwind(cause)));
+            outcomes.fold(own, Result::and).map(|()| true)
+        })
     }
 
     pub(crate) fn memory(&self) -> &Manager {
@@ -100,6 +137,7 @@ impl Device {
             head_of_line: FairMutex::new(()),
             resident: Mutex::default(),
             ids_given: AtomicU64::new(0),
+            lanes: Census::default(),
             store: Arc::new(Store::new(settings)),
         })
     }
@@ -118,18 +156,19 @@ impl Manager {
         self.resident.lock().remove(&id);
     }
 
-    /// Spills the oldest value that nobody has claimed, and gives its bytes. Only the head of the line may call this.
-    fn spill_one(&self) -> Result<Option<u64>> {
-        let mut from = 0;
-        loop {
-            // A value's last owner may be this thread, and dropping it takes the lock.
-            let next = self.resident.lock().range(from..).next().map(|(id, slot)| (*id, slot.clone()));
-            let Some((id, slot)) = next else { return Ok(None) };
+    /// The oldest values that nobody has claimed, until they have `bytes`, and the bytes that they have.
+    fn oldest_idle(&self, bytes: u64) -> (Vec<Arc<dyn Slot>>, u64) {
+        // A value's last owner may be this thread, and dropping it takes the lock.
+        let at = |from| self.resident.lock().range(from..).next().map(|(id, slot)| (*id, slot.clone()));
+        let (mut values, mut total, mut from) = (Vec::new(), 0, 0);
+        while let Some((id, slot)) = at(from).filter(|_| total < bytes.max(1)) {
             if let Some(slot) = slot.upgrade().filter(|slot| slot.claims().load(Ordering::SeqCst) == 0) {
-                return slot.spill().map(Some);
+                total += slot.bytes_on_device();
+                values.push(slot);
             }
             from = id + 1;
         }
+        (values, total)
     }
 
     fn wait_in_line(&self, canceller: &Canceller) -> Result<impl Sized> {
@@ -156,8 +195,9 @@ impl Stream {
         loop {
             // No reservation starts but this one, so once there is no other, all that can spill is idle.
             let (releases, is_alone) = (meter.releases(), !meter.has_reservations());
-            let is_short = device.free_bytes() < bytes;
-            if is_short && manager.spill_one()?.is_some() {
+            let shortfall = bytes.saturating_sub(device.free_bytes());
+            let (is_short, ample) = (shortfall > 0, device.capacity() / SPILLED_TOGETHER);
+            if is_short && device.spill(if ample > LANE_BYTES { shortfall.max(ample) } else { shortfall })? {
                 canceller.check()?;
             } else if let Some(reservation) = meter.reserve(bytes, ceiling, device.capacity(), is_alone && is_short) {
                 let is_short = reservation.account().granted < bytes;
@@ -197,15 +237,8 @@ impl Stream {
     /// Spills about `bytes`, but not the `needed` values, after the driver has refused memory that the limit allowed:
     /// the card is shared, or its free ranges are scattered. Says whether anything spilled.
     pub(crate) fn spill_for_driver(&self, bytes: u64, needed: &[&dyn Handle], canceller: &Canceller) -> Result<bool> {
-        let manager = self.device().memory();
-        let _turn = manager.wait_in_line(canceller)?;
+        let _turn = self.device().memory().wait_in_line(canceller)?;
         let _claims: Vec<_> = needed.iter().map(|handle| Claim::new(*handle)).collect();
-        let mut spilled = None;
-        while spilled.is_none_or(|spilled| spilled < bytes)
-            && let Some(more) = manager.spill_one()?
-        {
-            spilled = Some(spilled.unwrap_or(0) + more);
-        }
-        Ok(spilled.is_some())
+        self.device().spill(bytes)
     }
 }

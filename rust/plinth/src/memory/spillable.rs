@@ -50,8 +50,9 @@ pub(crate) trait Slot: Send + Sync {
     /// How many reservations need the value. It spills only if none does.
     fn claims(&self) -> &AtomicUsize;
     fn bytes_to_restore(&self) -> u64;
-    /// Gives the bytes that the value had. A failure leaves it on the device.
-    fn spill(&self) -> Result<u64>;
+    fn bytes_on_device(&self) -> u64;
+    /// Spills on this stream, or else on the value's own. A failure leaves it on the device.
+    fn spill(&self, lane: Option<&Stream>) -> Result<()>;
 }
 
 struct Shared<T: Spill> {
@@ -67,7 +68,7 @@ enum Place<T: Spill> {
 }
 
 impl<T: Spill> Spillable<T> {
-    /// If the value spills, it does so on `stream`, but from any thread.
+    /// If the value spills alone, it does so on `stream`, but from any thread.
     pub fn new(stream: &Stream, value: T) -> Self {
         let (id, place) = (stream.device().memory().new_id(), Mutex::new(Place::Device(value)));
         let this = Self(Arc::new(Shared { id, stream: stream.clone(), claims: AtomicUsize::new(0), place }));
@@ -132,15 +133,18 @@ impl<T: Spill> Slot for Shared<T> {
         }
     }
 
-    fn spill(&self) -> Result<u64> {
+    fn bytes_on_device(&self) -> u64 {
+        if let Place::Device(value) = &*self.place.lock() { value.device_bytes() } else { 0 }
+    }
+
+    fn spill(&self, lane: Option<&Stream>) -> Result<()> {
         let (mut place, manager) = (self.place.lock(), self.stream.device().memory());
-        let Place::Device(value) = &*place else { return Ok(0) };
-        let (device_bytes, mut blocks) = (value.device_bytes(), Vec::new());
-        let shape =
-            value.pack(&self.stream, &mut |bytes| manager.store.write(bytes).map(|block| blocks.push(block)))?;
+        let Place::Device(value) = &*place else { return Ok(()) };
+        let (device_bytes, stream, mut blocks) = (value.device_bytes(), lane.unwrap_or(&self.stream), Vec::new());
+        let shape = value.pack(stream, &mut |bytes| manager.store.write(bytes).map(|block| blocks.push(block)))?;
         *place = Place::Spilled { shape, blocks, device_bytes };
         manager.note_gone(self.id);
-        Ok(device_bytes)
+        Ok(())
     }
 }
 

@@ -1,4 +1,4 @@
-//! Where spilled bytes wait: in host memory up to its limit, and then in one file in each directory.
+//! Where spilled bytes wait: in host memory up to its limit, and then in files in each directory.
 //!
 //! Files are encrypted with ChaCha20, under a key that only this process has. Each block has a nonce of its own.
 
@@ -16,6 +16,7 @@ use chacha20::cipher::{KeyIvInit, StreamCipher, StreamCipherSeek};
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 
+use super::manager::MOST_LANES;
 use crate::device::{FreeRanges, SpillSettings, zeroed_vec};
 use crate::error::error;
 use crate::{Error, Result};
@@ -34,6 +35,7 @@ pub struct SpillUse {
 
 pub(super) struct Store {
     host_limit: u64,
+    /// A file takes one write at a time, so each directory has one for each lane.
     disks: Vec<Disk>,
     next_disk: AtomicUsize,
     key: OnceCell<[u8; 32]>,
@@ -46,6 +48,7 @@ struct Disk {
     /// It is made on first use, with no name.
     file: OnceCell<File>,
     space: Mutex<Space>,
+    turn: Mutex<()>,
 }
 
 #[derive(Default)]
@@ -67,9 +70,13 @@ enum Place {
 
 impl Store {
     pub fn new(settings: &SpillSettings) -> Self {
-        let disk =
-            |directory: &PathBuf| Disk { directory: directory.clone(), file: OnceCell::new(), space: Mutex::default() };
-        let disks = settings.directories.iter().map(disk).collect();
+        let disk = |directory: &PathBuf| Disk {
+            directory: directory.clone(),
+            file: OnceCell::new(),
+            space: Mutex::default(),
+            turn: Mutex::default(),
+        };
+        let disks = settings.directories.iter().flat_map(|directory| [directory; MOST_LANES]).map(disk).collect();
         Self {
             host_limit: settings.host_limit,
             disks,
@@ -98,8 +105,12 @@ impl Store {
         let first = self.next_disk.fetch_add(1, Ordering::Relaxed);
         let mut outcome =
             Err(error!(OutOfMemory, "the host memory for spills is full, and there is no directory for them"));
-        for disk in (first..first + self.disks.len()).map(|turn| turn % self.disks.len()) {
-            outcome = outcome.or_else(|_| self.write_to(disk, nonce, &bytes));
+        let directories = self.disks.len() / MOST_LANES;
+        for files in (first..first + directories).map(|turn| turn % directories * MOST_LANES) {
+            outcome = outcome.or_else(|_| {
+                let idle = (files..files + MOST_LANES).find_map(|file| Some((file, self.disks[file].turn.try_lock()?)));
+                self.write_to(idle.as_ref().map_or(files, |(file, _)| *file), nonce, &bytes)
+            });
         }
         outcome
     }

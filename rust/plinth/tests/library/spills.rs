@@ -1,8 +1,10 @@
 //! Plans whose state is larger than their device, alone and side by side.
 
-use std::{fs, thread};
+use std::{fs, iter, slice, thread};
 
-use plinth::{Batch, Device, DeviceBuilder, DeviceChoice, ErrorKind, Input, Plan, Stream, col, lit};
+use plinth::{
+    Batch, Block, Device, DeviceBuilder, DeviceChoice, ErrorKind, Input, Partitioning, Plan, Stream, col, lit,
+};
 use rand::prelude::*;
 
 use crate::pairs::Pairs;
@@ -93,5 +95,36 @@ fn a_batch_of_any_shape_comes_back_as_it_was() {
             drop(hog);
             assert!(first.into_iter().chain(std::iter::from_fn(next).flatten()).eq(wanted), "{stream:?}, seed {seed}");
         }
+    }
+}
+
+#[test]
+fn large_values_spill_side_by_side_and_come_back_in_order() {
+    const ROWS: i64 = 1 << 20;
+    let (stream, host) =
+        (open(Device::builder().choice(DeviceChoice::Cpu).memory_limit(1 << 30).spill_host_limit(0)), cpu());
+    let batch = move |part: i64| Batch::from_columns([("x", longs(&host, part * ROWS..(part + 1) * ROWS))]);
+    let (input, stash) = (Plan::input(batch(0).unwrap().schema()), stream.stash(0));
+    let dealing = input.exchange(&Partitioning::round_robin(1, 0)).unwrap();
+    drain(stream.execute(&dealing, [Input::batches((0..12).map(batch)), Input::stash(&stash)]).unwrap()).unwrap();
+    stream.device().set_memory_share(0).unwrap();
+    assert!(live_bytes(&stream) == 0 && stream.device().spill_use().disk_bytes > 0);
+
+    stream.device().set_memory_share(1 << 30).unwrap();
+    let mut block = Some(Block::Stashed(stash, 0..1));
+    let back = drain(stream.execute(&input, [Input::blocks(move || Ok(block.take()))]).unwrap()).unwrap();
+    assert!(back.into_iter().flat_map(|batch| longs_of(&stream, &batch.columns()[0])).eq(0..12 * ROWS));
+    assert_holds_nothing(&stream);
+}
+
+#[test]
+fn blocks_that_shrank_a_lot_are_unpacked_a_few_at_a_time() {
+    let batch = Batch::from_columns([("x", longs(&cpu(), [7; 4096]))]).unwrap();
+    let bytes = cpu().pack(slice::from_ref(&batch)).and_then(|packed| cpu().to_vec(packed.bytes())).unwrap();
+    for stream in streams_with(small()) {
+        let mut blocks = vec![bytes.clone(); 64].into_iter().map(Block::Packed);
+        let mut rows =
+            stream.execute(&Plan::input(batch.schema()), [Input::blocks(move || Ok(blocks.next()))]).unwrap();
+        assert_eq!(iter::from_fn(|| rows.next_batch().unwrap().map(|it| it.rows())).sum::<u64>(), 64 * 4096);
     }
 }

@@ -12,6 +12,8 @@ const CHUNK_BYTES: u64 = 256 << 10;
 /// A smaller chunk is not compressed.
 const LEAST_COMPRESSED_BYTES: u64 = 128;
 const WORD: usize = size_of::<u64>();
+/// Those of a header before its shape.
+const FIRST_WORDS: usize = 4;
 
 #[derive(Clone)]
 pub(super) struct Chunk {
@@ -57,7 +59,9 @@ impl Contents {
         if self.shape.is_empty() && self.chunks.is_empty() {
             return Vec::new();
         }
-        let mut words = [&[0, self.shape.len() as u64, self.chunks.len() as u64], self.shape.as_slice()].concat();
+        let plain_bytes = self.chunks.iter().map(|chunk| chunk.bytes.len()).sum();
+        let mut words =
+            [&[0, self.shape.len() as u64, self.chunks.len() as u64, plain_bytes], self.shape.as_slice()].concat();
         words.extend(stored.take(self.chunks.len()).map(|(size, crc)| u64::from(crc) << 32 | size));
         words[0] = crc(&[bytemuck::cast_slice(&words[1..])]).into();
         words
@@ -123,19 +127,44 @@ fn compress(stream: &Stream, chunks: &[&Chunk]) -> Result<Vec<Buffer>> {
     Ok(stored)
 }
 
+/// The words of a block, which have matched their CRC.
+struct Header {
+    plain_bytes: u64,
+    shape: Vec<u64>,
+    entries: Vec<u64>,
+}
+
+impl Header {
+    fn take(bytes: &mut &[u8]) -> Result<Self> {
+        let [stated_crc, shape_words, chunks, plain_bytes]: [u64; FIRST_WORDS] =
+            bytemuck::pod_read_unaligned(bytes.get(..FIRST_WORDS * WORD).ok_or_else(damaged)?);
+        let words = (shape_words.saturating_add(chunks) as usize).saturating_add(FIRST_WORDS);
+        let header = bytes.split_off(..words.saturating_mul(WORD)).ok_or_else(damaged)?;
+        if stated_crc != u64::from(crc(&[&header[WORD..]])) {
+            return Err(damaged());
+        }
+        let mut shape: Vec<u64> = bytemuck::pod_collect_to_vec(&header[FIRST_WORDS * WORD..]);
+        Ok(Self { plain_bytes, entries: shape.split_off(shape_words as usize), shape })
+    }
+}
+
+/// What the packed batches that lie end to end in some bytes take once they are unpacked.
+pub(crate) fn unpacked_bytes(mut bytes: &[u8]) -> Result<u64> {
+    let mut total = 0u64;
+    while !bytes.is_empty() {
+        let Header { plain_bytes, entries, .. } = Header::take(&mut bytes)?;
+        bytes = bytes.get(entries.iter().map(|&entry| entry as u32 as usize).sum()..).ok_or_else(damaged)?;
+        total = total.saturating_add(plain_bytes);
+    }
+    Ok(total)
+}
+
 /// Uploads the blocks that lie end to end in some bytes.
 pub(super) fn read(stream: &Stream, bytes: &[u8]) -> Result<Vec<Block>> {
     let (uploaded, mut rest, mut blocks) = (stream.buffer_from(bytes)?, bytes, Vec::new());
     while !rest.is_empty() {
-        let [stated_crc, shape_words, chunks]: [u64; 3] =
-            bytemuck::pod_read_unaligned(rest.get(..3 * WORD).ok_or_else(damaged)?);
-        let words = shape_words.saturating_add(chunks).saturating_add(3);
-        let header = rest.split_off(..(words as usize).saturating_mul(WORD)).ok_or_else(damaged)?;
-        if stated_crc != u64::from(crc(&[&header[WORD..]])) {
-            return Err(damaged());
-        }
-        let mut shape: Vec<u64> = bytemuck::pod_collect_to_vec(&header[3 * WORD..]);
-        let chunks = shape.split_off(shape_words as usize).into_iter().map(|entry| {
+        let Header { shape, entries, .. } = Header::take(&mut rest)?;
+        let chunks = entries.into_iter().map(|entry| {
             let start = (bytes.len() - rest.len()) as u64;
             let size = rest
                 .split_off(..entry as u32 as usize)

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! batch  := block*                                       none if it has no rows
-//! block  := crc  shape_words  chunks  shape  (stored_size, crc)*  chunk*
+//! block  := crc  shape_words  chunks  plain_bytes  shape  (stored_size, crc)*  chunk*
 //! shape  := rows  column*                                only in a batch's first block; level by level
 //! column := kind  first_bit  start  end                  the last two are of its bytes or elements
 //! ```
@@ -17,6 +17,7 @@ mod spills;
 
 use std::ops::Range;
 
+pub(crate) use self::blocks::unpacked_bytes;
 pub(crate) use self::spills::{HoldsBuffers, Pieces, Visitor};
 use crate::{Batch, Buffer, Result, Schema, Stream};
 
