@@ -1,12 +1,12 @@
 //! The files that a command's arguments name: files, folders, globs, and `-` for standard input.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{self, Path, PathBuf};
 use std::{io, iter};
 
-use glob::MatchOptions;
 use plinth::{Error, ErrorKind, ParquetFile, Result, Source};
 use walkdir::WalkDir;
 
@@ -45,14 +45,16 @@ pub fn list(arguments: &[PathBuf]) -> Result<Vec<Member>> {
             members.push(Member { path: argument.clone(), partition: Vec::new(), spool: Some(spool()?) });
             continue;
         }
-        let before = members.len();
-        for path in matches(argument)?.iter().map(|path| files_at(path)).collect::<Result<Vec<_>>>()?.concat() {
+        // A glob may match both a folder and what is in it.
+        let found = matches(argument)?.iter().map(|path| files_at(path)).collect::<Result<Vec<_>>>()?;
+        let found = BTreeSet::from_iter(found.concat());
+        if found.is_empty() {
+            return Err(Error::new(ErrorKind::Io, format_args!("{}: there are no files there", argument.display())));
+        }
+        for path in found {
             let whole = absolute(&path)?;
             let folders = whole.parent().into_iter().flatten().skip(root.iter().count());
             members.push(Member { partition: folders.filter_map(hive::parse).collect(), path, spool: None });
-        }
-        if members.len() == before {
-            return Err(Error::new(ErrorKind::Io, format_args!("{}: there are no files there", argument.display())));
         }
     }
     Ok(members)
@@ -79,12 +81,16 @@ fn common_start(a: PathBuf, b: PathBuf) -> PathBuf {
 
 fn matches(argument: &Path) -> Result<Vec<PathBuf>> {
     let Some(pattern) = argument.to_str().filter(|_| is_glob(argument)) else { return Ok(vec![argument.into()]) };
-    let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
-    let found = glob::glob_with(pattern, options).map_err(|mistake| invalid(format_args!("{pattern}: {mistake}")))?;
-    let found = found.map(|path| path.map_err(|failure| files::error(failure.path(), failure.error())));
-    let mut found = found.collect::<Result<Vec<_>>>()?;
-    found.iter().try_for_each(|path| check_is_no_log(path))?;
-    found.retain(|path| !is_hidden(path));
+    let mut found = Vec::new();
+    for path in glob::glob(pattern).map_err(|mistake| invalid(format_args!("{pattern}: {mistake}")))? {
+        let path = path.map_err(|failure| files::error(failure.path(), failure.error()))?;
+        let is_spelt_out = |step: &&Path| step.file_name().is_none_or(|name| argument.iter().any(|it| it == name));
+        let by_wildcards = Vec::from_iter(path.ancestors().filter(|step| !is_spelt_out(step)));
+        by_wildcards.iter().try_for_each(|step| check_is_no_log(step))?;
+        if !by_wildcards.into_iter().any(is_hidden) {
+            found.push(path);
+        }
+    }
     Ok(found)
 }
 
@@ -94,8 +100,7 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>> {
         return Ok(vec![path.into()]);
     }
     let failure = |cause: walkdir::Error| Error::new(ErrorKind::Io, cause);
-    let (mut entries, mut found) =
-        (WalkDir::new(path).min_depth(1).follow_links(true).sort_by_file_name().into_iter(), Vec::new());
+    let (mut entries, mut found) = (WalkDir::new(path).min_depth(1).follow_links(true).into_iter(), Vec::new());
     while let Some(entry) = entries.next().transpose().map_err(failure)? {
         check_is_no_log(entry.path())?;
         match (entry.file_type().is_dir(), is_hidden(entry.path())) {

@@ -88,10 +88,13 @@ fn with_partitions() -> Shell {
 #[test]
 fn folders_globs_and_files_are_one_table_with_their_partitions() {
     let shell = with_partitions();
-    for inputs in ["t", "./t/", "'t/*/*/a'", "'t/**/a'", "t/*/*/a", "t/year=2023 t/year=2024"] {
+    for inputs in
+        ["t", "./t/", "'t/*/*/a'", "'t/**/a'", "'./t/**'", "'t/**/[a_z]*'", "t/*/*/a", "t/year=2023 t/year=2024"]
+    {
         assert_eq!(shell.csv(inputs), "x,y,year,zip\n1,,2023,007\n2,,2023,007\n3,30,2024,A/é\n4,,2024,\n", "{inputs}");
     }
     assert_eq!(shell.csv("t/year=2023/zip=007/a"), "x\n1\n2\n");
+    shell.refuses("plinth cat '*/_temporary/a'", "corrupt input: t/_temporary/a");
     assert_eq!(shell.csv("t/year=2023 - < t/year=2023/zip=007/a"), "x,zip\n1,007\n2,007\n1,\n2,\n");
     assert_eq!(shell.csv("t --columns zip,x --filter 'x > 1 and year + x < 2028'"), "zip,x\n007,2\nA/é,3\n");
     assert_eq!(shell.csv("t --columns year --limit 3"), "year\n2023\n2023\n2024\n");
