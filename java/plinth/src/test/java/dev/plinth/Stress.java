@@ -13,20 +13,23 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 
 /**
- * A program in which 32 threads read, reduce, cancel and close at once, as {@link StressReads} has them do.
+ * A program in which 32 threads read, reduce, cancel and close at once, as {@link StressReads} has them do, while 8
+ * more join, sort and spill in {@link StressQueries}.
  *
- * <p>They pause after each round, while memory is measured. The device, its files and one stream last throughout.
+ * <p>They pause after each round, while memory is measured. The devices, files and one stream last throughout.
  */
 final class Stress {
   static final String PREFIX = "stress: ";
   /** How long after a round's end its threads count as stuck. */
   static final Duration PATIENCE = Duration.ofSeconds(90);
 
-  private static final int THREADS = 32;
+  private static final int READ_THREADS = 32;
+  private static final int QUERY_THREADS = 8;
   private static final long ROUND_SECONDS = 30;
   private static final long MIB = 1 << 20;
   private static final long PINNED_LIMIT = 256 * MIB;
@@ -35,7 +38,7 @@ final class Stress {
 
   private Stress() {}
 
-  /** Takes the device, the seconds to run for, and a directory for its file. */
+  /** Takes the device, the seconds to run for, and a directory for its files. */
   public static void main(String[] arguments) {
     try {
       run(arguments[0], Long.parseLong(arguments[1]), Path.of(arguments[2]));
@@ -47,12 +50,12 @@ final class Stress {
 
   private static void run(String choice, long seconds, Path directory) throws Exception {
     Device.Builder settings = Device.builder().choice(choice).memoryLimit(2048 * MIB).pinnedLimit(PINNED_LIMIT);
-    try (Rig rig = new Rig(settings)) {
-      // A run of seconds has few rows, so that the simulator gets through enough reads.
-      var table = new StressTable(seconds < ROUND_SECONDS ? 600 : 200_000, directory.resolve("stress.parquet"));
-      report("%d threads for %d s on %s, %d rows in %d bytes", THREADS, seconds, rig.device, table.rows,
-          Files.size(table.path));
-      List<Memory> rounds = runRounds(rig, new StressReads(rig, table, THREADS), seconds);
+    // A run of seconds has few rows, so that the simulator gets through enough reads.
+    var table = new StressTable(seconds < ROUND_SECONDS ? 2_000 : 200_000, directory.resolve("stress.parquet"));
+    try (Rig rig = new Rig(settings); Rig small = new Rig(tooSmallFor(table, rig.settings(), directory))) {
+      report("%d s on %s, %d rows in %d bytes", seconds, rig.device, table.rows, Files.size(table.path));
+      var reads = new StressReads(rig, table, READ_THREADS);
+      List<Memory> rounds = runRounds(rig, small, reads, new StressQueries(small, table), seconds);
       // The pool can give all that it may hold only if no block is still lent.
       rig.device.allocateHost(PINNED_LIMIT).close();
       assertFlat(rounds, "pinned", memory -> memory.pinned);
@@ -64,33 +67,43 @@ final class Stress {
     assertEquals(0, Native.get().openHandles(), "handles are open at the end");
   }
 
-  private static List<Memory> runRounds(Rig rig, StressReads reads, long seconds) throws Exception {
+  /** The device holds a few copies of the table, and the host less than one. */
+  private static Device.Builder tooSmallFor(StressTable table, Device.Builder settings, Path directory) {
+    return settings.memoryLimit(table.rows * 200L).spillHostLimit(table.rows).spillDirectories(List.of(directory));
+  }
+
+  private static List<Memory> runRounds(Rig rig, Rig small, StressReads reads, StressQueries queries, long seconds)
+      throws Exception {
     long count = Math.max(2, seconds / ROUND_SECONDS);
-    ExecutorService threads = Executors.newFixedThreadPool(THREADS);
+    ExecutorService threads = Executors.newFixedThreadPool(READ_THREADS + QUERY_THREADS);
     Memory start = new Memory(rig.device);
     report("start: %s", start);
     List<Memory> rounds = new ArrayList<>();
     while (rounds.size() < count) {
-      runRound(threads, reads, Duration.ofSeconds(seconds).dividedBy(count));
+      runRound(threads, reads, queries, Duration.ofSeconds(seconds).dividedBy(count));
       Memory memory = Memory.onceCollected(rig.device, start.handles);
       rounds.add(memory);
-      report("round %d: %s; %s", rounds.size(), memory, reads);
+      report("round %d: %s; %s; %s", rounds.size(), memory, reads, queries);
       assertEquals(start.device, memory.device, "device bytes");
       assertEquals(start.handles, memory.handles, "handles");
+      assertEquals(0, small.liveBytes() + small.device.memoryUse().spilledBytes(), "bytes of queries");
     }
     threads.shutdown();
     return rounds;
   }
 
-  private static void runRound(ExecutorService threads, StressReads reads, Duration length) throws Exception {
+  private static void runRound(ExecutorService threads, StressReads reads, StressQueries queries, Duration length)
+      throws Exception {
     long end = System.nanoTime() + length.toNanos();
     List<Future<?>> running = new ArrayList<>();
-    for (int thread = 0; thread < THREADS; thread++) {
+    for (int thread = 0; thread < READ_THREADS + QUERY_THREADS; thread++) {
       int own = thread;
+      Runnable once = own < READ_THREADS ? () -> reads.readOnce(own) : queries::queryOnce;
+      BooleanSupplier hasSeenAll = own < READ_THREADS ? reads::hasSeenEveryEvent : queries::hasSeenEveryEvent;
       running.add(threads.submit(() -> {
         do {
-          reads.readOnce(own);
-        } while (System.nanoTime() < end || !reads.hasSeenEveryEvent());
+          once.run();
+        } while (System.nanoTime() < end || !hasSeenAll.getAsBoolean());
       }));
     }
     for (Future<?> thread : running) {
