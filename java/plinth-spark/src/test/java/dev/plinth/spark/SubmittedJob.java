@@ -60,7 +60,7 @@ public final class SubmittedJob {
       spark.table("rows").write().partitionBy("k").parquet(copy.toString());
       spark.conf().set("spark.plinth.enabled", false);
       List<Row> copied =
-          spark.read().parquet(copy.toString()).selectExpr("id", "long(k)", "part").sort("id").collectAsList();
+          spark.read().parquet(copy.toString()).selectExpr("id", "bigint(k)", "part").sort("id").collectAsList();
       System.out.printf("copied: %s, by Plinth: %s%n", copied.equals(rows.collectAsList()), isPlinths(copy));
       System.out.printf(
           "equal: %s, on Plinth: %s, fell back: %s%n",
