@@ -47,6 +47,7 @@ class SubmitTest {
         Map.of("PLINTH_SIM_LOSE_DEVICE", "100"), "spark.master=local[2,2]", "spark.sql.files.ignoreCorruptFiles=true");
     assertTrue(printed.contains("equal: true, on Plinth: true, fell back: true"), printed);
     assertTrue(printed.contains("Plinth lost cuda:0"), printed);
+    assertTrue(printed.contains("copied: true, by Plinth: false"), "with no GPU left, later plans are Spark's");
   }
 
   @Test
@@ -130,13 +131,13 @@ class SubmitTest {
         "spark.worker.resource.gpu.discoveryScript=" + discovery,
         "spark.executor.resource.gpu.amount=1",
         "spark.task.resource.gpu.amount=1");
-    return submit(Map.of(), Stream.concat(cluster, Stream.of(settings)).toArray(String[]::new));
+    String printed = submit(Map.of(), Stream.concat(cluster, Stream.of(settings)).toArray(String[]::new));
+    assertTrue(printed.contains("copied: true, by Plinth: true"), printed);
+    return printed;
   }
 
-  /** Whatever befalls the job's tasks, its copy of a table has each row once. */
   private String submit(Map<String, String> environment, String... settings) throws IOException, InterruptedException {
     assertEquals(0, run(System.getProperty("plinth.test.jar"), environment, settings), printed());
-    assertTrue(printed().contains("copied: true, by Plinth: true"), printed());
     return printed();
   }
 
