@@ -84,7 +84,10 @@ class ShuffleTest extends Differential {
     SparkEnv.get().shuffleManager().unregisterShuffle(
         ((PlinthShuffleExec) Outcome.of(groups).operators(PlinthShuffleExec.class).get(0)).shuffleId());
     assertEquals(first, Outcome.of(groups).rows());
-    assertTrue(SparkEnv.get().blockManager().master().getMemoryStatus().nonEmpty(), "Spark has disowned its executor");
+    // On Spark 3.5 the output is Spark's own files, whose loss disowns the executor with no plugin too.
+    if (IS_SPARK_4) {
+      assertTrue(SparkEnv.get().blockManager().master().getMemoryStatus().nonEmpty(), "the executor is disowned");
+    }
   }
 
   @Test
