@@ -11,13 +11,11 @@
 #endif
 
 // The same, held to so few registers that `blocks` blocks fit on a multiprocessor. One of sm_75 holds only 1,024
-// threads, one of sm_86, sm_89 or sm_120 holds 1,536, and the others 2,048.
+// threads. Any other code may run, or be assembled again, on a card whose own hold 1,536.
 #if __CUDA_ARCH__ == 750
 #define PLINTH_RESIDENT_THREADS 1024
-#elif __CUDA_ARCH__ > 800 && __CUDA_ARCH__ < 900 || __CUDA_ARCH__ >= 1100
-#define PLINTH_RESIDENT_THREADS 1536
 #else
-#define PLINTH_RESIDENT_THREADS 2048
+#define PLINTH_RESIDENT_THREADS 1536
 #endif
 
 #ifdef __CUDACC__

@@ -77,7 +77,7 @@ PLINTH_KERNEL(map_digits, MapArgs, MAP_THREADS) {
 }
 
 // Prints signed integers.
-PLINTH_RESIDENT_KERNEL(map_integers, MapArgs, MAP_THREADS, 16) {
+PLINTH_RESIDENT_KERNEL(map_integers, MapArgs, MAP_THREADS, 12) {
   map_light_rows<DigitsOp>(args, [](DigitsOp, const Row& row, Out& out) {
     const i64 value = sign_extended(number_at(row.column(0), row.row_in(0)), row.column(0).width);
     const u64 size = value < 0 ? -static_cast<u64>(value) : value;

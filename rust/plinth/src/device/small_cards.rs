@@ -8,10 +8,14 @@ const CARDS: [(&str, u64, u64); 3] = [("T4", 1024, 64 << 10), ("A10G", 1536, 100
 /// What one block may have on any of them, unless its launch asks for more, which none does.
 const BLOCK_THREADS: u64 = 1024;
 const BLOCK_SHARED_BYTES: u64 = 48 << 10;
+/// Later cards' code is assembled from the PTX, which fails if a kernel asks for more threads than they hold.
+const LATER_RESIDENT_THREADS: u64 = 1536;
 
 struct Needs {
     name: String,
     threads: u64,
+    /// The blocks that it asks a multiprocessor to hold at once.
+    blocks: u64,
     shared_bytes: u64,
 }
 
@@ -30,14 +34,15 @@ fn kernels_under(path: &Path) -> Vec<Needs> {
 
 /// Shared memory that several kernels of a module name is declared `outside` them.
 fn needs_of(entry: &str, outside: &str) -> Needs {
-    let threads = entry.split_once(".maxntid ").unwrap().1.split([',', '\n']).next().unwrap().trim().parse().unwrap();
+    let number_after = |directive| entry.split_once(directive)?.1.split([',', '\n']).next()?.trim().parse().ok();
+    let (threads, blocks) = (number_after(".maxntid ").unwrap(), number_after(".minnctapersm ").unwrap_or(1));
     let declarations = entry.lines().chain(outside.lines()).filter(|line| line.trim().starts_with(".shared "));
     let bytes = |line: &str| {
         let words = Vec::from_iter(line.split([' ', '[', ']', ';']).filter(|word| !word.trim().is_empty()));
         let (bits, name, count) = (words[3][2..].parse::<u64>().unwrap(), words[4], words.get(5));
         if entry.contains(name) { bits / 8 * count.map_or(1, |count| count.parse().unwrap()) } else { 0 }
     };
-    Needs { name: entry.split('(').next().unwrap().into(), threads, shared_bytes: declarations.map(bytes).sum() }
+    Needs { name: entry.split('(').next().unwrap().into(), threads, blocks, shared_bytes: declarations.map(bytes).sum() }
 }
 
 #[test]
@@ -47,10 +52,12 @@ fn every_kernel_fits_the_t4_the_a10g_and_the_l4() {
     }
     let kernels = kernels_under(Path::new(env!("OUT_DIR")));
     assert!(kernels.len() > 100 && kernels.iter().any(|kernel| kernel.shared_bytes > 32 << 10));
-    for (Needs { name, threads, shared_bytes }, (card, most_threads, most_bytes)) in
+    assert!(kernels.iter().any(|kernel| kernel.blocks > 1));
+    for (Needs { name, threads, blocks, shared_bytes }, (card, most_threads, most_bytes)) in
         kernels.iter().flat_map(|kernel| CARDS.map(|card| (kernel, card)))
     {
         assert!(*threads <= most_threads.min(BLOCK_THREADS), "{name} has {threads} threads, too many for the {card}");
         assert!(*shared_bytes <= most_bytes.min(BLOCK_SHARED_BYTES), "{name} shares {shared_bytes} on the {card}");
+        assert!(threads * blocks <= LATER_RESIDENT_THREADS, "{name} asks for {blocks} blocks of {threads} threads");
     }
 }
