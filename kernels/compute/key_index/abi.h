@@ -31,7 +31,7 @@ struct KeyIndexArgs {
   Output<uint32_t> ids;
   // A bit for each row that entered a new key.
   Output<uint32_t> entered;
-  // For each word of `entered`, first how many bits it has and then how many come before it.
+  // For each word of `entered`: how many bits it has, then how many come before it, and last that above the word.
   Output<uint64_t> ranks;
   // The row that entered each new key.
   Output<uint32_t> new_rows;

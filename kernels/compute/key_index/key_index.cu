@@ -187,11 +187,12 @@ PLINTH_DEVICE void ids_of(const KeyIndexArgs& args, Numbers places, const u32 (&
   const Numbers fresh =
       places.where([&](u32 i) { return references[i] >= args.known_count && references[i] != NO_ROW; });
   const auto row_of = [&](u32 i) { return references[i] - args.known_count; };
-  u32 entered[NUMBERS_PER_THREAD] = {};
+  u64 ranks[NUMBERS_PER_THREAD] = {};
   places.each([&](u32 i) { ids[i] = references[i]; });
-  fresh.each(
-      [&](u32 i) { ids[i] = args.ranks[row_of(i) / WARP_SIZE], entered[i] = args.entered[row_of(i) / WARP_SIZE]; });
-  fresh.each([&](u32 i) { ids[i] += args.known_count + __popc(entered[i] & low_bits(row_of(i) % WARP_SIZE)); });
+  fresh.each([&](u32 i) { ranks[i] = args.ranks[row_of(i) / WARP_SIZE]; });
+  fresh.each([&](u32 i) {
+    ids[i] = args.known_count + (ranks[i] >> 32) + __popc(ranks[i] & low_bits(row_of(i) % WARP_SIZE));
+  });
 }
 
 template <class Bits>
@@ -226,10 +227,20 @@ PLINTH_RESIDENT_KERNEL(insert_keys, KeyIndexArgs, KEY_THREADS, 6) { insert_rows<
 // The same for one column whose values fit a word.
 PLINTH_RESIDENT_KERNEL(insert_numbers, KeyIndexArgs, KEY_THREADS, 4) { insert_rows<NUMBERS_PER_THREAD>(args); }
 
+// Puts each word of args.entered beside its rank, since every row will load both from a place of its own.
+//
+// Work:    a thread for each word.
+// Writes:  args.ranks, in place.
+// Failure: none.
+PLINTH_KERNEL(pair_ranks, KeyIndexArgs, KEY_THREADS) {
+  const u64 word = thread_in_grid();
+  if (word < args.ranks.size) args.ranks[word] = args.ranks[word] << 32 | args.entered[word];
+}
+
 // Replaces each reference to a row with its key's id.
 //
 // Work:    a grid that fills the card.
-// Reads:   args.entered, and the prefix sums in args.ranks.
+// Reads:   args.ranks, once they are paired.
 // Writes:  args.ids, args.slots and args.new_rows.
 // Failure: none.
 PLINTH_KERNEL(number_keys, KeyIndexArgs, KEY_THREADS) {

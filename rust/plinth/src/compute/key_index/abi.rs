@@ -26,7 +26,7 @@ pub struct KeyIndexArgs {
     pub ids: Output<u32>,
     /// A bit for each row that entered a new key.
     pub entered: Output<u32>,
-    /// For each word of `entered`, first how many bits it has and then how many come before it.
+    /// For each word of `entered`: how many bits it has, then how many come before it, and last that above the word.
     pub ranks: Output<u64>,
     /// The row that entered each new key.
     pub new_rows: Output<u32>,

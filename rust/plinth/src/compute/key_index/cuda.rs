@@ -17,6 +17,7 @@ kernels! {
         ENTER_KNOWN: KeyIndexArgs = "enter_known_keys", KEY_THREADS;
         INSERT: KeyIndexArgs = "insert_keys", KEY_THREADS;
         INSERT_NUMBERS: KeyIndexArgs = "insert_numbers", KEY_THREADS;
+        PAIR_RANKS: KeyIndexArgs = "pair_ranks", KEY_THREADS;
         NUMBER: KeyIndexArgs = "number_keys", KEY_THREADS;
         PROBE: ProbeArgs = "probe_keys", KEY_THREADS;
         NORMALIZE: NormalizeArgs = "normalize_floats", KEY_THREADS;
@@ -86,8 +87,11 @@ fn try_table(
         return Ok(Continue(crowded_at));
     }
     let (row_buffer, new_rows) = work.array(new_keys)?;
-    let blocks = if new_keys == 0 { 0 } else { blocks_for(rows.len().max(slots)).min(work.resident_blocks(&NUMBER)?) };
-    work.launch(&NUMBER, blocks, KeyIndexArgs { new_rows, ..args })?;
+    if new_keys > 0 {
+        work.launch(&PAIR_RANKS, blocks_for(words), args)?;
+        let blocks = blocks_for(rows.len().max(slots)).min(work.resident_blocks(&NUMBER)?);
+        work.launch(&NUMBER, blocks, KeyIndexArgs { new_rows, ..args })?;
+    }
     Ok(Break(Inserted { ids: id_buffer, new_rows: row_buffer, table }))
 }
 
