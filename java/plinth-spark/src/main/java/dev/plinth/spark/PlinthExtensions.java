@@ -3,6 +3,7 @@ package dev.plinth.spark;
 import dev.plinth.spark.plan.Coalescing;
 import dev.plinth.spark.plan.PlinthRule;
 import dev.plinth.spark.plan.Transitions;
+import dev.plinth.spark.scan.DeltaListings;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.ColumnarRule;
@@ -23,6 +24,12 @@ public final class PlinthExtensions implements Function1<SparkSessionExtensions,
       @Override
       public Rule<SparkPlan> postColumnarTransitions() {
         return new Transitions();
+      }
+    });
+    extensions.injectColumnar(session -> new ColumnarRule() {
+      @Override
+      public Rule<SparkPlan> preColumnarTransitions() {
+        return new DeltaListings();
       }
     });
     // Adaptive execution applies columnar rules only as each stage starts, which is too late for `explain`.

@@ -2,6 +2,7 @@ package dev.plinth.spark;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.Scala;
@@ -11,6 +12,7 @@ import dev.plinth.spark.scan.ScannedTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.spark.TaskContext;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.datasources.FileFormat;
 import org.junit.jupiter.api.BeforeEach;
@@ -25,10 +27,11 @@ import scala.Product;
 @EnabledIfSystemProperty(named = "spark.sql.extensions", matches = ".*Delta.*")
 class DeltaTest extends TableDifferential {
   private static final String VECTORS = "'delta.enableDeletionVectors' = 'true'";
+  private static final String LOG_PARTITIONS = "spark.databricks.delta.snapshotPartitions";
 
   @BeforeEach
   void keepTheLogInOneTask() {
-    set("spark.databricks.delta.snapshotPartitions", 1);
+    set(LOG_PARTITIONS, 1);
     set("parquet.block.size", 8192);
   }
 
@@ -56,6 +59,23 @@ class DeltaTest extends TableDifferential {
     int before = spark.sparkContext().dagScheduler().numTotalJobs();
     assertEquals(1996, rows.collectAsList().size());
     assertEquals(before + 1, spark.sparkContext().dagScheduler().numTotalJobs());
+  }
+
+  @Test
+  void aLogOfManyPartitionsIsSearchedByFewTasks() {
+    create("default", "using delta tblproperties (" + VECTORS + ")");
+    spark.conf().unset(LOG_PARTITIONS);
+    run("delete from %s where id % 3 = 1");
+    String query = "select name from " + table + " where id > 5";
+    assertScans(query);
+    long before = nextTask();
+    assertEquals(1996, spark.sql(query).collectAsList().size());
+    long tasks = nextTask() - before;
+    assertTrue(tasks < 20, () -> tasks + " tasks");
+  }
+
+  private static long nextTask() {
+    return spark.range(0, 1, 1, 1).javaRDD().map(row -> TaskContext.get().taskAttemptId()).first();
   }
 
   @Test

@@ -180,12 +180,13 @@ public final class Shims {
     return replacing(scan, scan.dataFilters(), Scala.seq(filters));
   }
 
-  /** Only the first such argument is replaced, since all empty lists are one object. */
-  private static FileSourceScanExec replacing(FileSourceScanExec scan, Object old, Object replacement) {
+  /** A copy of a scan with another argument. Only the first such is replaced, since all empty lists are one object. */
+  @SuppressWarnings("unchecked") // A copy has the same class.
+  public static <T extends SparkPlan> T replacing(T scan, Object old, Object replacement) {
     Object[] arguments = IntStream.range(0, scan.productArity()).mapToObj(scan::productElement).toArray();
     int place = IntStream.range(0, arguments.length).filter(each -> arguments[each] == old).findFirst().orElseThrow();
     arguments[place] = replacement;
-    return (FileSourceScanExec) scan.makeCopy(arguments);
+    return (T) scan.makeCopy(arguments);
   }
 
   /** Every operator of a plan, those of its stages and subqueries included. */
