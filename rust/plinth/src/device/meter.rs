@@ -121,9 +121,11 @@ impl Meter {
         Ok((allocated, charge))
     }
 
-    /// What is neither in use nor set aside, of a device's `capacity`.
-    pub fn free_bytes(&self, capacity: u64) -> u64 {
-        self.ledger.lock().free(capacity, None)
+    /// What an `account`, or anyone who has none, may yet take of a device's `capacity`.
+    pub fn usable_bytes(&self, capacity: u64, account: Option<u64>) -> u64 {
+        let mut ledger = self.ledger.lock();
+        let allowed = ledger.account(account).map_or(u64::MAX, |account| account.ceiling - account.used);
+        ledger.free(capacity, account).min(allowed)
     }
 
     /// Sets `bytes` aside if they are free. Otherwise it sets aside what there is, if it `may_fall_short`.

@@ -236,7 +236,12 @@ impl Device {
 
     /// What is neither in use nor reserved.
     pub(crate) fn free_bytes(&self) -> u64 {
-        self.meter().free_bytes(self.capacity())
+        self.meter().usable_bytes(self.capacity(), None)
+    }
+
+    /// The same with what is left of the reservation that it draws on, and up to that one's ceiling.
+    pub(crate) fn usable_bytes(&self) -> u64 {
+        self.meter().usable_bytes(self.capacity(), self.account)
     }
 
     /// Makes ready for many allocations that come to about `bytes`.

@@ -42,7 +42,12 @@ fn needs_of(entry: &str, outside: &str) -> Needs {
         let (bits, name, count) = (words[3][2..].parse::<u64>().unwrap(), words[4], words.get(5));
         if entry.contains(name) { bits / 8 * count.map_or(1, |count| count.parse().unwrap()) } else { 0 }
     };
-    Needs { name: entry.split('(').next().unwrap().into(), threads, blocks, shared_bytes: declarations.map(bytes).sum() }
+    Needs {
+        name: entry.split('(').next().unwrap().into(),
+        threads,
+        blocks,
+        shared_bytes: declarations.map(bytes).sum(),
+    }
 }
 
 #[test]

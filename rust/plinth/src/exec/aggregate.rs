@@ -191,7 +191,9 @@ impl<'a> Pass<'a> {
             return self.task.step(self.bytes, &[&self.table], result).map(Outcome::Groups);
         }
         self.empty_table()?;
-        let queues = self.partitions.into_iter().flat_map(Partitions::into_queues).filter(|queue| !queue.is_empty());
+        let partitions = self.partitions.expect("the table has been emptied into them");
+        let runs = partitions.runs(0.0, self.task.share() / 8 / ROOM_FOR_TOTALS);
+        let queues = partitions.into_queues(&runs).into_iter().filter(|queue| !queue.is_empty());
         Ok(Outcome::Partitions(queues.map(|pieces| Source::Totals { pieces, level: self.level + 1 }).collect()))
     }
 }

@@ -175,7 +175,31 @@ impl Partitions {
         self.queues.iter_mut().zip(pieces).for_each(|(queue, piece)| queue.push(piece));
     }
 
-    pub fn into_queues(self) -> Vec<Queue> {
-        self.queues
+    /// Nobody knew how many partitions the rows would need, so most are small. This gives the lengths of runs of them
+    /// that have at most `bytes` together, with `more` for each row, or else are one alone.
+    pub fn runs(&self, more: f64, bytes: u64) -> Vec<usize> {
+        let (mut runs, mut total) = (Vec::new(), 0);
+        for weight in self.queues.iter().map(|queue| queue.bytes + (queue.rows() as f64 * more) as u64) {
+            total += weight;
+            match runs.last_mut() {
+                Some(length) if total <= bytes => *length += 1,
+                _ => {
+                    runs.push(1);
+                    total = weight;
+                }
+            }
+        }
+        runs
+    }
+
+    /// A queue for each of some [`Self::runs`].
+    pub fn into_queues(self, runs: &[usize]) -> Vec<Queue> {
+        let mut queues = self.queues.into_iter();
+        let joined = |&length: &usize| {
+            let mut run = Queue::default();
+            queues.by_ref().take(length).flat_map(|queue| queue.pieces).for_each(|piece| run.push(piece));
+            run
+        };
+        runs.iter().map(joined).collect()
     }
 }

@@ -1,10 +1,8 @@
 //! Reservations, and the order in which they are served.
 
 use std::collections::BTreeMap;
-use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
-use std::{iter, thread};
 
 use parking_lot::{FairMutex, Mutex};
 
@@ -14,25 +12,23 @@ use crate::cancel::PATIENCE;
 use crate::device::{Account, Reservation};
 use crate::{Canceller, Device, ErrorKind, Result, Stream};
 
-/// The host's part of a spill takes the longest, so this many values are packed, encrypted and written at once.
+/// The host's part of a spill takes the longest, so up to this many tasks pack, encrypt and write at once.
 pub(super) const MOST_LANES: usize = 16;
-/// Fewer bytes than this are not worth a thread.
-const LANE_BYTES: u64 = 16 << 20;
-/// Everyone waits while values spill. So if that gives the lanes work, this fraction of the device is freed in one go.
-const SPILLED_TOGETHER: u64 = 16;
+/// Tasks spill ahead of need to keep this fraction of a device free, and their lanes share it as scratch.
+const HEADROOM: u64 = 8;
+/// A lane with less scratch than this would pack no faster than one with none.
+const LEAST_LANE_BYTES: u64 = 512 << 10;
 
 /// A device has one.
 pub(crate) struct Manager {
     /// The readers and the plans that are open.
     pub readers: Census,
     pub plans: Census,
-    /// Only its holder spills or waits for memory, so a large reservation is not starved by small ones.
+    /// Only its holder reserves or waits for memory, so a large reservation is not starved by small ones.
     head_of_line: FairMutex<()>,
-    /// The values that are on the device, oldest first.
+    /// The values that are on the device, by when each was last used.
     resident: Mutex<BTreeMap<u64, Weak<dyn Slot>>>,
-    ids_given: AtomicU64,
-    /// The threads that are spilling, which share the free memory.
-    pub lanes: Census,
+    clock: AtomicU64,
     pub(super) store: Arc<Store>,
 }
 
@@ -72,19 +68,24 @@ impl Permit {
     }
 }
 
-struct Claim(Arc<dyn Slot>);
+struct Claim {
+    slot: Arc<dyn Slot>,
+    bytes_to_restore: u64,
+}
 
 impl Claim {
-    fn new(handle: &dyn Handle) -> Self {
-        let slot = handle.slot();
-        slot.claims().fetch_add(1, Ordering::SeqCst);
-        Self(slot)
+    fn all_of(handles: &[&dyn Handle]) -> Vec<Self> {
+        handles
+            .iter()
+            .map(|handle| handle.slot())
+            .map(|slot| Self { bytes_to_restore: slot.clone().claim(), slot })
+            .collect()
     }
 }
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        self.0.claims().fetch_sub(1, Ordering::SeqCst);
+        self.slot.claims().fetch_sub(1, Ordering::SeqCst);
     }
 }
 
@@ -100,34 +101,10 @@ impl Device {
         self.meter().set_share(bytes);
         let _turn = self.memory().head_of_line.lock();
         while let excess @ 1.. = self.memory_use().live_bytes.saturating_sub(bytes)
-            && self.spill(excess)?
+            && self.memory().spill(excess, None)?
         {}
         self.trim();
         Ok(())
-    }
-
-    /// Spills the oldest values that nobody has claimed, up to about `bytes`, and says whether there were any. Only the
-    /// head of the line may call this.
-    fn spill(&self, bytes: u64) -> Result<bool> {
-        let (values, total) = self.memory().oldest_idle(bytes);
-        let lanes = values.len().min(MOST_LANES).min((total / LANE_BYTES) as usize);
-        if lanes <= 1 {
-            return values.iter().try_for_each(|value| value.spill(None)).map(|()| !values.is_empty());
-        }
-        let left = Mutex::new(values.into_iter());
-        let lane = |_place: Enrolment| {
-            let stream = self.new_stream()?;
-            iter::from_fn(|| left.lock().next()).try_for_each(|value| value.spill(Some(&stream)))
-        };
-        thread::scope(|scope| {
-            let mut places = Vec::from_iter((0..lanes).map(|_| self.memory().lanes.enrol()));
-            // A lane whose thread cannot start leaves its values to the others.
-            let start = |place| thread::Builder::new().spawn_scoped(scope, move || lane(place)).ok();
-            let helpers = Vec::from_iter(places.drain(1..).filter_map(start));
-            let own = lane(places.remove(0));
-            let outcomes = helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|cause| resume_unwind(cause)));
-            outcomes.fold(own, Result::and).map(|()| true)
-        })
     }
 
     pub(crate) fn memory(&self) -> &Manager {
@@ -136,39 +113,49 @@ impl Device {
             plans: Census::default(),
             head_of_line: FairMutex::new(()),
             resident: Mutex::default(),
-            ids_given: AtomicU64::new(0),
-            lanes: Census::default(),
+            clock: AtomicU64::new(0),
             store: Arc::new(Store::new(settings)),
         })
     }
 }
 
 impl Manager {
-    pub(super) fn new_id(&self) -> u64 {
-        self.ids_given.fetch_add(1, Ordering::Relaxed)
+    /// Notes that a value is on the device and has just been used, and gives the time of that.
+    pub(super) fn note_used(&self, slot: Weak<dyn Slot>, last_used: u64) -> u64 {
+        let (now, mut resident) = (self.clock.fetch_add(1, Ordering::Relaxed), self.resident.lock());
+        resident.remove(&last_used);
+        resident.insert(now, slot);
+        now
     }
 
-    pub(super) fn note_resident(&self, id: u64, slot: Weak<dyn Slot>) {
-        self.resident.lock().insert(id, slot);
+    pub(super) fn note_gone(&self, last_used: u64) {
+        self.resident.lock().remove(&last_used);
     }
 
-    pub(super) fn note_gone(&self, id: u64) {
-        self.resident.lock().remove(&id);
-    }
-
-    /// The oldest values that nobody has claimed, until they have `bytes`, and the bytes that they have.
-    fn oldest_idle(&self, bytes: u64) -> (Vec<Arc<dyn Slot>>, u64) {
-        // A value's last owner may be this thread, and dropping it takes the lock.
-        let at = |from| self.resident.lock().range(from..).next().map(|(id, slot)| (*id, slot.clone()));
-        let (mut values, mut total, mut from) = (Vec::new(), 0, 0);
-        while let Some((id, slot)) = at(from).filter(|_| total < bytes.max(1)) {
-            if let Some(slot) = slot.upgrade().filter(|slot| slot.claims().load(Ordering::SeqCst) == 0) {
-                total += slot.bytes_on_device();
-                values.push(slot);
-            }
-            from = id + 1;
+    /// Spills about `bytes` of the values that have been idle the longest, and says whether there were any.
+    fn spill(&self, bytes: u64, lane: Option<&Stream>) -> Result<bool> {
+        let (mut freed, mut has_found) = (0, false);
+        while freed < bytes.max(1)
+            && let Some(value) = self.take_idlest()
+        {
+            (freed, has_found) = (freed + value.spill(lane)?, true);
         }
-        (values, total)
+        Ok(has_found)
+    }
+
+    /// Takes the first value that nobody has claimed off the list, so that no other lane waits for it.
+    fn take_idlest(&self) -> Option<Arc<dyn Slot>> {
+        // A value's last owner may be this thread, and dropping it takes the lock.
+        let at = |from| self.resident.lock().range(from..).next().map(|(time, slot)| (*time, slot.clone()));
+        let mut from = 0;
+        while let Some((time, slot)) = at(from) {
+            let idle = slot.upgrade().filter(|slot| slot.claims().load(Ordering::SeqCst) == 0);
+            if idle.is_some() && self.resident.lock().remove(&time).is_some() {
+                return idle;
+            }
+            from = time + 1;
+        }
+        None
     }
 
     fn wait_in_line(&self, canceller: &Canceller) -> Result<impl Sized> {
@@ -188,16 +175,24 @@ impl Stream {
         needed: &[&dyn Handle],
         canceller: &Canceller,
     ) -> Result<Permit> {
-        let (device, manager) = (self.device(), self.device().memory());
-        let (_turn, meter) = (manager.wait_in_line(canceller)?, device.meter());
-        let claims: Vec<_> = needed.iter().map(|handle| Claim::new(*handle)).collect();
-        let bytes = claims.iter().map(|claim| claim.0.bytes_to_restore()).fold(bytes, u64::saturating_add);
+        let (device, manager, meter) = (self.device(), self.device().memory(), self.device().meter());
+        let mut turn = manager.wait_in_line(canceller)?;
+        if let Some((scratch, excess)) = self.lane_for(bytes) {
+            let claims = Claim::all_of(needed);
+            drop(turn);
+            // The memory is not needed yet. If it comes to be, the next try meets the same failure.
+            let _ = manager.spill(excess, Some(&self.drawing_on(&scratch)));
+            drop((claims, scratch));
+            turn = manager.wait_in_line(canceller)?;
+        }
+        let (_turn, claims) = (turn, Claim::all_of(needed));
+        let bytes = claims.iter().map(|claim| claim.bytes_to_restore).fold(bytes, u64::saturating_add);
         loop {
             // No reservation starts but this one, so once there is no other, all that can spill is idle.
             let (releases, is_alone) = (meter.releases(), !meter.has_reservations());
             let shortfall = bytes.saturating_sub(device.free_bytes());
-            let (is_short, ample) = (shortfall > 0, device.capacity() / SPILLED_TOGETHER);
-            if is_short && device.spill(if ample > LANE_BYTES { shortfall.max(ample) } else { shortfall })? {
+            let is_short = shortfall > 0;
+            if is_short && manager.spill(shortfall, None)? {
                 canceller.check()?;
             } else if let Some(reservation) = meter.reserve(bytes, ceiling, device.capacity(), is_alone && is_short) {
                 let is_short = reservation.account().granted < bytes;
@@ -207,6 +202,16 @@ impl Stream {
                 canceller.check()?;
             }
         }
+    }
+
+    /// If taking `bytes` would cut into the headroom, gives the scratch of a lane and the bytes for it to spill. That
+    /// happens out of the line, so other tasks work or spill meanwhile.
+    fn lane_for(&self, bytes: u64) -> Option<(Reservation, u64)> {
+        let (device, headroom) = (self.device(), self.device().capacity() / HEADROOM);
+        let excess = bytes.saturating_add(headroom).saturating_sub(device.free_bytes()).min(bytes);
+        let scratch = headroom / MOST_LANES as u64;
+        let reserve = || device.meter().reserve(scratch, scratch, device.capacity(), false);
+        (excess > 0 && scratch >= LEAST_LANE_BYTES).then(reserve).flatten().map(|scratch| (scratch, excess))
     }
 
     /// Does `work` under a permit for `bytes`, and again with more while it runs out of memory and there is more to
@@ -238,7 +243,7 @@ impl Stream {
     /// the card is shared, or its free ranges are scattered. Says whether anything spilled.
     pub(crate) fn spill_for_driver(&self, bytes: u64, needed: &[&dyn Handle], canceller: &Canceller) -> Result<bool> {
         let _turn = self.device().memory().wait_in_line(canceller)?;
-        let _claims: Vec<_> = needed.iter().map(|handle| Claim::new(*handle)).collect();
-        self.device().spill(bytes)
+        let _claims = Claim::all_of(needed);
+        self.device().memory().spill(bytes, None)
     }
 }

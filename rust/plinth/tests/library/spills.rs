@@ -1,5 +1,6 @@
 //! Plans whose state is larger than their device, alone and side by side.
 
+use std::sync::Barrier;
 use std::{fs, iter, slice, thread};
 
 use plinth::{
@@ -99,22 +100,31 @@ fn a_batch_of_any_shape_comes_back_as_it_was() {
 }
 
 #[test]
-fn large_values_spill_side_by_side_and_come_back_in_order() {
-    const ROWS: i64 = 1 << 20;
-    let (stream, host) =
-        (open(Device::builder().choice(DeviceChoice::Cpu).memory_limit(1 << 30).spill_host_limit(0)), cpu());
-    let batch = move |part: i64| Batch::from_columns([("x", longs(&host, part * ROWS..(part + 1) * ROWS))]);
-    let (input, stash) = (Plan::input(batch(0).unwrap().schema()), stream.stash(0));
-    let dealing = input.exchange(&Partitioning::round_robin(1, 0)).unwrap();
-    drain(stream.execute(&dealing, [Input::batches((0..12).map(batch)), Input::stash(&stash)]).unwrap()).unwrap();
-    stream.device().set_memory_share(0).unwrap();
-    assert!(live_bytes(&stream) == 0 && stream.device().spill_use().disk_bytes > 0);
+fn tasks_spill_ahead_of_need_and_their_rows_come_back_in_order() {
+    const ROWS: i64 = 1 << 16;
+    const PARTS: i64 = 64;
+    const ROOM: u64 = 64 << 20;
+    let device = open(Device::builder().choice(DeviceChoice::Cpu).memory_limit(ROOM).spill_host_limit(0));
+    let (device, all_dealt) = (device.device(), Barrier::new(4));
+    let task = || {
+        let (stream, host) = (device.new_stream().unwrap(), cpu());
+        let batch = move |part: i64| Batch::from_columns([("x", longs(&host, part * ROWS..(part + 1) * ROWS))]);
+        let (input, stash) = (Plan::input(batch(0).unwrap().schema()), stream.stash(0));
+        let dealing = input.exchange(&Partitioning::round_robin(1, 0)).unwrap();
+        let dealt = stream.execute(&dealing, [Input::batches((0..PARTS).map(batch)), Input::stash(&stash)]);
+        let dealt = dealt.and_then(drain);
+        all_dealt.wait();
+        let held = live_bytes(&stream);
+        all_dealt.wait();
+        assert!(dealt.unwrap().is_empty() && held <= ROOM / 16 * 15 && device.spill_use().disk_bytes > 0, "{held}");
 
-    stream.device().set_memory_share(1 << 30).unwrap();
-    let mut block = Some(Block::Stashed(stash, 0..1));
-    let back = drain(stream.execute(&input, [Input::blocks(move || Ok(block.take()))]).unwrap()).unwrap();
-    assert!(back.into_iter().flat_map(|batch| longs_of(&stream, &batch.columns()[0])).eq(0..12 * ROWS));
-    assert_holds_nothing(&stream);
+        let mut block = Some(Block::Stashed(stash, 0..1));
+        let mut back = stream.execute(&input, [Input::blocks(move || Ok(block.take()))]).unwrap();
+        let batches = iter::from_fn(|| back.next_batch().unwrap());
+        assert!(batches.flat_map(|batch| longs_of(&stream, &batch.columns()[0])).eq(0..PARTS * ROWS));
+    };
+    thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(task)));
+    assert_holds_nothing(&device.new_stream().unwrap());
 }
 
 #[test]

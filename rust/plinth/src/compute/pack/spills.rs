@@ -171,6 +171,5 @@ fn spill(
 /// The bytes that a round can compress. Where even the least do not fit, they are written plain.
 fn affordable(stream: &Stream) -> u64 {
     const LEAST_ROUND_BYTES: u64 = 64 << 10;
-    let (device, lanes) = (stream.device(), stream.device().memory().lanes.count().max(1));
-    (device.free_bytes() / lanes / SCRATCH_COPIES).clamp(LEAST_ROUND_BYTES, MOST_ROUND_BYTES)
+    (stream.device().usable_bytes() / SCRATCH_COPIES).clamp(LEAST_ROUND_BYTES, MOST_ROUND_BYTES)
 }

@@ -124,6 +124,8 @@ impl Joiner {
         let size = self.batch_bytes();
         let (builts, probings) =
             (self.deal(BUILT, built, level, size)?, self.deal(PROBE, Intake::new(probing), level, size)?);
+        let runs = builts.runs(self.index_bytes(), task.share() / 8);
+        let (builts, probings) = (builts.into_queues(&runs), probings.into_queues(&runs));
         let (this, all_rows) = (self.clone(), builts.iter().map(Queue::rows).sum::<u64>());
         let mut partitions = builts.into_iter().zip(probings);
         Ok(in_turn(move || {
@@ -140,7 +142,7 @@ impl Joiner {
         }))
     }
 
-    fn deal(&self, side: usize, mut rows: Intake, level: u32, size: u64) -> Result<Vec<Queue>> {
+    fn deal(&self, side: usize, mut rows: Intake, level: u32, size: u64) -> Result<Partitions> {
         let (task, keys, mut partitions) = (&self.task, &self.join.sides[side].keys, Partitions::new(level, size));
         while let Some(mut parked) = rows.next_ample(task)? {
             let row_bytes = parked.row_bytes + keys.row_bytes() + DEAL_BYTES;
@@ -151,7 +153,7 @@ impl Joiner {
                 partitions.add(pieces);
             }
         }
-        Ok(partitions.into_queues())
+        Ok(partitions)
     }
 
     /// The probing rows come in the same batches each time, so each batch keeps its marks until the last chunk.
@@ -179,8 +181,12 @@ impl Joiner {
     }
 
     fn next_chunk(&self, built: &mut Intake) -> Result<Vec<Parked>> {
-        let more = self.join.sides[BUILT].keys.row_bytes() + INDEX_BYTES;
-        built.take(&self.task, more, (self.task.share() / 4).min(MOST_TABLE_BYTES))
+        built.take(&self.task, self.index_bytes(), (self.task.share() / 4).min(MOST_TABLE_BYTES))
+    }
+
+    /// What a table takes for each built row, beside the row.
+    fn index_bytes(&self) -> f64 {
+        self.join.sides[BUILT].keys.row_bytes() + INDEX_BYTES
     }
 
     fn table_of(&self, chunk: Vec<Parked>) -> Result<JoinTable> {

@@ -39,10 +39,11 @@ public final class PlinthPlugin implements SparkPlugin {
         return Map.of();
       }
 
-      /** The one message that an executor sends has a card that it uses, and its own id. */
+      /** The one message that an executor sends has a card that it uses, its own id, and the bytes for each task. */
       @Override
       public Object receive(Object message) {
-        return Gpus.report(((String[]) message)[0], ((String[]) message)[1]);
+        String[] parts = (String[]) message;
+        return Gpus.report(parts[0], parts[1], Long.parseLong(parts[2]));
       }
     };
   }
@@ -54,7 +55,7 @@ public final class PlinthPlugin implements SparkPlugin {
       public void init(PluginContext context, Map<String, String> extraSettings) {
         var settings = new Settings.Executor(context.conf());
         Devices.start(settings, Devices.gpusAmong(context.resources()),
-            card -> (int) context.ask(new String[] {card, context.executorID()}));
+            (card, bytes) -> (int) context.ask(new String[] {card, context.executorID(), Long.toString(bytes)}));
       }
 
       @Override

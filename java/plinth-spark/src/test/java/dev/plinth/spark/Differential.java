@@ -136,7 +136,7 @@ abstract class Differential {
   void restart(Map<String, String> settings, String... gpus) {
     SparkConf conf = spark.sparkContext().getConf();
     settings.forEach(conf::set);
-    Devices.start(new Settings.Executor(conf), List.of(gpus), card -> sharers);
+    Devices.start(new Settings.Executor(conf), List.of(gpus), (card, bytes) -> sharers);
     hasRestarted = true;
   }
 

@@ -113,7 +113,9 @@ class ExecutorTest extends Differential {
     assertRuns("select count(*) from (select distinct k from keys)");
     assertTrue(device("cuda").memoryUse().totalSpilledBytes() > 0);
     assertEquals(List.of(1, 2, 2, 1),
-        Stream.of("ax", "ay", "ax", "bx").map(it -> Gpus.report(it.substring(0, 1), it.substring(1))).toList());
+        Stream.of("ax", "ay", "ax", "bx")
+            .map(it -> Gpus.report(it.substring(0, 1), it.substring(1), Long.MAX_VALUE))
+            .toList());
   }
 
   @Test

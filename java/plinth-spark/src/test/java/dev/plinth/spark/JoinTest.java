@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.plinth.spark.base.Settings;
+import dev.plinth.spark.plan.Gpus;
 import dev.plinth.spark.plan.PlinthBroadcastExec;
 import dev.plinth.spark.plan.PlinthJoinExec;
 import dev.plinth.spark.plan.PlinthShuffleExec;
@@ -105,6 +106,25 @@ class JoinTest extends Differential {
                      .anyMatch(read -> ((AQEShuffleReadExec) read).hasSkewedPartition()),
           outcome.plan()::toString);
     }
+  }
+
+  @Test
+  void aSmallCardGetsTasksWhoseTablesFit() {
+    table("many", "select id as k, -id as v from range(0, 1700000, 1, 2)");
+    set(BROADCAST_BYTES, -1);
+    set(PARTITIONS, 32);
+    String query = "select max(a.v - b.v) from many a join many b using (k)";
+    assertEquals(2, tasksOf(query));
+    try {
+      Gpus.report("card", "executor", 64 << 20);
+      assertEquals(4, tasksOf(query));
+    } finally {
+      Gpus.forget();
+    }
+  }
+
+  private int tasksOf(String query) {
+    return ((AQEShuffleReadExec) assertWhole(query).operators(AQEShuffleReadExec.class).get(0)).partitionSpecs().size();
   }
 
   @Test

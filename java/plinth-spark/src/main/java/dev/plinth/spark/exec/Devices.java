@@ -58,9 +58,9 @@ public final class Devices {
     this.assigned = assigned;
   }
 
-  /** Tells the driver that this executor uses a card, and gives how many do. */
+  /** Tells the driver that this executor uses a card, with some bytes for each task, and gives how many executors do. */
   public interface Sharers {
-    int of(String card) throws Exception;
+    int of(String card, long taskBytes) throws Exception;
   }
 
   /** Opens the executor's devices in the background, so that the first query finds them ready. */
@@ -167,13 +167,18 @@ public final class Devices {
     return Device.builder()
         .choice(choice)
         .pinnedLimit(pinnedBytes())
-        .spillHostLimit(settings.overheadBytes / 8)
+        .spillHostLimit(choice.equals("cpu") ? settings.overheadBytes / 8 : Math.max(0, halfForEachGpu() - pinnedBytes()))
         .spillDirectories(spillDirectories());
   }
 
-  /** The most pinned memory of each GPU. Half of the overhead is left to the JVM and the driver. */
+  /** What each GPU may pin and spill to. The other half of the overhead is left to the JVM and the driver. */
+  private long halfForEachGpu() {
+    return settings.overheadBytes / 2 / Math.max(1, assigned.size());
+  }
+
+  /** The most pinned memory of each GPU. */
   long pinnedBytes() {
-    long share = Math.min(MOST_PINNED_BYTES, settings.overheadBytes * 3 / 8 / Math.max(1, assigned.size()));
+    long share = Math.min(MOST_PINNED_BYTES, halfForEachGpu() * 3 / 4);
     return Math.max(share, LEAST_PINNED_BYTES_A_TASK * settings.taskSlots);
   }
 
@@ -207,11 +212,12 @@ public final class Devices {
     } while (pause());
   }
 
-  private static void share(Device device, Sharers sharers) throws Exception {
+  private void share(Device device, Sharers sharers) throws Exception {
     DeviceInfo card = Device.list().stream().filter(it -> it.choice().equals(device.choice())).findAny().orElseThrow();
-    int count = sharers.of(card.uuid().orElse(card.choice()));
+    long bytes = card.memoryBytes().orElse(CHOSEN_HOST_BYTES);
+    long taskBytes = Math.min(bytes, settings.memoryLimit.orElse(bytes)) / settings.taskSlots;
+    int count = sharers.of(card.uuid().orElse(card.choice()), taskBytes);
     if (device.isGpu()) {
-      long bytes = card.memoryBytes().orElseThrow();
       device.setMemoryShare(count <= 1 ? bytes : Math.max(bytes / count - CONTEXT_BYTES, bytes / count / 2));
     }
   }

@@ -31,6 +31,8 @@ public final class Coalescing extends Rule<SparkPlan> implements AQEShuffleReadR
   private static final long LEAST_TASK_BYTES = 16 << 20;
 
   private static final long MOST_TASK_BYTES = 1 << 30;
+  /** A task with this fraction of its memory in rows builds one table of them, and need not deal them again. */
+  private static final long ROOM_FOR_TABLES = 4;
 
   @Override
   public scala.collection.immutable.List<ShuffleOrigin> supportedShuffleOrigins() {
@@ -84,7 +86,8 @@ public final class Coalescing extends Rule<SparkPlan> implements AQEShuffleReadR
   /** Where each task's partitions start, and where the last end. They have equal shares, in whole waves. */
   private static int[] cut(long[] bytes, int wave) {
     long total = LongStream.of(bytes).sum();
-    long tasks = Math.min(1 + total / LEAST_TASK_BYTES, wave * (1 + total / wave / MOST_TASK_BYTES));
+    long most = Math.max(LEAST_TASK_BYTES, Math.min(MOST_TASK_BYTES, Gpus.taskBytes() / ROOM_FOR_TABLES));
+    long tasks = Math.min(1 + total / LEAST_TASK_BYTES, wave * (1 + total / wave / most));
     IntStream.Builder starts = IntStream.builder();
     long before = 0;
     long last = -1;

@@ -6,6 +6,7 @@ import dev.plinth.spark.exec.Devices;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 
@@ -16,20 +17,29 @@ public final class Gpus {
   /** One that has missed this many reports has ended. */
   private static final long MOST_SILENT_NANOS = TimeUnit.MILLISECONDS.toNanos(4 * Devices.REPORT_MILLIS);
 
+  private static final AtomicLong LEAST_TASK_BYTES = new AtomicLong(Long.MAX_VALUE);
+
   private Gpus() {}
 
   /** Starts on a new application. */
   public static void forget() {
     USERS.clear();
+    LEAST_TASK_BYTES.set(Long.MAX_VALUE);
   }
 
-  /** Notes that an executor uses a card, and gives how many do. */
-  public static int report(String card, String executor) {
+  /** Notes that an executor uses a card, with some bytes for each task, and gives how many do. */
+  public static int report(String card, String executor, long taskBytes) {
+    LEAST_TASK_BYTES.accumulateAndGet(taskBytes, Math::min);
     long now = System.nanoTime();
     Map<String, Long> users = USERS.computeIfAbsent(card, any -> new ConcurrentHashMap<>());
     users.put(executor, now);
     users.values().removeIf(last -> now - last > MOST_SILENT_NANOS);
     return users.size();
+  }
+
+  /** The device memory that a task can count on, as far as any executor has said. */
+  static long taskBytes() {
+    return LEAST_TASK_BYTES.get();
   }
 
   static void check(SparkContext spark) throws Declined {
