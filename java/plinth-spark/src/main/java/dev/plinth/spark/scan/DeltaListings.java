@@ -2,11 +2,14 @@ package dev.plinth.spark.scan;
 
 import dev.plinth.spark.base.Settings;
 import dev.plinth.spark.base.Shims;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.FilterExec;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.RDDScanExec;
 import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.storage.RDDBlockId;
 import scala.Option;
 
 /**
@@ -16,6 +19,7 @@ import scala.Option;
 public final class DeltaListings extends Rule<SparkPlan> {
   private static final String LOG = "Delta Table State";
   private static final String PARTITIONS = "spark.databricks.delta.snapshotPartitions";
+  private static final long LEAST_TASK_BYTES = 1 << 20;
 
   @Override
   public SparkPlan apply(SparkPlan plan) {
@@ -27,8 +31,14 @@ public final class DeltaListings extends Rule<SparkPlan> {
   }
 
   private static SparkPlan inOneWave(RDDScanExec scan) {
-    int wave = scan.sparkContext().defaultParallelism();
-    var joined = scan.rdd().coalesce(wave, false, Option.empty(), null).setName(scan.rdd().name());
+    long tasks = Math.min(1 + cachedBytes(scan.rdd()) / LEAST_TASK_BYTES, scan.sparkContext().defaultParallelism());
+    var joined = scan.rdd().coalesce((int) tasks, false, Option.empty(), null).setName(scan.rdd().name());
     return Shims.replacing(scan, scan.rdd(), joined);
+  }
+
+  /** The log is dealt by hash, so its first partition stands for all. One that is not cached may have any size. */
+  private static long cachedBytes(RDD<?> log) {
+    var copies = SparkEnv.get().blockManager().master().getBlockStatus(new RDDBlockId(log.id(), 0), false).values();
+    return copies.isEmpty() ? Long.MAX_VALUE : (copies.head().memSize() + copies.head().diskSize()) * log.getNumPartitions();
   }
 }
