@@ -63,6 +63,17 @@ class IcebergTest extends TableDifferential {
     assertScans("select * from " + table + " version as of " + before);
   }
 
+  @ParameterizedTest
+  @CsvSource({"file", "partition"})
+  void aFileOfPositionsDeletesOnlyFromTheFilesThatItNames(String granularity) {
+    create("", 2, "merge-on-read");
+    run("alter table %s set tblproperties ('write.delete.granularity' = '" + granularity + "')",
+        "insert into %s select * from %s where id > 100", "delete from %s where id % 7 = 2");
+    assertReads(table);
+    run("delete from %s where id % 5 = 1");
+    assertReads(table);
+  }
+
   /** Spark writes no such deletes. Flink does. */
   private void deleteWhereEqual(List<String> columns, Object[]... keys) throws Exception {
     Table loaded = loaded();

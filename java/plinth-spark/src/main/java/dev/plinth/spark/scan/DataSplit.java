@@ -28,7 +28,7 @@ abstract class DataSplit {
   }
 
   /** The rows of its file that the table has deleted. It need only be right about the split's own. */
-  BitSet deleted(ParquetFile file) throws Declined {
+  BitSet deleted(ParquetFile file) throws Declined, IOException {
     return new BitSet();
   }
 

@@ -50,7 +50,7 @@ import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReader;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 
-/** One task's splits of an {@link IcebergTable}. Its library opens the files and decodes the deletes. */
+/** One task's splits of an {@link IcebergTable}. Its library opens the files and decodes most deletes. */
 final class IcebergSplits {
   private final DeviceTask task;
   private final PartitionReaderFactory readers;
@@ -110,11 +110,14 @@ final class IcebergSplits {
           || scanned.deletes().stream().anyMatch(it -> it.keyMetadata() != null)) {
         throw new Declined("it is encrypted");
       }
-      InputFile file = fileOf(scanned.file());
+      return sourceOf(fileOf(scanned.file()), ahead);
+    }
+
+    private FileSource sourceOf(InputFile file, ReadAhead ahead) throws IOException {
       if (file instanceof HadoopInputFile) {
         return FileSource.of(((HadoopInputFile) file).getPath(), ((HadoopInputFile) file).getConf(), ahead);
       }
-      return ahead.open(path, file.getLength(), (offset, bytes) -> {
+      return ahead.open(file.location(), file.getLength(), (offset, bytes) -> {
         try (SeekableInputStream in = file.newStream()) {
           if (in instanceof RangeReadable) {
             ((RangeReadable) in).readFully(offset, bytes);
@@ -127,7 +130,7 @@ final class IcebergSplits {
     }
 
     @Override
-    BitSet deleted(ParquetFile file) throws Declined {
+    BitSet deleted(ParquetFile file) throws Declined, IOException {
       DeleteLoader loader = new BaseDeleteLoader(this::fileOf);
       List<DeleteFile> ofRows = new ArrayList<>();
       Map<Set<Integer>, List<DeleteFile>> ofKeys = new HashMap<>();
@@ -141,11 +144,7 @@ final class IcebergSplits {
         }
       }
       if (!path.equals(positionsPath)) {
-        BitSet rows = new BitSet();
-        if (!ofRows.isEmpty()) {
-          loader.loadPositionDeletes(ofRows, path).forEach(row -> delete(rows, row));
-        }
-        positions = rows;
+        positions = load(ofRows, loader);
         positionsPath = path;
       }
       BitSet deleted = ofKeys.isEmpty() ? positions : (BitSet) positions.clone();
@@ -153,6 +152,19 @@ final class IcebergSplits {
         each.mark(file, rows(), deleted);
       }
       return deleted;
+    }
+
+    /** The library reads several files at once, which an object store needs. One is the rule. */
+    private BitSet load(List<DeleteFile> ofRows, DeleteLoader loader) throws Declined, IOException {
+      BitSet rows = new BitSet();
+      if (ofRows.size() == 1 && ofRows.get(0).format() == FileFormat.PARQUET) {
+        try (ReadAhead ahead = new ReadAhead(task.context(), task.devices().settings().taskSlots)) {
+          PositionDeletes.mark(task.stream(), sourceOf(fileOf(ofRows.get(0)), ahead), path, rows);
+        }
+      } else if (!ofRows.isEmpty()) {
+        loader.loadPositionDeletes(ofRows, path).forEach(row -> delete(rows, row));
+      }
+      return rows;
     }
 
     private Collection<EqualityDeletes> load(Map<Set<Integer>, List<DeleteFile>> ofKeys, DeleteLoader loader)
