@@ -47,7 +47,10 @@ use crate::{Column, Result, Stream};
 pub(super) fn read(session: &Session, prefetcher: &Prefetcher, plan: &BatchPlan) -> Result<Vec<Column>> {
     let columns = (0..plan.schema.fields().len()).map(|index| ColumnPlan::new(plan, index));
     let (columns, readers) = (columns.collect::<Result<Vec<_>>>()?, session.stream.device().memory().readers.count());
-    let waves = if session.is_remote && !columns.is_empty() { vec![columns] } else { waves::deal(columns, readers) };
+    let waves = match session.is_remote && !columns.is_empty() {
+        true => vec![columns],
+        false => waves::deal(columns, readers, prefetcher.held_bytes()),
+    };
     let decoded = read_waves(session, prefetcher, &waves, plan.rows)?;
     let mut columns: Vec<_> = waves.iter().flatten().zip(decoded.into_iter().flatten()).collect();
     columns.sort_by_key(|(plan, _)| plan.index);

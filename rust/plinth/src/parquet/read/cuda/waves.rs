@@ -12,12 +12,14 @@ const LEAST_WAVE_BYTES: f64 = 8e6;
 const DECOMPRESSION_SPEED: f64 = 4.0;
 const DECODING_SPEED: f64 = 12.0;
 
-/// Where `readers` share the device, their work overlaps anyway, and each makes fewer waves.
-pub(super) fn deal(mut columns: Vec<ColumnPlan<'_>>, readers: u64) -> Vec<Vec<ColumnPlan<'_>>> {
+/// Where `readers` share the device, their work overlaps anyway, and each makes fewer waves. So does one whose bytes
+/// were mostly `prefetched`: it has no upload to hide behind, and each wave takes a core from the next batch's.
+pub(super) fn deal(mut columns: Vec<ColumnPlan<'_>>, readers: u64, prefetched: u64) -> Vec<Vec<ColumnPlan<'_>>> {
     columns.sort_by_cached_key(rank);
     let total = columns.iter().map(ColumnPlan::stored_bytes).sum::<u64>() as f64;
+    let later_waves = if prefetched as f64 > total / 2.0 { 1 } else { SHARES.len() };
     let mut waves = Vec::new();
-    for share in SHARES.iter().take(SHARES.len() / readers.max(1) as usize) {
+    for share in SHARES.iter().take(later_waves.min(SHARES.len() / readers.max(1) as usize)) {
         let wave = take_last(&mut columns, (total * share).max(LEAST_WAVE_BYTES) as u64);
         waves.push(wave);
     }
