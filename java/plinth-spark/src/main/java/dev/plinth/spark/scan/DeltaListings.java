@@ -2,12 +2,16 @@ package dev.plinth.spark.scan;
 
 import dev.plinth.spark.base.Settings;
 import dev.plinth.spark.base.Shims;
+import java.util.Set;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.execution.DeserializeToObjectExec;
 import org.apache.spark.sql.execution.FilterExec;
+import org.apache.spark.sql.execution.MapElementsExec;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.RDDScanExec;
+import org.apache.spark.sql.execution.SerializeFromObjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.storage.RDDBlockId;
 import scala.Option;
@@ -20,10 +24,12 @@ public final class DeltaListings extends Rule<SparkPlan> {
   private static final String LOG = "Delta Table State";
   private static final String PARTITIONS = "spark.databricks.delta.snapshotPartitions";
   private static final long LEAST_TASK_BYTES = 1 << 20;
+  private static final Set<Class<?>> ROW_BY_ROW = Set.of(ProjectExec.class, FilterExec.class,
+      DeserializeToObjectExec.class, MapElementsExec.class, SerializeFromObjectExec.class);
 
   @Override
   public SparkPlan apply(SparkPlan plan) {
-    if (plan instanceof ProjectExec || plan instanceof FilterExec) {
+    if (ROW_BY_ROW.contains(plan.getClass())) {
       return plan.mapChildren(this::apply);
     }
     boolean isLog = plan instanceof RDDScanExec && String.valueOf(((RDDScanExec) plan).rdd().name()).startsWith(LOG);
