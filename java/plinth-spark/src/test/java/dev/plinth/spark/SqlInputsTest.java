@@ -33,6 +33,7 @@ class SqlInputsTest extends Differential {
   private static final Pattern VIEW = Pattern.compile("(?is)create +(?:or +replace +)?temp(?:orary)? +view +(\\w+).*");
   private static final Pattern QUERY =
       Pattern.compile("(?is)[(\\s]*(select|with|values|table|from)\\b(?!.*\\binsert\\b).*");
+  private static final Pattern OPERATOR = Pattern.compile("Plinth[A-Z]");
   private static final String PEOPLE = "unique1 int, unique2 int, two int, four int, ten int, twenty int, hundred int, "
       + "thousand int, twothousand int, fivethous int, tenthous int, odd int, even int, stringu1 string, "
       + "stringu2 string, string4 string";
@@ -131,7 +132,7 @@ class SqlInputsTest extends Differential {
     session.conf().set(Settings.ENABLED, true);
     Answer found = Answer.of(session, query);
     compared++;
-    ranOnPlinth += Answer.of(session, "explain " + query).rows().toString().contains("Plinth") ? 1 : 0;
+    ranOnPlinth += OPERATOR.matcher(Answer.of(session, "explain " + query).rows().toString()).find() ? 1 : 0;
     session.conf().set(Settings.ENABLED, false);
     boolean isSettled = found.equals(plain) || !plain.equals(Answer.of(session, query));
     return isSettled ? Optional.empty()
