@@ -48,17 +48,36 @@ class BasicCursor {
 
   PLINTH_DEVICE uint4 load128(Index position) const { return to_vector(load_words<4>(position)); }
 
-  // The same at COUNT positions that are `stride` apart. In the middle of the span all the loads are in flight at once.
+  // The same at COUNT positions that are a multiple of 16 apart, and may be before the start. In the middle of the span
+  // all the loads are in flight at once, and there are a fifth as many if the position has no skew.
   template <u32 COUNT>
   PLINTH_DEVICE void load128(Index position, u32 stride, uint4 (&vectors)[COUNT]) const {
-    if (is_in_middle(position, (COUNT - 1) * stride + 16)) {
-#pragma unroll
-      for (u32 i = 0; i < COUNT; ++i) vectors[i] = to_vector(words_in_middle<4>(position + i * stride));
-    } else {
+    const Index count = (COUNT - 1) * stride + 16;
+    if (!is_in_middle(position, count)) {
 #pragma unroll
       for (u32 i = 0; i < COUNT; ++i)
-        vectors[i] = position + i * stride < size_ ? load128(position + i * stride) : uint4{};
+        vectors[i] = position + i * stride + 15 < size_ + 15 ? load128(position + i * stride) : uint4{};
+    } else if (skew(position) == 0) {
+#pragma unroll
+      for (u32 i = 0; i < COUNT; ++i)
+        vectors[i] = bytes().slice(position, count).template as<const uint4>()[i * stride / 16];
+    } else {
+#pragma unroll
+      for (u32 i = 0; i < COUNT; ++i) vectors[i] = to_vector(words_in_middle<4>(position + i * stride));
     }
+  }
+
+  // How far a position is past an address that is a multiple of 16.
+  PLINTH_DEVICE u32 skew(Index position) const { return (reinterpret_cast<uintptr_t>(data_) + position) % 16; }
+
+  // Some bytes that it holds, whose reads then take no check each.
+  PLINTH_DEVICE Bytes part(Index position, Index count) const { return bytes().slice(position, count); }
+
+  // The aligned words that hold the `count` bytes at `position`, and one more. There are none if it is too near an end.
+  PLINTH_DEVICE Input<u32> words_around(Index position, Index count) const {
+    if (!is_in_middle(position, count + 3)) return {};
+    const u32 lead = skew(position) % 4;
+    return bytes().slice(position - lead, lead + count + 7).template as<const u32>();
   }
 
   // The words at `position`, by the fewest loads. The span must have 16 bytes to spare on either side of them.

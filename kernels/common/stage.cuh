@@ -9,8 +9,8 @@ namespace plinth {
 template <u32 SIZE>
 class Stage {
  public:
-  // Copies the bytes from `position` on, with zeros past the input's end. THREADS threads must call this, each with its
-  // own `rank`, and synchronise before any of them reads.
+  // Copies the bytes from `position` on, with zeros outside the input. That is quickest where it has no skew. THREADS
+  // threads must call this, each with its own `rank`, and synchronise before any of them reads.
   template <u32 THREADS>
   PLINTH_DEVICE void fill(const Cursor& input, u32 position, u32 rank) {
     constexpr u32 EACH = (VECTORS + THREADS - 1) / THREADS;

@@ -60,14 +60,15 @@ struct LzElements {
   LzPlace after;
   u32 count;
 
-  // Parses the elements that start in the `size` bytes at `from`, which must be inside the input. The whole block must
-  // call this, after a barrier that follows the last use of `parser`.
-  PLINTH_DEVICE LzElements(LzParser& parser, const Cursor& input, LzPlace from, u32 size) {
-    const LzWindow window = {parser.staged, input, from.read};
+  // Parses the elements from `from` on that start in a window of `size` bytes. It begins `lead` bytes earlier, under
+  // 16, and ends inside the input. The whole block must call this, after a barrier that follows the last use of
+  // `parser`.
+  PLINTH_DEVICE LzElements(LzParser& parser, const Cursor& input, LzPlace from, u32 size, u32 lead = 0) {
+    const LzWindow window = {parser.staged, input, from.read - lead};
     const Format format = {window};
-    parser.staged.template fill<LZ_THREADS>(input, from.read, threadIdx.x);
-    input.prefetch(from.read + LZ_WINDOW + threadIdx.x * LzFinder::SEGMENT);
-    const u32 start = parser.finder.find(format, parser.staged.vector(threadIdx.x));
+    parser.staged.template fill<LZ_THREADS>(input, window.start, threadIdx.x);
+    input.prefetch(window.start + LZ_WINDOW + threadIdx.x * LzFinder::SEGMENT);
+    const u32 start = parser.finder.find(format, parser.staged.vector(threadIdx.x), lead);
     const u32 end = lesser((threadIdx.x + 1) * LzFinder::SEGMENT, size);
 
     u32 position = start, own_count = 0, bytes = 0;
@@ -87,14 +88,51 @@ struct LzElements {
 
     // Only the last element can be long, and no thread needs a sum that includes it.
     const u32 before = sum_before(parser, bytes << COUNT_BITS | own_count);
-    first = {from.read + start, from.written + (before >> COUNT_BITS)};
+    first = {window.start + start, from.written + (before >> COUNT_BITS)};
     pieces_before = before & low_bits(COUNT_BITS);
-    after = {from.read + lesser(position, window.input_left() + 1),
+    after = {window.start + lesser(position, window.input_left() + 1),
              static_cast<u32>(lesser<u64>(u64{first.written} + bytes, MOST_CHUNK_BYTES + 1))};
     count = pieces_before + own_count;
   }
 
+  // Where a match is limited to a few dozen bytes, a long repeat becomes a run of matches that each copy the one
+  // before. This has them all copy the run's start, which spares the executor most of its rounds. A whole warp must
+  // call it.
+  PLINTH_DEVICE void shorten_runs() {
+    static_assert(Format::PIECES == 1);
+    // A segment in the midst of a run makes at least this many.
+    constexpr u32 DENSE_BYTES = 256;
+    if (!any_lane(after.written - first.written >= DENSE_BYTES)) return;
+    const Run tail = follow({0, first.written}, [](LzPiece&, u32) {});
+    const i32 distance_before = from_lane(tail.distance, lane_id() - 1);
+    const bool carries_on = tail.start == first.written && tail.distance == distance_before;
+    const u32 beginners = ballot(!carries_on || lane_id() == 0) & lanes_below();
+    const Run before = from_lane(tail, highest_bit(beginners));
+    follow(lane_id() == 0 ? Run{} : before,
+           [](LzPiece& match, u32 done) { match.source += done - done % match.source; });
+  }
+
  private:
+  // Matches in a row that have one distance, and where their output starts.
+  struct Run {
+    i32 distance;
+    u32 start;
+  };
+
+  // Calls `visit` with each match and the bytes before it in its run, and gives the last run.
+  template <class Visit>
+  PLINTH_DEVICE Run follow(Run run, Visit visit) {
+    u32 start = first.written;
+#pragma unroll
+    for (u32 i = 0; i < Format::MOST_ELEMENTS; ++i) {
+      LzPiece& piece = pieces[i][0];
+      if (piece.length > 0 && piece.source != run.distance) run = {piece.source, start};
+      if (piece.source > 0) visit(piece, start - run.start);
+      start += piece.length;
+    }
+    return run;
+  }
+
   // One scan sums both the pieces, in its low bits, and their bytes. A byte of input makes at most 255.
   static constexpr u32 COUNT_BITS = 12;
   static_assert(LZ_WINDOW / 2 + 2 < 1 << COUNT_BITS && 255 * LZ_WINDOW < 1 << (32 - COUNT_BITS));
@@ -155,7 +193,9 @@ class LzDecoder {
  private:
   // Turns the elements that start in the next window into pieces.
   PLINTH_DEVICE ChunkStatus parse_window() {
-    const LzElements<Format> own(storage_.parser, input_, place_, lesser(LZ_WINDOW, input_.size() - place_.read));
+    const u32 lead = input_.skew(place_.read), size = lesser(LZ_WINDOW, lead + input_.size() - place_.read);
+    LzElements<Format> own(storage_.parser, input_, place_, size, lead);
+    if constexpr (Format::PIECES == 1) own.shorten_runs();
     u32 index = own.pieces_before, start = own.first.written;
     bool is_sound = true;
 #pragma unroll

@@ -5,7 +5,7 @@
 //
 //   1. For each of its 16 positions, a thread finds where a chain that passed there would leave its segment.
 //   2. For each of a group's first 16 positions, one thread hops over segments to find where it would leave the group.
-//   3. Each thread follows the true chain from position 0, by groups and then by segments, up to its own segment.
+//   3. Each thread follows the true chain from its start, by groups and then by segments, up to its own segment.
 //
 // Nothing is guessed, so no input makes this slow.
 #pragma once
@@ -27,10 +27,10 @@ class ElementFinder {
   static constexpr u32 SEGMENT = 16;
   static constexpr u32 WINDOW = THREADS * SEGMENT;
 
-  // Gives the first position of the chain that is not before the caller's segment. The whole block must call this, each
-  // thread with the bytes of its own segment, and `format` must be usable after a barrier.
+  // Gives the first position of the chain from `position` that is not before the caller's segment. The whole block must
+  // call this, each thread with the bytes of its own segment, and `format` must be usable after a barrier.
   template <class Format>
-  PLINTH_DEVICE u32 find(const Format& format, uint4 segment) {
+  PLINTH_DEVICE u32 find(const Format& format, uint4 segment, u32 position) {
     store_exits(exits_of<Format>(segment));
     __syncthreads();
 
@@ -38,7 +38,6 @@ class ElementFinder {
     group_exits_[threadIdx.x] = hop_segments(format, group_start + threadIdx.x % SEGMENT, group_start + GROUP);
     __syncthreads();
 
-    u32 position = 0;
     while (position < group_start) {
       const u32 group = position / GROUP, offset = position % GROUP;
       position = offset < SEGMENT ? group_exits_[group * SEGMENT + offset]

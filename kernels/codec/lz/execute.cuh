@@ -59,6 +59,8 @@ class LzExecutor {
   template <class Pieces>
   PLINTH_DEVICE void run_part(const Pieces& pieces, u32 piece, u32 count, u32 position, u32 end, Bytes literals,
                               Output<u8> output) {
+    // A shuffle tells the compiler that this is the same in all lanes, and so that branches on it keep them together.
+    const u32 first_word = from_lane(warp_in_block(), 0) * STEPS;
     clear_starts();
     __syncthreads();
     while (position < end) {
@@ -69,7 +71,7 @@ class LzExecutor {
         position += left;
       } else {
         const u32 size = lesser(TILE, end - position);
-        piece = write_tile(pieces, piece, count, {position, size, literals, output});
+        piece = write_tile(pieces, piece, count, {position, size, first_word, literals, output});
         position += size;
       }
       if (position == pieces.start[piece + 1]) ++piece;
@@ -86,19 +88,20 @@ class LzExecutor {
   static constexpr u32 MARKS_PER_THREAD = 5;
   // A literal of this length is faster copied whole.
   static constexpr u32 LONG_LITERAL = 1024;
-  // A cell below this is a byte's value. From it on, it is this plus the offset of another cell.
-  static constexpr u32 FIRST_LINK = 256;
+  // A cell below this is a byte's value. From it on, it is the offset of another in `cells_`.
+  static constexpr u32 FIRST_LINK = 256, FIRST_CELL = FIRST_LINK / sizeof(u16);
 
   struct Tile {
     u32 position, size;
+    // Where the caller's warp starts, in words of 32 bytes.
+    u32 first_word;
     Bytes literals;
     Output<u8> output;
+
+    PLINTH_DEVICE u32 byte_at(u32 step) const { return (first_word + step) * 32 + lane_id(); }
   };
 
   using Cells = u32[STEPS];
-
-  static PLINTH_DEVICE u32 first_word() { return warp_in_block() * STEPS; }
-  static PLINTH_DEVICE u32 byte_at(u32 step) { return (first_word() + step) * 32 + lane_id(); }
 
   PLINTH_DEVICE void clear_starts() {
     if (threadIdx.x < TILE / 32) starts_[threadIdx.x] = 0;
@@ -110,19 +113,19 @@ class LzExecutor {
     mark_starts(pieces, first + 1, count, tile);
     __syncthreads();
 
-    const u32 last = number_words(pieces, first);
-    const bool has_bytes = first_word() * 32 < tile.size, is_full = (first_word() + STEPS) * 32 <= tile.size;
+    const u32 last = number_words(pieces, first, tile);
+    const bool has_bytes = tile.first_word * 32 < tile.size, is_full = (tile.first_word + STEPS) * 32 <= tile.size;
     Cells cells = {};
     if (is_full) {
       fill_cells<true>(pieces, tile, cells);
     } else if (has_bytes) {
       fill_cells<false>(pieces, tile, cells);
     }
-    if (has_bytes) publish(cells);
+    if (has_bytes) publish(tile, cells);
     __syncthreads();
 
     clear_starts();
-    resolve(cells, has_bytes);
+    resolve(tile, cells, has_bytes);
     if (is_full) {
       store<true>(tile, cells);
     } else if (has_bytes) {
@@ -149,16 +152,16 @@ class LzExecutor {
 
   // Fills this warp's part of `shift_offsets_`, and gives the tile's last piece.
   template <class Pieces>
-  PLINTH_DEVICE u32 number_words(const Pieces& pieces, u32 first) {
+  PLINTH_DEVICE u32 number_words(const Pieces& pieces, u32 first, const Tile& tile) {
     constexpr u32 EACH = TILE / 32 / WARP_SIZE;
     static_assert(STEPS % EACH == 0);
     u32 starts = 0;
 #pragma unroll
     for (u32 i = 0; i < EACH; ++i) starts += __popc(starts_[EACH * lane_id() + i]);
-    const u32 before = warp_sum(EACH * lane_id() < first_word() ? starts : 0);
-    const u32 own = __popc(starts_[first_word() + lane_id() % STEPS]), through = inclusive_sum(own);
+    const u32 before = warp_sum(EACH * lane_id() < tile.first_word ? starts : 0);
+    const u32 own = __popc(starts_[tile.first_word + lane_id() % STEPS]), through = inclusive_sum(own);
     const u32 offset = (first + before + through - own) * sizeof(pieces.shift[0]);
-    if (lane_id() < STEPS) shift_offsets_[first_word() + lane_id()] = offset;
+    if (lane_id() < STEPS) shift_offsets_[tile.first_word + lane_id()] = offset;
     __syncwarp();
     return first + warp_sum(starts);
   }
@@ -168,10 +171,10 @@ class LzExecutor {
   PLINTH_DEVICE void fill_cells(const Pieces& pieces, const Tile& tile, Cells& cells) const {
 #pragma unroll
     for (u32 step = 0; step < STEPS; ++step) {
-      const u32 word = first_word() + step, later = __popc(starts_[word] & lanes_up_to());
+      const u32 word = tile.first_word + step, later = __popc(starts_[word] & lanes_up_to());
       const auto shift = at_offset(pieces.shift, shift_offsets_[word] + later * sizeof(pieces.shift[0]));
-      const u32 source = tile.position + byte_at(step) + shift;
-      const bool is_wanted = IS_FULL || byte_at(step) < tile.size;
+      const u32 source = tile.position + tile.byte_at(step) + shift;
+      const bool is_wanted = IS_FULL || tile.byte_at(step) < tile.size;
       const u32 link = is_wanted ? FIRST_LINK + sizeof(cells_[0]) * (source - tile.position) : 0;
       if constexpr (Pieces::HAS_LITERALS_IN_PLACE) {
         const bool is_known = shift == 0 || source < tile.position;
@@ -183,9 +186,9 @@ class LzExecutor {
     }
   }
 
-  PLINTH_DEVICE void publish(const Cells& cells) {
+  PLINTH_DEVICE void publish(const Tile& tile, const Cells& cells) {
 #pragma unroll
-    for (u32 step = 0; step < STEPS; ++step) cells_[byte_at(step)] = cells[step];
+    for (u32 step = 0; step < STEPS; ++step) cells_[FIRST_CELL + tile.byte_at(step)] = cells[step];
   }
 
   static PLINTH_DEVICE bool has_links(const Cells& cells) {
@@ -196,19 +199,19 @@ class LzExecutor {
   }
 
   // Follows links until every cell is a value. Reads and writes of `cells_` are in separate phases.
-  PLINTH_DEVICE void resolve(Cells& cells, bool has_bytes) {
+  PLINTH_DEVICE void resolve(const Tile& tile, Cells& cells, bool has_bytes) {
     bool is_busy = has_bytes && has_links(cells);
     while (true) {
       const bool changes = is_busy;
       for (u32 hop = 0; hop < HOPS_PER_ROUND && is_busy; ++hop) {
 #pragma unroll
         for (u32 step = 0; step < STEPS; ++step) {
-          if (cells[step] >= FIRST_LINK) cells[step] = at_offset(cells_, cells[step] - FIRST_LINK);
+          if (cells[step] >= FIRST_LINK) cells[step] = at_offset(cells_, cells[step]);
         }
         is_busy = has_links(cells);
       }
       if (!__syncthreads_or(is_busy)) return;
-      if (changes) publish(cells);
+      if (changes) publish(tile, cells);
       __syncthreads();
     }
   }
@@ -218,7 +221,7 @@ class LzExecutor {
     const Output<u8> bytes = tile.output.slice(tile.position, tile.size);
 #pragma unroll
     for (u32 step = 0; step < STEPS; ++step) {
-      if (IS_FULL || byte_at(step) < tile.size) bytes[u64{byte_at(0)} + 32 * step] = cells[step];
+      if (IS_FULL || tile.byte_at(step) < tile.size) bytes[u64{tile.byte_at(0)} + 32 * step] = cells[step];
     }
   }
 
@@ -226,7 +229,7 @@ class LzExecutor {
   alignas(16) u32 starts_[TILE / 32];
   // For each word of those, the offset of the shift of the piece that comes into it.
   alignas(16) u32 shift_offsets_[TILE / 32];
-  u16 cells_[TILE];
+  u16 cells_[FIRST_CELL + TILE];
 };
 
 }  // namespace plinth

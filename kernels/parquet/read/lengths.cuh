@@ -23,13 +23,15 @@ class LengthChain {
     bool is_past_end = false;
     for (u32 position = 0, done = 0; done <= count;) {
       if (position > values.size()) return false;
+      const u32 lead = values.skew(position);
+      position -= lead;
       __syncwarp();
       window_.fill<WARP_SIZE>(values, position, lane_id());
       values.prefetch(position + WINDOW + lane_id() * SEGMENT);
       __syncwarp();
       const u32 longest = values.size() - position;
-      Walk own = walk(lane_id() == 0 ? 0 : guesses ? guess() : NONE, longest);
-      const u32 passed = settle(own, longest), through = done + inclusive_sum(own.values);
+      Walk own = walk(lane_id() == 0 ? lead : guesses ? guess() : NONE, longest);
+      const u32 passed = settle(own, lead, longest), through = done + inclusive_sum(own.values);
       for (u32 index = through - own.values, at = own.entry; index < through && index <= count; ++index) {
         starts[index] = position + at;
         is_past_end |= at > longest;
@@ -74,9 +76,10 @@ class LengthChain {
     return NONE;
   }
 
-  // Mends the walks that the chain does not take, and empties those of segments that it jumps. Gives where it leaves.
-  PLINTH_DEVICE u32 settle(Walk& own, u32 longest) const {
-    u32 at = 0, taken = 0;
+  // Mends the walks that the chain from `at` does not take, and empties those of segments that it jumps. Gives where it
+  // leaves.
+  PLINTH_DEVICE u32 settle(Walk& own, u32 at, u32 longest) const {
+    u32 taken = 0;
     while (at < WINDOW) {
       const u32 first = at / SEGMENT;
       if (lane_id() == first && own.entry != at) own = walk(at, longest);

@@ -41,8 +41,8 @@ class BitWindow {
   // this, each with its own `rank`, and synchronise before any of them reads.
   template <u32 THREADS>
   PLINTH_DEVICE i32 fill(const Cursor& input, u32 stream_start, i32 place, u32 rank) {
-    // The bottom may be before the input. At a multiple of 16, no vector is partly so.
-    const u32 bottom = (stream_start + (place >> 3) - (BYTES - 32)) & ~15u;
+    // The bottom may be before the input.
+    const u32 highest = stream_start + (place >> 3) - (BYTES - 32), bottom = highest - input.skew(highest);
     stage_.template fill<THREADS>(input, bottom, rank);
     return 8 * static_cast<i32>(bottom - stream_start);
   }

@@ -1,6 +1,7 @@
 //! Raw Snappy, against the `snap` crate.
 
 use plinth::{ChunkStatus, Codec};
+use rand::prelude::*;
 use snap::raw::{Decoder, Encoder};
 
 use crate::Format;
@@ -56,6 +57,31 @@ fn a_long_chunk_need_not_start_afresh_with_each_fragment() {
     ] {
         let outcomes = decompress(&stream, Codec::Snappy, [Job::new(packed.clone(), LONG)]);
         assert_bytes(&outcomes[0], &read(&packed, LONG).unwrap(), name);
+    }
+}
+
+#[test]
+fn runs_of_matches_may_change_their_distance_anywhere() {
+    let Some(stream) = cuda() else { return };
+    let seed = data::sample("text", 60).plain;
+    let mut rng = StdRng::seed_from_u64(1);
+    for most_matches in [3, 12, 400] {
+        let (mut elements, mut size) = ([&[59 << 2], &seed[..]].concat(), 60);
+        while size < LONG {
+            let distance = *[1, 3, 8, 60].choose(&mut rng).unwrap();
+            for _ in 0..rng.random_range(1..=most_matches) {
+                let length = rng.random_range(55..=64);
+                elements.extend([(length - 1) << 2 | 2, distance, 0]);
+                size += usize::from(length);
+            }
+            if rng.random() {
+                elements.extend([1 << 2, rng.random(), rng.random()]);
+                size += 2;
+            }
+        }
+        let packed = [&write(&vec![0; size], 0)[..3], &elements].concat();
+        let outcomes = decompress(&stream, Codec::Snappy, [Job::new(packed.clone(), size).at(7, 1)]);
+        assert_bytes(&outcomes[0], &read(&packed, size).unwrap(), &format!("runs of up to {most_matches}"));
     }
 }
 
