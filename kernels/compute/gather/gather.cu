@@ -63,11 +63,12 @@ PLINTH_DEVICE void take_pieces(const TakeValuesArgs& args) {
 template <class Index>
 PLINTH_DEVICE void take_strings(const SequenceArgs& args) {
   __shared__ SequenceTile<Index> tiles[WARPS];
+  __shared__ StringStage stages[WARPS];
   SequenceTile<Index>& rows = tiles[warp_in_block()];
   const SequenceShare share = start_share(args, rows);
   if (share.begin >= share.end) return;
   const StringGather<Index, Index> gather = {BasicCursor<Index>(args.column.values), rows.source, rows.start,
-                                             share.count};
+                                             share.count, stages[warp_in_block()]};
   gather.write(share.begin, share.end, args.new_bytes.from(share.base));
 }
 

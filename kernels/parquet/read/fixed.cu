@@ -30,6 +30,21 @@ PLINTH_DEVICE void fill_rows(const TileReader& tile, Load load) {
   }
 }
 
+// The same for a tile that is full.
+template <class T, class Load>
+PLINTH_DEVICE void fill_window(const TileReader& tile, Load load) {
+  constexpr u32 AT_ONCE = 8;
+  const Output<T> window = tile.column.values.as<T>().from(tile.rows.window);
+#pragma unroll 1
+  for (u32 first = lane_id(); first < TILE_ROWS; first += AT_ONCE * WARP_SIZE) {
+    T values[AT_ONCE];
+#pragma unroll
+    for (u32 i = 0; i < AT_ONCE; ++i) values[i] = load(tile.index(first + i * WARP_SIZE));
+#pragma unroll
+    for (u32 i = 0; i < AT_ONCE; ++i) window[u64{first} + i * WARP_SIZE] = values[i];
+  }
+}
+
 PLINTH_DEVICE void decode_booleans(const TileReader& tile, const Cursor& plain) {
   const Output<u32> window = tile.column.values.as<u32>().from(tile.rows.window / 32);
   const bool is_in_runs = tile.page.encoding == Encoding::BooleanRuns;
@@ -47,7 +62,8 @@ template <class To, class From>
 PLINTH_DEVICE void decode_numbers(const TileReader& tile, const Cursor& plain) {
   if (plain.is_aligned<From>()) {
     const Input<From> values = tile.plain.values.as<const From>();
-    fill_rows<To>(tile, [&](u32 index) { return static_cast<To>(values[index]); });
+    const auto load = [&](u32 index) { return static_cast<To>(values[index]); };
+    tile.is_full() ? fill_window<To>(tile, load) : fill_rows<To>(tile, load);
   } else {
     fill_rows<To>(tile, [&](u32 index) { return static_cast<To>(plain.load<From>(index * sizeof(From))); });
   }

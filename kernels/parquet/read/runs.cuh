@@ -38,26 +38,4 @@ PLINTH_DEVICE Run read_run(const Cursor& stream, u32 position, u32 width) {
   return {static_cast<u32>(lesser(u64{count} * 8, MOST)), true, position, position + count * width};
 }
 
-// Writes `count` values to `to`, starting `skip` values into the run at `position`. A whole warp must call this, and
-// synchronise before it reads them. If the stream ends early this gives false, and the values mean nothing.
-PLINTH_DEVICE bool expand_runs(const Cursor& stream, u32 width, u32 position, u32 skip, u32 count, u32* to) {
-  for (u32 done = 0; done < count; skip = 0) {
-    if (position >= stream.size()) return false;
-    const Run run = read_run(stream, position, width);
-    const u32 taken = lesser(run.count - skip, count - done);
-    if (run.is_packed) {
-      // Stepping over whole groups keeps the count of bits small.
-      const u32 group = run.value_or_position + skip / 8 * width;
-      stream.prefetch(group + lesser(lane_id() * 32, taken * width / 8));
-      for (u32 i = lane_id(); i < taken; i += WARP_SIZE)
-        to[done + i] = stream.bits(group, (skip % 8 + i) * width, width);
-    } else {
-      for (u32 i = lane_id(); i < taken; i += WARP_SIZE) to[done + i] = run.value_or_position;
-    }
-    done += taken;
-    position = run.next;
-  }
-  return true;
-}
-
 }  // namespace plinth

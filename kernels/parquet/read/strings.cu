@@ -18,6 +18,7 @@ PLINTH_DEVICE u64 measure(const TileReader& tile) {
   const Output<u32> starts = tile.plain.starts;
   if (!tile.has_runs()) return starts[tile.index(count)] - starts[tile.index(0)] - tile.plain.length_bytes * count;
   u64 bytes = 0;
+#pragma unroll 4
   for (u32 rank = lane_id(); rank < count; rank += WARP_SIZE)
     bytes += prefixed_extent(tile.plain, tile.index(rank)).size;
   return warp_sum(bytes);
@@ -47,19 +48,28 @@ struct CopyStorage {
   u32 source[TILE_ROWS];
   // Where each value goes, from the tile's first byte.
   Offset start[TILE_ROWS + 1];
+  StringStage stage;
 };
 
 template <class Offset>
 PLINTH_DEVICE void locate_values(const TileReader& tile, CopyStorage<Offset>& storage) {
+  constexpr u32 AT_ONCE = 4;
   Offset bytes = 0;
   if (lane_id() == 0) storage.start[0] = 0;
-  for (u32 first = 0; first < tile.value_count(); first += WARP_SIZE) {
-    const u32 rank = first + lane_id();
-    const PageExtent value = rank < tile.value_count() ? prefixed_extent(tile.plain, tile.index(rank)) : PageExtent{};
-    const Offset through = bytes + inclusive_sum<Offset>(value.size);
-    storage.source[rank] = value.start;
-    storage.start[rank + 1] = through;
-    bytes = from_lane(through, WARP_SIZE - 1);
+  for (u32 first = 0; first < tile.value_count(); first += AT_ONCE * WARP_SIZE) {
+    const auto rank = [&](u32 i) { return first + i * WARP_SIZE + lane_id(); };
+    PageExtent values[AT_ONCE] = {};
+#pragma unroll
+    for (u32 i = 0; i < AT_ONCE; ++i) {
+      if (rank(i) < tile.value_count()) values[i] = prefixed_extent(tile.plain, tile.index(rank(i)));
+    }
+#pragma unroll
+    for (u32 i = 0; i < AT_ONCE; ++i) {
+      const Offset through = bytes + inclusive_sum<Offset>(values[i].size);
+      storage.source[rank(i)] = values[i].start;
+      storage.start[rank(i) + 1] = through;
+      bytes = from_lane(through, WARP_SIZE - 1);
+    }
   }
   __syncwarp();
 }
@@ -67,9 +77,15 @@ PLINTH_DEVICE void locate_values(const TileReader& tile, CopyStorage<Offset>& st
 template <class Offset>
 PLINTH_DEVICE void write_offsets(const TileReader& tile, const Offset* start, Offset base, Output<Offset> offsets) {
   const Output<Offset> window = offsets.from(tile.rows.window);
-  for (u32 word = tile.rows.begin / 32; word * 32 < tile.rows.end; ++word) {
-    const u32 rank = tile.slot(word).rank, row = word * 32 + lane_id();
-    if (tile.rows.has(row)) window[row] = base + start[rank];
+  if (tile.is_full()) {
+#pragma unroll
+    for (u32 word = 0; word < TILE_WORDS; ++word)
+      window[u64{lane_id()} + word * 32] = base + start[lane_id() + word * 32];
+  } else {
+    for (u32 word = tile.rows.begin / 32; word * 32 < tile.rows.end; ++word) {
+      const u32 rank = tile.slot(word).rank, row = word * 32 + lane_id();
+      if (tile.rows.has(row)) window[row] = base + start[rank];
+    }
   }
   if (lane_id() == 0 && tile.rows.end + 1 == window.size) window[tile.rows.end] = base + start[tile.value_count()];
 }
@@ -87,7 +103,8 @@ PLINTH_DEVICE void copy_strings(const DecodeArgs& args, Output<Offset> ColumnTar
   const Offset base = args.tile_bytes[share.tile], bytes = storage.start[tile.value_count()];
   if (share.starts_tile) write_offsets(tile, storage.start, base, tile.column.*offsets);
   const u64 next_slice = ceil_div(share.first_byte + !share.starts_tile, SLICE_BYTES) * SLICE_BYTES;
-  const StringGather<Offset> gather = {Cursor(tile.plain.values), storage.source, storage.start, tile.value_count()};
+  const StringGather<Offset> gather = {Cursor(tile.plain.values), storage.source, storage.start, tile.value_count(),
+                                       storage.stage};
   gather.write(share.first_byte - base, lesser<u64>(bytes, next_slice - base), tile.column.values.slice(base, bytes));
 }
 

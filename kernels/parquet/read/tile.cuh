@@ -4,7 +4,7 @@
 // into it for each value: consecutive ones for a plain page, and those in the runs otherwise.
 #pragma once
 
-#include "parquet/read/runs.cuh"
+#include "parquet/read/run_expander.cuh"
 #include "parquet/read/tile_rows.cuh"
 
 namespace plinth {
@@ -37,19 +37,17 @@ class TileReader {
 
   PLINTH_DEVICE u32 value_count() const { return value_count_; }
   PLINTH_DEVICE bool has_runs() const { return has_runs_; }
+  // Whether every row of the window has a value in this tile, so that its rank is its number.
+  PLINTH_DEVICE bool is_full() const { return value_count_ == TILE_ROWS; }
 
   // Expands the tile's runs, if it has any. If they are wrong this reports it and gives false.
   PLINTH_DEVICE bool load_runs() const {
     if (!has_runs_) return true;
-    if (!expand_runs(Cursor(page.values), page.bit_width, tile_.run_position, tile_.run_skip, value_count_, runs_)) {
-      return fail(Fault::ShortValues);
-    }
+    RunExpander expander(page.values, page.bit_width, runs_);
+    if (!expander.expand(tile_.run_position, tile_.run_skip, value_count_)) return fail(Fault::ShortValues);
     __syncwarp();
-    if (page.encoding != Encoding::Indices) return true;
-    bool is_past = false;
-    const u32 entries = plain.value_count;
-    for (u32 rank = lane_id(); rank < value_count_; rank += WARP_SIZE) is_past |= runs_[rank] >= entries;
-    return any_lane(is_past) ? fail(Fault::IndexPastDictionary) : true;
+    if (page.encoding != Encoding::Indices || value_count_ == 0) return true;
+    return any_lane(expander.greatest() >= plain.value_count) ? fail(Fault::IndexPastDictionary) : true;
   }
 
   // Each lane gets the slot of row 32 * `word` + lane of the window.

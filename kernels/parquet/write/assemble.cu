@@ -13,6 +13,7 @@ constexpr u32 HELD_VALUES = 128, EACH = HELD_VALUES / WARP_SIZE;
 struct HeldValues {
   u64 source[HELD_VALUES];
   u32 start[HELD_VALUES + 1];
+  StringStage stage;
 };
 
 // A warp's work on one tile of the joined bytes.
@@ -32,7 +33,7 @@ class TileJoiner {
              job_.lengths == JoinLengths::Kept ? 0 : COPY_TILE);
     for (u32 done = 0; done < end_ - begin_; first += HELD_VALUES) {
       const u32 count = hold(first), reached = held_.start[count];
-      const StringGather<u32, u64> gather = {WideCursor(job_.input), held_.source, held_.start, count};
+      const StringGather<u32, u64> gather = {WideCursor(job_.input), held_.source, held_.start, count, held_.stage};
       gather.write(done, reached, job_.to.slice(begin_, end_ - begin_));
       __syncwarp();
       if (job_.lengths == JoinLengths::Added) add_lengths(first, count);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int32Type, Int64Type};
-use arrow_array::{ArrayRef, Float32Array, Float64Array, RecordBatch, StringArray};
+use arrow_array::{ArrayRef, Float32Array, Float64Array, Int32Array, RecordBatch, StringArray};
 use parquet::basic::Encoding::*;
 use parquet::basic::Type as Physical;
 use parquet::file::properties::WriterPropertiesBuilder;
@@ -33,6 +33,21 @@ fn every_type_reads_back_in_every_encoding() {
         let table = every_type(rng, rows);
         let options = random_encodings(rng, &table).set_write_batch_size(rows / 2 + 1);
         check_some_rows(rng, &table, options.set_data_page_row_count_limit(rows / 2 + 1), &format!("seed {seed}"));
+    }
+}
+
+#[test]
+fn indices_of_any_width_read_back_in_runs_of_any_length() {
+    let mut rng = StdRng::seed_from_u64(2);
+    for (width, longest_run) in thinned((0..=11).flat_map(|width| [1, 20, 700].map(|longest| (width, longest)))) {
+        let mut indices = Vec::from_iter(0..1 << width);
+        while indices.len() < 5000 {
+            let count = if rng.random_bool(0.2) { rng.random_range(1..=longest_run) } else { 1 };
+            indices.extend(std::iter::repeat_n(rng.random_range(0..1 << width), count));
+        }
+        let words = StringArray::from_iter_values(indices.iter().map(|index: &i32| format!("{index:x}")));
+        let table = table([("number", &Int32Array::from(indices)), ("word", &words)]);
+        check_some_rows(&mut rng, &table, snappy(), &format!("{width} bits in runs of up to {longest_run}"));
     }
 }
 

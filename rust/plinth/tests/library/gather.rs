@@ -76,7 +76,7 @@ fn masks_of_several_tiles_and_rows_of_several_slices() {
         let mut maker = Maker { stream: &stream, random: StdRng::seed_from_u64(1) };
         let numbers: Vec<i32> = (0..25_000).collect();
         check_filter(&mut maker, &column(&stream, DataType::Int32, &numbers, None));
-        for (rows, lengths) in [(8, 0..50_000), (1200, 128..129), (3000, 0..1)] {
+        for (rows, lengths) in [(8, 0..50_000), (1200, 128..129), (2000, 0..14), (3, 300..340), (3000, 0..1)] {
             let (offsets, total) = maker.offsets(rows, lengths);
             let bytes = maker.bytes(total, 1);
             let strings = Column::strings(DataType::Binary, rows, offsets.clone(), bytes.clone(), None);
