@@ -4,6 +4,7 @@
 
 #include "common/extent.cuh"
 #include "common/hash_table.cuh"
+#include "common/warp.cuh"
 
 namespace plinth {
 
@@ -41,6 +42,22 @@ static __device__ __noinline__ u64 past_equal(Bytes a, Bytes b, u64 from) {
     for (u32 i = 0; i < WORDS; ++i) differences |= x.word[i] ^ y.word[i];
     return differences != 0;
   });
+}
+
+static __device__ __noinline__ u64 past_equal_by_warp(Bytes a, Bytes b) {
+  constexpr u32 EACH = 4, STRIDE = 16 * WARP_SIZE;
+  u64 at = 0;
+  for (; at + EACH * STRIDE <= lesser(a.size, b.size); at += EACH * STRIDE) {
+    uint4 x[EACH], y[EACH];
+    WideCursor(a).load128(at + 16 * lane_id(), STRIDE, x);
+    WideCursor(b).load128(at + 16 * lane_id(), STRIDE, y);
+    bool differs = false;
+#pragma unroll
+    for (u32 i = 0; i < EACH; ++i)
+      differs |= x[i].x != y[i].x || x[i].y != y[i].y || x[i].z != y[i].z || x[i].w != y[i].w;
+    if (any_lane(differs)) break;
+  }
+  return at;
 }
 
 // Stops near the byte `first`, if `second` follows it or is negative.
@@ -103,6 +120,11 @@ struct Text {
       if (own != others) return {at, swap_bytes(own) < swap_bytes(others) ? -1 : 1};
     }
     return {at, size() < other.size() ? -1 : size() > other.size()};
+  }
+
+  // The same for a whole warp, which must call it with the same two strings, and crosses long ones together.
+  PLINTH_DEVICE Mismatch compare_by_warp(const Text& other) const {
+    return compare(other, strides::past_equal_by_warp(own_bytes(), other.own_bytes()));
   }
 
   PLINTH_DEVICE bool equals(const Text& other, u64 known = 0) const {

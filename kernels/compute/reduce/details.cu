@@ -91,6 +91,24 @@ PLINTH_DEVICE Counted<Fold> from_details(const ReduceDetails details) {
   return own;
 }
 
+template <class Fold>
+PLINTH_DEVICE Counted<Fold> merge_warp(const Fold& fold, const Counted<Fold>& own) {
+  return merge_lanes(fold, own);
+}
+
+// One lane would take long over long strings that begin alike, so the whole warp takes those, one lane's at a time.
+using Strings = Several<ByteStrings>;
+PLINTH_DEVICE Counted<Strings> merge_warp(Strings fold, const Counted<Strings>& own) {
+  constexpr u64 LONG = 16384;
+  const u64 longest = greater(own.state.min.value.extent.size, own.state.max.value.extent.size);
+  if (__popc(ballot(longest >= LONG)) < 2) return merge_lanes(fold, own);
+  fold.values.is_by_warp = true;
+  Counted<Strings> all = {};
+#pragma unroll 1
+  for (u32 lane = 0; lane < WARP_SIZE; ++lane) all = merge(fold, all, from_lane(own, lane));
+  return all;
+}
+
 template <class Values>
 PLINTH_DEVICE void reduce(const DetailArgs& args) {
   using Fold = Several<Values>;
@@ -109,14 +127,12 @@ PLINTH_DEVICE void reduce(const DetailArgs& args) {
   for (u64 index = threadIdx.x; index < args.partials.size; index += FOLD_THREADS) {
     own = merge(fold, own, from_details<Fold>(args.partials[index]));
   }
-  own = merge_up_to_lane(fold, own);
-  if (lane_id() == WARP_SIZE - 1) of_warp[warp_in_block()] = own;
+  own = merge_warp(fold, own);
+  if (lane_id() == 0) of_warp[warp_in_block()] = own;
   __syncthreads();
-  if (threadIdx.x != 0) return;
-  own = {};
-#pragma unroll 1
-  for (u32 warp = 0; warp < WARPS; ++warp) own = merge(fold, own, of_warp[warp]);
-  args.details[blockIdx.x] = to_details(own);
+  if (warp_in_block() != 0) return;
+  own = merge_warp(fold, lane_id() < WARPS ? of_warp[lane_id()] : Counted<Fold>{});
+  if (lane_id() == 0) args.details[blockIdx.x] = to_details(own);
 }
 
 }  // namespace

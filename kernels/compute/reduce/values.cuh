@@ -112,6 +112,9 @@ struct ByteStrings : Layout {
   using Sum = u64;
   static constexpr bool ARE_NUMBERS = false, MAY_BE_INTEGERS = false;
 
+  // Whether a whole warp makes each comparison together.
+  bool is_by_warp = false;
+
   PLINTH_DEVICE Value at(u64 row) const {
     const Extent extent = extent_at(column, row);
     return {extent, swap_bytes(word_at(column.values, extent, 0))};
@@ -122,7 +125,8 @@ struct ByteStrings : Layout {
 
   PLINTH_DEVICE bool is_less(const Value& a, const Value& b) const {
     if (a.prefix != b.prefix) return a.prefix < b.prefix;
-    return Text{column.values, a.extent}.compare({column.values, b.extent}, 8).order < 0;
+    const Text x = {column.values, a.extent}, y = {column.values, b.extent};
+    return (is_by_warp ? x.compare_by_warp(y) : x.compare(y, 8)).order < 0;
   }
 };
 

@@ -2,7 +2,7 @@
 
 use arrow_array::{Array, RecordBatch, StringArray};
 use plinth::Reduction::{Max, Min};
-use plinth::{Batch, GroupBy, SortKey, Stream, col};
+use plinth::{Batch, GroupBy, Scalar, SortKey, Stream, col};
 
 use crate::support::*;
 
@@ -67,5 +67,19 @@ fn groups_extremes_and_sorts_depend_on_the_one_byte() {
         let alone = Batch::from_columns([("marked", rows.columns()[0].clone())]).unwrap();
         let found = stream.sort(&alone, &[SortKey::ascending(col("marked"))]).unwrap();
         assert_eq!(lines_of(&stream, &[found]), sorted);
+    }
+}
+
+#[test]
+fn a_warp_finds_the_extremes_of_strings_that_take_it_many_steps() {
+    let long = plain().repeat(50);
+    let marked = |at: usize, mark| format!("{}{mark}{}", &long[..at], &long[at + 1..]);
+    for (stream, at) in streams().flat_map(|stream| [0, 2047, 2048, 9000, 21_040].map(|at| (stream.clone(), at))) {
+        let (least, greatest) = (marked(at, 'a'), marked(at + 1, 'z'));
+        let mut strings = vec![long.clone(); 70];
+        (strings[3], strings[40], strings[66]) = (marked(at + 1, 'a'), least.clone(), greatest.clone());
+        let rows = on_device(&stream, &table([("", &StringArray::from(strings))]));
+        let found = stream.reduce(&rows.columns()[0], &[Min, Max]).unwrap().wait().unwrap();
+        assert!(found == [least, greatest].map(|text| Scalar::Bytes(text.into())), "{at}");
     }
 }
