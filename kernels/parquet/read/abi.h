@@ -136,7 +136,7 @@ struct WalkArgs {
   Input<ChunkWalk> chunks;
   // Each chunk's headers are in order, but mixed with those of the others.
   Output<PageHeader> headers;
-  // A counter of all headers, which goes on counting when `headers` is full, and then one for each chunk.
+  // A counter of all headers, which passes their room if that is too small, and then one for each chunk.
   Output<uint64_t> found;
 };
 

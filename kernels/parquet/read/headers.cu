@@ -7,7 +7,7 @@
 //
 // Work:    one warp a chunk.
 // Reads:   chunks[i].bytes, untrusted, through a bounded cursor.
-// Writes:  appends to headers while there is room, and counts them in `found`.
+// Writes:  appends to headers, and counts them in `found`. Once there is no room, it stops with a guess at its count.
 // Failure: ends the chunk with a header that has a fault; other chunks still finish.
 #include "common/atomic.cuh"
 #include "common/warp.cuh"
@@ -124,6 +124,9 @@ PLINTH_KERNEL(walk_headers, WalkArgs, WARP_JOB_THREADS) {
     if (from_lane(header.fault, last) != Fault::None) break;
     position = from_lane(end, last);
     values = from_lane(values, last);
+    if (from_lane(index, last) < args.headers.size) continue;
+    count *= ceil_div(chunk.bytes.size, position);
+    break;
   }
   if (lane_id() == 0) args.found[1 + warp_in_grid()] = count;
 }

@@ -100,7 +100,7 @@ pub struct WalkArgs {
     pub chunks: Input<ChunkWalk>,
     /// Each chunk's headers are in order, but mixed with those of the others.
     pub headers: Output<PageHeader>,
-    /// A counter of all headers, which goes on counting when `headers` is full, and then one for each chunk.
+    /// A counter of all headers, which passes their room if that is too small, and then one for each chunk.
     pub found: Output<u64>,
 }
 

@@ -12,19 +12,22 @@ kernels! {
     }
 }
 
-/// The first walk has room for a page every this many bytes, and a few more a chunk. Smaller pages take a second walk.
+/// The first walk has room for a page every this many bytes, and a few more a chunk. Smaller pages stop it early, and
+/// the next has room for what it foresaw, within these multiples.
 const GUESSED_PAGE_BYTES: u64 = 4096;
 const GUESSED_SPARE_PAGES: u64 = 64;
+const LEAST_GROWTH: u64 = 2;
+const MOST_GROWTH: u64 = 64;
 
 /// The headers of each chunk's pages, at least up to its last wanted row, or to the first that has a fault.
 pub(super) fn walk(stream: &Stream, chunks: &[&LeafChunk<'_>], bytes: &[Buffer]) -> Result<Vec<Vec<PageHeader>>> {
-    let mut room = bytes.iter().map(|bytes| bytes.len() / GUESSED_PAGE_BYTES + GUESSED_SPARE_PAGES).sum();
+    let mut room: u64 = bytes.iter().map(|bytes| bytes.len() / GUESSED_PAGE_BYTES + GUESSED_SPARE_PAGES).sum();
     let (headers, found) = loop {
         let (headers, found) = queue_walk(stream, chunks, bytes, room)?;
         let found = stream.download_table::<u64>(&found)?;
         match found[0] {
             all if all <= room => break (headers.slice(0..all * size_of::<PageHeader>() as u64)?, found),
-            all => room = all,
+            _ => room = (found[1..].iter().sum::<u64>() / 4 * 5).clamp(LEAST_GROWTH * room, MOST_GROWTH * room),
         }
     };
     let mut of_chunk: Vec<_> = found[1..].iter().map(|&count| Vec::with_capacity(count as usize)).collect();
