@@ -50,5 +50,5 @@ pub(crate) use meter::{Account, Reservation};
 pub(crate) use open::SpillSettings;
 pub(crate) use span::{Bytes, Input, Output};
 pub(crate) use sync::SyncEvent;
-pub(crate) use transfer::transfer_threads;
+pub(crate) use transfer::{SmallCopies, transfer_threads};
 pub(crate) use work::Work;

@@ -1,5 +1,6 @@
 //! Copies between buffers. Pageable memory travels in pieces through pinned blocks, on several threads at once.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::thread::available_parallelism;
 
@@ -16,6 +17,24 @@ use crate::error::error;
 
 /// This many threads copying from memory or the page cache fill the link to a card.
 const MOST_TRANSFER_THREADS: usize = 16;
+
+/// Up to this size, a copy to the host takes less time than the wait for it.
+const SMALL_BYTES: u64 = 8 << 10;
+
+/// What some device buffers held.
+#[derive(Default)]
+pub(crate) struct SmallCopies {
+    bytes: Vec<u8>,
+    /// By each buffer's address and length.
+    starts: HashMap<(u64, u64), usize>,
+}
+
+impl SmallCopies {
+    pub fn of(&self, buffer: &Buffer) -> Option<&[u8]> {
+        let start = *self.starts.get(&(buffer.address(), buffer.len()))?;
+        Some(&self.bytes[start..][..buffer.len() as usize])
+    }
+}
 
 /// The threads that fill and drain pinned blocks. They block, so they are not the ones that compute.
 pub(crate) fn transfer_threads() -> Result<&'static ThreadPool> {
@@ -82,6 +101,30 @@ impl Stream {
         in_parallel(pieces.collect(), |(piece, to)| {
             fill(to, &self.download_piece(&from.slice(piece)?, Traffic::Bulk)?.bytes()?)
         })
+    }
+
+    /// Gives a copy of each device buffer that is small, with far fewer waits than one for each.
+    pub(crate) fn download_small(&self, buffers: &[Buffer]) -> Result<SmallCopies> {
+        let (mut copies, most) = (SmallCopies::default(), SMALL_BYTES.min(self.piece_bytes()));
+        let small =
+            Vec::from_iter(buffers.iter().filter(|it| self.device().is_gpu() && (1..=most).contains(&it.len())));
+        for some in small.chunks((self.piece_bytes() / most).min(small.len().max(1) as u64) as usize) {
+            some.iter().try_for_each(|buffer| buffer.check_on(Some(self.device())))?;
+            // The last was most likely the last to be written. See `download_piece`.
+            some[some.len() - 1].region.marks().wait(Access::Read)?;
+            let block = self.stage(some.iter().map(|buffer| buffer.len()).sum(), Traffic::Bulk)?;
+            let (first, mut end) = (copies.bytes.len(), 0);
+            self.submit(|work| {
+                some.iter().try_for_each(|from| {
+                    copies.starts.insert((from.address(), from.len()), first + end as usize);
+                    end += from.len();
+                    // SAFETY: the place is as long as the buffer, in a pinned block that nobody else has.
+                    unsafe { work.copy(Route::ToHost, &from.region, &block.region.slice(end - from.len()..end)?) }
+                })
+            })?;
+            copies.bytes.extend_from_slice(&block.bytes()?);
+        }
+        Ok(copies)
     }
 
     pub(super) fn upload_bytes(&self, from: &[u8], to: &Buffer) -> Result<()> {

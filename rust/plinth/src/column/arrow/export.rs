@@ -8,6 +8,7 @@ use arrow_schema::{DataType as ArrowType, FieldRef};
 
 use super::types::arrow_field;
 use super::{ArrowArray, ArrowSchema, ExportOptions, zeroed};
+use crate::device::SmallCopies;
 use crate::error::error;
 use crate::{Batch, Buffer, Column, DataType, Field, Offsets, Result, Stream};
 
@@ -17,15 +18,23 @@ impl Stream {
     /// The copy owns its memory, and holds only the rows of a slice. Strings are passed on as they were stored, so they
     /// may not be valid UTF-8.
     pub fn export(&self, batch: &Batch, options: &ExportOptions) -> Result<(ArrowSchema, ArrowArray)> {
-        let data = Exporter { stream: self, options }.batch(batch)?;
+        let data = array_of(self, batch, options)?;
         Ok((ArrowSchema::new(data.data_type())?, ArrowArray::on_host(&data)))
     }
 }
 
-/// The arrays that it makes are for the C Data interface only: their strings may not be UTF-8.
-pub(super) struct Exporter<'a> {
-    pub stream: &'a Stream,
-    pub options: &'a ExportOptions,
+/// The array is for the C Data interface only: its strings may not be UTF-8.
+pub(super) fn array_of(stream: &Stream, batch: &Batch, options: &ExportOptions) -> Result<ArrayData> {
+    stream.device().check_alive()?;
+    let own = batch.columns().iter().flat_map(|column| [validity_bytes(column), row_bytes(column)]);
+    let small = stream.download_small(&own.filter_map(Result::transpose).collect::<Result<Vec<_>>>()?)?;
+    Exporter { stream, options, small }.batch(batch)
+}
+
+struct Exporter<'a> {
+    stream: &'a Stream,
+    options: &'a ExportOptions,
+    small: SmallCopies,
 }
 
 /// Everything in an array but its type, length and nulls.
@@ -37,8 +46,7 @@ struct Body {
 }
 
 impl Exporter<'_> {
-    pub fn batch(&self, batch: &Batch) -> Result<ArrayData> {
-        self.stream.device().check_alive()?;
+    fn batch(&self, batch: &Batch) -> Result<ArrayData> {
         let fields = batch.schema().fields();
         let columns = fields
             .iter()
@@ -51,11 +59,11 @@ impl Exporter<'_> {
 
     fn column(&self, column: &Column) -> Result<ArrayData> {
         let rows = column.own_rows();
-        let nulls = column.validity().map(|bits| self.bits(bits, &rows).map(NullBuffer::new)).transpose()?;
-        let body = match (column.offsets(), column.values()) {
-            (Some(offsets), _) => self.sequences(column, offsets, &rows)?,
-            (None, Some(values)) => Body { buffers: vec![self.values(column, values, &rows)?], ..Body::default() },
-            (None, None) => Body { children: self.children(column, &rows)?, ..Body::default() },
+        let nulls = validity_bytes(column)?.map(|bytes| self.bits(&bytes, &rows).map(NullBuffer::new)).transpose()?;
+        let body = match (column.offsets(), row_bytes(column)?) {
+            (Some(offsets), Some(bytes)) => self.sequences(column, offsets, &bytes)?,
+            (None, Some(bytes)) => Body { buffers: vec![self.values(column, &bytes, &rows)?], ..Body::default() },
+            (_, None) => Body { children: self.children(column, &rows)?, ..Body::default() },
         };
         let data_type = column.data_type();
         let arrow_type = self.options.arrow_type(data_type, body.wide_offsets, body.fields(data_type.children())?)?;
@@ -68,7 +76,7 @@ impl Exporter<'_> {
 
     fn values(&self, column: &Column, values: &Buffer, rows: &Range<u64>) -> Result<HostBytes> {
         let Some(width) = column.data_type().byte_width() else { return Ok(self.bits(values, rows)?.sliced()) };
-        let bytes = self.download(values, rows.start * width..rows.end * width)?;
+        let bytes = self.download(values)?;
         let widen =
             matches!(self.options.arrow_type(column.data_type(), false, Vec::new())?, ArrowType::Decimal128(..));
         match width {
@@ -79,14 +87,13 @@ impl Exporter<'_> {
     }
 
     /// Strings or lists: their offsets, counted from 0 again, and what lies between the first and the last.
-    fn sequences(&self, column: &Column, offsets: &Offsets, rows: &Range<u64>) -> Result<Body> {
-        let width = offsets.byte_width();
-        let stored = self.download(offsets.buffer(), rows.start * width..(rows.end + 1) * width)?;
+    fn sequences(&self, column: &Column, offsets: &Offsets, own: &Buffer) -> Result<Body> {
+        let stored = self.download(own)?;
         let (span, wide_offsets, offsets) = match offsets {
             Offsets::Narrow(_) => self.rebase(column.data_type(), stored.typed_data::<u32>())?,
             Offsets::Wide(_) => self.rebase(column.data_type(), stored.typed_data::<u64>())?,
         };
-        let bytes = column.values().map(|bytes| self.download(bytes, span.clone())).transpose()?;
+        let bytes = column.values().map(|bytes| self.download(&bytes.slice(span.clone())?)).transpose()?;
         let buffers = [offsets].into_iter().chain(bytes).collect();
         Ok(Body { wide_offsets, buffers, children: self.children(column, &span)? })
     }
@@ -108,17 +115,37 @@ impl Exporter<'_> {
         Ok((span, wide, rebased))
     }
 
-    fn bits(&self, bitmap: &Buffer, rows: &Range<u64>) -> Result<BooleanBuffer> {
-        let bytes = self.download(bitmap, rows.start / 8..rows.end.div_ceil(8))?;
-        Ok(BooleanBuffer::new(bytes, (rows.start % 8) as usize, (rows.end - rows.start) as usize))
+    fn bits(&self, own: &Buffer, rows: &Range<u64>) -> Result<BooleanBuffer> {
+        Ok(BooleanBuffer::new(self.download(own)?, (rows.start % 8) as usize, (rows.end - rows.start) as usize))
     }
 
-    fn download(&self, buffer: &Buffer, bytes: Range<u64>) -> Result<HostBytes> {
-        let wanted = buffer.slice(bytes)?;
-        let mut host = zeroed(wanted.len() as usize)?;
-        self.stream.download_bytes(&wanted, &mut host)?;
+    fn download(&self, buffer: &Buffer) -> Result<HostBytes> {
+        let mut host = zeroed(buffer.len() as usize)?;
+        match self.small.of(buffer) {
+            Some(bytes) => host.copy_from_slice(bytes),
+            None => self.stream.download_bytes(buffer, &mut host)?,
+        }
         Ok(host.into())
     }
+}
+
+/// The part of its validity that a column's own rows lie in.
+fn validity_bytes(column: &Column) -> Result<Option<Buffer>> {
+    column.validity().map(|bits| bytes_of_bits(bits, column.own_rows())).transpose()
+}
+
+/// The same of its offsets, or else of its values.
+fn row_bytes(column: &Column) -> Result<Option<Buffer>> {
+    let rows = column.own_rows();
+    match (column.offsets(), column.values(), column.data_type().byte_width()) {
+        (Some(offsets), ..) => Ok(Some(offsets.of_rows(&rows)?.buffer().clone())),
+        (None, Some(bits), None) => bytes_of_bits(bits, rows).map(Some),
+        (None, ..) => Ok(column.own_values()),
+    }
+}
+
+fn bytes_of_bits(bitmap: &Buffer, rows: Range<u64>) -> Result<Buffer> {
+    bitmap.slice(rows.start / 8..rows.end.div_ceil(8))
 }
 
 impl Body {

@@ -6,7 +6,7 @@ use std::fmt::{self, Debug};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 
-use super::export::Exporter;
+use super::export::array_of;
 use super::ffi::device_code;
 use super::share::Sharer;
 use super::{ArrowArray, ArrowDeviceArray, ArrowSchema, ExportOptions, has_wide_offsets};
@@ -149,7 +149,7 @@ trait Item: Sized {
 
 impl Item for ArrowArray {
     fn export(Producer { stream, options, .. }: &Producer, batch: &Batch) -> Result<Self> {
-        Ok(Self::on_host(&Exporter { stream, options }.batch(batch)?))
+        Ok(Self::on_host(&array_of(stream, batch, options)?))
     }
 
     fn end(_: &Producer) -> Self {
