@@ -113,6 +113,12 @@ impl Layout {
         })
     }
 
+    /// For encoding so many row groups as one, which has all the leaves of each in turn.
+    pub fn repeated(&self, groups: usize) -> Self {
+        let leaves = (0..groups).flat_map(|_| &self.leaves).cloned().collect();
+        Self { leaves, schema: self.schema.clone(), sorting: Vec::new(), original: None, kept: Vec::new(), ..*self }
+    }
+
     /// Those of the row group that starts at this row of the file.
     pub fn sorting_columns(&self, first_row: u64) -> Vec<SortingColumn> {
         match &self.original {

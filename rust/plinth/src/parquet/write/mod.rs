@@ -32,19 +32,19 @@ use self::encoded::EncodedGroup;
 use self::layout::Layout;
 use crate::{Result, Stream};
 
-/// Encodes one row group. It keeps no state, and several may run at once.
-fn encode(stream: &Stream, layout: &Layout, rows: &Rows) -> Result<EncodedGroup> {
+/// Encodes some row groups. It keeps no state, and several may run at once.
+fn encode(stream: &Stream, layout: &Layout, groups: &[Rows]) -> Result<Vec<EncodedGroup>> {
     if layout.leaves.is_empty() {
-        return Ok(EncodedGroup { bytes: Vec::new(), chunks: Vec::new() });
+        return Ok(groups.iter().map(|_| EncodedGroup { bytes: Vec::new(), chunks: Vec::new() }).collect());
     }
-    let (mut group, filters) = match stream.device().is_gpu() {
-        true => cuda::encode(stream, layout, rows)?,
-        false => cpu::encode(stream, layout, rows)?,
+    let encoded = match stream.device().is_gpu() {
+        true => cuda::encode(stream, layout, groups)?,
+        false => groups.iter().map(|rows| cpu::encode(stream, layout, rows)).collect::<Result<_>>()?,
     };
-    layout
-        .leaves
-        .iter()
-        .zip(&group.chunks)
-        .try_for_each(|(leaf, chunk)| statistics::check_digits(leaf, &chunk.pages))?;
-    bloom::append(stream, layout, filters, &mut group).map(|()| group)
+    let finish = |(mut group, filters): (EncodedGroup, _)| {
+        let mut chunks = layout.leaves.iter().zip(&group.chunks);
+        chunks.try_for_each(|(leaf, chunk)| statistics::check_digits(leaf, &chunk.pages))?;
+        bloom::append(stream, layout, filters, &mut group).map(|()| group)
+    };
+    encoded.into_iter().map(finish).collect()
 }

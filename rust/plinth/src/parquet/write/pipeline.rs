@@ -14,7 +14,11 @@ use crate::parquet::format::footer::{KeyValue, locate};
 use crate::{Canceller, ErrorKind, Result, Stream};
 
 /// Encoding a row group waits for the device several times, and the others' kernels fill those gaps.
-const GROUPS_AT_ONCE: usize = 4;
+const ENCODERS: usize = 4;
+/// Those waits are most of what a small row group costs, so an encoder takes several, until they have this many bytes
+/// or column chunks.
+const ENOUGH_BYTES: u64 = 1 << 20;
+const ENOUGH_CHUNKS: usize = 1024;
 /// Encoding a row group takes about this many times its bytes.
 const WORKING_COPIES: u64 = 4;
 
@@ -40,7 +44,7 @@ impl Pipeline {
         let (groups, end, mut started) = (self.groups.len(), self.outflow.end(), VecDeque::new());
         let (stream, canceller) = (self.stream.clone(), self.canceller.clone());
         // A slow sink would hold up others' reservations, so there is one only where memory has run out.
-        let outcome = match self.run(&stream, GROUPS_AT_ONCE, &mut started, &mut next) {
+        let outcome = match self.run(&stream, ENCODERS, &mut started, &mut next) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
                 let bytes = started.front().map_or(0, |rows| WORKING_COPIES * rows.bytes);
                 stream.with_memory(bytes, &[], &canceller, |stream| self.run(stream, 1, &mut started, &mut next))
@@ -64,32 +68,42 @@ impl Pipeline {
     ) -> Result<()> {
         let Self { layout, canceller, groups, outflow, .. } = self;
         let layout = &*layout;
+        let most_groups = if at_once == 1 { 1 } else { ENOUGH_CHUNKS.div_ceil(layout.leaves.len().max(1)) };
         thread::scope(|scope| {
-            let mut encoders = VecDeque::new();
+            // The first `taken` of those that are started have an encoder.
+            let (mut encoders, mut taken) = (VecDeque::new(), 0);
             loop {
                 canceller.check()?;
                 if at_once == 1 {
                     outflow.send(canceller)?;
                 }
                 while encoders.len() < at_once {
-                    if started.len() == encoders.len() {
-                        started.extend(next()?);
+                    let (mut share, first) =
+                        (next_share(started, taken, most_groups, &mut next)?, groups.len() + taken);
+                    if share.is_empty() {
+                        break;
                     }
-                    let Some(mut rows) = started.get(encoders.len()).cloned() else { break };
-                    rows.categories = layout.categories(stream, rows.first..rows.first + rows.count)?;
+                    taken += share.len();
+                    for rows in &mut share {
+                        rows.categories = layout.categories(stream, rows.first..rows.first + rows.count)?;
+                    }
                     let (fork, thread) = (stream.fork()?, thread::Builder::new().name("plinth-encode".into()));
-                    let encoder = thread.spawn_scoped(scope, move || encode_fully(&fork, layout, &rows));
+                    let encoder = thread.spawn_scoped(scope, move || encode_fully(&fork, layout, &share, first));
                     encoders
                         .push_back(encoder.map_err(|cause| error!(OutOfMemory, "could not start a thread: {cause}"))?);
                 }
                 let Some(encoder) = encoders.pop_front() else { return Ok(()) };
                 outflow.send(canceller)?;
-                let encoded = encoder.join().unwrap_or_else(|payload| panic::resume_unwind(payload));
-                let encoded = encoded.map_err(|error| error.at(format_args!("row group {}", groups.len())))?;
-                let (first_row, rows) = (started[0].first, started[0].count);
-                groups.push(PlacedGroup { start: outflow.end(), first_row, rows, chunks: encoded.chunks });
-                encoded.bytes.iter().try_for_each(|bytes| outflow.push(bytes))?;
-                started.pop_front();
+                for encoded in encoder.join().unwrap_or_else(|payload| panic::resume_unwind(payload))? {
+                    if taken == 1 {
+                        outflow.send(canceller)?;
+                    }
+                    let (first_row, rows) = (started[0].first, started[0].count);
+                    groups.push(PlacedGroup { start: outflow.end(), first_row, rows, chunks: encoded.chunks });
+                    encoded.bytes.iter().try_for_each(|bytes| outflow.push(bytes))?;
+                    started.pop_front();
+                    taken -= 1;
+                }
             }
         })
     }
@@ -106,8 +120,37 @@ impl Pipeline {
     }
 }
 
-/// Encodes a row group and waits for the device, which is then done with the caller's buffers.
-fn encode_fully(stream: &Stream, layout: &Layout, rows: &Rows) -> Result<EncodedGroup> {
-    let encoded = encode(stream, layout, rows);
-    stream.synchronize().and(encoded)
+/// One encoder's row groups, which follow the first `taken` of those `started`. It starts more as it needs them.
+fn next_share(
+    started: &mut VecDeque<Rows>,
+    taken: usize,
+    most: usize,
+    mut next: impl FnMut() -> Result<Option<Rows>>,
+) -> Result<Vec<Rows>> {
+    let (mut share, mut bytes) = (Vec::new(), 0);
+    while bytes < ENOUGH_BYTES && share.len() < most {
+        if started.len() == taken + share.len() {
+            started.extend(next()?);
+        }
+        let Some(rows) = started.get(taken + share.len()) else { break };
+        bytes += rows.bytes;
+        share.push(rows.clone());
+    }
+    Ok(share)
+}
+
+/// Encodes the row groups from number `first` on, and waits for the device, which is then done with the caller's
+/// buffers.
+fn encode_fully(stream: &Stream, layout: &Layout, groups: &[Rows], first: usize) -> Result<Vec<EncodedGroup>> {
+    let encoded = encode(stream, layout, groups);
+    stream.synchronize().and(encoded).map_err(|error| match groups.len() {
+        1 => error.at(format_args!("row group {first}")),
+        count => {
+            // Bad rows fail again alone, which shows whose they are.
+            let alone = |(rows, number)| encode_fully(stream, layout, rows, number).err();
+            let has_bad_rows = matches!(error.kind(), ErrorKind::InvalidArgument | ErrorKind::Unsupported);
+            let found = groups.chunks(1).zip(first..).filter(|_| has_bad_rows).find_map(alone);
+            found.unwrap_or_else(|| error.at(format_args!("row groups {first} to {}", first + count - 1)))
+        }
+    })
 }

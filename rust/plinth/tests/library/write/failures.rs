@@ -189,15 +189,17 @@ fn a_call_that_ran_out_of_memory_may_be_tried_again() {
 
 #[test]
 fn working_memory_follows_the_row_group() {
-    const GROUP_ROWS: i64 = 2000;
-    let extra_bytes = |stream: Stream, groups| {
-        let batch = int64s(&stream, 0..GROUP_ROWS * groups);
+    let extra_bytes = |stream: Stream, group_rows: i64, groups| {
+        let batch = int64s(&stream, 0..group_rows * groups);
         let before = live_bytes(&stream);
-        written(&stream, &[batch], &raw(GROUP_ROWS as u64));
+        written(&stream, &[batch], &raw(group_rows as u64));
         stream.device().memory_use().peak_bytes - before
     };
-    // Four row groups are encoded at once, and one more goes out.
-    for (one, many) in streams().zip(streams()) {
-        assert!(extra_bytes(many, 24) <= 5 * extra_bytes(one, 1));
+    // Four row groups are encoded at once, and one more goes out. Small ones count as one for each MiB.
+    const MIB_OF_ROWS: i64 = 1 << 17;
+    for (group_rows, together) in [(MIB_OF_ROWS, 1), (MIB_OF_ROWS / 64, 64)] {
+        for (one, many) in streams().zip(streams()) {
+            assert!(extra_bytes(many, group_rows, 12 * together) <= 5 * extra_bytes(one, group_rows, together));
+        }
     }
 }

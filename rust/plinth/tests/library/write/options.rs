@@ -2,6 +2,7 @@
 
 use arrow_array::StringArray;
 use plinth::{Codec, Encoding, ErrorKind, Field, PageVersion, SortOrder};
+use rand::prelude::*;
 
 use super::*;
 
@@ -63,6 +64,17 @@ fn row_groups_follow_their_bytes_however_uneven_the_rows() {
         let (giant, sizes): (Vec<usize>, Vec<_>) = sizes.partition(|&size| size > 8000);
         assert_eq!((giant, sizes.len()), (vec![30_004], 4), "{sizes:?}");
         assert_eq!(file_contents(&file), contents(&stream, &batch));
+    }
+}
+
+#[test]
+fn small_row_groups_are_the_same_whether_encoded_together_or_alone() {
+    let table = files::every_type(&mut StdRng::seed_from_u64(5), 90);
+    let options = WriteOptions::default().row_group_rows(3).page_rows(2);
+    for stream in streams() {
+        let batch = on_device(&stream, &table);
+        let alone = Vec::from_iter((0..90).step_by(3).map(|row| batch.slice(row..row + 3).unwrap()));
+        assert!(written(&stream, &[batch], &options) == written(&stream, &alone, &options));
     }
 }
 

@@ -1,4 +1,4 @@
-//! Encodes a row group on a GPU. Every launch serves all its columns, and the host only plans between them.
+//! Encodes row groups on a GPU. Every launch serves all their columns, and the host only plans between them.
 //!
 //! Each step learns a size before it allocates, or has room for the worst case, so no buffer can be outgrown. That
 //! takes four waits: for the counts of values, for the dictionaries and page ends, for the encoded sizes and for the
@@ -29,12 +29,17 @@ use super::header::PageHeader;
 use super::layout::Layout;
 use crate::{Result, Stream};
 
-/// Gives a row group, whose bytes are only queued, and each leaf's Bloom filter.
-pub(super) fn encode(stream: &Stream, layout: &Layout, rows: &Rows) -> Result<(EncodedGroup, Vec<Option<Sbbf>>)> {
+/// Gives each row group, whose bytes are only queued, with each leaf's Bloom filter.
+pub(super) fn encode(
+    stream: &Stream,
+    layout: &Layout,
+    groups: &[Rows],
+) -> Result<Vec<(EncodedGroup, Vec<Option<Sbbf>>)>> {
+    let (each, layout) = (&layout.leaves, &layout.repeated(groups.len()));
     // Two submissions, so that the scratch of the first is free for the second.
     let (bodies, cuts, extremes, filters) = stream.submit(|work| {
-        let leaves = shred::shred(stream, work, &layout.leaves, &rows.slices)?;
-        let seeded = shred::after_categories(stream, work, &layout.leaves, rows)?;
+        let leaves = shred::shred(stream, work, each, groups)?;
+        let seeded = shred::after_categories(stream, work, each, groups)?;
         let cutting = Cutting::start(work, layout, &leaves)?;
         let attempts = Attempts::start(work, layout, &leaves, &seeded)?;
         let (cuts, dictionaries) = (cutting.finish(stream, layout)?, attempts.finish(stream, work)?);
@@ -47,8 +52,17 @@ pub(super) fn encode(stream: &Stream, layout: &Layout, rows: &Rows) -> Result<(E
         let extremes = extremes.finish(stream, &cuts)?;
         pack::pack(work, layout, &bodies.pages, &stored).map(|(bytes, sizes)| (bytes, sizes, extremes))
     })?;
-    let chunks = describe_chunks(layout, bodies.pages.iter().zip(sizes), cuts.iter().zip(extremes));
-    Ok((EncodedGroup { bytes: vec![bytes], chunks }, filters.finish(stream)?))
+    let mut chunks = describe_chunks(layout, bodies.pages.iter().zip(sizes), cuts.iter().zip(extremes)).into_iter();
+    let (mut filters, mut end) = (filters.finish(stream)?.into_iter(), 0);
+    let next_group = |_| {
+        let (chunks, start) = (Vec::from_iter(chunks.by_ref().take(each.len())), end);
+        end += chunks.iter().map(|chunk| chunk.size().stored).sum::<u64>();
+        Ok((
+            EncodedGroup { bytes: vec![bytes.slice(start..end)?], chunks },
+            filters.by_ref().take(each.len()).collect(),
+        ))
+    };
+    groups.iter().map(next_group).collect()
 }
 
 fn describe_chunks<'a>(

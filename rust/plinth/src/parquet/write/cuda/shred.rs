@@ -1,4 +1,4 @@
-//! Turns a row group's slices into levels and dense values for each leaf.
+//! Turns row groups' slices into levels and dense values, for each leaf of each in turn.
 
 use std::collections::BTreeMap;
 use std::ops::{Add, Sub};
@@ -44,9 +44,9 @@ pub(super) fn shred(
     stream: &Stream,
     work: &mut Work<'_>,
     leaves: &[Leaf],
-    slices: &[Batch],
+    groups: &[Rows],
 ) -> Result<Vec<ShreddedLeaf>> {
-    let pieces = leaves.iter().map(|leaf| slices.iter().map(|slice| Piece::new(leaf, slice)).collect());
+    let pieces = chunks(leaves, groups).map(|(_, leaf, rows)| pieces_of(leaf, &rows.slices).collect());
     shred_pieces(stream, work, pieces.collect())
 }
 
@@ -55,18 +55,29 @@ pub(super) fn after_categories(
     stream: &Stream,
     work: &mut Work<'_>,
     leaves: &[Leaf],
-    rows: &Rows,
+    groups: &[Rows],
 ) -> Result<BTreeMap<usize, DenseValues>> {
-    if rows.categories.is_empty() {
+    let seeded = chunks(leaves, groups).enumerate().filter_map(|(chunk, (place, leaf, rows))| {
+        rows.categories.get(&place).map(|categories| (chunk, leaf, leaf.flat(), categories, rows))
+    });
+    let seeded = Vec::from_iter(seeded);
+    if seeded.is_empty() {
         return Ok(BTreeMap::new());
     }
-    let flat: Vec<_> = rows.categories.keys().map(|&leaf| leaves[leaf].flat()).collect();
-    let pieces = rows.categories.iter().zip(&flat).map(|((&leaf, categories), flat)| {
-        let own = rows.slices.iter().map(|slice| Piece::new(&leaves[leaf], slice));
-        categories.iter().map(|batch| Piece::new(flat, batch)).chain(own).collect()
+    let pieces = seeded.iter().map(|(_, leaf, flat, categories, rows)| {
+        pieces_of(flat, categories).chain(pieces_of(leaf, &rows.slices)).collect()
     });
     let shredded = shred_pieces(stream, work, pieces.collect())?;
-    Ok(rows.categories.keys().copied().zip(shredded.iter().map(|leaf| leaf.values)).collect())
+    Ok(seeded.iter().map(|(chunk, ..)| *chunk).zip(shredded.iter().map(|leaf| leaf.values)).collect())
+}
+
+/// Each leaf and its place, for each row group.
+fn chunks<'a>(leaves: &'a [Leaf], groups: &'a [Rows]) -> impl Iterator<Item = (usize, &'a Leaf, &'a Rows)> {
+    groups.iter().flat_map(move |rows| leaves.iter().enumerate().map(move |(place, leaf)| (place, leaf, rows)))
+}
+
+fn pieces_of<'a>(leaf: &'a Leaf, slices: &'a [Batch]) -> impl Iterator<Item = Piece<'a>> {
+    slices.iter().map(move |slice| Piece::new(leaf, slice))
 }
 
 /// Joins each list of pieces into one leaf, which is like that of its last piece.
