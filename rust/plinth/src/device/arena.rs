@@ -17,7 +17,7 @@ use crate::error::error;
 use crate::{ErrorKind, Result};
 
 /// As the driver aligns its allocations.
-const ALIGNMENT: u64 = 256;
+pub(super) const ALIGNMENT: u64 = 256;
 /// Smaller buffers have blocks of their own, so that one which lives long splits no large range.
 const LARGE_BYTES: u64 = 1 << 20;
 /// The driver maps memory in pages of this size.

@@ -38,6 +38,10 @@ impl GpuMemory {
         Arc::new(Self { context, arena: (!checking).then(|| Arena::new(context, meter.clone())), meter })
     }
 
+    pub fn is_checking(&self) -> bool {
+        self.arena.is_none()
+    }
+
     /// Makes ready for many buffers that come to about `len` bytes.
     pub fn expect(&self, len: u64) {
         self.arena.iter().filter(|_| len >= LEAST_EXPECTED).for_each(|arena| arena.expect(len));

@@ -22,6 +22,7 @@ mod open;
 mod pending;
 mod pinned;
 mod probe;
+mod sharing;
 #[cfg(test)]
 mod small_cards;
 mod span;
@@ -48,6 +49,7 @@ pub(crate) use kernel::{Kernel, kernels};
 pub(crate) use memory::zeroed_vec;
 pub(crate) use meter::{Account, Reservation};
 pub(crate) use open::SpillSettings;
+pub(crate) use sharing::Content;
 pub(crate) use span::{Bytes, Input, Output};
 pub(crate) use sync::SyncEvent;
 pub(crate) use transfer::{SmallCopies, transfer_threads};

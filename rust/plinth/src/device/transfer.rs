@@ -1,6 +1,6 @@
 //! Copies between buffers. Pageable memory travels in pieces through pinned blocks, on several threads at once.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::thread::available_parallelism;
 
@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::allocation::{Access, Region};
+use super::arena::ALIGNMENT;
 use super::driver::Route;
 use super::pinned::Traffic;
 use super::{Buffer, HostBuffer, Stream, zeroed_vec};
@@ -25,14 +26,14 @@ const SMALL_BYTES: u64 = 8 << 10;
 #[derive(Default)]
 pub(crate) struct SmallCopies {
     bytes: Vec<u8>,
-    /// By each buffer's address and length.
-    starts: HashMap<(u64, u64), usize>,
+    /// The place in those of the copy from each address.
+    places: BTreeMap<u64, Range<usize>>,
 }
 
 impl SmallCopies {
     pub fn of(&self, buffer: &Buffer) -> Option<&[u8]> {
-        let start = *self.starts.get(&(buffer.address(), buffer.len()))?;
-        Some(&self.bytes[start..][..buffer.len() as usize])
+        let (address, place) = self.places.range(..=buffer.address()).next_back()?;
+        self.bytes[place.clone()].get((buffer.address() - address) as usize..)?.get(..buffer.len() as usize)
     }
 }
 
@@ -106,20 +107,21 @@ impl Stream {
     /// Gives a copy of each device buffer that is small, with far fewer waits than one for each.
     pub(crate) fn download_small(&self, buffers: &[Buffer]) -> Result<SmallCopies> {
         let (mut copies, most) = (SmallCopies::default(), SMALL_BYTES.min(self.piece_bytes()));
-        let small =
-            Vec::from_iter(buffers.iter().filter(|it| self.device().is_gpu() && (1..=most).contains(&it.len())));
-        for some in small.chunks((self.piece_bytes() / most).min(small.len().max(1) as u64) as usize) {
-            some.iter().try_for_each(|buffer| buffer.check_on(Some(self.device())))?;
-            // The last was most likely the last to be written. See `download_piece`.
-            some[some.len() - 1].region.marks().wait(Access::Read)?;
-            let block = self.stage(some.iter().map(|buffer| buffer.len()).sum(), Traffic::Bulk)?;
+        let small = buffers.iter().filter(|it| self.device().is_gpu() && (1..=most).contains(&it.len()));
+        small.clone().try_for_each(|buffer| buffer.check_on(Some(self.device())))?;
+        let runs = join_neighbours(small.map(|buffer| &buffer.region).collect(), most);
+        for some in runs.chunks((self.piece_bytes() / most).min(runs.len().max(1) as u64) as usize) {
+            // See `download_piece`.
+            some.iter().try_for_each(|run| run.marks().wait(Access::Read))?;
+            let block = self.stage(some.iter().map(|run| run.len).sum(), Traffic::Bulk)?;
             let (first, mut end) = (copies.bytes.len(), 0);
             self.submit(|work| {
                 some.iter().try_for_each(|from| {
-                    copies.starts.insert((from.address(), from.len()), first + end as usize);
-                    end += from.len();
-                    // SAFETY: the place is as long as the buffer, in a pinned block that nobody else has.
-                    unsafe { work.copy(Route::ToHost, &from.region, &block.region.slice(end - from.len()..end)?) }
+                    let place = end..end + from.len;
+                    end = place.end;
+                    copies.places.insert(from.address, first + place.start as usize..first + place.end as usize);
+                    // SAFETY: the place is as long as the run, in a pinned block that nobody else has.
+                    unsafe { work.copy(Route::ToHost, from, &block.region.slice(place)?) }
                 })
             })?;
             copies.bytes.extend_from_slice(&block.bytes()?);
@@ -193,6 +195,23 @@ impl Stream {
         // SAFETY: the callers' types give the route, and the pair was checked.
         self.submit(|work| unsafe { work.copy(route, from, to) })
     }
+}
+
+/// Runs of up to `most` bytes that cover some regions. Only padding lies between the regions of one run.
+fn join_neighbours(mut regions: Vec<&Region>, most: u64) -> Vec<Region> {
+    regions.sort_unstable_by_key(|region| region.address);
+    let mut runs = Vec::<Region>::new();
+    for next in regions {
+        let is_near = |run: &&mut Region| {
+            let start = next.address - run.address;
+            run.shares_allocation(next) && start < run.len + ALIGNMENT && start + next.len <= most
+        };
+        match runs.last_mut().filter(is_near) {
+            Some(run) => run.len = run.len.max(next.address + next.len - run.address),
+            None => runs.push(next.clone()),
+        }
+    }
+    runs
 }
 
 fn check_pair(from: &Region, to: &Region) -> Result<()> {

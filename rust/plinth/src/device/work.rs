@@ -100,6 +100,11 @@ impl<'a> Work<'a> {
         Ok(kernel.load(self.gpu.context)?.resident_blocks)
     }
 
+    /// Whether every buffer is to have an allocation of its own.
+    pub(super) fn is_checking(&self) -> bool {
+        self.gpu.memory.is_checking()
+    }
+
     /// # Safety
     ///
     /// The two must have one length, and lie where `route` says.

@@ -1,5 +1,7 @@
 //! Groups' totals by the kernels of `kernels/compute/group/`.
 
+use std::iter;
+
 use super::abi::{
     ACCUMULATE_THREADS, AccumulateArgs, Band, ChooseExtremesArgs, Finish, FinishArgs, GROUP_THREADS, MergeTotalsArgs,
     USUAL_BAND,
@@ -9,7 +11,7 @@ use super::totals::{BackEnd, Grouped, Pass, Totals};
 use crate::column::Storage;
 use crate::column::numbers::ends_as_words;
 use crate::compute::reduce::result_range;
-use crate::device::{Input, Output, Work, kernels};
+use crate::device::{Content, Input, Output, Work, kernels};
 use crate::{Buffer, Column, Result, Stream};
 
 kernels! {
@@ -115,17 +117,30 @@ impl BackEnd for Cuda {
         groups: u64,
     ) -> Result<Vec<(Column, bool)>> {
         let (flags, columns) = stream.submit(|work| {
-            let (flags, mut span) = work.zeroed(aggregates.len() as u64)?;
-            let columns =
-                aggregates.iter().map(|aggregate| finish_one(work, layout, aggregate, totals, groups, span.take(1)));
-            Ok((flags, columns.collect::<Result<Vec<_>>>()?))
+            let (columns, (flags, mut span)) =
+                (new_results(work, aggregates, groups)?, work.zeroed(aggregates.len() as u64)?);
+            for (aggregate, result) in aggregates.iter().zip(&columns) {
+                finish_one(work, layout, aggregate, totals, result, span.take(1))?;
+            }
+            Ok((flags, columns))
         })?;
-        Ok(columns
-            .into_iter()
-            .zip(stream.download_table::<u32>(&flags)?)
-            .map(|(column, flag)| (column, flag != 0))
-            .collect())
+        let has_overflowed = stream.download_table::<u32>(&flags)?.into_iter().map(|flag| flag != 0);
+        Ok(columns.into_iter().zip(has_overflowed).collect())
     }
+}
+
+/// A column of unspecified content for each aggregate.
+fn new_results(work: &mut Work<'_>, aggregates: &[&Aggregate], groups: u64) -> Result<Vec<Column>> {
+    let (fields, bitmap) = (aggregates.iter().map(|aggregate| &aggregate.field), 4 * groups.div_ceil(32));
+    let lengths = fields.clone().flat_map(|field| {
+        let values = field.data_type().byte_width().map_or(bitmap, |width| groups * width);
+        iter::once(values).chain(field.is_nullable().then_some(bitmap))
+    });
+    let mut buffers = work.allocate_many(&Vec::from_iter(lengths), Content::Unspecified)?.into_iter();
+    let mut next = || buffers.next().expect("each has a length");
+    fields
+        .map(|field| Column::new(field.data_type().clone(), groups, next(), field.is_nullable().then(&mut next)))
+        .collect()
 }
 
 fn finish_one(
@@ -133,15 +148,10 @@ fn finish_one(
     layout: &Layout,
     aggregate: &Aggregate,
     totals: &[Totals],
-    groups: u64,
+    result: &Column,
     has_overflowed: Output<u32>,
-) -> Result<Column> {
-    let (data_type, own, finish) =
-        (aggregate.field.data_type(), &totals[aggregate.accumulator], layout.finish_of(aggregate));
-    let (width, bitmap_words) = (data_type.byte_width().unwrap_or(0), groups.div_ceil(32));
-    let (value_buffer, values) = work.array(if width == 0 { 4 * bitmap_words } else { groups * width })?;
-    let (validity_buffer, validity) =
-        aggregate.field.is_nullable().then(|| work.array(bitmap_words)).transpose()?.unzip();
+) -> Result<()> {
+    let (data_type, own, finish) = (result.data_type(), &totals[aggregate.accumulator], layout.finish_of(aggregate));
     let is_of_floats = matches!(finish, Finish::FloatSum | Finish::FloatMean);
     let [least, greatest] = ends_as_words(&result_range(data_type));
     let args = FinishArgs {
@@ -149,21 +159,20 @@ fn finish_one(
         bands: if is_of_floats { bands(work, own)? } else { Input::EMPTY },
         divisors: work.optional_input(aggregate.divisor.map(|place| totals[place].words()))?,
         earlier_overflows: work.optional_input(aggregate.earlier_overflows.map(|place| totals[place].words()))?,
-        values,
-        validity: validity.unwrap_or(Output::EMPTY),
+        values: result.values().map_or(Ok(Output::EMPTY), |values| work.output(values))?,
+        validity: result.validity().map_or(Ok(Output::EMPTY), |validity| work.output(validity))?,
         has_overflowed,
         least,
         greatest,
-        groups,
-        width: width as u32,
+        groups: result.len(),
+        width: data_type.byte_width().unwrap_or(0) as u32,
         storage: Storage::of(data_type),
         rescale: layout.rescale(aggregate),
         words: layout.accumulators[aggregate.accumulator].method.words(),
         finish,
         wraps: aggregate.wraps(),
     };
-    work.launch(if is_of_floats { &FINISH_FLOATS } else { &FINISH_EXACT }, blocks_for(groups), args)?;
-    Column::new(data_type.clone(), groups, value_buffer, validity_buffer)
+    work.launch(if is_of_floats { &FINISH_FLOATS } else { &FINISH_EXACT }, blocks_for(result.len()), args)
 }
 
 fn bands(work: &mut Work<'_>, totals: &Totals) -> Result<Input<Band>> {

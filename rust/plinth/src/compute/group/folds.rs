@@ -3,9 +3,9 @@
 use std::slice;
 use std::sync::Arc;
 
+use super::GroupTable;
 use super::layout::{Aggregate, Layout};
 use super::totals::{Grouped, Totals};
-use super::{GroupTable, back_end};
 use crate::compute::{result_type, rows};
 use crate::{Batch, Buffer, Column, Field, Reduction, Result, Stream};
 
@@ -36,14 +36,10 @@ impl Groups {
             group_count: self.count,
             needs_count,
         };
-        let totals = Totals::new(stream, accumulator, 0)?.with_values(
-            stream,
-            back_end(stream),
-            accumulator.method,
-            Some(values),
-            grouped,
-        )?;
-        Ok(GroupTable::finish(stream, &layout, &[totals], self.count)?.remove(0))
+        let known = Totals::of_empty(stream, &layout.accumulators, 0)?;
+        let mut totals = Totals::extended(stream, &layout.accumulators, &known, self.count)?;
+        totals[place].add_values(stream, accumulator.method, Some(values), grouped)?;
+        Ok(GroupTable::finish(stream, &layout, &totals, self.count)?.remove(0))
     }
 
     /// For each row, its group's value.

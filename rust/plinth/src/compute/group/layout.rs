@@ -67,6 +67,15 @@ impl Method {
         }
     }
 
+    /// The bytes of one band of some groups' totals.
+    pub fn bytes(self, groups: u64) -> u64 {
+        8 * groups * u64::from(self.words())
+    }
+
+    pub fn keeps_column(self) -> bool {
+        matches!(self, Self::RowOfExtreme { .. } | Self::Fold(_))
+    }
+
     pub fn wants_least(self) -> bool {
         matches!(self, Self::NumberExtreme { wants_least: true } | Self::RowOfExtreme { wants_least: true })
     }
@@ -162,7 +171,7 @@ impl Layout {
 
     /// The bytes of all the totals of one group, with one band for each sum of floats.
     pub fn totals_bytes(&self) -> u64 {
-        self.accumulators.iter().map(|each| 8 * u64::from(each.method.words())).sum()
+        self.accumulators.iter().map(|each| each.method.bytes(1)).sum()
     }
 
     pub(super) fn finish_of(&self, aggregate: &Aggregate) -> Finish {

@@ -49,8 +49,8 @@ pub(crate) struct Rows<'a> {
 impl GroupTable {
     pub fn new(stream: &Stream, layout: &Arc<Layout>) -> Result<Self> {
         let index = (!layout.keys.is_empty()).then(|| KeyIndex::empty(stream, &layout.keys)).transpose()?;
-        let totals = layout.accumulators.iter().map(|each| Totals::new(stream, each, index.is_none().into()));
-        Ok(Self { layout: layout.clone(), totals: totals.collect::<Result<_>>()?, index })
+        let totals = Totals::of_empty(stream, &layout.accumulators, index.is_none().into())?;
+        Ok(Self { layout: layout.clone(), totals, index })
     }
 
     pub fn len(&self) -> u64 {
@@ -64,9 +64,9 @@ impl GroupTable {
             let column = accumulator.values.map(|place| &values[place]);
             match (accumulator.method, totals, column) {
                 (Method::Fold(place), Totals::Kept(known), Some(states)) => {
-                    folds::fold(stream, &layout.merges[place], known, states, grouped).map(Totals::Kept)
+                    folds::fold(stream, &layout.merges[place], known, states, grouped).map(|new| *known = new)
                 }
-                (method, ..) => totals.with_values(stream, back_end(stream), method, column, grouped),
+                (method, totals, _) => totals.add_values(stream, method, column, grouped),
             }
         })
     }
@@ -78,10 +78,10 @@ impl GroupTable {
         self.take_in(stream, &rows, |index, totals, others, grouped| {
             match (layout.accumulators[index].method, totals, &others[index]) {
                 (Method::Fold(place), Totals::Kept(known), states) => {
-                    folds::fold(stream, &layout.merges[place], known, states, grouped).map(Totals::Kept)
+                    folds::fold(stream, &layout.merges[place], known, states, grouped).map(|new| *known = new)
                 }
-                (method, _, others) => {
-                    totals.with_totals(stream, back_end(stream), method, &Totals::from_column(method, others)?, grouped)
+                (method, totals, others) => {
+                    totals.add_totals(stream, method, &Totals::from_column(method, others)?, grouped)
                 }
             }
         })
@@ -122,13 +122,13 @@ impl GroupTable {
         self.index.as_ref().map_or(&[], KeyIndex::keys)
     }
 
-    /// Finds the groups of each part of the rows, and has `update` make the next totals of the accumulator at each
-    /// place.
+    /// Finds the groups of each part of the rows, and has `update` add them to a copy of the totals of the accumulator
+    /// at each place.
     fn take_in(
         &mut self,
         stream: &Stream,
         rows: &Rows<'_>,
-        update: impl Fn(usize, &Totals, &[Column], Grouped<'_>) -> Result<Totals>,
+        update: impl Fn(usize, &mut Totals, &[Column], Grouped<'_>) -> Result<()>,
     ) -> Result<()> {
         let mut next: Option<Self> = None;
         for start in (0..rows.count).step_by(ROWS_PER_PART as usize) {
@@ -140,18 +140,19 @@ impl GroupTable {
             let key_rows = KeyRows { keys: &keys, selection: selection.as_ref() };
             let inserted = known.index.as_mut().map(|index| index.insert(stream, key_rows));
             let (index, groups) = inserted.transpose()?.unzip();
-            let grouped = |place| Grouped {
-                rows: part.end - start,
-                groups: groups.as_ref(),
-                selection: selection.as_ref().filter(|_| groups.is_none()),
-                group_count: index.as_ref().map_or(1, KeyIndex::len),
-                needs_count: known.layout.counted.contains(&place),
-            };
-            let totals = known.totals.iter().enumerate().map(|(place, totals)| match grouped(place).group_count {
-                0 => Ok(totals.clone()),
-                _ => update(place, totals, &values, grouped(place)),
-            });
-            next = Some(Self { layout: known.layout.clone(), totals: totals.collect::<Result<_>>()?, index });
+            let group_count = index.as_ref().map_or(1, KeyIndex::len);
+            let mut totals = Totals::extended(stream, &known.layout.accumulators, &known.totals, group_count)?;
+            for (place, totals) in totals.iter_mut().enumerate().filter(|_| group_count > 0) {
+                let grouped = Grouped {
+                    rows: part.end - start,
+                    groups: groups.as_ref(),
+                    selection: selection.as_ref().filter(|_| groups.is_none()),
+                    group_count,
+                    needs_count: known.layout.counted.contains(&place),
+                };
+                update(place, totals, &values, grouped)?;
+            }
+            next = Some(Self { layout: known.layout.clone(), totals, index });
         }
         next.into_iter().for_each(|next| *self = next);
         Ok(())

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use super::abi::USUAL_BAND;
+use super::back_end;
 use super::layout::{Accumulator, Aggregate, Layout, Method};
 use crate::column::Parts;
 use crate::{Buffer, Column, DataType, Field, Result, Stream};
@@ -66,13 +67,31 @@ pub(super) enum Totals {
 }
 
 impl Totals {
-    pub fn new(stream: &Stream, accumulator: &Accumulator, groups: u64) -> Result<Self> {
-        match accumulator.method {
-            Method::RowOfExtreme { .. } | Method::Fold(_) => {
-                Column::nulls(stream, &accumulator.data_type, groups).map(Self::Kept)
-            }
-            method => Ok(Self::Words([(USUAL_BAND, extended(stream, method, None, groups)?)].into())),
-        }
+    /// Those of each accumulator, for groups that have no values.
+    pub fn of_empty(stream: &Stream, accumulators: &[Accumulator], groups: u64) -> Result<Vec<Self>> {
+        let in_words = accumulators.iter().filter(|each| !each.method.keeps_column());
+        let mut zeros =
+            stream.zeroed_many(&Vec::from_iter(in_words.map(|each| each.method.bytes(groups))))?.into_iter();
+        let of = |each: &Accumulator| match each.method.keeps_column() {
+            true => Column::nulls(stream, &each.data_type, groups).map(Self::Kept),
+            false => Ok(Self::Words([USUAL_BAND].into_iter().zip(&mut zeros).collect())),
+        };
+        accumulators.iter().map(of).collect()
+    }
+
+    /// Those of each accumulator, with a copy of their words that has room for more groups.
+    pub fn extended(stream: &Stream, accumulators: &[Accumulator], known: &[Self], groups: u64) -> Result<Vec<Self>> {
+        let lengths =
+            accumulators.iter().zip(known).flat_map(|(each, it)| it.bands().map(|_| each.method.bytes(groups)));
+        let mut zeros = stream.zeroed_many(&Vec::from_iter(lengths))?.into_iter();
+        let copy = |((&band, words), room): ((&u32, &Buffer), Buffer)| {
+            stream.copy(words, &room.slice(0..words.len())?).map(|()| (band, room))
+        };
+        let extend = |totals: &Self| match totals {
+            Self::Words(bands) => bands.iter().zip(&mut zeros).map(copy).collect::<Result<_>>().map(Self::Words),
+            Self::Kept(_) => Ok(totals.clone()),
+        };
+        known.iter().map(extend).collect()
     }
 
     pub fn bands(&self) -> impl Iterator<Item = (u32, &Buffer)> {
@@ -85,55 +104,35 @@ impl Totals {
         self.bands().next().expect("extremes are not finished, nor part of another result").1
     }
 
-    /// The totals of these and of some more rows' values.
-    pub fn with_values(
-        &self,
+    /// Adds some more rows' values to totals that have been extended for them.
+    pub fn add_values(
+        &mut self,
         stream: &Stream,
-        back_end: &dyn BackEnd,
         method: Method,
         column: Option<&Column>,
         grouped: Grouped<'_>,
-    ) -> Result<Self> {
+    ) -> Result<()> {
         let pass = |band| Pass { method, column, band, grouped };
-        let mut bands = match self {
-            Self::Words(known) => extend_all(stream, method, known, grouped.group_count)?,
-            Self::Kept(known) => return extremes(stream, back_end, known, &pass(USUAL_BAND)).map(Self::Kept),
+        let bands = match self {
+            Self::Words(bands) => bands,
+            Self::Kept(known) => return extremes(stream, known, &pass(USUAL_BAND)).map(|new| *known = new),
         };
-        let others = back_end.accumulate(stream, &pass(USUAL_BAND), &bands[&USUAL_BAND])?;
+        let others = back_end(stream).accumulate(stream, &pass(USUAL_BAND), &bands[&USUAL_BAND])?;
         for band in (0..u32::BITS).filter(|band| others >> band & 1 != 0) {
-            back_end.accumulate(
-                stream,
-                &pass(band),
-                band_in(stream, method, &mut bands, band, grouped.group_count)?,
-            )?;
+            let totals = band_in(stream, method, bands, band, grouped.group_count)?;
+            back_end(stream).accumulate(stream, &pass(band), totals)?;
         }
-        Ok(Self::Words(bands))
+        Ok(())
     }
 
-    /// The totals of these and of the `others`, which are those of some more rows.
-    pub fn with_totals(
-        &self,
-        stream: &Stream,
-        back_end: &dyn BackEnd,
-        method: Method,
-        others: &Self,
-        grouped: Grouped<'_>,
-    ) -> Result<Self> {
+    /// The same for the `others`, which are the totals of some more rows.
+    pub fn add_totals(&mut self, stream: &Stream, method: Method, others: &Self, grouped: Grouped<'_>) -> Result<()> {
         match (self, others) {
-            (_, Self::Kept(column)) => self.with_values(stream, back_end, method, Some(column), grouped),
-            (Self::Words(known), _) => {
-                let mut bands = extend_all(stream, method, known, grouped.group_count)?;
-                for (band, words) in others.bands() {
-                    back_end.merge(
-                        stream,
-                        method,
-                        words,
-                        grouped,
-                        band_in(stream, method, &mut bands, band, grouped.group_count)?,
-                    )?;
-                }
-                Ok(Self::Words(bands))
-            }
+            (this, Self::Kept(column)) => this.add_values(stream, method, Some(column), grouped),
+            (Self::Words(bands), _) => others.bands().try_for_each(|(band, words)| {
+                let totals = band_in(stream, method, bands, band, grouped.group_count)?;
+                back_end(stream).merge(stream, method, words, grouped, totals)
+            }),
             (Self::Kept(_), Self::Words(_)) => unreachable!("both have one accumulator"),
         }
     }
@@ -163,21 +162,6 @@ impl Totals {
     }
 }
 
-/// A copy of some totals with room for more groups.
-fn extended(stream: &Stream, method: Method, known: Option<&Buffer>, groups: u64) -> Result<Buffer> {
-    let totals = stream.zeroed(8 * groups * u64::from(method.words()))?;
-    known.map_or(Ok(()), |known| stream.copy(known, &totals.slice(0..known.len())?)).map(|()| totals)
-}
-
-fn extend_all(
-    stream: &Stream,
-    method: Method,
-    known: &BTreeMap<u32, Buffer>,
-    groups: u64,
-) -> Result<BTreeMap<u32, Buffer>> {
-    known.iter().map(|(band, words)| Ok((*band, extended(stream, method, Some(words), groups)?))).collect()
-}
-
 fn band_in<'a>(
     stream: &Stream,
     method: Method,
@@ -187,15 +171,15 @@ fn band_in<'a>(
 ) -> Result<&'a Buffer> {
     Ok(match bands.entry(band) {
         Entry::Occupied(known) => known.into_mut(),
-        Entry::Vacant(place) => place.insert(extended(stream, method, None, groups)?),
+        Entry::Vacant(place) => place.insert(stream.zeroed(method.bytes(groups))?),
     })
 }
 
 /// Each group's extreme, of the `known` one and those of the pass's rows.
-fn extremes(stream: &Stream, back_end: &dyn BackEnd, known: &Column, pass: &Pass<'_>) -> Result<Column> {
-    let totals = extended(stream, pass.method, None, pass.grouped.group_count)?;
-    back_end.accumulate(stream, pass, &totals)?;
-    let [winners, choices] = back_end.choose_extremes(stream, known, pass, &totals)?;
+fn extremes(stream: &Stream, known: &Column, pass: &Pass<'_>) -> Result<Column> {
+    let totals = stream.zeroed(pass.method.bytes(pass.grouped.group_count))?;
+    back_end(stream).accumulate(stream, pass, &totals)?;
+    let [winners, choices] = back_end(stream).choose_extremes(stream, known, pass, &totals)?;
     let winners = stream.take_rows(&Vec::from_iter(pass.column.cloned()), &winners, true)?.remove(0);
     if known.is_empty() {
         return Ok(winners);

@@ -12,7 +12,6 @@
 //! ```
 
 mod arrival;
-mod buffers;
 mod columns;
 mod counts;
 mod decode;

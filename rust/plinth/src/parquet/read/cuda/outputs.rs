@@ -4,13 +4,12 @@ use std::ops::Range;
 
 use bytemuck::Zeroable;
 
-use super::buffers::{self, Content};
 use super::tree::{Node, Tree};
 use crate::column::Parts;
-use crate::device::Work;
+use crate::device::{Content, Work};
 use crate::error::error;
 use crate::parquet::read::abi::{ColumnTarget, ColumnTotals, SLICE_BYTES};
-use crate::{Column, DataType, Offsets, Result};
+use crate::{Buffer, Column, DataType, Offsets, Result};
 
 /// Each list has an item for each node of the tree.
 pub(super) struct Outputs<'a> {
@@ -36,7 +35,7 @@ impl<'a> Outputs<'a> {
         let bitmap = |rows: u64| 4 * rows.div_ceil(32);
         let has_validity = |node: &Node<'_>| node.may_have_nulls && *node.data_type != DataType::Null;
         let validity = outputs.sizes(|node, rows| has_validity(node).then(|| bitmap(rows)));
-        for (index, buffer) in buffers::allocate(work, validity, Content::Zeros)? {
+        for (index, buffer) in allocate(work, validity, Content::Zeros)? {
             outputs.targets[index].validity = work.output(outputs.parts[index].validity.insert(buffer))?;
         }
         let booleans = outputs.sizes(|node, rows| (*node.data_type == DataType::Boolean).then(|| bitmap(rows)));
@@ -69,7 +68,7 @@ impl<'a> Outputs<'a> {
     }
 
     fn allocate_values(&mut self, work: &mut Work<'_>, sizes: Vec<(usize, u64)>, content: Content) -> Result<()> {
-        for (index, buffer) in buffers::allocate(work, sizes, content)? {
+        for (index, buffer) in allocate(work, sizes, content)? {
             self.targets[index].values = work.output(self.parts[index].values.insert(buffer))?;
         }
         Ok(())
@@ -81,8 +80,8 @@ impl<'a> Outputs<'a> {
         let sizes = lasts.iter().map(|&(index, last)| (index, (self.rows[index] + 1) * width(last)));
         // The kernels write the last offset with the last row, if there is one.
         let (empty, others) = sizes.partition(|&(index, _)| self.rows[index] == 0);
-        let empty = buffers::allocate(work, empty, Content::Zeros)?;
-        for (index, buffer) in buffers::allocate(work, others, Content::Unspecified)?.into_iter().chain(empty) {
+        let empty = allocate(work, empty, Content::Zeros)?;
+        for (index, buffer) in allocate(work, others, Content::Unspecified)?.chain(empty) {
             let target = &mut self.targets[index];
             self.parts[index].offsets = Some(if buffer.len() == (self.rows[index] + 1) * 4 {
                 target.narrow_offsets = work.output(&buffer)?;
@@ -119,4 +118,14 @@ impl<'a> Outputs<'a> {
         let place = self.tree.chunks[leaf.chunks.start].plan.place;
         format!("{}: column {:?}", place.segment.file.name(), place.descriptor().path().string())
     }
+}
+
+/// A buffer for each node, of the size that is given with it.
+fn allocate(
+    work: &mut Work<'_>,
+    sizes: Vec<(usize, u64)>,
+    content: Content,
+) -> Result<impl Iterator<Item = (usize, Buffer)> + use<>> {
+    let (nodes, lengths): (Vec<_>, Vec<_>) = sizes.into_iter().unzip();
+    Ok(nodes.into_iter().zip(work.allocate_many(&lengths, content)?))
 }
