@@ -9,7 +9,7 @@ pub(in crate::parquet) use super::abi::CrcStamp;
 use super::abi::{BODY_THREADS, StampArgs};
 use super::{Packing, cpu};
 use crate::codec::{self, ChunkResult, CodecArgs, Jobs};
-use crate::device::{Bytes, Input, Output, Work, kernels, zeroed_vec};
+use crate::device::{Bytes, Output, Work, kernels, zeroed_vec};
 use crate::{Buffer, ChunkStatus, Codec, Result, Stream};
 
 kernels! {
@@ -62,14 +62,15 @@ pub(in crate::parquet) fn in_order(mut jobs: Vec<Job>) -> Vec<Job> {
     grouped
 }
 
-/// Decompresses parts of `chunks` to parts of `plain`, and gives a result for each job. Only Brotli is waited for.
+/// Decompresses parts of `chunks` to parts of `plain`, and gives a [`ChunkResult`] for each job. Only Brotli is waited
+/// for.
 pub(in crate::parquet) fn decompress(
     stream: &Stream,
     work: &mut Work<'_>,
     chunks: &[Buffer],
     plain: &Buffer,
     jobs: &[Job],
-) -> Result<Input<ChunkResult>> {
+) -> Result<Buffer> {
     let inputs = chunks.iter().map(|chunk| work.input(chunk)).collect::<Result<Vec<_>>>()?;
     let (output, (result_buffer, results)) = (work.output(plain)?, work.array(jobs.len() as u64)?);
     let mut done = 0;
@@ -85,7 +86,7 @@ pub(in crate::parquet) fn decompress(
             work.scope(|work| on_device(work, batch, &inputs, output, results.slice(own)))?;
         }
     }
-    Ok(results.read_only())
+    Ok(result_buffer)
 }
 
 fn on_device(

@@ -39,6 +39,11 @@ impl Arrival {
         Ok(())
     }
 
+    /// Whether waiting would return at once.
+    pub fn is_over(&self) -> bool {
+        self.0.state.lock().0 == 0
+    }
+
     /// Waits until every copy is queued.
     pub fn wait(&self) -> Result<()> {
         let mut state = self.0.state.lock();

@@ -4,6 +4,7 @@
 
 use super::columns::ColumnPlan;
 use super::counts::Counts;
+use super::fetch::Fetch;
 use super::headers::{self, CrcCheck};
 use super::nesting::Nesting;
 use super::outputs::Outputs;
@@ -11,12 +12,13 @@ use super::pages::PageTable;
 use super::pieces::PieceTable;
 use super::tree::Tree;
 use super::turns::Turn;
-use crate::device::{Work, kernels};
+use crate::device::{Core, Work, kernels};
 use crate::parquet::read::abi::{
     ColumnTotals, DecodeArgs, LONG_PAGE_THREADS, LongIndexArgs, SCAN_THREADS, WARP_JOB_THREADS,
 };
 use crate::parquet::read::rewrite;
-use crate::{Buffer, Column, Result, Stream};
+use crate::parquet::read::session::Session;
+use crate::{Column, Result, Stream};
 
 kernels! {
     LEVELS = "parquet/read/levels" {
@@ -37,25 +39,35 @@ kernels! {
     }
 }
 
-/// Decodes `rows` rows of each column, from the `bytes` of each of their chunks, and waits for the result.
+/// Decodes `rows` rows of each column, from the bytes of each of their chunks, and waits for the result.
 pub(super) fn decode(
+    session: &Session,
     stream: &Stream,
     wave: &[ColumnPlan<'_>],
-    bytes: &[Buffer],
+    mut fetch: Fetch,
     rows: u64,
-    checks_crcs: bool,
     turn: &Turn<'_>,
 ) -> Result<Vec<Column>> {
-    let tree = Tree::new(wave);
-    let headers = headers::walk(stream, &tree.chunks, bytes)?;
-    let crcs = if checks_crcs { CrcCheck::start(stream, bytes, &headers)? } else { None };
+    let (tree, mut crcs) = (Tree::new(wave), Vec::new());
     let columns = stream.submit(|work| {
-        let table = PageTable::new(work, &tree.chunks, bytes, &headers, &tree.chunk_nodes())?;
-        turn.wait();
-        decode_pages(stream, work, &tree, table, bytes, rows)
+        let mut table = PageTable::new(&tree.chunks, tree.chunk_nodes());
+        while !table.missing_chunks().is_empty() {
+            let (bytes, _core) = (fetch.next_arrived()?, Core::for_driving());
+            session.canceller.check()?;
+            let chunks = &table.missing_chunks()[..bytes.len()];
+            let headers = headers::walk(stream, chunks, &bytes)?;
+            if session.check_crcs {
+                crcs.extend(CrcCheck::start(stream, chunks, &bytes, &headers)?);
+            }
+            let jobs = table.add_chunks(work, &bytes, &headers)?;
+            turn.wait();
+            table.decompress(stream, work, &bytes, jobs)?;
+        }
+        let _core = Core::for_driving();
+        decode_pages(stream, work, &tree, table, rows)
     });
     // A wrong CRC explains whatever else went wrong.
-    crcs.map_or(Ok(()), |crcs| crcs.finish(stream, &tree.chunks)).and(columns)
+    crcs.into_iter().try_for_each(|crcs| crcs.finish(stream)).and(columns)
 }
 
 fn decode_pages(
@@ -63,10 +75,9 @@ fn decode_pages(
     work: &mut Work<'_>,
     tree: &Tree<'_>,
     mut table: PageTable<'_>,
-    bytes: &[Buffer],
     rows: u64,
 ) -> Result<Vec<Column>> {
-    let open = table.open(stream, work, bytes)?;
+    let open = table.open(stream, work)?;
     let nesting = Nesting::count(stream, work, tree, &table, &open)?;
     let counts = nesting.as_ref().map_or(const { &Counts::NONE }, |nesting| &nesting.counts);
     let placement = counts.place(tree, rows)?;

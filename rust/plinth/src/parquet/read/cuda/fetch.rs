@@ -13,6 +13,10 @@ use crate::{Buffer, HostBuffer, Result, Stream};
 /// The caller's source is asked for this many pinned blocks at once, so that its threads can share them.
 const BLOCKS_A_CALL: usize = 16;
 
+/// Chunks that the transfer threads read arrive in *instalments* of about this many bytes, so that the first can be
+/// decompressed while the others travel. Unit tests have many of them in a small file.
+const INSTALMENT_BYTES: u64 = if cfg!(test) { 1000 } else { 64 << 20 };
+
 /// Chunks that are on their way to the device.
 pub(super) struct Fetch {
     pub chunks: Vec<Coming>,
@@ -43,15 +47,37 @@ impl Fetch {
     /// Queues the chunks' bytes behind those of earlier fetches.
     pub fn start(session: &Session, stream: &Stream, plans: &[&ChunkPlan<'_>]) -> Result<Self> {
         session.metrics().bytes_read += plans.iter().map(|plan| plan.stored_bytes()).sum::<u64>();
-        let arrival = Arc::<Arrival>::default();
-        let buffers = queue(session, stream, plans, &arrival)?;
-        Ok(Self { chunks: buffers.into_iter().map(|buffer| (buffer, arrival.clone())).collect() })
+        let mut chunks = Vec::with_capacity(plans.len());
+        for plans in instalments(plans) {
+            let arrival = Arc::<Arrival>::default();
+            chunks.extend(queue(session, stream, plans, &arrival)?.into_iter().map(|it| (it, arrival.clone())));
+        }
+        Ok(Self { chunks })
     }
 
-    /// Waits until every copy is queued, and gives the bytes of each chunk.
-    pub fn wait(self) -> Result<Vec<Buffer>> {
-        self.chunks.into_iter().map(|(buffer, arrival)| arrival.wait().map(|()| buffer)).collect()
+    /// Waits until the copies of the next chunk are queued. Gives its bytes, and those of the chunks after it that have
+    /// arrived too, or none at the end.
+    pub fn next_arrived(&mut self) -> Result<Vec<Buffer>> {
+        let Some((_, first)) = self.chunks.first() else { return Ok(Vec::new()) };
+        first.wait()?;
+        // What a unit test exercises must not depend on timing.
+        let is_here = |(_, arrival): &&Coming| Arc::ptr_eq(arrival, first) || (arrival.is_over() && !cfg!(test));
+        let count = self.chunks.iter().take_while(is_here).count();
+        self.chunks.drain(..count).map(|(buffer, arrival)| arrival.wait().map(|()| buffer)).collect()
     }
+}
+
+/// Cuts some chunks into even runs. Each has a buffer of its own, or else reading the first would hold up the copies
+/// into the others.
+fn instalments<'a, 'b>(plans: &'a [&'b ChunkPlan<'b>]) -> impl Iterator<Item = &'a [&'b ChunkPlan<'b>]> {
+    let staged_bytes = |plan: &&ChunkPlan<'_>| if is_staged(plan) { plan.stored_bytes() } else { 0 };
+    let total: u64 = plans.iter().map(staged_bytes).sum();
+    let (size, mut end) = (total / (total / INSTALMENT_BYTES).max(1) + 1, 0);
+    plans.chunk_by(move |plan, _| {
+        let start = end;
+        end += staged_bytes(plan);
+        start / size == end / size
+    })
 }
 
 /// A buffer for each chunk, with its copies queued or added to `arrival`.

@@ -60,30 +60,32 @@ fn values_to_walk(chunk: &LeafChunk<'_>) -> u64 {
 
 /// The check of pages' CRCs. It runs while the host plans the pages, and nothing waits for it until they are decoded.
 pub(super) struct CrcCheck<'a> {
-    /// The headers that have a CRC, each with its page's number.
-    pages: Vec<(u32, &'a PageHeader)>,
+    /// The chunk, the number and the CRC of each page that has one.
+    pages: Vec<(&'a LeafChunk<'a>, u32, u32)>,
     computed: Buffer,
 }
 
 impl<'a> CrcCheck<'a> {
     /// `headers` has those of each chunk's `bytes`. There is no check if none has a CRC.
-    pub fn start(stream: &Stream, bytes: &[Buffer], headers: &'a [Vec<PageHeader>]) -> Result<Option<Self>> {
+    pub fn start(
+        stream: &Stream,
+        chunks: &[&'a LeafChunk<'a>],
+        bytes: &[Buffer],
+        headers: &[Vec<PageHeader>],
+    ) -> Result<Option<Self>> {
         let numbered = headers.iter().flat_map(|of_chunk| (0..).zip(of_chunk));
-        let pages: Vec<_> = numbered.filter(|(_, header)| header.has_crc != 0 && header.fault == Fault::None).collect();
+        let checked = numbered.filter(|(_, header)| header.has_crc != 0 && header.fault == Fault::None);
+        let pages = Vec::from_iter(checked.clone().map(|(number, it)| (chunks[it.chunk as usize], number, it.crc)));
         if pages.is_empty() {
             return Ok(None);
         }
-        let bodies = pages.iter().map(|(_, it)| (it.chunk as usize, it.body..it.body + u64::from(it.compressed_bytes)));
+        let bodies = checked.map(|(_, it)| (it.chunk as usize, it.body..it.body + u64::from(it.compressed_bytes)));
         Ok(Some(Self { computed: bodies::cuda::crcs(stream, bytes, bodies)?, pages }))
     }
 
-    pub fn finish(self, stream: &Stream, chunks: &[&LeafChunk<'_>]) -> Result<()> {
+    pub fn finish(self, stream: &Stream) -> Result<()> {
         let computed = stream.download_table::<u32>(&self.computed)?;
-        match self.pages.iter().zip(computed).find(|((_, header), crc)| header.crc != *crc) {
-            Some(((number, header), _)) => {
-                Err(chunks[header.chunk as usize].plan.at_page(*number, bodies::wrong_crc()))
-            }
-            None => Ok(()),
-        }
+        let wrong = self.pages.into_iter().zip(computed).find(|((.., stated), computed)| stated != computed);
+        wrong.map_or(Ok(()), |((chunk, number, _), _)| Err(chunk.plan.at_page(number, bodies::wrong_crc())))
     }
 }

@@ -1,14 +1,14 @@
 //! The GPU back end of the reader.
 //!
-//! A batch's columns are dealt into a few waves. The waves' bytes go up one after the other, and each
-//! wave is decoded on a stream and a thread of its own as soon as it has arrived, so only the last is not
-//! hidden behind the upload:
+//! A batch's columns are dealt into a few waves. The waves' bytes go up one after the other, and each wave has a
+//! stream and a thread of its own. Its pages are decompressed as they arrive, and decoded once all have, so only the
+//! last wave is not hidden behind the upload:
 //!
 //! ```text
-//! upload   | wave 0          | wave 1    | wave 2 |
-//! wave 0                     | headers, decompress, decode, strings |
-//! wave 1                                 | headers, decompress, decode |
-//! wave 2                                          | headers, decode |
+//! upload   | wave 0                  | wave 1    | wave 2 |
+//! wave 0               | decompress  | decompress, decode, strings |
+//! wave 1                                         | decompress, decode |
+//! wave 2                                                  | decode |
 //! ```
 
 mod arrival;
@@ -39,7 +39,6 @@ pub(super) use self::prefetch::Prefetcher;
 use self::turns::Turns;
 use super::plan::{BatchPlan, ChunkPlan};
 use super::session::Session;
-use crate::device::Core;
 use crate::error::error;
 use crate::{Column, Result, Stream};
 
@@ -65,10 +64,7 @@ fn read_waves(
     let Some(last) = waves.len().checked_sub(1) else { return Ok(Vec::new()) };
     let turns = Turns::new(waves.iter().map(|wave| wave.iter().map(ColumnPlan::decompressed_bytes).sum()));
     let decode = |stream: &Stream, wave: usize, fetch: Fetch| {
-        let turn = turns.of(wave);
-        let (bytes, _core) = (fetch.wait()?, Core::for_driving());
-        session.canceller.check()?;
-        decode::decode(stream, &waves[wave], &bytes, rows, session.check_crcs, &turn)
+        decode::decode(session, stream, &waves[wave], fetch, rows, &turns.of(wave))
     };
     let (stream, upload_stream) = (&session.stream, session.stream.fork()?);
     thread::scope(|threads| {
@@ -95,6 +91,6 @@ fn chunks_of<'a>(wave: &'a [ColumnPlan<'a>]) -> Vec<&'a ChunkPlan<'a>> {
 /// The rows that start in each page of a repeated chunk's parts.
 pub(super) fn count_rows(session: &Session, plan: ChunkPlan<'_>) -> Result<Vec<PageRows>> {
     let stream = &session.stream;
-    let bytes = Fetch::start(session, stream, &[&plan])?.wait()?;
+    let bytes = Fetch::start(session, stream, &[&plan])?.next_arrived()?;
     Ok(nesting::count_rows(stream, vec![plan], &bytes)?.remove(0))
 }

@@ -104,8 +104,10 @@ pub(in crate::parquet::read) fn count_rows(
     let tree = Tree::of_chunks(&chunks);
     let headers = headers::walk(stream, &tree.chunks, bytes)?;
     stream.submit(|work| {
-        let mut table = PageTable::new(work, &tree.chunks, bytes, &headers, &vec![0; chunks.len()])?;
-        let open = table.open(stream, work, bytes)?;
+        let mut table = PageTable::new(&tree.chunks, vec![0; chunks.len()]);
+        let jobs = table.add_chunks(work, bytes, &headers)?;
+        table.decompress(stream, work, bytes, jobs)?;
+        let open = table.open(stream, work)?;
         let counts = Nesting::count(stream, work, &tree, &table, &open)?.map_or(Counts::NONE, |nesting| nesting.counts);
         let of_chunk = |(chunk, headers): (usize, &Vec<_>)| {
             let mut found = vec![PageRows::default(); headers.len()];

@@ -19,13 +19,15 @@ const PAGE_ALIGNMENT: u64 = 16;
 #[derive(Default)]
 pub(super) struct PageTable<'a> {
     chunks: &'a [&'a LeafChunk<'a>],
-    /// The pages of each chunk.
+    /// The column that each chunk's values go to.
+    columns: Vec<u32>,
+    /// The pages of each chunk that has been added.
     chunk_pages: Vec<Range<usize>>,
     pages: Vec<Page>,
     pub origins: Vec<Origin>,
     pub rewrites: Vec<Rewrite>,
-    jobs: Vec<Job>,
-    decompressed_bytes: u64,
+    /// How each decompression ended, in the order of the pages' `job`s.
+    results: Vec<Buffer>,
     /// The pages that need room for their `starts`, and how much.
     starts: Vec<(usize, u64)>,
 }
@@ -48,44 +50,54 @@ pub(super) struct OpenPages {
 
 /// How far the pages of one chunk have been taken.
 struct Progress {
-    chunk: usize,
+    /// Its place among the chunks that are being added.
+    place: usize,
     bytes: Bytes,
-    column: u32,
     entries: u64,
     dictionary: u32,
 }
 
 impl<'a> PageTable<'a> {
-    /// Each list has an item for each chunk: its bytes, its headers, and the column that its values go to.
-    pub fn new(
-        work: &mut Work<'_>,
-        chunks: &'a [&'a LeafChunk<'a>],
-        bytes: &[Buffer],
-        headers: &[Vec<PageHeader>],
-        columns: &[u32],
-    ) -> Result<Self> {
-        let most = headers.iter().map(Vec::len).sum();
-        let (pages, origins, jobs) = (Vec::with_capacity(most), Vec::with_capacity(most), Vec::with_capacity(most));
-        let mut table = Self { chunks, pages, origins, jobs, ..Self::default() };
-        for (chunk, (headers, &column)) in headers.iter().zip(columns).enumerate() {
-            let first = table.len();
-            let mut progress =
-                Progress { chunk, bytes: work.input(&bytes[chunk])?, column, entries: 0, dictionary: NONE };
-            for (number, header) in (0..).zip(headers) {
-                table.add(&mut progress, number, header).map_err(|error| chunks[chunk].plan.at_page(number, error))?;
-            }
-            table.chunk_pages.push(first..table.len());
-        }
-        Ok(table)
+    /// A table with no pages yet. `columns` has the one that each chunk's values go to.
+    pub fn new(chunks: &'a [&'a LeafChunk<'a>], columns: Vec<u32>) -> Self {
+        Self { chunks, columns, ..Self::default() }
     }
 
-    fn add(&mut self, progress: &mut Progress, number: u32, header: &PageHeader) -> Result<()> {
+    pub fn missing_chunks(&self) -> &'a [&'a LeafChunk<'a>] {
+        &self.chunks[self.chunk_pages.len()..]
+    }
+
+    /// Adds the first of those, from the bytes and the headers of each. Gives the jobs that decompress their pages.
+    pub fn add_chunks(
+        &mut self,
+        work: &mut Work<'_>,
+        bytes: &[Buffer],
+        headers: &[Vec<PageHeader>],
+    ) -> Result<Vec<Job>> {
+        let most = headers.iter().map(Vec::len).sum();
+        let mut jobs = Vec::with_capacity(most);
+        self.pages.reserve(most);
+        self.origins.reserve(most);
+        for (place, (chunk, headers)) in self.missing_chunks().iter().zip(headers).enumerate() {
+            let first = self.len();
+            let mut progress = Progress { place, bytes: work.input(&bytes[place])?, entries: 0, dictionary: NONE };
+            for (number, header) in (0..).zip(headers) {
+                self.add(&mut progress, &mut jobs, number, header)
+                    .map_err(|error| chunk.plan.at_page(number, error))?;
+            }
+            self.chunk_pages.push(first..self.len());
+        }
+        Ok(jobs)
+    }
+
+    fn add(&mut self, progress: &mut Progress, jobs: &mut Vec<Job>, number: u32, header: &PageHeader) -> Result<()> {
         faults::check(header.fault, None)?;
-        let (chunk, index, first_entry) = (self.chunks[progress.chunk], self.len(), progress.entries);
+        let (chunk, column) = (self.missing_chunks()[0], self.columns[self.chunk_pages.len()]);
+        let (index, first_entry) = (self.len(), progress.entries);
         if !progress.pass(chunk, header)? {
             return Ok(());
         }
-        let (page, body) = (header.page(chunk, progress.column, progress.dictionary)?, header.split_body(chunk)?);
+        let (page, body) = (header.page(chunk, column, progress.dictionary)?, header.split_body(chunk)?);
         if header.is_dictionary() {
             progress.dictionary = index as u32;
         }
@@ -97,10 +109,9 @@ impl<'a> PageTable<'a> {
             self.starts.push((index, most_values.min(page.entries.into()) + 1));
         }
         if let Some((packing, bytes)) = chunk.packing.zip(body.plain_bytes) {
-            let start = self.decompressed_bytes.next_multiple_of(PAGE_ALIGNMENT);
-            self.decompressed_bytes = start + bytes;
+            let start = scratch_bytes(jobs).next_multiple_of(PAGE_ALIGNMENT);
             let (input, output) = (body.values.clone(), start..start + bytes);
-            self.jobs.push(Job { page: index, packing, chunk: progress.chunk, input, output });
+            jobs.push(Job { page: index, packing, chunk: progress.place, input, output });
         }
         self.pages.push(Page {
             levels: progress.bytes.slice(body.levels),
@@ -148,15 +159,37 @@ impl<'a> PageTable<'a> {
         long.map(|(index, _)| index).collect()
     }
 
-    /// Starts to decompress the pages, which is the long step, and then uploads the table.
-    pub fn open(&mut self, stream: &Stream, work: &mut Work<'_>, bytes: &[Buffer]) -> Result<OpenPages> {
-        let jobs = in_order(std::mem::take(&mut self.jobs));
-        let (plain_buffer, plain) = work.array(self.decompressed_bytes)?;
-        let decompressed = decompress(stream, work, bytes, &plain_buffer, &jobs)?;
-        for (index, job) in (0..).zip(jobs) {
+    /// Queues the `jobs` of the chunks that were last added, which is the long step.
+    pub fn decompress(&mut self, stream: &Stream, work: &mut Work<'_>, bytes: &[Buffer], jobs: Vec<Job>) -> Result<()> {
+        let (plain_buffer, plain) = work.array(scratch_bytes(&jobs))?;
+        let (jobs, first) = (in_order(jobs), self.result_bytes() / size_of::<ChunkResult>() as u64);
+        self.results.push(decompress(stream, work, bytes, &plain_buffer, &jobs)?);
+        for (index, job) in (first as u32..).zip(jobs) {
             let page = &mut self.pages[job.page];
             (page.values, page.job) = (plain.slice(job.output).read_only(), index);
         }
+        Ok(())
+    }
+
+    fn result_bytes(&self) -> u64 {
+        self.results.iter().map(Buffer::len).sum()
+    }
+
+    fn joined_results(&self, stream: &Stream, work: &mut Work<'_>) -> Result<Input<ChunkResult>> {
+        if let [only] = self.results.as_slice() {
+            return work.input(only);
+        }
+        let (joined, mut end) = (work.allocate(self.result_bytes())?, 0);
+        for results in &self.results {
+            end += results.len();
+            stream.copy(results, &joined.slice(end - results.len()..end)?)?;
+        }
+        work.input(&joined)
+    }
+
+    /// Uploads the table, once it has all its chunks.
+    pub fn open(&mut self, stream: &Stream, work: &mut Work<'_>) -> Result<OpenPages> {
+        let decompressed = self.joined_results(stream, work)?;
         let mut starts = work.array(self.starts.iter().map(|(_, count)| count).sum())?.1;
         for &(page, count) in &self.starts {
             self.pages[page].starts = starts.take(count);
@@ -175,6 +208,11 @@ impl<'a> PageTable<'a> {
         let chunk = self.chunks[self.chunk_pages.partition_point(|pages| pages.end <= page)];
         faults::check(found[page], chunk.packing).map_err(|error| chunk.plan.at_page(self.origins[page].number, error))
     }
+}
+
+/// The bytes that some jobs fill, if they are still in the order of their pages.
+fn scratch_bytes(jobs: &[Job]) -> u64 {
+    jobs.last().map_or(0, |job| job.output.end)
 }
 
 impl Progress {
