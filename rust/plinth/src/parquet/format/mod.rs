@@ -1,13 +1,13 @@
 //! Files and their metadata, and the parts of the format that the reader and the writer share.
 
 pub(super) mod bodies;
+pub(super) mod encodings;
 mod file;
 pub(super) mod footer;
 mod leaf;
 pub(super) mod numbers;
 pub(super) mod source;
 pub(super) mod thrift;
-pub(super) mod varint;
 
 pub use file::ParquetFile;
 pub use footer::{ColumnChunk, RowGroup};

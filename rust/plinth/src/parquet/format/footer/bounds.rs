@@ -10,6 +10,7 @@ use parquet::basic::Type as Physical;
 
 use super::Footer;
 use super::writer::Writer;
+use crate::parquet::format::encodings::big_endian;
 use crate::{DataType, Decimal, Literal, Result, Scalar};
 
 /// The members of the `ColumnOrder` union. For what a reader may assume of floats, they agree.
@@ -115,7 +116,7 @@ impl Ordered<'_> {
             (Physical::INT64, _) if self.data_type.is_unsigned() => u64::from_le_bytes(bytes.try_into().ok()?).into(),
             (Physical::INT32, _) => i32::from_le_bytes(bytes.try_into().ok()?).into(),
             (Physical::INT64, _) => i64::from_le_bytes(bytes.try_into().ok()?).into(),
-            (_, DataType::Decimal { scale, .. }) => return self.big_endian(bytes, *scale),
+            (_, DataType::Decimal { scale, .. }) => return self.decimal(bytes, *scale),
             _ => return Some(Scalar::Bytes(bytes.to_vec())),
         };
         match self.data_type {
@@ -125,12 +126,10 @@ impl Ordered<'_> {
     }
 
     /// A fixed-length decimal that was cut short, as a string may be, bounds nothing.
-    fn big_endian(&self, bytes: &[u8], scale: i8) -> Option<Scalar> {
+    fn decimal(&self, bytes: &[u8], scale: i8) -> Option<Scalar> {
         let is_whole = self.physical == Physical::BYTE_ARRAY || bytes.len() == self.length;
-        let mut wide = [if *bytes.first().filter(|_| is_whole)? < 0x80 { 0 } else { 0xff }; 32];
-        wide.get_mut(..bytes.len())?.copy_from_slice(bytes);
-        wide[..bytes.len()].reverse();
-        Some(Scalar::Decimal(Decimal::from_le_bytes(wide, scale)))
+        let unscaled = big_endian(bytes).filter(|_| is_whole && (1..=size_of::<i256>()).contains(&bytes.len()))?;
+        Some(Scalar::Decimal(Decimal::from_le_bytes(unscaled.to_le_bytes(), scale)))
     }
 }
 

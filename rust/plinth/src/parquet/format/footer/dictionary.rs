@@ -9,9 +9,9 @@ use super::row_group::StoredGroup;
 use super::{Footer, MAGIC_BYTES, StoredFile};
 use crate::Result;
 use crate::error::error;
+use crate::parquet::format::encodings::append_varint;
 use crate::parquet::format::numbers::{DATA_PAGE, DICTIONARY_PAGE, PLAIN, PLAIN_DICTIONARY, RLE};
 use crate::parquet::format::thrift::Thrift;
-use crate::parquet::format::varint;
 
 /// Older writers do not say where the dictionary ends. This much is read in the hope that it is a small one.
 const GUESSED_BYTES: u64 = 16 << 10;
@@ -71,6 +71,6 @@ fn append_integers(out: &mut Vec<u8>, values: &[Option<i64>]) {
     for (id, value) in (1..).zip(values) {
         let Some(value) = value else { continue };
         out.extend([I32, id << 1]);
-        varint::append(out, (value << 1 ^ value >> 63).cast_unsigned());
+        append_varint(out, (value << 1 ^ value >> 63).cast_unsigned());
     }
 }

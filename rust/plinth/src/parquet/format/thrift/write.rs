@@ -1,7 +1,7 @@
 //! A writer. A struct is built from the inside out, and its bytes are complete at every step.
 
 use super::*;
-use crate::parquet::format::varint;
+use crate::parquet::format::encodings::append_varint;
 
 /// What can be a field, or an item of a list.
 pub(in crate::parquet) trait Value {
@@ -119,7 +119,7 @@ impl Value for i32 {
     const TYPE: u8 = I32;
 
     fn append_to(&self, out: &mut Vec<u8>) {
-        varint::append(out, (self << 1 ^ self >> 31).cast_unsigned().into());
+        append_varint(out, (self << 1 ^ self >> 31).cast_unsigned().into());
     }
 }
 
@@ -128,7 +128,7 @@ impl Value for u64 {
     const TYPE: u8 = I64;
 
     fn append_to(&self, out: &mut Vec<u8>) {
-        varint::append(out, self * 2);
+        append_varint(out, self * 2);
     }
 }
 
@@ -136,7 +136,7 @@ impl Value for &[u8] {
     const TYPE: u8 = BINARY;
 
     fn append_to(&self, out: &mut Vec<u8>) {
-        varint::append(out, self.len() as u64);
+        append_varint(out, self.len() as u64);
         out.extend(*self);
     }
 }
@@ -147,7 +147,7 @@ impl<V: Value> Value for Vec<V> {
     fn append_to(&self, out: &mut Vec<u8>) {
         out.push((self.len().min(15) as u8) << 4 | V::TYPE);
         if self.len() >= 15 {
-            varint::append(out, self.len() as u64);
+            append_varint(out, self.len() as u64);
         }
         self.iter().for_each(|item| item.append_to(out));
     }

@@ -8,9 +8,10 @@ use parquet::schema::types::ColumnDescPtr;
 
 use super::allowance::Allowance;
 use super::counts::fewest_bits;
-use super::streams::{Deltas, Streams, runs, take_length};
+use super::streams::{Deltas, Streams, runs};
 use crate::Result;
 use crate::error::error;
+use crate::parquet::format::encodings::byte_arrays;
 use crate::parquet::read::plan::ChunkPlan;
 use crate::parquet::read::rows::RowRanges;
 
@@ -101,9 +102,7 @@ impl Expansion {
 
     fn measure_entries(&mut self, dictionary: &Page) {
         if self.leaf.physical_type() == Physical::BYTE_ARRAY {
-            let mut rest = &dictionary.buffer()[..];
-            let lengths = std::iter::from_fn(|| take_length(&mut rest).and_then(|len| rest.split_off(..len)));
-            self.entry_lengths = lengths.map(|entry| entry.len() as u32).collect();
+            self.entry_lengths = byte_arrays(dictionary.buffer()).map(|entry| entry.len() as u32).collect();
             self.longest_entry = self.entry_lengths.iter().copied().max().unwrap_or(0).into();
         }
     }

@@ -4,7 +4,7 @@ use parquet::basic::Encoding;
 use parquet::column::page::Page;
 use parquet::schema::types::ColumnDescriptor;
 
-use super::streams::level_width;
+use crate::parquet::format::encodings::level_bits;
 
 /// The page with such levels in the crate's order. Levels that are cut short are left for the crate to refuse.
 #[expect(deprecated, reason = "old files have these levels")]
@@ -14,7 +14,7 @@ pub(super) fn reorder(mut page: Page, leaf: &ColumnDescriptor) -> Page {
     for (highest, encoding) in
         [(leaf.max_rep_level(), *rep_level_encoding), (leaf.max_def_level(), *def_level_encoding)]
     {
-        let width = usize::from(level_width(highest));
+        let width = usize::from(level_bits(highest));
         let (rest, bits) = (buf.get(start..).unwrap_or_default(), *num_values as usize * width);
         if encoding != Encoding::BIT_PACKED && width > 0 {
             start += 4 + rest.first_chunk().map_or(0, |length| u32::from_le_bytes(*length) as usize);

@@ -9,6 +9,7 @@ use arrow_buffer::{OffsetBuffer, i256};
 use arrow_schema::{ArrowError, DataType as ArrowType, Field as ArrowField};
 
 use crate::error::error;
+use crate::parquet::format::encodings::big_endian;
 use crate::{DataType, Error, Field, Result};
 
 /// `stored`, laid out as [`Column::from_arrow`](crate::Column::from_arrow) takes a `meant`.
@@ -78,16 +79,6 @@ fn fitted<T: ArrowPrimitiveType>(stored: &ArrayRef, fit: impl Fn(i256) -> Option
         _ => fit(unscaled(row)?),
     });
     Some(Arc::new(PrimitiveArray::<T>::new(values.collect::<Option<Vec<_>>>()?.into(), nulls.cloned())))
-}
-
-/// A two's complement integer of any length, if it fits 256 bits.
-fn big_endian(bytes: &[u8]) -> Option<i256> {
-    let sign = bytes.first().map_or(0, |first| (first.cast_signed() >> 7).cast_unsigned());
-    let mut wide = [sign; 32];
-    let (excess, kept) = bytes.split_at(bytes.len().saturating_sub(32));
-    wide[32 - kept.len()..].copy_from_slice(kept);
-    let only_sign_is_lost = excess.iter().all(|&byte| byte == sign) && wide[0] >> 7 == sign >> 7;
-    only_sign_is_lost.then(|| i256::from_be_bytes(wide))
 }
 
 fn corrupt(cause: ArrowError) -> Error {

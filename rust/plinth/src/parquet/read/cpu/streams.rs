@@ -11,6 +11,9 @@ use parquet::basic::Encoding;
 use parquet::column::page::Page;
 use parquet::schema::types::ColumnDescriptor;
 
+use crate::column::numbers;
+use crate::parquet::format::encodings::{level_bits, take_length, take_varint};
+
 /// The parts of a data page.
 pub(super) struct Streams<'a> {
     repetitions: Levels<'a>,
@@ -26,7 +29,7 @@ struct Levels<'a> {
 
 impl<'a> Streams<'a> {
     pub fn of(page: &'a Page, leaf: &ColumnDescriptor) -> Option<Self> {
-        let [repetition_width, definition_width] = [leaf.max_rep_level(), leaf.max_def_level()].map(level_width);
+        let [repetition_width, definition_width] = [leaf.max_rep_level(), leaf.max_def_level()].map(level_bits);
         let mut values = &page.buffer()[..];
         let (repetitions, definitions) = match *page {
             Page::DataPage { num_values, rep_level_encoding, def_level_encoding, .. } => (
@@ -64,10 +67,6 @@ impl<'a> Streams<'a> {
     }
 }
 
-pub(super) fn level_width(highest: i16) -> u8 {
-    (i16::BITS - highest.leading_zeros()) as u8
-}
-
 /// Takes the levels of one kind off the front of a v1 page.
 fn take_levels<'a>(page: &mut &'a [u8], count: u32, width: u8, encoding: Encoding) -> Option<Levels<'a>> {
     let len = match encoding {
@@ -78,10 +77,6 @@ fn take_levels<'a>(page: &mut &'a [u8], count: u32, width: u8, encoding: Encodin
     Some(Levels { bytes: page.split_off(..len)?, width, has_runs: encoding == Encoding::RLE })
 }
 
-pub(super) fn take_length(bytes: &mut &[u8]) -> Option<usize> {
-    Some(little_endian(bytes.split_off(..4)?) as usize)
-}
-
 /// Shows `visit` each value and how often it repeats, for the first `most` values. Gives how many there were.
 pub(super) fn runs(mut bytes: &[u8], width: u8, most: u64, mut visit: impl FnMut(u32, u64)) -> u64 {
     let mut seen = 0;
@@ -90,7 +85,7 @@ pub(super) fn runs(mut bytes: &[u8], width: u8, most: u64, mut visit: impl FnMut
     {
         let (count, left) = (header >> 1, most - seen);
         seen += match (header & 1, width) {
-            (0, _) => repeat(little_endian(body) as u32, count.min(left), &mut visit),
+            (0, _) => repeat(numbers::unsigned(body) as u32, count.min(left), &mut visit),
             (_, 0) => repeat(0, count.saturating_mul(8).min(left), &mut visit),
             _ => unpack(body, width, count.saturating_mul(8).min(left), |value| visit(value, 1)),
         };
@@ -100,7 +95,7 @@ pub(super) fn runs(mut bytes: &[u8], width: u8, most: u64, mut visit: impl FnMut
 
 /// Takes a run off the front of a stream, and gives its header and what follows that. Groups may be cut short.
 pub(super) fn take_run<'a>(bytes: &mut &'a [u8], width: u8) -> Option<(u64, &'a [u8])> {
-    let header = varint(bytes)?;
+    let header = take_varint(bytes)?;
     let len = match header & 1 {
         0 => width.div_ceil(8).into(),
         _ => bytes.len().min((header >> 1).saturating_mul(width.into()) as usize),
@@ -139,7 +134,7 @@ pub(super) struct Deltas<'a> {
 
 impl<'a> Deltas<'a> {
     pub fn new(mut bytes: &'a [u8]) -> Option<Self> {
-        let [block_size, miniblocks, count, first] = [(); 4].map(|()| varint(&mut bytes));
+        let [block_size, miniblocks, count, first] = [(); 4].map(|()| take_varint(&mut bytes));
         let (miniblocks, first) = (miniblocks?, unzigzag(first?));
         let miniblock_size = block_size?.checked_div(miniblocks).unwrap_or(0);
         Some(Self { miniblock_size, miniblocks, count: count?, first, blocks: bytes })
@@ -166,7 +161,7 @@ impl<'a> Deltas<'a> {
     fn miniblocks(&self, mut visit: impl FnMut(u32, &[u8], u8, u64)) -> Option<&'a [u8]> {
         let (mut rest, mut left) = (self.blocks, self.count.saturating_sub(1));
         while left > 0 {
-            let least = unzigzag(varint(&mut rest)?);
+            let least = unzigzag(take_varint(&mut rest)?);
             for &width in rest.split_off(..self.miniblocks as usize)? {
                 if left > 0 {
                     visit(least, rest, width, self.miniblock_size.min(left));
@@ -179,17 +174,8 @@ impl<'a> Deltas<'a> {
     }
 }
 
-fn varint(bytes: &mut &[u8]) -> Option<u64> {
-    let len = bytes.iter().take(10).position(|&byte| byte < 0x80)? + 1;
-    Some(bytes.split_off(..len)?.iter().rev().fold(0, |value, byte| value << 7 | u64::from(byte & 0x7f)))
-}
-
 fn unzigzag(value: u64) -> u32 {
     (value >> 1 ^ (value & 1).wrapping_neg()) as u32
-}
-
-fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }
 
 #[cfg(test)]

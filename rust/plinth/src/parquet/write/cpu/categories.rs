@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use parquet::basic::Encoding as Stored;
 use parquet::column::page::Page;
 
-use crate::parquet::format::varint;
+use crate::parquet::format::encodings::{append_varint, byte_arrays, index_bits};
 use crate::{Batch, Result};
 
 /// Turns PLAIN v2 pages of strings into a dictionary that starts with the `categories`, and pages of indices.
@@ -18,8 +18,8 @@ pub(super) fn encode(categories: &[Batch], mut pages: Vec<Page>) -> Result<Vec<P
     for page in &mut pages {
         if let Page::DataPageV2 { buf, encoding, def_levels_byte_len, rep_levels_byte_len, .. } = page {
             let (levels, values) = buf.split_at((*rep_levels_byte_len + *def_levels_byte_len) as usize);
-            let indices: Vec<_> = strings(values).map(|value| dictionary.index_of(value)).collect();
-            let width = dictionary.indices.len().next_power_of_two().ilog2().max(1);
+            let indices: Vec<_> = byte_arrays(values).map(|value| dictionary.index_of(value)).collect();
+            let width = index_bits(dictionary.indices.len() as u64);
             (*buf, *encoding) = ([levels, &bit_packed(&indices, width)].concat().into(), Stored::RLE_DICTIONARY);
         }
     }
@@ -46,18 +46,11 @@ impl Dictionary {
     }
 }
 
-fn strings(mut plain: &[u8]) -> impl Iterator<Item = &[u8]> {
-    std::iter::from_fn(move || {
-        let len = u32::from_le_bytes(plain.split_off(..4)?.try_into().ok()?);
-        plain.split_off(..len as usize)
-    })
-}
-
 /// The width, and then one bit-packed run, which is whole groups of eight.
 fn bit_packed(indices: &[u32], width: u32) -> Vec<u8> {
     let (mut out, groups) = (vec![width as u8], indices.len().div_ceil(8));
     if groups > 0 {
-        varint::append(&mut out, (groups as u64) << 1 | 1);
+        append_varint(&mut out, (groups as u64) << 1 | 1);
     }
     let (mut window, mut bits) = (0_u64, 0);
     for &index in indices.iter().chain(std::iter::repeat(&0)).take(8 * groups) {

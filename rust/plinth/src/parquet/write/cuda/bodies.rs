@@ -12,10 +12,11 @@ use parquet::basic::Type as Physical;
 use super::abi::{RunNumbers, ShreddedLeaf};
 use super::assembly::{Assembly, Part, len_of};
 use super::coding::{self, Coding};
-use super::dictionary::{Dictionary, index_bits};
+use super::dictionary::Dictionary;
 use super::launch::carve;
-use super::pages::{Cut, check_page_size, level_bits};
+use super::pages::{Cut, check_page_size};
 use crate::device::{Input, Output, Work};
+use crate::parquet::format::encodings::{index_bits, level_bits};
 use crate::parquet::write::header::PageHeader;
 use crate::parquet::write::layout::{Layout, Leaf};
 use crate::parquet::write::{Encoding, PageVersion};
@@ -120,7 +121,7 @@ impl Planner {
 
     fn levels(&mut self, levels: Output<u8>, greatest: u8, cut: &Cut) -> Planned {
         let bytes = levels.slice(cut.start.entries..cut.end.entries).read_only();
-        let (count, width) = (bytes.len() as u32, level_bits(greatest));
+        let (count, width) = (bytes.len() as u32, u32::from(level_bits(greatest)));
         self.encode(Coding::Runs(RunNumbers { bytes, slots: Input::EMPTY, table: Input::EMPTY, count, width }))
     }
 

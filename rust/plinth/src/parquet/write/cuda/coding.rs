@@ -7,7 +7,7 @@ use super::abi::{
 use super::assembly::Part;
 use super::launch::{Answers, arrays, tiles};
 use crate::device::{Grid, TiledJobs, Work, kernels};
-use crate::parquet::format::varint;
+use crate::parquet::format::encodings::append_varint;
 use crate::{Result, Stream};
 
 kernels! {
@@ -83,7 +83,7 @@ pub(super) fn encode(stream: &Stream, work: &mut Work<'_>, codings: &[Coding]) -
 /// One run of a level, which needs no kernel.
 pub(super) fn constant_run(level: u8, count: u64) -> Part {
     let mut bytes = Vec::new();
-    varint::append(&mut bytes, count << 1);
+    append_varint(&mut bytes, count << 1);
     bytes.push(level);
     Part::Literal(bytes)
 }

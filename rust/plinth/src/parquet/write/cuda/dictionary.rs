@@ -10,6 +10,7 @@ use super::assembly::Part;
 use super::launch::{Answers, arrays, tiles, zeroed_arrays};
 use crate::compute::prefix_sums;
 use crate::device::{Grid, Input, Output, TiledJobs, Work, kernels};
+use crate::parquet::format::encodings::index_bits;
 use crate::parquet::write::Encoding;
 use crate::parquet::write::layout::Layout;
 use crate::{Codec, Result, Stream};
@@ -47,11 +48,6 @@ struct Attempt {
     job: InsertJob,
     /// How many of the job's values are categories, which come before the leaf's own.
     categories: u64,
-}
-
-/// The bits of an index into this many values. Some readers fail on a width of 0.
-pub(super) fn index_bits(count: u64) -> u32 {
-    count.next_power_of_two().ilog2().max(1)
 }
 
 impl Attempts {

@@ -11,6 +11,7 @@ use super::abi::{
 use super::launch::{Answers, arrays, tiles, zeroed_arrays};
 use crate::device::{Grid, TiledJobs, Work, kernels};
 use crate::error::error;
+use crate::parquet::format::encodings::level_bits;
 use crate::parquet::write::encoded::{BOUND_BYTES, Extremes};
 use crate::parquet::write::layout::{Layout, Leaf, Order};
 use crate::{Codec, Result, Stream};
@@ -39,11 +40,6 @@ impl Cut {
     }
 }
 
-/// The bits of a level that is at most `greatest`.
-pub(super) fn level_bits(greatest: u8) -> u32 {
-    u8::BITS - greatest.leading_zeros()
-}
-
 /// Refuses what a page's header cannot describe.
 pub(super) fn check_page_size(leaf: &Leaf, size: u64) -> Result<()> {
     if size > Codec::MAX_CHUNK_BYTES {
@@ -67,7 +63,7 @@ impl Cutting {
     pub fn start(work: &mut Work<'_>, layout: &Layout, leaves: &[ShreddedLeaf]) -> Result<Self> {
         let (most_rows, most_bits) = (layout.page_rows, 8 * layout.page_bytes);
         let weights = |leaf: &Leaf| {
-            let entry_bits = level_bits(leaf.max_definition()) + level_bits(leaf.max_repetition());
+            let entry_bits = u32::from(level_bits(leaf.max_definition()) + level_bits(leaf.max_repetition()));
             (entry_bits, if leaf.physical == Physical::BOOLEAN { 1 } else { 8 })
         };
         let (mut rooms, mut total) = (Vec::new(), 0);
