@@ -18,7 +18,7 @@ impl ParquetFile {
         Ok(Self::new(source, footer))
     }
 
-    pub(in crate::parquet) fn new(source: Source, footer: Footer) -> Self {
+    pub(super) fn new(source: Source, footer: Footer) -> Self {
         Self(Arc::new((source, footer)))
     }
 

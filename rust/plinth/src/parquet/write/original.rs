@@ -13,7 +13,7 @@ use crate::parquet::format::bodies::Packing;
 use crate::parquet::format::footer::{Details, Footer, KeyValue, SortingColumn};
 use crate::parquet::format::numbers::{DATA_PAGE_V2, PLAIN_DICTIONARY, RLE_DICTIONARY};
 use crate::parquet::format::thrift::Thrift;
-use crate::{Batch, Codec, DataType, Field, ParquetFile, Result, Scan, Schema, Source, Split, Stream};
+use crate::{Batch, Codec, DataType, Field, ParquetFile, Result, Scan, Schema, Split, Stream};
 
 #[derive(Debug)]
 pub(super) struct Original {
@@ -116,9 +116,8 @@ impl Original {
                 continue;
             };
             let page = self.file.source().read_one(chunk.start..data)?;
-            let (bytes, footer) =
-                footer.dictionary_file(group, leaf, &page, "categories").map_err(|error| error.at(self.file.name()))?;
-            let file = ParquetFile::new(Source::host(bytes.into()).named(self.file.name()), footer);
+            let file = self.file.dictionary_file(group, leaf, &page, "categories");
+            let file = file.map_err(|error| error.at(self.file.name()))?;
             let mut reader = stream.read(&Scan::builder().add(&file, Split::All).build()?);
             while let Some(batch) = reader.next_batch()? {
                 entries.push(batch);

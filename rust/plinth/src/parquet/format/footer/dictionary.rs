@@ -7,11 +7,10 @@ use std::ops::Range;
 use super::element::Element;
 use super::row_group::StoredGroup;
 use super::{Footer, MAGIC_BYTES, StoredFile};
-use crate::Result;
 use crate::error::error;
-use crate::parquet::format::encodings::append_varint;
 use crate::parquet::format::numbers::{DATA_PAGE, DICTIONARY_PAGE, PLAIN, PLAIN_DICTIONARY, RLE};
-use crate::parquet::format::thrift::Thrift;
+use crate::parquet::format::thrift::{Record, RelayedInt32, Thrift, Value};
+use crate::{ParquetFile, Result, Source};
 
 /// Older writers do not say where the dictionary ends. This much is read in the hope that it is a small one.
 const GUESSED_BYTES: u64 = 16 << 10;
@@ -24,15 +23,24 @@ impl Footer {
         let bytes = start..end.min(data.unwrap_or(start + GUESSED_BYTES));
         Ok(self.details(row_group, leaf)?.is_all_in_dictionary().then_some(bytes))
     }
+}
 
-    /// The pages and the footer of a file with one column, `name`, whose rows are the entries of that dictionary.
-    pub fn dictionary_file(&self, row_group: usize, leaf: usize, bytes: &[u8], name: &str) -> Result<(Vec<u8>, Self)> {
-        let (entries, page) = as_data_page(bytes)?;
+impl ParquetFile {
+    /// A file with one column, `name`, whose rows are the entries of the dictionary that a chunk's `bytes` start with.
+    pub(in crate::parquet) fn dictionary_file(
+        &self,
+        row_group: usize,
+        leaf: usize,
+        bytes: &[u8],
+        name: &str,
+    ) -> Result<Self> {
+        let (own, (entries, page)) = (self.footer(), as_data_page(bytes)?);
         let pages = [&[0; MAGIC_BYTES as usize], page.as_slice()].concat();
-        let group = StoredGroup::of_one_page(&self.stored.groups[row_group].chunks[leaf], entries, page.len() as u64);
+        let group = StoredGroup::of_one_page(&own.stored.groups[row_group].chunks[leaf], entries, page.len() as u64);
         let stored = StoredFile { groups: vec![group], ..StoredFile::default() };
-        let elements = Element::schema_of(&self.leaf_elements[leaf], name);
-        Self::new(elements, stored, Vec::new(), pages.len() as u64).map(|footer| (pages, footer))
+        let elements = Element::schema_of(&own.leaf_elements[leaf], name);
+        let footer = Footer::new(elements, stored, Vec::new(), pages.len() as u64)?;
+        Ok(Self::new(Source::host(pages.into()).named(self.name()), footer))
     }
 }
 
@@ -56,21 +64,10 @@ fn as_data_page(bytes: &[u8]) -> Result<(u64, Vec<u8>)> {
     };
     let body = usize::try_from(stored_bytes).ok().and_then(|len| thrift.rest().get(..len));
     let body = body.ok_or_else(|| error!(CorruptInput, "the dictionary does not end where the data starts"))?;
-    let mut page = Vec::new();
-    append_integers(&mut page, &[Some(DATA_PAGE), plain_bytes, Some(stored_bytes), crc]);
-    page.extend([STRUCT, 5 << 1]);
-    append_integers(&mut page, &[entries, PLAIN, RLE, RLE].map(Some));
-    Ok((entries.cast_unsigned(), [&page, [0, 0].as_slice(), body].concat()))
-}
-
-const I32: u8 = 5;
-const STRUCT: u8 = 12;
-
-/// Writes those of Thrift fields 1, 2 and so on that have a value, each as its type, zigzag id and zigzag value.
-fn append_integers(out: &mut Vec<u8>, values: &[Option<i64>]) {
-    for (id, value) in (1..).zip(values) {
-        let Some(value) = value else { continue };
-        out.extend([I32, id << 1]);
-        append_varint(out, (value << 1 ^ value >> 63).cast_unsigned());
-    }
+    let sizes =
+        Record::of(1, DATA_PAGE as i32).optional(2, plain_bytes.map(RelayedInt32)).field(3, RelayedInt32(stored_bytes));
+    let contents =
+        Record::of(1, RelayedInt32(entries)).field(2, PLAIN as i32).field(3, RLE as i32).field(4, RLE as i32);
+    let header = sizes.optional(4, crc.map(RelayedInt32)).field(5, contents).to_bytes();
+    Ok((entries.cast_unsigned(), [header.as_slice(), body].concat()))
 }

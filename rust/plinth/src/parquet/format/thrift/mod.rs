@@ -13,7 +13,7 @@ mod read;
 mod write;
 
 pub(in crate::parquet) use self::read::Thrift;
-pub(in crate::parquet) use self::write::{Record, Serialised, Value, WideInt32};
+pub(in crate::parquet) use self::write::{Record, RelayedInt32, Serialised, Value, WideInt32};
 
 const NOTHING: u8 = 0;
 const TRUE: u8 = 1;

@@ -81,6 +81,17 @@ impl Value for Serialised<'_> {
     }
 }
 
+/// An `i32` that was read from elsewhere. One that is out of range stays so, for the next reader to refuse.
+pub(in crate::parquet) struct RelayedInt32(pub i64);
+
+impl Value for RelayedInt32 {
+    const TYPE: u8 = I32;
+
+    fn append_to(&self, out: &mut Vec<u8>) {
+        append_varint(out, (self.0 << 1 ^ self.0 >> 63).cast_unsigned());
+    }
+}
+
 /// An `i32` that takes five bytes whatever its value, so that a kernel can fill it in later.
 pub(in crate::parquet) struct WideInt32(pub i32);
 

@@ -12,7 +12,7 @@ use super::prune::{Candidate, Pruner, in_bounded_reads, read_each};
 use super::survivors::{bits, strictly};
 use super::terms::Term;
 use crate::parquet::read::session::Session;
-use crate::{ErrorKind, Field, Match, ParquetFile, Result, Scalar, Schema, Source, Split};
+use crate::{ErrorKind, Field, Match, ParquetFile, Result, Scalar, Schema, Split};
 
 /// Whether each candidate is ruled out.
 pub(super) fn rule_out(session: &Session, pruner: &Pruner, candidates: &[Candidate]) -> Result<Vec<bool>> {
@@ -78,8 +78,7 @@ fn open_files(
     let open = |(&(at, _), page): (&(usize, _), Vec<u8>)| {
         let candidate = &candidates[at];
         let (row_group, leaf) = (candidate.segment.row_group, candidate.leaves[column]?);
-        let (bytes, footer) = candidate.footer().dictionary_file(row_group, leaf, &page, field.name()).ok()?;
-        Some((at, ParquetFile::new(Source::host(bytes.into()).named(candidate.segment.file.name()), footer)))
+        Some((at, candidate.segment.file.dictionary_file(row_group, leaf, &page, field.name()).ok()?))
     };
     Ok(wanted.iter().zip(pages).filter_map(open).collect())
 }
