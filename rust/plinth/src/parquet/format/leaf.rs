@@ -6,7 +6,7 @@ use parquet::basic::Type as Physical;
 use parquet::schema::types::ColumnDescriptor;
 
 use super::ParquetFile;
-use crate::DataType;
+use crate::{DataType, Field};
 
 /// One of the format's few ways to store a value.
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
@@ -72,6 +72,11 @@ impl Leaf {
         };
         Self { path: stored.path().parts().to_vec(), physical_type, data_type: data_type.clone() }
     }
+}
+
+/// How many column chunks a field has in each row group.
+pub(in crate::parquet) fn leaf_count(field: &Field) -> usize {
+    field.data_type().children().iter().map(leaf_count).sum::<usize>().max(1)
 }
 
 impl ParquetFile {

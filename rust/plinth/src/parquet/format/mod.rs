@@ -11,5 +11,6 @@ pub(super) mod thrift;
 
 pub use file::ParquetFile;
 pub use footer::{ColumnChunk, RowGroup};
+pub(super) use leaf::leaf_count;
 pub use leaf::{Leaf, PhysicalType};
 pub use source::{RangeRequest, Source};

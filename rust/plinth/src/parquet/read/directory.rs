@@ -93,14 +93,7 @@ impl Directory {
 
 /// The format's `PageLocation`. An index is written only for pages that start on a row.
 fn read_location(thrift: &mut Thrift) -> Result<PageSpot> {
-    let mut fields = [0; 3];
-    thrift.fields(|value, id| {
-        if let 1..=3 = id {
-            fields[id as usize - 1] = value.int()?.unwrap_or(0).max(0).cast_unsigned();
-        }
-        Ok(())
-    })?;
-    let [offset, size, first_row] = fields;
+    let [offset, size, first_row] = thrift.ints::<3>()?.map(|field| field.unwrap_or(0).max(0).cast_unsigned());
     Ok(PageSpot { bytes: offset..offset + size, rows: first_row..first_row, continues_row: false })
 }
 

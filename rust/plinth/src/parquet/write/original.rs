@@ -11,6 +11,7 @@ use super::header::stored_as;
 use super::{Encoding, PageVersion};
 use crate::parquet::format::bodies::Packing;
 use crate::parquet::format::footer::{Details, Footer, KeyValue, SortingColumn};
+use crate::parquet::format::leaf_count;
 use crate::parquet::format::numbers::{DATA_PAGE_V2, PLAIN_DICTIONARY, RLE_DICTIONARY};
 use crate::parquet::format::thrift::Thrift;
 use crate::{Batch, Codec, DataType, Field, ParquetFile, Result, Scan, Schema, Split, Stream};
@@ -75,16 +76,13 @@ impl Original {
             return self.leaves.clone();
         }
         let (stored, mut rest) = (self.file.schema(), &self.leaves[..]);
-        let of_columns = stored.fields().iter().map(|field| rest.split_off(..leaf_count(field.data_type())));
+        let of_columns = stored.fields().iter().map(|field| rest.split_off(..leaf_count(field)));
         let of_columns = Vec::from_iter(of_columns);
         let codec = self.leaves.iter().find(|leaf| !leaf.is_cascaded()).and_then(|leaf| leaf.codec);
         let of_field = |field: &Field| {
             let is_same = |place: &usize| stored.fields()[*place].data_type().is_like(field.data_type());
             let kept = stored.index_of(field.name()).filter(is_same).and_then(|place| of_columns[place]);
-            kept.map_or_else(
-                || vec![OriginalLeaf { codec, ..OriginalLeaf::default() }; leaf_count(field.data_type())],
-                Vec::from,
-            )
+            kept.map_or_else(|| vec![OriginalLeaf { codec, ..OriginalLeaf::default() }; leaf_count(field)], Vec::from)
         };
         schema.fields().iter().flat_map(of_field).collect()
     }
@@ -161,10 +159,6 @@ impl OriginalLeaf {
     fn is_cascaded(&self) -> bool {
         matches!(self.codec, Some(Some(Packing::Chunk(Codec::Cascaded(_)))))
     }
-}
-
-fn leaf_count(of: &DataType) -> usize {
-    of.children().iter().map(|child| leaf_count(child.data_type())).sum::<usize>().max(1)
 }
 
 /// The version of a chunk's first data page. Only its header says, in its first field.

@@ -151,24 +151,10 @@ fn check_names(wanted: &[Field], given: &[Field]) -> Result<()> {
 }
 
 fn check_column(stream: &Stream, wanted: &DataType, column: &Column) -> Result<()> {
-    if !is_stored_alike(wanted, column.data_type()) {
+    if !wanted.is_like(column.data_type()) {
         return Err(error!(InvalidArgument, "the batch has {}, and the file has {wanted}", column.data_type()));
     }
     column.any_buffer().map_or(Ok(()), |buffer| buffer.check_on(Some(stream.device())))
-}
-
-/// Whether two types differ only in their fields' names, ids and nullability.
-fn is_stored_alike(a: &DataType, b: &DataType) -> bool {
-    match (a, b) {
-        (DataType::List(_), DataType::List(_))
-        | (DataType::Map(_), DataType::Map(_))
-        | (DataType::Struct(_), DataType::Struct(_)) => {
-            let mut pairs = a.children().iter().zip(b.children());
-            a.children().len() == b.children().len()
-                && pairs.all(|(a, b)| is_stored_alike(a.data_type(), b.data_type()))
-        }
-        _ => a == b,
-    }
 }
 
 impl Debug for ParquetWriter {

@@ -8,7 +8,7 @@ use parquet::schema::types::SchemaDescriptor;
 use super::matching::{Origin, Origins};
 use crate::compute::Conversion;
 use crate::error::error;
-use crate::parquet::format::footer;
+use crate::parquet::format::{footer, leaf_count};
 use crate::{Column, DataType, Field, ParquetFile, Result, Schema};
 
 /// What to decode from one file, and how that becomes the wanted columns.
@@ -178,10 +178,6 @@ impl Pruner<'_> {
             }
         }
     }
-}
-
-fn leaf_count(field: &Field) -> usize {
-    field.data_type().children().iter().map(leaf_count).sum::<usize>().max(1)
 }
 
 /// Ranks fields by the least that decoding some of them takes.

@@ -81,13 +81,11 @@ pub(super) struct Assembly {
 
 impl Assembly {
     /// Has the parts fill `to`.
-    pub fn place<'a>(&mut self, parts: impl IntoIterator<Item = &'a Part>, to: Output<u8>) {
-        let mut start = 0;
+    pub fn place<'a>(&mut self, parts: impl IntoIterator<Item = &'a Part>, mut to: Output<u8>) {
         for part in parts {
-            self.place_one(part, to.slice(start..start + part.len()));
-            start += part.len();
+            self.place_one(part, to.take(part.len()));
         }
-        assert_eq!(start, to.len(), "the parts do not fill their place");
+        assert_eq!(to.len(), 0, "the parts do not fill their place");
     }
 
     pub fn join_values(&mut self, job: JoinValuesJob) {
@@ -124,10 +122,9 @@ impl Assembly {
 
     pub fn launch(mut self, work: &mut Work<'_>) -> Result<()> {
         if !self.literals.is_empty() {
-            let (literals, mut start) = (work.table(&self.literals)?, 0);
+            let mut literals = work.table(&self.literals)?;
             for to in std::mem::take(&mut self.literal_places) {
-                self.place_one(&Part::Copied(literals.slice(start..start + to.len())), to);
-                start += to.len();
+                self.place_one(&Part::Copied(literals.take(to.len())), to);
             }
         }
         self.copies.launch_warps(work, &COPY)?;
