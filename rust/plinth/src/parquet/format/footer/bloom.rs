@@ -15,9 +15,8 @@ use parquet::basic::Type as Physical;
 use twox_hash::XxHash64;
 
 use super::Footer;
-use super::row_group::unsigned;
+use crate::Scalar;
 use crate::parquet::format::thrift::Thrift;
-use crate::{Result, Scalar};
 
 const BLOCK_BYTES: u64 = 32;
 const SALTS: [u32; 8] =
@@ -55,7 +54,7 @@ impl BloomFilter {
         self.start + self.blocks * BLOCK_BYTES
     }
 
-    /// The bytes of the file that know of this hash.
+    /// Where in the file the block that this hash picks lies.
     pub fn block(&self, hash: u64) -> Range<u64> {
         let start = self.start + (((hash >> 32) * self.blocks) >> 32) * BLOCK_BYTES;
         start..start + BLOCK_BYTES
@@ -72,27 +71,17 @@ impl Footer {
     /// A chunk's filter, given its first bytes. The size in its header decides which block a hash picks, so a wrong
     /// one would deny values that are there. It must be the footer's size, or else fit before what comes next.
     pub fn bloom_filter(&self, row_group: usize, leaf: usize, header: &[u8]) -> Option<BloomFilter> {
-        let room = self.details(row_group, leaf).ok()?.bloom_filter()?;
+        let details = self.details(row_group, leaf).ok()?;
+        let room = details.bloom_filter()?;
         let filter = BloomFilter::read(header, room.start).filter(|filter| filter.end() <= room.end)?;
-        let is_consistent = match self.bloom_filter_length(row_group, leaf).ok()? {
+        let is_consistent = match details.bloom_filter_length {
             Some(length) => filter.end() - room.start == length,
             None => !self.neighbours(row_group, leaf).any(|start| (room.start + 1..filter.end()).contains(&start)),
         };
         is_consistent.then_some(filter)
     }
 
-    /// It includes the header. Older writers leave it out.
-    fn bloom_filter_length(&self, row_group: usize, leaf: usize) -> Result<Option<u64>> {
-        let start = self.thrift.len() - self.stored.groups[row_group].chunks[leaf].bytes_to_end;
-        let mut length = None;
-        Thrift::new(&self.thrift[start..]).fields(|value, id| match id {
-            3 => value.fields(|value, id| if id == 15 { unsigned(value).map(|it| length = it) } else { Ok(()) }),
-            _ => Ok(()),
-        })?;
-        Ok(length)
-    }
-
-    /// Where the things start that writers put after a filter: the next filter, the next row group, or the page index.
+    /// The offsets of what writers put after a filter: the next filter, the next row group, or the page index.
     fn neighbours(&self, row_group: usize, leaf: usize) -> impl Iterator<Item = u64> {
         let (groups, leaves) = (self.row_groups.len(), self.leaf_elements.len());
         let later = (leaf + 1..=leaf + leaves).map(move |at| (row_group + at / leaves, at % leaves));

@@ -55,6 +55,8 @@ pub(crate) struct Details<'a> {
     pub key_values: Vec<Option<&'a [u8]>>,
     pub geospatial_statistics: Option<&'a [u8]>,
     bloom_filter_offset: Option<u64>,
+    /// It includes the header. Older writers leave it out.
+    pub(super) bloom_filter_length: Option<u64>,
     /// Its offset and its length.
     column_index: [Option<u64>; 2],
     pages_end: u64,
@@ -84,6 +86,7 @@ impl<'a> Details<'a> {
             12 => value.fields(|value, id| self.statistics.read_field(value, id))?,
             13 => self.page_counts = value.list(Thrift::ints)?,
             14 => self.bloom_filter_offset = unsigned(value)?,
+            15 => self.bloom_filter_length = unsigned(value)?,
             17 => self.geospatial_statistics = value.serialised()?,
             _ => {}
         }
