@@ -7,7 +7,7 @@
 
 use std::collections::BTreeSet;
 
-use parquet::basic::{CompressionCodec, Encoding as Stored, PageType};
+use parquet::basic::{Encoding as Stored, PageType};
 use rayon::prelude::*;
 
 use super::encoded::{EncodedChunk, PageSize};
@@ -15,7 +15,6 @@ use super::header::stored_as;
 use super::layout::{Layout, Leaf};
 use super::statistics;
 use super::stored::StoredSchema;
-use crate::Codec;
 use crate::parquet::format::bodies::Packing;
 use crate::parquet::format::footer::{KeyValue, SortingColumn};
 use crate::parquet::format::thrift::{Record, Serialised, Value};
@@ -82,7 +81,7 @@ fn keys(layout: &Layout, given: Vec<&KeyValue>) -> Option<Vec<Record>> {
     let pair = |key: &[u8], value: Option<&[u8]>| Record::of(1, key).optional(2, value);
     let given = given.into_iter().filter(|(key, _)| key != CASCADED_KEY);
     let mut pairs: Vec<_> = given.map(|(key, value)| pair(key, value.as_deref())).collect();
-    let cascaded = layout.leaves.iter().filter(|leaf| codec_id(leaf.codec) == CompressionCodec::LZO);
+    let cascaded = layout.leaves.iter().filter(|leaf| leaf.codec.is_some_and(Packing::is_cascaded));
     let names: Vec<_> = cascaded.map(|leaf| leaf.name.as_str()).collect();
     if !names.is_empty() {
         pairs.push(pair(CASCADED_KEY, Some(names.join("\n").as_bytes())));
@@ -131,7 +130,7 @@ fn column_metadata(leaf: &Leaf, path: &[&[u8]], chunk: &EncodedChunk) -> Record 
     Record::of(1, leaf.physical as i32)
         .field(2, Vec::from_iter(encodings))
         .field(3, path.to_vec())
-        .field(4, codec_id(leaf.codec) as i32)
+        .field(4, Packing::codec_id(leaf.codec) as i32)
         .field(5, chunk.pages.iter().map(|page| page.entries).sum::<u64>())
         .field(6, chunk.size().plain)
         .field(7, chunk.size().stored)
@@ -149,20 +148,6 @@ fn kinds_of_page(chunk: &EncodedChunk) -> Vec<(PageType, Stored, usize)> {
     let dictionary = chunk.dictionary.map(|_| (PageType::DICTIONARY_PAGE, Stored::PLAIN, 1));
     let runs = chunk.pages.chunk_by(|a, b| a.encoding == b.encoding);
     dictionary.into_iter().chain(runs.map(|run| (PageType::DATA_PAGE, stored_as(run[0].encoding), run.len()))).collect()
-}
-
-fn codec_id(codec: Option<Packing>) -> CompressionCodec {
-    match codec {
-        None => CompressionCodec::UNCOMPRESSED,
-        Some(Packing::Chunk(Codec::Snappy)) => CompressionCodec::SNAPPY,
-        Some(Packing::Chunk(Codec::Lz4)) => CompressionCodec::LZ4_RAW,
-        Some(Packing::Chunk(Codec::Gzip | Codec::Deflate)) => CompressionCodec::GZIP,
-        Some(Packing::Chunk(Codec::Zstd)) => CompressionCodec::ZSTD,
-        // An id of its own would make other readers refuse the whole file. This one costs them only the column.
-        Some(Packing::Chunk(Codec::Cascaded(_))) => CompressionCodec::LZO,
-        Some(Packing::Brotli) => CompressionCodec::BROTLI,
-        Some(Packing::LegacyLz4) => CompressionCodec::LZ4,
-    }
 }
 
 fn offset_index(chunk: &EncodedChunk, mut start: u64) -> Record {

@@ -333,7 +333,7 @@ impl Place {
             if annotation == Some(&Annotation::Int96) { (Physical::INT96, 12) } else { storage(data_type)? };
         let asked = self.codec.or(options.codec).map(|codec| codec.map(Packing::Chunk));
         let codec = self.codec(asked.or(kept.codec), data_type, physical)?;
-        let is_cascaded = matches!(codec, Some(Packing::Chunk(Codec::Cascaded(_))));
+        let is_cascaded = codec.is_some_and(Packing::is_cascaded);
         let encoding = self.encoding([options.encoding, kept.encoding], data_type, physical, is_cascaded)?;
         let page_version = options.page_version.or_else(|| options.original.as_ref()?.page_version);
         // Equal intervals may differ in their bytes, and readers disagree about which of those a filter holds.

@@ -157,7 +157,7 @@ impl OriginalLeaf {
     }
 
     fn is_cascaded(&self) -> bool {
-        matches!(self.codec, Some(Some(Packing::Chunk(Codec::Cascaded(_)))))
+        self.codec.flatten().is_some_and(Packing::is_cascaded)
     }
 }
 

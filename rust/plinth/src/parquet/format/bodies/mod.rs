@@ -6,7 +6,7 @@ pub(in crate::parquet) mod cuda;
 
 use std::fmt::{self, Display};
 
-use parquet::basic::Compression;
+use parquet::basic::{Compression, CompressionCodec};
 
 use crate::error::error;
 use crate::{Codec, Error, Result};
@@ -22,7 +22,7 @@ pub(in crate::parquet) enum Packing {
 }
 
 impl Packing {
-    /// `None` if they are not.
+    /// What a footer's codec stands for, or `None` if the pages are not compressed.
     pub fn of(codec: Compression) -> Option<Self> {
         Some(match codec {
             Compression::UNCOMPRESSED => return None,
@@ -35,6 +35,25 @@ impl Packing {
             Compression::LZ4 => Self::LegacyLz4,
             Compression::BROTLI(_) => Self::Brotli,
         })
+    }
+
+    /// The other way: the codec that a footer gives for it.
+    pub fn codec_id(packing: Option<Self>) -> CompressionCodec {
+        match packing {
+            None => CompressionCodec::UNCOMPRESSED,
+            Some(Self::Chunk(Codec::Snappy)) => CompressionCodec::SNAPPY,
+            Some(Self::Chunk(Codec::Lz4)) => CompressionCodec::LZ4_RAW,
+            Some(Self::Chunk(Codec::Gzip | Codec::Deflate)) => CompressionCodec::GZIP,
+            Some(Self::Chunk(Codec::Zstd)) => CompressionCodec::ZSTD,
+            // An id of its own would make other readers refuse the whole file. This one costs them only the column.
+            Some(Self::Chunk(Codec::Cascaded(_))) => CompressionCodec::LZO,
+            Some(Self::Brotli) => CompressionCodec::BROTLI,
+            Some(Self::LegacyLz4) => CompressionCodec::LZ4,
+        }
+    }
+
+    pub fn is_cascaded(self) -> bool {
+        matches!(self, Self::Chunk(Codec::Cascaded(_)))
     }
 
     /// Refuses a header that claims more plain bytes than the stored ones can stand for.
