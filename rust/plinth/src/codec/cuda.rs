@@ -1,11 +1,25 @@
 //! Picks the GPU back end of a codec. Each only queues work, which sets every chunk's result.
 
 pub(crate) use super::lz4::decompress_legacy as decompress_legacy_lz4;
-use super::{Codec, Jobs, cascaded, deflate, lz4, plain_size, snappy, zstd};
+use super::{ChunkResult, Codec, CodecArgs, Jobs, cascaded, deflate, lz4, plain_size, snappy, zstd};
 use crate::Result;
-use crate::device::Work;
+use crate::device::{Bytes, Output, Work};
 
 type BackEnd = fn(&mut Work<'_>, &Jobs<'_>) -> Result<()>;
+
+/// Uploads the tables of a batch whose chunks are already spans of `work`, and has `queue` launch its kernels.
+pub(crate) fn with_jobs(
+    work: &mut Work<'_>,
+    inputs: &[Bytes],
+    outputs: &[Output<u8>],
+    results: Output<ChunkResult>,
+    queue: impl FnOnce(&mut Work<'_>, &Jobs<'_>) -> Result<()>,
+) -> Result<()> {
+    let input_sizes: Vec<_> = inputs.iter().map(|input| input.len()).collect();
+    let output_sizes: Vec<_> = outputs.iter().map(|output| output.len()).collect();
+    let args = CodecArgs { inputs: work.table(inputs)?, outputs: work.table(outputs)?, results };
+    queue(work, &Jobs { args, input_sizes: &input_sizes, output_sizes: &output_sizes })
+}
 
 pub(crate) fn compress(codec: Codec, work: &mut Work<'_>, jobs: &Jobs<'_>) -> Result<()> {
     match codec {

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 pub(in crate::parquet) use super::abi::CrcStamp;
 use super::abi::{BODY_THREADS, StampArgs};
 use super::{Packing, cpu};
-use crate::codec::{self, ChunkResult, CodecArgs, Jobs};
 use crate::device::{Bytes, Output, Work, kernels, zeroed_vec};
+use crate::codec::{self, ChunkResult, CodecArgs};
 use crate::{Buffer, ChunkStatus, Codec, Result, Stream};
 
 kernels! {
@@ -98,16 +98,14 @@ fn on_device(
 ) -> Result<()> {
     let inputs: Vec<_> = batch.iter().map(|job| chunks[job.chunk].slice(job.input.clone())).collect();
     let outputs: Vec<_> = batch.iter().map(|job| plain.slice(job.output.clone())).collect();
-    let input_sizes: Vec<_> = inputs.iter().map(|input| input.len()).collect();
-    let output_sizes: Vec<_> = outputs.iter().map(|output| output.len()).collect();
-    let args = CodecArgs { inputs: work.table(&inputs)?, outputs: work.table(&outputs)?, results };
-    let jobs = Jobs { args, input_sizes: &input_sizes, output_sizes: &output_sizes };
-    let Packing::Chunk(codec) = batch[0].packing else { return codec::cuda::decompress_legacy_lz4(work, &jobs) };
-    codec::cuda::decompress(codec, work, &jobs)?;
-    if let Codec::Cascaded(_) = codec {
-        work.launch(&REFUSE_LZO, results.len().div_ceil(BODY_THREADS.into()), args)?;
-    }
-    Ok(())
+    codec::cuda::with_jobs(work, &inputs, &outputs, results, |work, jobs| {
+        let Packing::Chunk(codec) = batch[0].packing else { return codec::cuda::decompress_legacy_lz4(work, jobs) };
+        codec::cuda::decompress(codec, work, jobs)?;
+        if let Codec::Cascaded(_) = codec {
+            work.launch(&REFUSE_LZO, results.len().div_ceil(BODY_THREADS.into()), jobs.args)?;
+        }
+        Ok(())
+    })
 }
 
 /// Takes one page to the host and back, so that host memory is bounded by a page for each thread.

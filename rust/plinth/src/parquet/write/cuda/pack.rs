@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::assembly::{Assembly, Part, len_of};
 use super::bodies::{Bodies, Body};
 use super::launch::arrays;
-use crate::codec::{self, ChunkResult, CodecArgs, Jobs};
+use crate::codec::{self, ChunkResult};
 use crate::device::{Bytes, Output, Work};
 use crate::error::error;
 use crate::parquet::format::bodies::cuda::{CrcStamp, stamp_crcs};
@@ -109,12 +109,9 @@ fn on_host(stream: &Stream, packing: Packing, all: &Bodies, pages: &[usize]) -> 
 
 /// Gives the table of results, and the outputs.
 fn queue(work: &mut Work<'_>, codec: Codec, inputs: &[Bytes]) -> Result<(Buffer, Vec<Output<u8>>)> {
-    let input_sizes: Vec<_> = inputs.iter().map(|input| input.len()).collect();
-    let room = |&size: &u64| Ok(codec.compress_bound(size)?.min(Codec::MAX_CHUNK_BYTES));
-    let output_sizes = input_sizes.iter().map(room).collect::<Result<Vec<_>>>()?;
-    let outputs = arrays(work, output_sizes.iter().copied())?;
+    let room = |input: &Bytes| Ok(codec.compress_bound(input.len())?.min(Codec::MAX_CHUNK_BYTES));
+    let outputs = arrays(work, inputs.iter().map(room).collect::<Result<Vec<_>>>()?)?;
     let (table, results) = work.array(inputs.len() as u64)?;
-    let args = CodecArgs { inputs: work.table(inputs)?, outputs: work.table(&outputs)?, results };
-    codec::cuda::compress(codec, work, &Jobs { args, input_sizes: &input_sizes, output_sizes: &output_sizes })?;
+    codec::cuda::with_jobs(work, inputs, &outputs, results, |work, jobs| codec::cuda::compress(codec, work, jobs))?;
     Ok((table, outputs))
 }
