@@ -11,10 +11,9 @@ use parquet::column::page::{Page, PageMetadata, PageReader};
 use parquet::errors::ParquetError;
 use parquet::schema::types::ColumnDescPtr;
 
-use super::allowance::Allowance;
-use super::expansion::Expansion;
+use super::expansion::{Allowance, Expansion};
 use super::page::StoredPage;
-use super::{counts, empty_runs, levels};
+use super::{counts, repairs};
 use crate::error::error;
 use crate::parquet::read::plan::ChunkPlan;
 use crate::{Error, Result};
@@ -82,7 +81,7 @@ impl ChunkPages {
     fn open(&mut self, stored: &StoredPage) -> Result<Page> {
         let page = stored.open(self.codec, |bytes| self.expansion.hold(bytes))?;
         counts::check(&page, &self.leaf)?;
-        let page = empty_runs::replace(levels::reorder(page, &self.leaf), &self.leaf);
+        let page = repairs::repair(page, &self.leaf);
         self.expansion.admit(&page).map(|()| page)
     }
 

@@ -1,19 +1,26 @@
-//! Follows a chunk's pages on their way to the parquet crate, and pays for what each will be decoded to.
+//! How far the pages of one batch may expand on the CPU.
+//!
+//! A GPU measures first and then allocates, which can fail. The parquet crate grows its buffers as it decodes, and a
+//! failure there ends the process. So what a page will take is counted here before the crate sees it.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use parquet::basic::{Encoding, Type as Physical};
 use parquet::column::page::Page;
 use parquet::schema::types::ColumnDescPtr;
 
-use super::allowance::Allowance;
 use super::counts::fewest_bits;
 use super::streams::{Deltas, Streams, runs};
-use crate::Result;
 use crate::error::error;
 use crate::parquet::format::encodings::byte_arrays;
 use crate::parquet::read::plan::ChunkPlan;
 use crate::parquet::read::rows::RowRanges;
+use crate::{Error, Result, limits};
+
+/// A page is decoded whole however few of its rows are wanted, so this much is allowed whatever the device's limit.
+const LEAST_MEMORY: u64 = 64 << 20;
 
 /// Where no entry of a dictionary is longer, each value is counted as the longest, and the indices are not read.
 const SHORT_ENTRY_BYTES: u64 = 64;
@@ -21,10 +28,38 @@ const SHORT_ENTRY_BYTES: u64 = 64;
 /// The crate keeps a level of each kind for each value of a list.
 const LEVEL_BYTES: u64 = 4;
 
+/// The memory that a batch may still take. All its tasks share one.
+#[derive(Default)]
+pub(in crate::parquet::read) struct Allowance {
+    memory: u64,
+    /// What the caller asked for, as the size of a batch.
+    asked: u64,
+    spent: AtomicU64,
+}
+
+impl Allowance {
+    pub fn new(device_memory: u64, asked: u64) -> Self {
+        Self { memory: device_memory.max(LEAST_MEMORY), asked, spent: AtomicU64::new(0) }
+    }
+
+    pub fn spend(&self, bytes: u64) -> Result<()> {
+        let _ = self.spent.fetch_update(Relaxed, Relaxed, |spent| Some(spent.saturating_add(bytes)));
+        self.check()
+    }
+
+    /// After a failure, a batch of fewer rows may do.
+    pub fn check(&self) -> Result<()> {
+        let (spent, memory) = (self.spent.load(Relaxed), self.memory);
+        limits::ROW.check(spent.saturating_sub(self.asked))?;
+        if spent > memory { Err(error!(OutOfMemory, "{spent} bytes are needed, of {memory}")) } else { Ok(()) }
+    }
+}
+
+/// Follows a chunk's pages on their way to the crate, and charges the allowance for what each will be decoded to.
 pub(super) struct Expansion {
     allowance: Arc<Allowance>,
     leaf: ColumnDescPtr,
-    /// Counted among those that start in the fetched pages. `None` if all are.
+    /// The wanted rows, counted among those that start in the fetched pages. `None` if all are wanted.
     wanted: Option<RowRanges>,
     rows_passed: u64,
     /// A page's bytes and its decoder's tables last only until the next page, so only the largest are paid for.
@@ -52,6 +87,7 @@ impl Expansion {
         self.rows_passed += u64::from(rows);
     }
 
+    /// Pays for the wanted values of the next page, which is decompressed.
     pub fn admit(&mut self, page: &Page) -> Result<()> {
         if page.is_dictionary_page() {
             self.measure_entries(page);
@@ -128,6 +164,6 @@ impl Expansion {
     }
 }
 
-fn short_levels() -> crate::Error {
+fn short_levels() -> Error {
     error!(CorruptInput, "the levels end early")
 }

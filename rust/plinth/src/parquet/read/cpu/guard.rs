@@ -1,20 +1,42 @@
-//! Turns the parquet crate's panics on damaged input into errors.
+//! Keeps the parquet crate from ending the process, by a panic on damaged input or by overflowing the stack.
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
+use std::thread;
+
+use parquet::schema::types::SchemaDescriptor;
 
 use crate::Result;
 use crate::error::error;
+use crate::limits::TYPE_LEVELS;
+
+/// A schema with no more stored levels than this is decoded on any thread.
+const USUAL_LEVELS: usize = 12;
+/// The crate takes over 6 KiB for each level of a type, so a schema within the limit would overflow the 1 MiB of a
+/// JVM's thread.
+const STACK_BYTES: usize = TYPE_LEVELS * (32 << 10);
 
 thread_local! {
     static GUARDED: Cell<bool> = const { Cell::new(false) };
 }
 
+/// Runs `decode` [`guarded`]: on a thread of its own if `stored` is deep, and otherwise on this one.
+pub(super) fn run<T: Send>(stored: &SchemaDescriptor, decode: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    if stored.columns().iter().all(|leaf| leaf.path().parts().len() <= USUAL_LEVELS) {
+        return guarded(decode);
+    }
+    thread::scope(|scope| {
+        let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || guarded(decode));
+        let thread = thread.map_err(|cause| error!(OutOfMemory, "could not start a thread: {cause}"))?;
+        thread.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+    })
+}
+
 /// Runs `decode`, and reports a panic in it as corrupt input, printing nothing.
 ///
 /// `decode` must stay on this thread, and must change nothing that outlives it.
-pub(super) fn guarded<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
+fn guarded<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
     silence_guarded_panics();
     let outer = GUARDED.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(decode));

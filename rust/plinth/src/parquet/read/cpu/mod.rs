@@ -2,18 +2,16 @@
 //!
 //! Each column of each segment is a task. It splits its chunks into pages (`chunk`, `page`), pays for what they
 //! expand to (`expansion`), has the crate decode physical values (`decode`), and gives those their type (`logical`).
+//! `counts`, `repairs` and `guard` make up for what the crate does not check, misreads, or panics on.
 
-mod allowance;
 mod chunk;
 mod counts;
 mod decode;
-mod empty_runs;
 mod expansion;
 mod guard;
-mod levels;
 mod logical;
 mod page;
-mod stack;
+mod repairs;
 mod streams;
 #[cfg(test)]
 mod tests;
@@ -23,8 +21,8 @@ use std::sync::Arc;
 use arrow_array::ArrayRef;
 use rayon::prelude::*;
 
-pub(super) use self::allowance::Allowance;
 use self::chunk::{ChunkPages, Failure};
+pub(super) use self::expansion::Allowance;
 pub(super) use self::page::StoredPage;
 use super::plan::{BatchPlan, ChunkPlan, Segment};
 use super::session::Session;
@@ -97,7 +95,7 @@ fn read_pieces(
     };
     let leaves = leaves.into_iter().zip(chunks).map(pages).collect::<Result<_>>()?;
     let stored = Arc::new(stored);
-    let pieces = stack::with_room_for(&stored, || guard::guarded(|| decode::decode(stored.clone(), leaves, rows)))
+    let pieces = guard::run(&stored, || decode::decode(stored.clone(), leaves, rows))
         .map_err(|error| failure.get().cloned().unwrap_or_else(|| here(error)))?;
     pieces.into_iter().map(|piece| logical::convert(&piece, field.data_type()).map_err(here)).collect()
 }
