@@ -9,7 +9,6 @@ mod bloom;
 mod cpu;
 mod cuda;
 mod cutter;
-mod draft;
 mod encoded;
 mod footer;
 mod header;

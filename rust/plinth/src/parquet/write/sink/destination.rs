@@ -5,7 +5,7 @@ use std::io;
 use std::os::fd::{FromRawFd, RawFd};
 use std::path::{self, Path, PathBuf};
 
-use crate::parquet::write::draft::folder;
+use super::draft::folder;
 
 /// Linux follows no more.
 const MOST_LINKS: usize = 40;

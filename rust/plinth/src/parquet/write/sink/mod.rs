@@ -1,6 +1,7 @@
 //! Where a written file goes.
 
 mod destination;
+mod draft;
 
 use std::fmt::{self, Debug};
 use std::fs::File;
@@ -9,7 +10,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use self::destination::Destination;
-use super::draft::Draft;
+use self::draft::Draft;
 use crate::error::error;
 use crate::{Error, Result};
 

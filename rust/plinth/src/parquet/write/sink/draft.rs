@@ -11,7 +11,7 @@ use std::process;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 /// A new file in its target's folder. Dropping it removes it.
-pub(super) struct Draft {
+pub(in crate::parquet::write) struct Draft {
     file: File,
     target: PathBuf,
     /// Where the file system allows, it has no name until it is complete, so that a killed process leaves nothing.
