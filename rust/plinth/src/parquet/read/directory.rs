@@ -9,7 +9,7 @@ use crate::parquet::format::thrift::Thrift;
 
 /// A data page.
 #[derive(Clone, Debug)]
-pub(super) struct PageSpot {
+pub(super) struct PageLocation {
     /// In the file, with its header.
     pub bytes: Range<u64>,
     /// The rows that start in it.
@@ -33,12 +33,12 @@ pub(super) struct Part {
 pub(super) struct Directory {
     /// All that comes before the first data page.
     dictionary: Range<u64>,
-    pages: Vec<PageSpot>,
+    pages: Vec<PageLocation>,
 }
 
 impl Directory {
     /// `None` unless the pages lie in order inside the chunk's `bytes`, and hold its `rows`.
-    pub fn new(pages: Vec<PageSpot>, bytes: &Range<u64>, rows: u64) -> Option<Self> {
+    pub fn new(pages: Vec<PageLocation>, bytes: &Range<u64>, rows: u64) -> Option<Self> {
         let (first, last) = (pages.first()?, pages.last()?);
         let covers = first.bytes.start >= bytes.start && last.bytes.end <= bytes.end;
         let is_sound = covers
@@ -68,7 +68,7 @@ impl Directory {
         Self::new(pages, bytes, rows).filter(|_| read.is_ok() && leaves_no_gap)
     }
 
-    pub fn pages(&self) -> &[PageSpot] {
+    pub fn pages(&self) -> &[PageLocation] {
         &self.pages
     }
 
@@ -92,9 +92,9 @@ impl Directory {
 }
 
 /// The format's `PageLocation`. An index is written only for pages that start on a row.
-fn read_location(thrift: &mut Thrift) -> Result<PageSpot> {
+fn read_location(thrift: &mut Thrift) -> Result<PageLocation> {
     let [offset, size, first_row] = thrift.ints::<3>()?.map(|field| field.unwrap_or(0).max(0).cast_unsigned());
-    Ok(PageSpot { bytes: offset..offset + size, rows: first_row..first_row, continues_row: false })
+    Ok(PageLocation { bytes: offset..offset + size, rows: first_row..first_row, continues_row: false })
 }
 
 #[cfg(test)]

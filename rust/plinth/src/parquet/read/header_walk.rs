@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::cpu::StoredPage;
 use super::cuda;
-use super::directory::{Directory, PageSpot, Part};
+use super::directory::{Directory, PageLocation, Part};
 use super::plan::{ChunkPlace, ChunkPlan};
 use super::rows::RowRanges;
 use super::session::Session;
@@ -49,11 +49,11 @@ pub(super) fn directories(
             _ => count_rows(session, *place, &walk.pages, working_bytes)?,
         };
         let mut row = 0;
-        let spot = |(page, (rows, continues_row)): (WalkedPage, (u64, bool))| {
+        let locate = |(page, (rows, continues_row)): (WalkedPage, (u64, bool))| {
             row += rows;
-            PageSpot { bytes: page.bytes, rows: row - rows..row, continues_row }
+            PageLocation { bytes: page.bytes, rows: row - rows..row, continues_row }
         };
-        let pages = walk.pages.into_iter().zip(rows_of_pages).map(spot).collect();
+        let pages = walk.pages.into_iter().zip(rows_of_pages).map(locate).collect();
         Ok(Directory::new(pages, &walk.chunk.bytes, place.segment.group_rows()))
     };
     places.iter().zip(walk_all(session, places)?).map(directory).collect()

@@ -12,7 +12,7 @@ use super::{Evidence, bloom, dictionary, pages};
 use crate::expr::{Condition, Extent, Verdict};
 use crate::parquet::format::footer::{Details, Footer};
 use crate::parquet::read::plan::Segment;
-use crate::parquet::read::project::{Projection, Stored, Table};
+use crate::parquet::read::project::{InFile, Projection, Table};
 use crate::parquet::read::session::Session;
 use crate::{DataType, Expr, Field, ReadMetrics, Result, ScanBuilder, Schema};
 
@@ -102,7 +102,7 @@ impl Pruner {
 
     fn candidate(&self, segment: &Segment) -> Result<Candidate> {
         let projection = &self.projections[&segment.file.id()];
-        let leaf = |path: &Vec<_>| if let Stored::Leaf(leaf) = projection.origin(path) { Some(leaf) } else { None };
+        let leaf = |path: &Vec<_>| if let InFile::Leaf(leaf) = projection.locate(path) { Some(leaf) } else { None };
         let mut extents = extents(segment, projection, &self.schema, &self.paths)?;
         if !self.uses(Evidence::Statistics) {
             let stated = extents.iter_mut().filter(|extent| extent.data_type != DataType::Null);
@@ -120,10 +120,10 @@ pub(super) fn extents(
     fields: &Schema,
     paths: &[Vec<usize>],
 ) -> Result<Vec<Extent>> {
-    let extent = |(field, path): (&Field, &Vec<_>)| match projection.origin(path) {
-        Stored::Missing => Ok(Extent::NULLS),
-        Stored::Leaf(leaf) => segment.file.footer().extent(segment.row_group, leaf),
-        Stored::Nested => Ok(Extent::unknown(field.data_type().clone())),
+    let extent = |(field, path): (&Field, &Vec<_>)| match projection.locate(path) {
+        InFile::Missing => Ok(Extent::NULLS),
+        InFile::Leaf(leaf) => segment.file.footer().extent(segment.row_group, leaf),
+        InFile::Nested => Ok(Extent::unknown(field.data_type().clone())),
     };
     fields.fields().iter().zip(paths).map(extent).collect()
 }

@@ -12,7 +12,7 @@ use super::survivors::{Survivors, strictly};
 use crate::expr::{Bound, Condition, Extent};
 use crate::parquet::read::decoder::Decoder;
 use crate::parquet::read::plan::{BatchPlan, Segment};
-use crate::parquet::read::project::{Stored, View};
+use crate::parquet::read::project::{InFile, View};
 use crate::parquet::read::rows::RowRanges;
 use crate::{Batch, Column, Expr, Reduction, Result, Scalar, Schema, col};
 
@@ -90,9 +90,9 @@ impl Steps {
             |(segment, extents): (&Segment, &Vec<_>)| segment.len() as f64 * self.condition.share_passing(extents);
         let share = plan.segments.iter().zip(extents).map(passing).sum::<f64>() / plan.rows as f64;
         let Segment { file, projection, row_group, .. } = &plan.segments[0];
-        let is_indexed = self.paths.iter().all(|path| match projection.origin(path) {
-            Stored::Leaf(leaf) => file.footer().details(*row_group, leaf).is_ok_and(|it| it.column_index().is_some()),
-            other => matches!(other, Stored::Missing),
+        let is_indexed = self.paths.iter().all(|path| match projection.locate(path) {
+            InFile::Leaf(leaf) => file.footer().details(*row_group, leaf).is_ok_and(|it| it.column_index().is_some()),
+            other => matches!(other, InFile::Missing),
         });
         share <= MOST_SHARE_PASSING && !(is_indexed && share * page_rows(payload) as f64 >= MANY_SURVIVORS)
     }

@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 pub use self::matching::Match;
 use self::matching::{Origins, Rule};
-pub(super) use self::projection::{Projection, Stored};
+pub(super) use self::projection::{InFile, Projection};
 use crate::ParquetFile;
 use crate::error::error;
 use crate::{Field, Result, Schema};

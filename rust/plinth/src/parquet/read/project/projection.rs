@@ -29,7 +29,7 @@ pub(in crate::parquet::read) struct Projection {
 }
 
 /// What a file has for a wanted column.
-pub(in crate::parquet::read) enum Stored {
+pub(in crate::parquet::read) enum InFile {
     /// Nothing, or only nulls.
     Missing,
     Leaf(usize),
@@ -39,14 +39,14 @@ pub(in crate::parquet::read) enum Stored {
 impl Projection {
     pub(super) fn new(file: &ParquetFile, wanted: &Schema, in_file: Origins) -> Result<Self> {
         let mut in_decoded = in_file.clone();
-        let mut pruner = Pruner { file, leaves: Vec::new(), raw_leaves: Vec::new() };
+        let mut trimmer = Trimmer { file, leaves: Vec::new(), raw_leaves: Vec::new() };
         let (mut fields, mut sources) = (Vec::new(), Vec::new());
         for (index, users) in by_first_use(in_decoded.iter_mut().flatten()) {
             let first_leaf = file.footer().leaves_of(index).start;
-            fields.push(pruner.prune(&file.schema().fields()[index], first_leaf, users, fields.len(), false)?);
-            sources.push((index, std::mem::take(&mut pruner.leaves)));
+            fields.push(trimmer.trim(&file.schema().fields()[index], first_leaf, users, fields.len(), false)?);
+            sources.push((index, std::mem::take(&mut trimmer.leaves)));
         }
-        let raw = (!pruner.raw_leaves.is_empty()).then(|| file.footer().with_raw_int96(&pruner.raw_leaves));
+        let raw = (!trimmer.raw_leaves.is_empty()).then(|| file.footer().with_raw_int96(&trimmer.raw_leaves));
         let (file, wanted, decoded) = (file.clone(), wanted.clone(), Schema::new(fields));
         let added_row_bytes = added_row_bytes(wanted.fields(), decoded.fields(), &in_decoded);
         Ok(Self { file, wanted, in_file, in_decoded, decoded, sources, raw: raw.transpose()?, added_row_bytes })
@@ -82,15 +82,15 @@ impl Projection {
     }
 
     /// What the file has for a wanted column, or for a field within it, given the places that lead there.
-    pub fn origin(&self, path: &[usize]) -> Stored {
+    pub fn locate(&self, path: &[usize]) -> InFile {
         let (mut origins, mut fields, mut leaf) = (&self.in_file, self.file.schema().fields(), None);
         for &place in path {
-            let Some(Origin { index, children, .. }) = &origins[place] else { return Stored::Missing };
+            let Some(Origin { index, children, .. }) = &origins[place] else { return InFile::Missing };
             let within = |first: usize| first + fields[..*index].iter().map(leaf_count).sum::<usize>();
             leaf = Some(leaf.map_or_else(|| self.file.footer().leaves_of(*index).start, within));
             (origins, fields) = (children, fields[*index].data_type().children());
         }
-        leaf.filter(|_| fields.is_empty()).map_or(Stored::Nested, Stored::Leaf)
+        leaf.filter(|_| fields.is_empty()).map_or(InFile::Nested, InFile::Leaf)
     }
 
     /// Whether two files of one view can be decoded together. A flat column may be nullable in only one of them.
@@ -122,16 +122,19 @@ fn by_first_use<'a>(origins: impl Iterator<Item = &'a mut Origin>) -> Vec<(usize
     groups
 }
 
-struct Pruner<'a> {
+/// Cuts a file's fields down to the leaves that are wanted.
+struct Trimmer<'a> {
     file: &'a ParquetFile,
-    /// Those kept of the present column.
+    /// The leaves kept of the present column.
     leaves: Vec<usize>,
+    /// The INT96 leaves that are decoded as their bytes.
     raw_leaves: Vec<usize>,
 }
 
-impl Pruner<'_> {
-    /// What its `users` need of a stored field, which they will find at `place`.
-    fn prune(
+impl Trimmer<'_> {
+    /// The part of a stored field that its `users`, the wanted fields that come from it, need. They are pointed at
+    /// `place`, where it will be among its decoded siblings. A map's entry keeps both its children.
+    fn trim(
         &mut self,
         field: &Field,
         first_leaf: usize,
@@ -152,7 +155,7 @@ impl Pruner<'_> {
         let (mut kept, mut leaf) = (Vec::new(), first_leaf);
         for (index, child) in children.iter().enumerate() {
             if let Some(users) = used.remove(&index).or_else(|| (is_entry || cheapest == Some(index)).then(Vec::new)) {
-                kept.push(self.prune(child, leaf, users, kept.len(), matches!(field.data_type(), DataType::Map(_)))?);
+                kept.push(self.trim(child, leaf, users, kept.len(), matches!(field.data_type(), DataType::Map(_)))?);
             }
             leaf += leaf_count(child);
         }

@@ -3,7 +3,7 @@
 use super::abi::{
     COPY_TILE, CodedTiles, JoinLengths, JoinTilesJob, JoinValuesJob, MoveBytesJob, STRING_PREFIX, WRITE_THREADS,
 };
-use super::launch::tiles;
+use super::scratch::tiles;
 use crate::Result;
 use crate::device::{Bytes, Grid, Input, Output, TiledJobs, Work, kernels};
 

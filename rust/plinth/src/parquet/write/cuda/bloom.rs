@@ -3,7 +3,7 @@
 use parquet::bloom_filter::Sbbf;
 
 use super::abi::{BLOOM_TILE, BloomJob, ShreddedLeaf, WRITE_THREADS};
-use super::launch::{Answers, tiles};
+use super::scratch::{Readback, tiles};
 use crate::device::{Grid, TiledJobs, Work, kernels};
 use crate::parquet::write::bloom::initial_bytes;
 use crate::parquet::write::layout::Layout;
@@ -16,14 +16,14 @@ kernels! {
 }
 
 /// For each leaf, the words of the filter that is being filled, if it has one.
-pub(super) struct PendingFilters(Vec<Option<Answers<u32>>>);
+pub(super) struct PendingFilters(Vec<Option<Readback<u32>>>);
 
 impl PendingFilters {
     pub fn start(work: &mut Work<'_>, layout: &Layout, leaves: &[ShreddedLeaf]) -> Result<Self> {
         let (mut filters, mut grid) = (Vec::new(), Grid::default());
         for (leaf, &ShreddedLeaf { values, .. }) in layout.leaves.iter().zip(leaves) {
             let words = leaf.bloom_filter.map(|rate| initial_bytes(values.count, rate) / size_of::<u32>());
-            let filter = words.map(|words| Answers::new(work, words)).transpose()?;
+            let filter = words.map(|words| Readback::new(work, words)).transpose()?;
             if let Some(filter) = &filter {
                 grid.add(tiles(values.count, BLOOM_TILE), BloomJob { values, filter: filter.span });
             }
@@ -33,7 +33,7 @@ impl PendingFilters {
     }
 
     pub fn finish(self, stream: &Stream) -> Result<Vec<Option<Sbbf>>> {
-        let fetch = |filter: &Answers<u32>| Ok(Sbbf::new(bytemuck::cast_slice(&filter.wait(stream)?)));
+        let fetch = |filter: &Readback<u32>| Ok(Sbbf::new(bytemuck::cast_slice(&filter.wait(stream)?)));
         self.0.iter().map(|filter| filter.as_ref().map(fetch).transpose()).collect()
     }
 }

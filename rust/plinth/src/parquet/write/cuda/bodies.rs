@@ -13,8 +13,8 @@ use super::abi::{RunNumbers, ShreddedLeaf};
 use super::assembly::{Assembly, Part, len_of};
 use super::coding::{self, Coding};
 use super::dictionary::Dictionary;
-use super::launch::carve;
 use super::pages::{Cut, check_page_size};
+use super::scratch::carve;
 use crate::device::{Input, Output, Work};
 use crate::parquet::format::encodings::{index_bits, level_bits};
 use crate::parquet::write::header::PageHeader;
@@ -38,7 +38,7 @@ pub(super) struct Body {
 }
 
 /// A page whose parts all have a size.
-struct Draft {
+struct SizedPage {
     leaf: usize,
     header: PageHeader,
     parts: Vec<Part>,
@@ -72,27 +72,27 @@ pub(super) fn make(
     let plans: Vec<_> = cuts.iter().map(plan).collect();
     let coded = coding::encode(stream, work, &planner.codings)?;
 
-    let mut drafts = Vec::new();
+    let mut sized = Vec::new();
     for (cut, plan) in cuts.iter().zip(plans) {
         if let (0, Some(dictionary)) = (cut.start.rows, &dictionaries[cut.leaf]) {
             let header = PageHeader::Dictionary { values: dictionary.count };
-            drafts.push(Draft { leaf: cut.leaf, header, parts: vec![dictionary.plain.clone()] });
+            sized.push(SizedPage { leaf: cut.leaf, header, parts: vec![dictionary.plain.clone()] });
         }
-        drafts.push(plan.into_draft(&layout.leaves[cut.leaf], cut, &coded));
+        sized.push(plan.into_sized(&layout.leaves[cut.leaf], cut, &coded));
     }
-    drafts.iter().try_for_each(|draft| check_page_size(&layout.leaves[draft.leaf], len_of(&draft.parts)))?;
-    assemble(work, &drafts)
+    sized.iter().try_for_each(|page| check_page_size(&layout.leaves[page.leaf], len_of(&page.parts)))?;
+    assemble(work, &sized)
 }
 
-fn assemble(work: &mut Work<'_>, drafts: &[Draft]) -> Result<Bodies> {
-    let (ranges, total) = carve(drafts.iter().map(|draft| len_of(&draft.parts)));
+fn assemble(work: &mut Work<'_>, sized: &[SizedPage]) -> Result<Bodies> {
+    let (ranges, total) = carve(sized.iter().map(|page| len_of(&page.parts)));
     let ((buffer, all), mut assembly) = (work.array(total)?, Assembly::default());
-    let place = |(draft, range): (&Draft, Range<u64>)| {
+    let place = |(page, range): (&SizedPage, Range<u64>)| {
         let bytes = all.slice(range.clone());
-        assembly.place(&draft.parts, bytes);
-        Body { leaf: draft.leaf, header: draft.header, bytes, range }
+        assembly.place(&page.parts, bytes);
+        Body { leaf: page.leaf, header: page.header, bytes, range }
     };
-    let pages = drafts.iter().zip(ranges).map(place).collect();
+    let pages = sized.iter().zip(ranges).map(place).collect();
     assembly.launch(work).map(|()| Bodies { buffer, pages })
 }
 
@@ -158,7 +158,7 @@ impl Planner {
 }
 
 impl DataPlan {
-    fn into_draft(self, leaf: &Leaf, cut: &Cut, coded: &[Part]) -> Draft {
+    fn into_sized(self, leaf: &Leaf, cut: &Cut, coded: &[Part]) -> SizedPage {
         let resolve = |planned| match planned {
             Planned::Ready(part) => part,
             Planned::Coded(number) => coded[number].clone(),
@@ -185,6 +185,6 @@ impl DataPlan {
             parts.push(levels);
         }
         parts.extend(self.values.into_iter().map(resolve));
-        Draft { leaf: cut.leaf, header, parts }
+        SizedPage { leaf: cut.leaf, header, parts }
     }
 }

@@ -5,7 +5,7 @@ use super::abi::{
     WRITE_BLOCK_THREADS, WRITE_THREADS,
 };
 use super::assembly::Part;
-use super::launch::{Answers, arrays, tiles};
+use super::scratch::{Readback, arrays, tiles};
 use crate::device::{Grid, TiledJobs, Work, kernels};
 use crate::parquet::format::encodings::append_varint;
 use crate::{Result, Stream};
@@ -58,7 +58,7 @@ impl Coding {
 
 /// Encodes some streams, and waits for their sizes.
 pub(super) fn encode(stream: &Stream, work: &mut Work<'_>, codings: &[Coding]) -> Result<Vec<Part>> {
-    let totals = Answers::new(work, codings.len())?;
+    let totals = Readback::new(work, codings.len())?;
     let slots = arrays(work, codings.iter().map(|coding| coding.tiles() * coding.slot_bytes()))?;
     let sizes = arrays(work, codings.iter().map(Coding::tiles))?;
     let tiles_of = |at: usize| CodedTiles {

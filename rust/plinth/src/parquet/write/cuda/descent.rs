@@ -1,7 +1,7 @@
 //! Takes every piece's entries through the structs and lists above its values, a level of lists at a time.
 
 use super::abi::{Descent, SHRED_TILE, ShredEntry, ShredMask, UnnestJob, WRITE_THREADS};
-use super::launch::{Answers, arrays, tiles};
+use super::scratch::{Readback, arrays, tiles};
 use crate::column::Positions;
 use crate::compute::prefix_sums;
 use crate::device::{Grid, Input, Output, TiledJobs, Work, kernels};
@@ -137,8 +137,8 @@ pub(super) fn pass_lists(stream: &Stream, work: &mut Work<'_>, pieces: &mut [Pie
 
 fn unnest(stream: &Stream, work: &mut Work<'_>, pieces: &mut [&mut Piece<'_>]) -> Result<()> {
     // A count and a fault for each.
-    let answers = Answers::new(work, 2 * pieces.len())?;
-    let descents = descend(work, pieces, |at| answers.at(2 * at + 1))?;
+    let results = Readback::new(work, 2 * pieces.len())?;
+    let descents = descend(work, pieces, |at| results.at(2 * at + 1))?;
     let starts = arrays(work, pieces.iter().flat_map(|piece| [piece.count, piece.tiles()]))?;
     let job = |at: usize, unnested| UnnestJob {
         descent: descents[at],
@@ -148,12 +148,12 @@ fn unnest(stream: &Stream, work: &mut Work<'_>, pieces: &mut [&mut Piece<'_>]) -
     };
     let counting = pieces.iter().enumerate().map(|(at, piece)| (piece.tiles(), job(at, Output::EMPTY)));
     counting.collect::<Grid<_>>().launch_warps(work, &COUNT_ELEMENTS)?;
-    prefix_sums(work, (0..pieces.len()).map(|at| (starts[2 * at + 1], answers.at(2 * at))))?;
+    prefix_sums(work, (0..pieces.len()).map(|at| (starts[2 * at + 1], results.at(2 * at))))?;
 
-    let answers = answers.wait(stream)?;
-    pieces.iter().zip(answers.chunks(2)).try_for_each(|(piece, answer)| piece.check(answer[1]))?;
+    let results = results.wait(stream)?;
+    pieces.iter().zip(results.chunks(2)).try_for_each(|(piece, result)| piece.check(result[1]))?;
     let mut grid = Grid::default();
-    for (at, entries) in arrays(work, answers.chunks(2).map(|answer| answer[0]))?.into_iter().enumerate() {
+    for (at, entries) in arrays(work, results.chunks(2).map(|result| result[0]))?.into_iter().enumerate() {
         pieces[at].enter_list(entries.read_only());
         grid.add(pieces[at].tiles(), job(at, entries));
     }

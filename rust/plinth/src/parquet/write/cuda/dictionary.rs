@@ -7,7 +7,7 @@ use super::abi::{
     DICTIONARY_TILE, DenseValues, DictionarySize, InsertJob, NumberingJob, STRING_PREFIX, ShreddedLeaf, WRITE_THREADS,
 };
 use super::assembly::Part;
-use super::launch::{Answers, arrays, tiles, zeroed_arrays};
+use super::scratch::{Readback, arrays, tiles, zeroed_arrays};
 use crate::compute::prefix_sums;
 use crate::device::{Grid, Input, Output, TiledJobs, Work, kernels};
 use crate::parquet::format::encodings::index_bits;
@@ -37,10 +37,10 @@ pub(super) struct Dictionary {
 }
 
 /// Hash tables that are being filled.
-pub(super) struct Attempts {
+pub(super) struct PendingDictionaries {
     leaves: usize,
     attempts: Vec<Attempt>,
-    sizes: Answers<DictionarySize>,
+    sizes: Readback<DictionarySize>,
 }
 
 struct Attempt {
@@ -50,7 +50,7 @@ struct Attempt {
     categories: u64,
 }
 
-impl Attempts {
+impl PendingDictionaries {
     /// `seeded` has the values that [`after_categories`](super::shred::after_categories) gave.
     pub fn start(
         work: &mut Work<'_>,
@@ -65,7 +65,7 @@ impl Attempts {
         let asked = (0..leaves.len()).filter(|&leaf| layout.leaves[leaf].encoding == Encoding::Dictionary);
         let wanted: Vec<_> =
             asked.map(with_limit).filter(|(_, values, _)| (1..u32::MAX.into()).contains(&values.count)).collect();
-        let sizes = Answers::new(work, wanted.len())?;
+        let sizes = Readback::new(work, wanted.len())?;
         let tables =
             zeroed_arrays(work, wanted.iter().map(|(_, values, most_bytes)| table_slots(values, *most_bytes)))?;
         let slots = arrays(work, wanted.iter().map(|(_, values, _)| values.count))?;

@@ -11,9 +11,9 @@ mod bodies;
 mod coding;
 mod descent;
 mod dictionary;
-mod launch;
 mod pack;
 mod pages;
+mod scratch;
 mod shred;
 
 use parquet::bloom_filter::Sbbf;
@@ -21,8 +21,8 @@ use parquet::bloom_filter::Sbbf;
 use self::abi::LeafPlace;
 use self::bloom::PendingFilters;
 use self::bodies::Body;
-use self::dictionary::Attempts;
-use self::pages::{Cut, Cutting, PendingExtremes};
+use self::dictionary::PendingDictionaries;
+use self::pages::{Cut, PendingCuts, PendingExtremes};
 use super::cutter::Rows;
 use super::encoded::{DataPage, EncodedChunk, EncodedGroup, Extremes, PageSize};
 use super::header::PageHeader;
@@ -40,9 +40,9 @@ pub(super) fn encode(
     let (bodies, cuts, extremes, filters) = stream.submit(|work| {
         let leaves = shred::shred(stream, work, each, groups)?;
         let seeded = shred::after_categories(stream, work, each, groups)?;
-        let cutting = Cutting::start(work, layout, &leaves)?;
-        let attempts = Attempts::start(work, layout, &leaves, &seeded)?;
-        let (cuts, dictionaries) = (cutting.finish(stream, layout)?, attempts.finish(stream, work)?);
+        let cuts = PendingCuts::start(work, layout, &leaves)?;
+        let dictionaries = PendingDictionaries::start(work, layout, &leaves, &seeded)?;
+        let (cuts, dictionaries) = (cuts.finish(stream, layout)?, dictionaries.finish(stream, work)?);
         let extremes = PendingExtremes::start(work, layout, &leaves, &cuts)?;
         let filters = PendingFilters::start(work, layout, &leaves)?;
         Ok((bodies::make(stream, work, layout, &leaves, &dictionaries, &cuts)?, cuts, extremes, filters))

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::assembly::{Assembly, Part, len_of};
 use super::bodies::{Bodies, Body};
-use super::launch::arrays;
+use super::scratch::arrays;
 use crate::codec::{self, ChunkResult};
 use crate::device::{Bytes, Output, Work};
 use crate::error::error;

@@ -8,7 +8,7 @@ use super::abi::{
     CutPagesJob, DenseOrder, EXTREME_BYTES, EXTREMES_TILE, ExtremeValue, ExtremesJob, LeafPlace, PageExtremes,
     ShreddedLeaf, WRITE_THREADS,
 };
-use super::launch::{Answers, arrays, tiles, zeroed_arrays};
+use super::scratch::{Readback, arrays, tiles, zeroed_arrays};
 use crate::device::{Grid, TiledJobs, Work, kernels};
 use crate::error::error;
 use crate::parquet::format::encodings::level_bits;
@@ -53,13 +53,13 @@ pub(super) fn check_page_size(leaf: &Leaf, size: u64) -> Result<()> {
 }
 
 /// Page ends that are being sought. Pages are sized as if they were PLAIN, so they need not wait for dictionaries.
-pub(super) struct Cutting {
-    ends: Answers<LeafPlace>,
+pub(super) struct PendingCuts {
+    ends: Readback<LeafPlace>,
     /// Each leaf's room among them.
     rooms: Vec<Range<u64>>,
 }
 
-impl Cutting {
+impl PendingCuts {
     pub fn start(work: &mut Work<'_>, layout: &Layout, leaves: &[ShreddedLeaf]) -> Result<Self> {
         let (most_rows, most_bits) = (layout.page_rows, 8 * layout.page_bytes);
         let weights = |leaf: &Leaf| {
@@ -74,7 +74,7 @@ impl Cutting {
             rooms.push(total..total + most_pages);
             total += most_pages;
         }
-        let (ends, counts) = (Answers::new(work, total as usize)?, zeroed_arrays(work, leaves.iter().map(|_| 1))?);
+        let (ends, counts) = (Readback::new(work, total as usize)?, zeroed_arrays(work, leaves.iter().map(|_| 1))?);
         let jobs = leaves.iter().enumerate().map(|(at, &leaf)| {
             let ((entry_bits, byte_bits), ends) = (weights(&layout.leaves[at]), ends.span.slice(rooms[at].clone()));
             let job = CutPagesJob { leaf, entry_bits, byte_bits, most_rows, most_bits, ends, count: counts[at] };
@@ -102,11 +102,11 @@ impl Cutting {
 }
 
 /// The least and the greatest value of each page, which are being sought.
-pub(super) struct PendingExtremes(Answers<PageExtremes>);
+pub(super) struct PendingExtremes(Readback<PageExtremes>);
 
 impl PendingExtremes {
     pub fn start(work: &mut Work<'_>, layout: &Layout, leaves: &[ShreddedLeaf], cuts: &[Cut]) -> Result<Self> {
-        let found = Answers::new(work, cuts.len())?;
+        let found = Readback::new(work, cuts.len())?;
         let of_tiles = arrays(work, cuts.iter().map(|cut| tiles(cut.size().values, EXTREMES_TILE)))?;
         let jobs = cuts.iter().zip(of_tiles).zip(0..).map(|((cut, of_tiles), at)| {
             let values = leaves[cut.leaf].values.between(cut.start, cut.end);

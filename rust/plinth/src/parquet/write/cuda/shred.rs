@@ -11,7 +11,7 @@ use super::abi::{
 };
 use super::assembly::Assembly;
 use super::descent::{self, Piece};
-use super::launch::{Answers, arrays};
+use super::scratch::{Readback, arrays};
 use crate::compute::prefix_sums;
 use crate::device::{Bytes, Grid, Output, TiledJobs, Work, kernels};
 use crate::parquet::write::cutter::Rows;
@@ -95,17 +95,17 @@ fn shred_pieces(stream: &Stream, work: &mut Work<'_>, lists: Vec<Vec<Piece<'_>>>
 
 fn count(stream: &Stream, work: &mut Work<'_>, pieces: &mut [Piece<'_>]) -> Result<Vec<Counted>> {
     // Rows, values, bytes and a fault for each.
-    let answers = Answers::new(work, 4 * pieces.len())?;
-    let descents = descent::descend(work, &mut pieces.iter_mut().collect::<Vec<_>>(), |at| answers.at(4 * at + 3))?;
+    let results = Readback::new(work, 4 * pieces.len())?;
+    let descents = descent::descend(work, &mut pieces.iter_mut().collect::<Vec<_>>(), |at| results.at(4 * at + 3))?;
     let tile_counts = arrays(work, pieces.iter().flat_map(|piece| [piece.tiles(); 3]))?;
     let describe = |((piece, descent), counts)| describe(work, piece, descent, counts);
     let jobs = pieces.iter().zip(descents).zip(tile_counts.chunks(3)).map(describe).collect::<Result<Vec<_>>>()?;
     jobs.iter().map(|job| (job.tile_rows.len(), *job)).collect::<Grid<_>>().launch_warps(work, &COUNT_VALUES)?;
-    prefix_sums(work, tile_counts.iter().enumerate().map(|(at, &counts)| (counts, answers.at(at / 3 * 4 + at % 3))))?;
+    prefix_sums(work, tile_counts.iter().enumerate().map(|(at, &counts)| (counts, results.at(at / 3 * 4 + at % 3))))?;
 
-    let answers = answers.wait(stream)?;
+    let results = results.wait(stream)?;
     let counted =
-        pieces.iter().zip(jobs).zip(answers.as_chunks().0).map(|((piece, job), &[rows, values, bytes, fault])| {
+        pieces.iter().zip(jobs).zip(results.as_chunks().0).map(|((piece, job), &[rows, values, bytes, fault])| {
             piece
                 .check(fault)
                 .map(|()| Counted { piece: job, size: LeafPlace { rows, entries: piece.count, values, bytes } })

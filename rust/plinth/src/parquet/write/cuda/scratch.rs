@@ -45,12 +45,12 @@ pub(super) fn carve(counts: impl IntoIterator<Item = u64>) -> (Vec<Range<u64>>, 
 }
 
 /// Results that start as zeros, and that the host will wait for.
-pub(super) struct Answers<T> {
+pub(super) struct Readback<T> {
     buffer: Buffer,
     pub span: Output<T>,
 }
 
-impl<T: CheckedBitPattern> Answers<T> {
+impl<T: CheckedBitPattern> Readback<T> {
     pub fn new(work: &mut Work<'_>, count: usize) -> Result<Self> {
         work.zeroed(count as u64).map(|(buffer, span)| Self { buffer, span })
     }
