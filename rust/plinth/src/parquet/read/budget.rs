@@ -26,7 +26,7 @@ const MARGIN: f64 = 1.125;
 #[derive(Clone)]
 pub(super) struct Budget {
     batch_bytes: Option<u64>,
-    /// The most that a batch aims for where the scan has no size for it.
+    /// The most bytes that a batch aims for, where the scan does not set `batch_bytes`.
     pub share: u64,
     working_bytes: u64,
     /// The ratios of real sizes to estimated ones. Neither falls below 1.
@@ -200,7 +200,7 @@ impl Budget {
         let Account { needed, .. } = attempt.permit.account();
         let ratio = needed as f64 / attempt.estimate.working().max(1.0);
         self.working_ratio = (ratio * MARGIN).max(self.working_ratio * 1.5);
-        // Where nothing was refused here it was the driver that refused, and the caller decides.
+        // `needed` is 0 if the driver refused the memory and the reservation did not. The caller deals with that.
         needed > 0 && attempt.estimate.decoded > 0.0 && !(attempt.has_all && attempt.plan.rows == 1)
     }
 }

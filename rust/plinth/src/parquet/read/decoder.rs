@@ -16,7 +16,7 @@ use crate::{Batch, Result};
 
 pub(super) struct Decoder {
     pub session: Session,
-    /// If the batch in progress ends in a row group that is too large for one, the bytes reserved for it.
+    /// The bytes reserved for the batch in progress, if it ends inside a row group that is too large for one batch.
     cutting_within: Option<u64>,
     back_end: BackEnd,
     /// The directories of the chunks whose headers were walked. A damaged one has none.

@@ -18,7 +18,7 @@ pub(super) struct PageLocation {
     pub continues_row: bool,
 }
 
-/// Consecutive pages of a chunk.
+/// Consecutive pages of a chunk, which are fetched as one range of bytes.
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub(super) struct Part {
     pub bytes: Range<u64>,

@@ -2,10 +2,14 @@
 //!
 //! ```text
 //! reader --> budget    how many rows the next batch takes, and its memory
-//!        --> filter    which of them are worth reading
-//!        --> decoder   --> cpu, cuda
-//!                              \--> session    all I/O
+//!        --> filter    which of them are worth reading, and which pass
+//!        --> decoder   --> directory   which pages hold them
+//!                      --> cpu, cuda   the columns, in the files' own types
+//!                      --> project     the columns as they are wanted
 //! ```
+//!
+//! A scan has *parts*, each a split of a file. `plan` cuts those into *segments*, which are some rows of one row group,
+//! and a batch is a list of segments. A `session` holds what all these steps share.
 
 mod abi;
 mod budget;

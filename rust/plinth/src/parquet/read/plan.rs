@@ -18,7 +18,7 @@ use crate::{Error, Result, Schema};
 #[derive(Clone, Debug)]
 pub(super) struct Segment {
     pub file: ParquetFile,
-    /// Which of the scan's parts it is from.
+    /// Which of the scan's splits it is from, in the order in which they were added.
     pub part: usize,
     /// The columns to decode.
     pub projection: Arc<Projection>,
@@ -148,7 +148,8 @@ impl<'a> ChunkPlan<'a> {
         self.parts.iter().map(|part| part.bytes.end - part.bytes.start).sum()
     }
 
-    /// Whether no directory chose the parts. Only then do they surely hold `chunk.values`, and may padding follow.
+    /// Whether the chunk is fetched whole, with no directory. Only then are the parts sure to hold `chunk.values`, and
+    /// only then may bytes that are not pages follow the last page.
     pub fn is_whole(&self) -> bool {
         self.parts[0].pages.end == u32::MAX
     }

@@ -1,4 +1,4 @@
-//! One reader's way to its files.
+//! One reader's shared state, and its way to its files.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -12,7 +12,8 @@ use super::plan::{ChunkKey, ChunkPlace};
 use super::{ReadMetrics, Scan};
 use crate::{Canceller, ParquetFile, Result, Stream};
 
-/// All of a reader's I/O passes through here, on the thread that asked for the batch.
+/// What the parts of a reader share: its stream, settings and metrics. Reads into host memory pass through here, on the
+/// thread that asked for the batch. A GPU's pages do not: `cuda` fetches those.
 pub(super) struct Session {
     /// What it allocates counts against the memory reserved for the batch in progress.
     pub stream: Stream,

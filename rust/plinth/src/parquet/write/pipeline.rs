@@ -22,7 +22,7 @@ const ENOUGH_CHUNKS: usize = 1024;
 /// Encoding a row group takes about this many times its bytes.
 const WORKING_COPIES: u64 = 4;
 
-/// No thread of it outlives a call.
+/// Encodes row groups and places them in the file. None of its threads outlives a call.
 pub(super) struct Pipeline {
     stream: Stream,
     layout: Layout,
@@ -43,7 +43,8 @@ impl Pipeline {
     pub fn add(&mut self, mut next: impl FnMut() -> Result<Option<Rows>>) -> Result<()> {
         let (groups, end, mut started) = (self.groups.len(), self.outflow.end(), VecDeque::new());
         let (stream, canceller) = (self.stream.clone(), self.canceller.clone());
-        // A slow sink would hold up others' reservations, so there is one only where memory has run out.
+        // A reservation would last while a slow sink is written, and hold up others. So memory is reserved only once it
+        // has run out.
         let outcome = match self.run(&stream, ENCODERS, &mut started, &mut next) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
                 let bytes = started.front().map_or(0, |rows| WORKING_COPIES * rows.bytes);
@@ -58,7 +59,7 @@ impl Pipeline {
     }
 
     /// Encodes the `started` row groups, and then the `next` ones. After a failure, those that are not placed are left
-    /// in `started`. With one at once nothing overlaps, which takes the least memory.
+    /// in `started`. With `at_once` at 1 nothing overlaps, which takes the least memory.
     fn run(
         &mut self,
         stream: &Stream,

@@ -19,7 +19,7 @@ pub struct ParquetWriter {
     name: String,
     schema: Schema,
     canceller: Canceller,
-    /// Or what to answer, once it is committed or aborted.
+    /// Once the file is committed or aborted, this is the error that every later call gives.
     file: Result<OpenFile>,
 }
 

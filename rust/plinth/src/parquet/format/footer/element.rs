@@ -13,7 +13,7 @@ pub(super) struct Element {
     pub children: i64,
     pub field_id: Option<i32>,
     pub logical: Option<Logical>,
-    /// What it says beyond that.
+    /// What its logical type says that a [`DataType`] cannot.
     annotation: Option<Annotation>,
     is_annotated: bool,
     physical: Option<i64>,

@@ -92,7 +92,7 @@ impl Footer {
         })
     }
 
-    /// The same as a condition wants it, for a leaf that is in no list.
+    /// A chunk's statistics in the form that conditions are judged by. The leaf must be in no list.
     pub fn extent(&self, row_group: usize, leaf: usize) -> Result<Extent> {
         let ColumnChunk { null_count, nan_count, min, max, .. } = self.column_chunk(row_group, leaf)?;
         Ok(match self.ordered(leaf)?.data_type {

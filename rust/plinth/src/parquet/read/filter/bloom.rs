@@ -34,7 +34,7 @@ fn hash(candidate: &Candidate, column: usize, value: &Scalar) -> Option<u64> {
     candidate.footer().bloom_hash(candidate.leaves[column]?, value)
 }
 
-/// There are none unless the best answers would rule the candidate out.
+/// What to ask of a candidate's filters. That is nothing, unless their lacking every value would rule it out.
 fn lookups(pruner: &Pruner, at: usize, candidate: &Candidate) -> Vec<Lookup> {
     let rooms: Vec<_> = (0..candidate.leaves.len()).map(|column| candidate.details(column)?.bloom_filter()).collect();
     if rooms.iter().all(Option::is_none) {
@@ -50,7 +50,7 @@ fn lookups(pruner: &Pruner, at: usize, candidate: &Candidate) -> Vec<Lookup> {
     asked.into_values().filter(|_| could_help).collect()
 }
 
-/// The candidate, column and hash of each value that is lacked.
+/// The candidate, column and hash of each value that its filter shows to be absent.
 fn look_up(session: &Session, candidates: &[Candidate], lookups: &[Lookup]) -> Result<HashSet<(usize, usize, u64)>> {
     let header = |Lookup { candidate, room, .. }: &Lookup| {
         (&candidates[*candidate], room.start..room.end.min(room.start + BloomFilter::MOST_HEADER_BYTES))

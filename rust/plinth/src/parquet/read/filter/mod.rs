@@ -73,7 +73,8 @@ impl Conditions {
         self.filter.as_ref().map_or_else(Vec::new, Expr::columns)
     }
 
-    /// Checks them against a scan's table. Its `view` has [`Self::columns`] as extras, and `settings` has no files.
+    /// Checks them against a scan's table, whose `view` must have [`Self::columns`] among its extras. `settings` is a
+    /// builder with no files, from which the scans of dictionaries start.
     pub fn check(&self, table: &Table<'_>, view: &View, settings: ScanBuilder) -> Result<Option<Arc<Filter>>> {
         let steps = self.filter.as_ref().map(|filter| Steps::new(filter, view)).transpose()?;
         let Some(both) = self.filter.iter().chain(&self.prune).cloned().reduce(Expr::and) else { return Ok(None) };
@@ -136,7 +137,7 @@ impl Filtering {
         decoder.session.stream.synchronize().map(|()| batch)
     }
 
-    /// Notes that the batch which was last read is the one that stands for its plan.
+    /// Adds the last batch that was read to the metrics. Only the caller knows whether it is kept, or read again.
     pub fn count(&self, session: &Session, plan: &BatchPlan, batch: &Batch) {
         let mut metrics = session.metrics();
         metrics.rows_filtered_out += plan.rows - batch.rows();

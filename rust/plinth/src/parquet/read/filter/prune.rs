@@ -26,7 +26,7 @@ pub(super) struct Pruner {
     paths: Vec<Vec<usize>>,
     pub condition: Condition,
     pub terms: Terms,
-    /// The start of a scan that reads dictionaries.
+    /// A builder with no files, from which the scans of dictionaries start.
     pub settings: ScanBuilder,
     ignored: Vec<Evidence>,
     /// Where each file has the columns, by its id.

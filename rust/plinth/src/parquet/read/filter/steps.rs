@@ -37,9 +37,9 @@ pub(super) struct Outcome {
 
 /// Columns are counted as a scan's segments have them: the wanted ones, then any others that are tested.
 pub(super) struct Steps {
-    /// This is over the tested columns.
+    /// The filter, bound to the tested columns.
     mask: Bound,
-    /// This is over the `inputs`, which are those or fields within them.
+    /// The filter as statistics judge it, over the `inputs`: tested columns or fields in them, which `paths` lead to.
     condition: Condition,
     inputs: Schema,
     paths: Vec<Vec<usize>>,

@@ -49,8 +49,8 @@ impl<'a> Table<'a> {
         Ok(Self { schema: schema.clone(), rule: Rule::Wanted(*matching), files })
     }
 
-    /// The columns and the parts of them that `paths` name, or with none all. Then come those that the `extras` lie in,
-    /// which are names in an expression, unless they are among them.
+    /// The columns, or the parts of them, that `paths` name, or with `None` all columns. The `extras` are the names in
+    /// an expression: each column that one lies in is added at the end, unless it is there already.
     pub fn select(&self, paths: Option<&[String]>, extras: &[&str]) -> Result<View> {
         let mut fields = self.asked_for(paths)?;
         let asked = fields.len();
@@ -73,7 +73,7 @@ impl<'a> Table<'a> {
         })
     }
 
-    /// A column that the schema lacks is as the first file to have it says.
+    /// A column that an expression names. If the schema lacks it, the first file that has it gives its type.
     fn extra(&self, name: &str) -> Result<Field> {
         let only = |schema: &Schema| schema.find(name).map(|index| schema.fields()[index].clone());
         if self.schema.index_of(name).is_some() {

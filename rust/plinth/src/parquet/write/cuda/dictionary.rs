@@ -1,5 +1,5 @@
 //! Dictionaries. A chunk has one if all its distinct values fit the limit and that makes it smaller; else it is PLAIN.
-//! One with categories always has one.
+//! A chunk with categories keeps its dictionary even so, since that is what stores them.
 
 use std::collections::BTreeMap;
 

@@ -35,6 +35,7 @@ pub(super) fn encode(
     layout: &Layout,
     groups: &[Rows],
 ) -> Result<Vec<(EncodedGroup, Vec<Option<Sbbf>>)>> {
+    // From here on the row groups count as one, whose leaves are those of `each` over and over.
     let (each, layout) = (&layout.leaves, &layout.repeated(groups.len()));
     // Two submissions, so that the scratch of the first is free for the second.
     let (bodies, cuts, extremes, filters) = stream.submit(|work| {
