@@ -11,6 +11,7 @@ mod nulls;
 pub(crate) mod numbers;
 mod offsets;
 mod resize;
+mod schema;
 mod storage;
 mod types;
 
@@ -20,6 +21,7 @@ pub use arrow::{ArrowArray, ArrowArrayStream, ArrowDeviceArray, ArrowDeviceArray
 pub use batch::Batch;
 pub(crate) use cpu::{Held, View};
 pub use offsets::Offsets;
+pub use schema::Schema;
 pub use storage::Column;
 pub(crate) use storage::Parts;
-pub use types::{DataType, Field, Schema, TimeUnit};
+pub use types::{DataType, Field, TimeUnit};
