@@ -1,14 +1,22 @@
-//! Driver objects that wait to be used again. Plinth destroys no event or stream, since making or destroying one stops
-//! every other thread in the driver.
+//! The driver's handles, and pools of those that can be used again.
 
 use std::ptr;
 
 use parking_lot::Mutex;
 
-use super::Handle;
 use crate::Result;
 
-/// It holds no more than were ever in use at once.
+/// A driver handle, which any thread may use.
+#[derive(Clone, Copy)]
+pub(super) struct Handle<T>(pub *mut T);
+
+// SAFETY: the driver API is thread-safe, and only the driver looks behind a handle.
+unsafe impl<T> Send for Handle<T> {}
+// SAFETY: as above.
+unsafe impl<T> Sync for Handle<T> {}
+
+/// Idle events or streams. Plinth destroys none, since making or destroying one stops every other thread in the driver.
+/// The pool holds no more than were ever in use at once.
 pub(super) struct Spares<T>(Mutex<Vec<Handle<T>>>);
 
 impl<T> Default for Spares<T> {
