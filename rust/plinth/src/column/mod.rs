@@ -23,5 +23,5 @@ pub(crate) use cpu::{Held, View};
 pub use offsets::Offsets;
 pub use schema::Schema;
 pub use storage::Column;
-pub(crate) use storage::Parts;
+pub(crate) use storage::{Parts, bitmap_bytes};
 pub use types::{DataType, Field, TimeUnit};

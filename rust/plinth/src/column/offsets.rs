@@ -34,10 +34,11 @@ impl Offsets {
 
     /// The bytes of one offset.
     pub fn byte_width(&self) -> u64 {
-        match self {
-            Self::Narrow(_) => 4,
-            Self::Wide(_) => 8,
-        }
+        Self::bytes_each(self.is_wide())
+    }
+
+    pub(crate) fn bytes_each(wide: bool) -> u64 {
+        if wide { 8 } else { 4 }
     }
 
     /// Whether offsets that reach `last` need 64 bits.
@@ -49,7 +50,12 @@ impl Offsets {
         if wide { Self::Wide(buffer) } else { Self::Narrow(buffer) }
     }
 
-    pub(super) fn is_wide(&self) -> bool {
+    /// Room for `count` offsets, in a buffer that `allocate` makes from its size in bytes.
+    pub(crate) fn allocate(count: u64, wide: bool, allocate: impl FnOnce(u64) -> Result<Buffer>) -> Result<Self> {
+        Ok(Self::of_width(allocate(count.saturating_mul(Self::bytes_each(wide)))?, wide))
+    }
+
+    pub(crate) fn is_wide(&self) -> bool {
         matches!(self, Self::Wide(_))
     }
 

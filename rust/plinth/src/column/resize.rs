@@ -66,7 +66,7 @@ impl Decimals<'_> {
 impl Offsets {
     /// A copy that is clamped to `span` and counts from its start.
     pub(super) fn rebase(&self, stream: &Stream, span: &Range<u64>, wide: bool) -> Result<Self> {
-        let (from_width, width) = (self.byte_width(), if wide { 8 } else { 4 });
+        let (from_width, width) = (self.byte_width(), Self::bytes_each(wide));
         let rebased = stream.allocate(self.buffer().len() / from_width * width)?;
         if stream.device().is_gpu() {
             stream.submit(|work| {

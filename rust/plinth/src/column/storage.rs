@@ -187,8 +187,7 @@ impl Column {
     /// A copy on the stream's device of all that a column on the CPU shares.
     pub(crate) fn uploaded(&self, stream: &Stream) -> Result<Self> {
         let upload = |buffer: &Buffer| stream.buffer_from(&buffer.cpu_bytes()?);
-        let offsets =
-            self.offsets().map(|it| upload(it.buffer()).map(|to| Offsets::of_width(to, it.byte_width() == 8)));
+        let offsets = self.offsets().map(|it| upload(it.buffer()).map(|to| Offsets::of_width(to, it.is_wide())));
         Ok(Self {
             validity: self.validity().map(upload).transpose()?,
             offsets: offsets.transpose()?,
@@ -221,6 +220,11 @@ impl Stream {
         }
         self.download(&values, &to.slice(0..len)?).map(|()| len)
     }
+}
+
+/// The bytes of a bitmap that hold the bits of some rows.
+pub(crate) fn bitmap_bytes(rows: &Range<u64>) -> Range<u64> {
+    rows.start / 8..rows.end.div_ceil(8)
 }
 
 fn check_holds(what: &str, buffer: &Buffer, count: u64, width: u64, alignment: u64) -> Result<()> {

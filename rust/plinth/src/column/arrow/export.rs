@@ -8,6 +8,7 @@ use arrow_schema::{DataType as ArrowType, FieldRef};
 
 use super::types::arrow_field;
 use super::{ArrowArray, ArrowSchema, ExportOptions, zeroed};
+use crate::column::bitmap_bytes;
 use crate::device::SmallCopies;
 use crate::error::error;
 use crate::{Batch, Buffer, Column, DataType, Field, Offsets, Result, Stream};
@@ -26,7 +27,7 @@ impl Stream {
 /// The array is for the C Data interface only: its strings may not be UTF-8.
 pub(super) fn array_of(stream: &Stream, batch: &Batch, options: &ExportOptions) -> Result<ArrayData> {
     stream.device().check_alive()?;
-    let own = batch.columns().iter().flat_map(|column| [validity_bytes(column), row_bytes(column)]);
+    let own = batch.columns().iter().flat_map(|column| [validity_bytes(column), offset_or_value_bytes(column)]);
     let small = stream.download_small(&own.filter_map(Result::transpose).collect::<Result<Vec<_>>>()?)?;
     Exporter { stream, options, small }.batch(batch)
 }
@@ -34,6 +35,7 @@ pub(super) fn array_of(stream: &Stream, batch: &Batch, options: &ExportOptions) 
 struct Exporter<'a> {
     stream: &'a Stream,
     options: &'a ExportOptions,
+    /// The columns' small buffers, which were fetched together beforehand.
     small: SmallCopies,
 }
 
@@ -60,7 +62,7 @@ impl Exporter<'_> {
     fn column(&self, column: &Column) -> Result<ArrayData> {
         let rows = column.own_rows();
         let nulls = validity_bytes(column)?.map(|bytes| self.bits(&bytes, &rows).map(NullBuffer::new)).transpose()?;
-        let body = match (column.offsets(), row_bytes(column)?) {
+        let body = match (column.offsets(), offset_or_value_bytes(column)?) {
             (Some(offsets), Some(bytes)) => self.sequences(column, offsets, &bytes)?,
             (None, Some(bytes)) => Body { buffers: vec![self.values(column, &bytes, &rows)?], ..Body::default() },
             (_, None) => Body { children: self.children(column, &rows)?, ..Body::default() },
@@ -131,21 +133,17 @@ impl Exporter<'_> {
 
 /// The part of its validity that a column's own rows lie in.
 fn validity_bytes(column: &Column) -> Result<Option<Buffer>> {
-    column.validity().map(|bits| bytes_of_bits(bits, column.own_rows())).transpose()
+    column.validity().map(|bits| bits.slice(bitmap_bytes(&column.own_rows()))).transpose()
 }
 
 /// The same of its offsets, or else of its values.
-fn row_bytes(column: &Column) -> Result<Option<Buffer>> {
+fn offset_or_value_bytes(column: &Column) -> Result<Option<Buffer>> {
     let rows = column.own_rows();
     match (column.offsets(), column.values(), column.data_type().byte_width()) {
         (Some(offsets), ..) => Ok(Some(offsets.of_rows(&rows)?.buffer().clone())),
-        (None, Some(bits), None) => bytes_of_bits(bits, rows).map(Some),
+        (None, Some(bits), None) => bits.slice(bitmap_bytes(&rows)).map(Some),
         (None, ..) => Ok(column.own_values()),
     }
-}
-
-fn bytes_of_bits(bitmap: &Buffer, rows: Range<u64>) -> Result<Buffer> {
-    bitmap.slice(rows.start / 8..rows.end.div_ceil(8))
 }
 
 impl Body {

@@ -10,8 +10,8 @@ use arrow_schema::{DataType as ArrowType, FieldRef};
 use super::ffi::{DEVICE_CPU, DEVICE_CUDA, device_code};
 use super::types::{plinth_type, stored_type};
 use super::{ArrowArray, ArrowDeviceArray, ArrowSchema, views};
-use crate::column::Parts;
 use crate::column::resize::Decimals;
+use crate::column::{Parts, bitmap_bytes};
 use crate::error::error;
 use crate::{Buffer, Column, DataType, Error, Offsets, Result, Stream};
 
@@ -150,7 +150,7 @@ impl Receiver<'_> {
     fn sequences(&self, of: &DataType, stored: &ArrowType, window: &Window<'_>, parts: &mut Parts) -> Result<()> {
         let Window { array, rows, padding } = window;
         let wide = matches!(stored, ArrowType::LargeBinary | ArrowType::LargeUtf8 | ArrowType::LargeList(_));
-        let width = if wide { 8 } else { 4 };
+        let width = Offsets::bytes_each(wide);
         // Some producers give an empty array no offsets at all.
         let offsets = match rows.is_empty() {
             true => self.stream.buffer_from(&[0; 8][..width as usize])?,
@@ -184,8 +184,7 @@ impl Receiver<'_> {
         let data = (2..)
             .zip(sizes)
             .map(|(index, size)| self.on_host(array, index, &(0..count(i64::from_le_bytes(*size))?), 1));
-        let validity =
-            has_nulls.then(|| self.on_host(array, 0, &(rows.start / 8..rows.end.div_ceil(8)), 1)).transpose()?;
+        let validity = has_nulls.then(|| self.on_host(array, 0, &bitmap_bytes(rows), 1)).transpose()?;
         let is_wanted = |row| row >= *padding as usize && validity.is_none_or(|bits| get_bit(bits, row));
         let (offsets, bytes) = views::upload(
             self.stream,
@@ -198,7 +197,7 @@ impl Receiver<'_> {
     }
 
     fn bits(&self, window: &Window<'_>, index: usize) -> Result<Buffer> {
-        let bytes = if window.rows.is_empty() { 0..0 } else { window.rows.start / 8..window.rows.end.div_ceil(8) };
+        let bytes = if window.rows.is_empty() { 0..0 } else { bitmap_bytes(&window.rows) };
         self.buffer(window.array, index, &bytes, 1, 1)
     }
 

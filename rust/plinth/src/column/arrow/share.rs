@@ -8,6 +8,7 @@ use arrow_schema::{DataType as ArrowType, FieldRef};
 
 use super::types::arrow_field;
 use super::{ArrowArray, ArrowDeviceArray, ArrowSchema, ExportOptions, has_wide_offsets};
+use crate::column::bitmap_bytes;
 use crate::column::resize::Decimals;
 use crate::device::SyncEvent;
 use crate::{Batch, Buffer, Column, DataType, Field, Offsets, Result, Stream};
@@ -76,7 +77,7 @@ impl Sharer<'_> {
         let has_bits = column.validity().is_some() || *column.data_type() == DataType::Boolean;
         let offset = if has_bits { column.offset() % 8 } else { 0 };
         let rows = column.offset() - offset..column.own_rows().end;
-        let bits = |bitmap: &Buffer| bitmap.slice(rows.start / 8..rows.end.div_ceil(8));
+        let bits = |bitmap: &Buffer| bitmap.slice(bitmap_bytes(&rows));
         let validity = column.validity().map(bits).transpose()?;
         let null_count = if validity.is_some() { UNKNOWN } else { 0 };
         let mut node = Node { len: column.len(), offset, null_count, buffers: vec![validity], ..Node::default() };

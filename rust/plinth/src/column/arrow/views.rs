@@ -29,7 +29,7 @@ pub(super) fn upload(
     };
     let total = strings().try_fold(0usize, |total, string| string.map(|it| total.saturating_add(it.len())))?;
     let is_wide = Offsets::must_be_wide(total as u64);
-    let width = if is_wide { 8 } else { 4 };
+    let width = Offsets::bytes_each(is_wide) as usize;
     let (mut offsets, mut bytes) = (zeroed((views.len() + 1) * width)?, zeroed(total)?);
     bytes.clear();
     for (string, end) in strings().zip(offsets[width..].chunks_mut(width)) {

@@ -122,8 +122,7 @@ impl Joiner<'_> {
 
     fn offsets(&mut self, pieces: &[Column], spans: &[Range<u64>], rows: u64) -> Result<Offsets> {
         let is_wide = Offsets::must_be_wide(total_len(spans)?);
-        let joined =
-            Offsets::of_width(self.stream.allocate((rows + 1).saturating_mul(if is_wide { 8 } else { 4 }))?, is_wide);
+        let joined = Offsets::allocate(rows + 1, is_wide, |bytes| self.stream.allocate(bytes))?;
         let (mut row, mut base) = (0, 0);
         for (index, (piece, span)) in pieces.iter().zip(spans).enumerate() {
             // A later piece's first offset is the last of the one before it.

@@ -52,7 +52,7 @@ impl Job<'_> {
         let rows = self.column.len();
         match self.to.byte_width() {
             Some(width) => (rows, width),
-            None => (rows + 1, if Offsets::must_be_wide(rows * self.stored_width()) { 8 } else { 4 }),
+            None => (rows + 1, Offsets::bytes_each(Offsets::must_be_wide(rows * self.stored_width()))),
         }
     }
 }

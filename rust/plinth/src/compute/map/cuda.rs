@@ -83,10 +83,8 @@ type Written = (Buffer, Option<Offsets>, Option<(Offsets, u64)>);
 
 fn write(work: &mut Work<'_>, mapping: &Mapping<'_>, sizes: &[Sizes], totals: &[u64]) -> Result<Written> {
     let (buffer, values) = work.array(totals[0])?;
-    let mut offsets = |count: u64, last| {
-        let is_wide = Offsets::must_be_wide(last);
-        work.allocate((count + 1).saturating_mul(if is_wide { 8 } else { 4 })).map(|it| Offsets::of_width(it, is_wide))
-    };
+    let mut offsets =
+        |count: u64, last: u64| Offsets::allocate(count + 1, Offsets::must_be_wide(last), |bytes| work.allocate(bytes));
     let items = totals.get(1).copied();
     let strings = mapping.makes_strings().then(|| offsets(items.unwrap_or(mapping.rows), totals[0])).transpose()?;
     let lists = items.map(|items| offsets(mapping.rows, items)).transpose()?;

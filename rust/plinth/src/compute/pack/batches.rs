@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::vec;
 
 use super::blocks::{self, Block, Chunk, Contents, StoredChunk, cut, damaged};
-use crate::column::{Parts, Storage};
+use crate::column::{Parts, Storage, bitmap_bytes};
 use crate::compute::concat::{Transfer, spans, transfer};
 use crate::error::error;
 use crate::{Batch, Buffer, Column, DataType, ErrorKind, Offsets, Result, Schema, Stream};
@@ -61,16 +61,14 @@ fn spans_in_any_case(stream: &Stream, columns: &[&Column]) -> Result<Vec<Range<u
 
 fn describe_column(column: &Column, span: &Range<u64>, to: &mut Contents) -> Result<()> {
     let (data_type, rows) = (column.data_type(), column.own_rows());
-    let flags = [
-        (HAS_NULLS, column.validity().is_some()),
-        (HAS_WIDE_OFFSETS, matches!(column.offsets(), Some(Offsets::Wide(_)))),
-    ];
+    let flags =
+        [(HAS_NULLS, column.validity().is_some()), (HAS_WIDE_OFFSETS, column.offsets().is_some_and(Offsets::is_wide))];
     let kind = flags.into_iter().filter(|(_, is_set)| *is_set).fold(kind_of(data_type), |kind, (flag, _)| kind | flag);
     to.shape.extend([kind, rows.start % 8, span.start, span.end]);
     let mut add = |buffer: Option<&Buffer>, bytes: Range<u64>, width| {
         buffer.map_or(Ok(()), |buffer| buffer.slice(bytes).map(|own| to.chunks.extend(Chunk::all_of(&own, width))))
     };
-    let (bits, width) = (rows.start / 8..rows.end.div_ceil(8), column.offsets().map_or(0, Offsets::byte_width));
+    let (bits, width) = (bitmap_bytes(&rows), column.offsets().map_or(0, Offsets::byte_width));
     add(column.validity(), bits.clone(), None)?;
     add(column.offsets().map(Offsets::buffer), (rows.start + 1) * width..(rows.end + 1) * width, Some(width))?;
     let width = data_type.byte_width().unwrap_or(1);
@@ -221,7 +219,7 @@ impl Joiner<'_> {
             }
         }
         let is_wide = Offsets::must_be_wide(total(shares.iter().map(|share| share.len))?);
-        let joined = Offsets::of_width(self.stream.zeroed((rows + 1) * if is_wide { 8 } else { 4 })?, is_wide);
+        let joined = Offsets::allocate(rows + 1, is_wide, |bytes| self.stream.zeroed(bytes))?;
         let (mut row, mut base) = (0, 0);
         for (share, from) in shares.iter().zip(stored) {
             if let Some(from) = from {
