@@ -110,7 +110,7 @@ pub(super) fn named(columns: impl IntoIterator<Item = (impl Into<String>, Column
 }
 
 fn check_keys(keys: &Column) -> Result<()> {
-    if keys.validity().is_some() || *keys.data_type() == DataType::Null {
+    if keys.may_have_nulls() {
         return Err(error!(InvalidArgument, "a map's keys cannot be null, so they may have no validity"));
     }
     Ok(())

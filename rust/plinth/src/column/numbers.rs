@@ -65,3 +65,11 @@ pub(crate) fn stored_range(data_type: &DataType) -> Option<RangeInclusive<i256>>
         false => i256::MIN >> spare_bits..=i256::MAX >> spare_bits,
     })
 }
+
+/// The same, or for a decimal what its precision allows.
+pub(crate) fn declared_range(data_type: &DataType) -> Option<RangeInclusive<i256>> {
+    match data_type {
+        DataType::Decimal { precision, .. } => Some(decimal_range(*precision)),
+        _ => stored_range(data_type),
+    }
+}

@@ -113,6 +113,11 @@ impl Column {
         &self.children
     }
 
+    /// Whether a row can be null, as far as is known without reading the validity.
+    pub(crate) fn may_have_nulls(&self) -> bool {
+        self.validity.is_some() || self.data_type == DataType::Null
+    }
+
     /// Where its rows lie in its buffers.
     pub(crate) fn own_rows(&self) -> Range<u64> {
         self.offset..self.offset + self.len

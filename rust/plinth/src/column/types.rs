@@ -175,6 +175,11 @@ impl DataType {
         matches!(self, Self::Float16 | Self::Float32 | Self::Float64)
     }
 
+    /// A decimal's digits after the point, or 0 for any other type.
+    pub(crate) fn decimal_scale(&self) -> i8 {
+        if let Self::Decimal { scale, .. } = self { *scale } else { 0 }
+    }
+
     pub(crate) fn has_offsets(&self) -> bool {
         matches!(self, Self::Binary | Self::String | Self::List(_) | Self::Map(_))
     }

@@ -46,9 +46,9 @@ impl Conversion {
     }
 
     fn scale(from: &DataType, to: &DataType, factor: i256) -> Self {
-        let (stored, target) = (stored_range(from), declared_range(to));
+        let ranges = [numbers::stored_range(from), numbers::declared_range(from), numbers::declared_range(to)];
+        let [stored, declared, target] = ranges.map(|range| range.expect("only exact types are scaled"));
         let fitting = (*target.start() / factor).max(*stored.start())..=(*target.end() / factor).min(*stored.end());
-        let declared = declared_range(from);
         let all_fit = fitting.contains(declared.start()) && fitting.contains(declared.end());
         match all_fit && factor == i256::ONE && from.byte_width() == to.byte_width() {
             true => Self::Relabel,
@@ -94,18 +94,5 @@ impl Numbers {
             _ if data_type.is_float() => Self::Float,
             _ => Self::Signed,
         }
-    }
-}
-
-/// What the bits of an exact type can hold.
-fn stored_range(data_type: &DataType) -> RangeInclusive<i256> {
-    numbers::stored_range(data_type).expect("only exact types are scaled")
-}
-
-/// The same, or for a decimal what its precision allows.
-fn declared_range(data_type: &DataType) -> RangeInclusive<i256> {
-    match data_type {
-        DataType::Decimal { precision, .. } => numbers::decimal_range(*precision),
-        _ => stored_range(data_type),
     }
 }

@@ -72,7 +72,7 @@ impl Scale<i256> {
         let (type_least, type_greatest) = stored_range(data_type)
             .ok_or_else(|| error!(InvalidArgument, "a histogram does not apply to a {data_type} column"))?
             .into_inner();
-        let scale = if let DataType::Decimal { scale, .. } = data_type { *scale } else { 0 };
+        let scale = data_type.decimal_scale();
         let layout = convert(&bins.layout, |bound| {
             exact::steps(bound, scale).map_err(|misfit| format!("{misfit} for a column of {data_type}"))
         })?;

@@ -172,8 +172,7 @@ impl Pairs {
 
 /// A selection of the rows in which none of some keys is null, unless that is all of them.
 pub(crate) fn without_nulls<'a>(stream: &Stream, keys: impl IntoIterator<Item = &'a Column>) -> Result<Option<Column>> {
-    let may_be_null = |key: &&Column| key.validity().is_some() || *key.data_type() == DataType::Null;
-    let keys = Vec::from_iter(keys.into_iter().filter(may_be_null).cloned());
+    let keys = Vec::from_iter(keys.into_iter().filter(|key| key.may_have_nulls()).cloned());
     let selection = |key: &Column| Column::new(DataType::Boolean, key.len(), rows::all_valid(stream, &keys, 0)?, None);
     keys.first().map(selection).transpose()
 }

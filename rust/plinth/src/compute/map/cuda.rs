@@ -1,7 +1,7 @@
 //! Runs a function by the kernels of `kernels/compute/map/`.
 
 use super::abi::{MAP_THREADS, MapArgs, MapPass, MapSizes};
-use super::{DigitsOp, Made, Mapping, Op, RegexOp, TextOp, scale_of};
+use super::{DigitsOp, Made, Mapping, Op, RegexOp, TextOp};
 use crate::DataType::{Int8, Int16, Int32, Int64};
 use crate::column::NewPositions;
 use crate::compute::prefix_sum;
@@ -121,7 +121,7 @@ fn arguments(work: &mut Work<'_>, mapping: &Mapping<'_>, pass: MapPass) -> Resul
         is_local: mapping.is_local(),
         width: mapping.result.byte_width().unwrap_or(0) as u32,
         scale: mapping.scale(),
-        result_scale: scale_of(mapping.result),
+        result_scale: mapping.result_scale(),
         zone_place: mapping.zone_place.map_or(u32::MAX, |place| place as u32),
         least: words(*range.start()),
         greatest: words(*range.end()),

@@ -4,7 +4,6 @@ use std::iter;
 
 use super::abi::DigitsOp;
 use super::cpu::{Out, Row, Value};
-use super::scale_of;
 use super::scanner::{Scanner, value_of};
 use crate::Decimal;
 
@@ -13,7 +12,7 @@ pub(super) fn compute(op: DigitsOp, row: Row<'_>, out: &mut Out) -> Value {
     match op {
         DigitsOp::Print => print(row.cell(0).exact(), row.mapping.scale(), row.mapping.wraps, out),
         DigitsOp::ParseInteger => Value::exact(parse_integer(text(), row.mapping.wraps)),
-        DigitsOp::ParseDecimal => Value::exact(parse_decimal(text(), scale_of(row.mapping.result))),
+        DigitsOp::ParseDecimal => Value::exact(parse_decimal(text(), row.mapping.result_scale())),
         DigitsOp::ParseBoolean if text().is_one_of(&["t", "true", "y", "yes", "1"]) => Value::Exact(1),
         DigitsOp::ParseBoolean => Value::exact(text().is_one_of(&["f", "false", "n", "no", "0"]).then_some(0)),
     }

@@ -2,7 +2,6 @@
 
 use super::abi::MathOp::{self, *};
 use super::cpu::{Row, Value};
-use super::scale_of;
 
 pub(super) fn compute(op: MathOp, row: Row<'_>) -> Value {
     let real = |place| row.cell(place).real();
@@ -28,7 +27,7 @@ fn round_exact(op: MathOp, row: Row<'_>) -> Value {
         _ => twice != 0 && (value < 0) == (op == Floor),
     };
     let kept = kept + i128::from(grows) * value.signum();
-    match kept.checked_mul(10i128.pow((i64::from(scale_of(row.mapping.result)) - places) as u32)) {
+    match kept.checked_mul(10i128.pow((i64::from(row.mapping.result_scale()) - places) as u32)) {
         Some(result) if row.mapping.wraps && row.mapping.result.is_integer() => Value::Bits(result),
         result => Value::exact(result),
     }

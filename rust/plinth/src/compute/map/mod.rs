@@ -147,9 +147,8 @@ impl<'a> Mapping<'a> {
     }
 
     fn is_nullable(&self) -> bool {
-        let may_be_null = |column: &Column| column.validity().is_some() || *column.data_type() == DataType::Null;
         let is_a_key = matches!(self.op, Op::Nested(op) if op >= NestedOp::FlatKey);
-        self.op.gives_nulls() || !is_a_key && self.arguments.iter().any(may_be_null)
+        self.op.gives_nulls() || !is_a_key && self.arguments.iter().any(Column::may_have_nulls)
     }
 
     fn makes_numbers(&self) -> bool {
@@ -173,25 +172,23 @@ impl<'a> Mapping<'a> {
         })
     }
 
+    /// The digits after the point of the first argument.
     fn scale(&self) -> i32 {
-        self.arguments.first().map_or(0, |first| scale_of(first.data_type()))
+        self.arguments.first().map_or(0, |first| first.data_type().decimal_scale().into())
     }
 
+    fn result_scale(&self) -> i32 {
+        self.result.decimal_scale().into()
+    }
+
+    /// The exact results that fit. Those of a boolean are 0 and 1.
     fn range(&self) -> RangeInclusive<i128> {
-        let range = match self.result {
-            DataType::Decimal { precision, .. } => Some(numbers::decimal_range(*precision)),
-            other => numbers::stored_range(other),
-        };
-        range.map_or(0..=1, |range| range.start().as_i128()..=range.end().as_i128())
+        numbers::declared_range(self.result).map_or(0..=1, |range| range.start().as_i128()..=range.end().as_i128())
     }
 
     fn is_local(&self) -> bool {
         matches!(self.result, DataType::Timestamp { utc: false, .. })
     }
-}
-
-fn scale_of(data_type: &DataType) -> i32 {
-    if let DataType::Decimal { scale, .. } = data_type { (*scale).into() } else { 0 }
 }
 
 /// An int64 that every row shares, as an argument.

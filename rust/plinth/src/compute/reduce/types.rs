@@ -45,7 +45,7 @@ impl Kind {
 
 /// What a stored number is divided by.
 pub(super) fn unit_of(data_type: &DataType) -> f64 {
-    if let DataType::Decimal { scale, .. } = data_type { 10f64.powi((*scale).into()) } else { 1.0 }
+    10f64.powi(data_type.decimal_scale().into())
 }
 
 /// The type that Spark gives to a mean of decimals.

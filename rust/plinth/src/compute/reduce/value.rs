@@ -87,8 +87,7 @@ impl Value for i256 {
         self.cmp(other)
     }
     fn scalar(&self, data_type: &DataType) -> Scalar {
-        let scale = if let DataType::Decimal { scale, .. } = data_type { *scale } else { 0 };
-        Scalar::Decimal(Decimal { unscaled: *self, scale })
+        Scalar::Decimal(Decimal { unscaled: *self, scale: data_type.decimal_scale() })
     }
     fn term(&self) -> SplitSum {
         (*self).into()
