@@ -79,6 +79,11 @@ impl<'a> Work<'a> {
         self.name(buffer, Access::Write).map(|()| Output::over(&buffer.region))
     }
 
+    /// The same for one that may be missing, whose span is then empty.
+    pub fn optional_output<T>(&mut self, buffer: Option<&Buffer>) -> Result<Output<T>> {
+        buffer.map_or(Ok(Output::EMPTY), |buffer| self.output(buffer))
+    }
+
     /// Launches `blocks` blocks, which may be none.
     pub fn launch<Args>(&mut self, kernel: &Kernel<Args>, blocks: u64, args: Args) -> Result<()> {
         if blocks == 0 {

@@ -3,7 +3,7 @@
 use super::abi::{CONVERT_ROW_BITS, CONVERT_THREADS, ConvertArgs, Numbers};
 use super::{Conversion, Job, Overflow};
 use crate::column::numbers::words;
-use crate::device::{Kernel, Output, kernels};
+use crate::device::{Kernel, kernels};
 use crate::{Buffer, DataType, Result, Stream};
 
 kernels! {
@@ -41,7 +41,7 @@ pub(super) fn convert(stream: &Stream, job: &Job<'_>, noted: &mut Option<Buffer>
             greatest,
             factor,
             job: job.number as u64,
-            overflow: noted.as_ref().map_or(Ok(Output::EMPTY), |noted| work.output(noted))?,
+            overflow: work.optional_output(noted.as_ref())?,
         };
         let kernel = kernel(job);
         work.launch(kernel, count.div_ceil(CONVERT_THREADS.into()).min(work.resident_blocks(kernel)?), args)?;

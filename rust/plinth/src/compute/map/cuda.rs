@@ -39,8 +39,11 @@ pub(super) fn run(stream: &Stream, mapping: &Mapping<'_>) -> Result<Made> {
     let bitmap = |is_wanted: bool| is_wanted.then(|| stream.allocate(4 * words)).transpose();
     let (validity, failures) = (bitmap(mapping.is_nullable())?, bitmap(mapping.notes_failures)?);
     let first_pass = |work: &mut Work<'_>, pass| -> Result<MapArgs> {
-        let mut named = |bits: &Option<Buffer>| bits.as_ref().map_or(Ok(Output::EMPTY), |bits| work.output(bits));
-        Ok(MapArgs { validity: named(&validity)?, failures: named(&failures)?, ..arguments(work, mapping, pass)? })
+        Ok(MapArgs {
+            validity: work.optional_output(validity.as_ref())?,
+            failures: work.optional_output(failures.as_ref())?,
+            ..arguments(work, mapping, pass)?
+        })
     };
     let (values, strings, lists) = if mapping.makes_numbers() {
         stream.submit(|work| {

@@ -65,7 +65,7 @@ pub(super) fn pass(
             digits: Digits { words: work.input(words)?, stride, shift },
             arrays: work.table(&moved)?,
             counts: work.array(blocks << DIGIT_BITS)?.1,
-            ends: ends.map_or(Ok(Output::EMPTY), |ends| work.output(ends))?,
+            ends: work.optional_output(ends)?,
             items: count as u32,
         };
         work.launch(&COUNT_DIGITS, blocks, args)?;
