@@ -1,6 +1,5 @@
 //! Single values on the host.
 
-use std::cmp::Ordering;
 use std::fmt::{self, Display};
 
 use arrow_buffer::i256;
@@ -52,10 +51,6 @@ scalars_from! {
     Float: f32, f64;
     Decimal: Decimal;
     Bytes: &str, String, &[u8];
-}
-
-pub(super) fn float_order(a: &f64, b: &f64) -> Ordering {
-    if a.is_nan() || b.is_nan() { a.is_nan().cmp(&b.is_nan()) } else { a.total_cmp(b) }
 }
 
 impl Display for Scalar {

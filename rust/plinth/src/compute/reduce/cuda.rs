@@ -3,13 +3,15 @@
 use arrow_buffer::i256;
 use bytemuck::Zeroable;
 
-use super::abi::{DetailArgs, FOLD_THREADS, ReduceDetails};
+use super::abi::{
+    DetailArgs, FOLD_THREADS, REDUCE_THREADS, ReduceArgs, ReduceDetails, Totals, WANT_MAX, WANT_MIN, WANT_NONZERO,
+    WANT_SUM,
+};
 use super::sum::{SplitSum, Sum};
 use super::tally::{Extreme, Powers, Spread, Summary, Wanted};
 use super::types::{Kind, unit_of};
 use crate::column::numbers;
-use crate::compute::reduce::abi::{REDUCE_THREADS, ReduceArgs, Totals, WANT_MAX, WANT_MIN, WANT_NONZERO, WANT_SUM};
-use crate::device::{Input, Kernel, Work, kernels};
+use crate::device::{Input, Kernel, Output, Work, kernels};
 use crate::{Buffer, Column, Decimal, Pending, Result, Scalar, Stream};
 
 kernels! {
@@ -81,32 +83,45 @@ pub(super) fn folding_kernel<Args>(kind: Kind, kernels: [&Kernel<Args>; 5]) -> &
     }
 }
 
-/// Queues the two passes, and gives the buffer that will hold the one `Totals`.
+/// Gives the buffer that will hold the one `Totals`.
 fn launch_basic(work: &mut Work<'_>, kernel: &Kernel<ReduceArgs>, column: &Column, wanted: u32) -> Result<Buffer> {
-    let blocks = column.len().div_ceil(ROWS_PER_BLOCK).min(work.resident_blocks(kernel)?);
-    let (scratch, totals) = work.array::<Totals>(1 + blocks)?;
-    let partials = totals.slice(1..1 + blocks);
-    let reduce = ReduceArgs { column: work.column(column)?, partials: Input::EMPTY, totals: partials, wanted };
-    let merge = ReduceArgs { partials: partials.read_only(), totals: totals.slice(0..1), ..reduce };
-    work.launch(kernel, blocks, reduce)?;
-    work.launch(kernel, 1, merge)?;
-    scratch.slice(0..size_of::<Totals>() as u64)
+    let column = work.column(column)?;
+    reduce_and_merge::<Totals, _>(work, kernel, column.rows, |partials, totals| ReduceArgs {
+        column,
+        partials,
+        totals,
+        wanted,
+    })
 }
 
-/// The same for the one `ReduceDetails`.
+/// Gives the buffer that will hold the one `ReduceDetails`.
 fn launch_details(work: &mut Work<'_>, column: &Column, wanted: u32) -> Result<Buffer> {
     let kernels = [&DETAILS_64, &DETAILS_128, &DETAILS_256, &DETAILS_FLOATS, &DETAILS_STRINGS];
     let kernel = folding_kernel(Kind::of(column.data_type()), kernels);
-    let blocks = column.len().div_ceil(ROWS_PER_BLOCK).min(work.resident_blocks(kernel)?);
-    let (scratch, details) = work.array::<ReduceDetails>(1 + blocks)?;
-    let (unit, column, partials) = (unit_of(column.data_type()), work.column(column)?, details.slice(1..1 + blocks));
-    work.launch(kernel, blocks, DetailArgs { column, unit, partials: Input::EMPTY, details: partials, wanted })?;
-    work.launch(
-        kernel,
-        1,
-        DetailArgs { column, unit, partials: partials.read_only(), details: details.slice(0..1), wanted },
-    )?;
-    scratch.slice(0..size_of::<ReduceDetails>() as u64)
+    let (unit, column) = (unit_of(column.data_type()), work.column(column)?);
+    reduce_and_merge::<ReduceDetails, _>(work, kernel, column.rows, |partials, details| DetailArgs {
+        column,
+        unit,
+        partials,
+        details,
+        wanted,
+    })
+}
+
+/// Launches a kernel twice: each block reduces its share of the rows to a `Partial`, and then one block merges those.
+/// `args` takes the partials to merge, which are none at first, and the place for the results.
+fn reduce_and_merge<Partial, Args>(
+    work: &mut Work<'_>,
+    kernel: &Kernel<Args>,
+    rows: u64,
+    args: impl Fn(Input<Partial>, Output<Partial>) -> Args,
+) -> Result<Buffer> {
+    let blocks = rows.div_ceil(ROWS_PER_BLOCK).min(work.resident_blocks(kernel)?);
+    let (scratch, all) = work.array::<Partial>(1 + blocks)?;
+    let (merged, partials) = (all.slice(0..1), all.slice(1..1 + blocks));
+    work.launch(kernel, blocks, args(Input::EMPTY, partials))?;
+    work.launch(kernel, 1, args(partials.read_only(), merged))?;
+    scratch.slice(0..size_of::<Partial>() as u64)
 }
 
 /// What the basic kernels found, as the others would have put it.

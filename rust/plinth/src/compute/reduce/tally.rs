@@ -6,12 +6,12 @@ use std::cmp::Ordering;
 use arrow_buffer::i256;
 
 use super::abi::{
-    SaturatedInteger, WANT_EXACT_PRODUCT, WANT_EXACT_SQUARES, WANT_PRODUCT, WANT_ROWS, WANT_SPREAD, WANT_SQUARES,
+    SaturatedInteger, WANT_EXACT_PRODUCT, WANT_EXACT_SQUARES, WANT_MAX, WANT_MIN, WANT_NONZERO, WANT_PRODUCT,
+    WANT_ROWS, WANT_SPREAD, WANT_SQUARES, WANT_SUM,
 };
 use super::sum::Sum;
 use super::types::{Kind, MeanOfDecimals, unit_of};
 use super::value::Value;
-use crate::compute::reduce::abi::{WANT_MAX, WANT_MIN, WANT_NONZERO, WANT_SUM};
 use crate::{DataType, Reduction, Scalar};
 
 /// The parts of a tally that some reductions need.

@@ -7,7 +7,6 @@ use arrow_buffer::i256;
 
 use super::abi::SaturatedInteger;
 use super::sum::{SplitSum, Sum};
-use crate::compute::scalar::float_order;
 use crate::{DataType, Decimal, Scalar};
 
 /// A row's value, widened. The defaults are for what is not a number.
@@ -136,4 +135,9 @@ impl Value for Scalar {
             _ => 0.0,
         }
     }
+}
+
+/// NaN is greater than every number, and -0.0 is less than 0.0.
+fn float_order(a: &f64, b: &f64) -> Ordering {
+    if a.is_nan() || b.is_nan() { a.is_nan().cmp(&b.is_nan()) } else { a.total_cmp(b) }
 }
