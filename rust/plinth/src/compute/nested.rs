@@ -15,7 +15,7 @@ pub(crate) fn repeated(stream: &Stream, column: &Column, count: u64) -> Result<C
     } else if *column.data_type() == DataType::Null {
         return Column::from_parts(DataType::Null, count, Parts::default());
     }
-    Ok(stream.take_rows(slice::from_ref(column), &stream.zeroed(count.saturating_mul(4))?, false)?.remove(0))
+    rows::take(stream, column, &stream.zeroed(count.saturating_mul(4))?)
 }
 
 /// The int64s from 0.
@@ -56,18 +56,16 @@ pub(crate) fn lists_of(stream: &Stream, columns: &[Column], count: u64, result: 
             let arguments = [constant(stream, each)?];
             let order = Mapping::new(Op::Nested(NestedOp::Interleaved), &arguments, each * count, &DataType::UInt32);
             let order = rows::list_of(&order.values(stream)?);
-            stream.take_rows(&[end_to_end(stream, columns, count, element)?], &order, false)?.remove(0)
+            rows::take(stream, &end_to_end(stream, columns, count, element)?, &order)?
         }
     };
-    let offsets = Some(Offsets::Narrow(rows::numbers(stream, count + 1, 0, each, u64::MAX)?));
+    let offsets = Some(Offsets::Narrow(rows::sequence(stream, count + 1, 0, each)?));
     Column::from_parts(result.clone(), count, Parts { offsets, children: vec![elements], ..Parts::default() })
 }
 
 /// A copy of some lists that has no other elements than theirs, in order, and a `u32` for each: the row of its list.
 pub(crate) fn with_owners(stream: &Stream, lists: &Column) -> Result<(Column, Column)> {
-    let lists = stream
-        .take_rows(slice::from_ref(lists), &rows::numbers(stream, lists.len(), 0, 1, u64::MAX)?, false)?
-        .remove(0);
+    let lists = rows::take(stream, lists, &rows::sequence(stream, lists.len(), 0, 1)?)?;
     let (count, offsets) = (lists.contents_len(), lists.offsets().expect("lists have offsets").buffer());
     rows::check_count(count, "take from lists")?;
     let ends = Column::new(DataType::UInt32, lists.len() + 1, offsets.clone(), None)?.slice(1..lists.len() + 1)?;
@@ -98,5 +96,5 @@ pub(crate) fn sort_lists(stream: &Stream, lists: &Column, is_descending: bool) -
     let (lists, owners) = with_owners(stream, lists)?;
     let values = Key { column: lists.children()[0].clone(), is_descending, has_nulls_first: !is_descending };
     let order = sort::first_rows(stream, vec![Key::ascending(owners), values], u64::MAX)?;
-    lists.with_elements(stream.take_rows(lists.children(), &order, false)?.remove(0))
+    lists.with_elements(rows::take(stream, &lists.children()[0], &order)?)
 }

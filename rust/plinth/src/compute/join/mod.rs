@@ -8,7 +8,6 @@ mod lists;
 mod words;
 
 use std::ops::Range;
-use std::slice;
 
 use self::abi::{JOIN_THREADS, JOINED_PER_THREAD};
 use self::lists::Lists;
@@ -105,7 +104,7 @@ impl JoinIndex {
         rows::check_count(count, "probe with")?;
         let keys = flat(stream, keys)?;
         let ids = match &self.lookup {
-            Lookup::Always(id) => rows::numbers(stream, count, (*id).into(), 0, u64::MAX)?,
+            Lookup::Always(id) => rows::sequence(stream, count, (*id).into(), 0)?,
             Lookup::Words(index) => index.find(stream, &keys)?,
             Lookup::Keys(index) => {
                 let keys = Vec::from_iter(keys.into_iter().map(|key| key.column));
@@ -134,7 +133,7 @@ impl JoinIndex {
     /// The marks of some built rows, given those of the ids.
     pub fn marks_of_rows(&self, stream: &Stream, marks: &Column, rows: Range<u64>) -> Result<Column> {
         let Some(Lists { ids, .. }) = &self.lists else { return marks.slice(rows) };
-        Ok(stream.take_rows(slice::from_ref(marks), &ids.slice(4 * rows.start..4 * rows.end)?, false)?.remove(0))
+        rows::take(stream, marks, &ids.slice(4 * rows.start..4 * rows.end)?)
     }
 }
 
@@ -145,7 +144,7 @@ impl Pairs {
 
     pub fn probe_list(&self, stream: &Stream) -> Result<Buffer> {
         match &self.probe {
-            ProbeRows::Each(each) => rows::numbers(stream, self.len(), each.start, 1, u64::MAX),
+            ProbeRows::Each(each) => rows::sequence(stream, self.len(), each.start, 1),
             ProbeRows::Listed(list) => Ok(list.clone()),
         }
     }

@@ -2,6 +2,8 @@
 
 mod abi;
 
+use std::slice;
+
 use rayon::prelude::*;
 
 pub(crate) use self::abi::NO_ROW;
@@ -33,10 +35,14 @@ pub(crate) fn count(list: &Buffer) -> u64 {
     list.len() / size_of::<u32>() as u64
 }
 
+/// The rows of one column that a list names.
+pub(crate) fn take(stream: &Stream, column: &Column, list: &Buffer) -> Result<Column> {
+    Ok(stream.take_rows(slice::from_ref(column), list, false)?.remove(0))
+}
+
 /// The items of a list at the places that another lists.
 pub(crate) fn pick(stream: &Stream, list: &Buffer, places: &Buffer) -> Result<Buffer> {
-    let picked = stream.take_rows(&[as_column(list.clone())?], places, false)?;
-    Ok(list_of(&picked[0]))
+    Ok(list_of(&take(stream, &as_column(list.clone())?, places)?))
 }
 
 /// `count` numbers, which start from `first` and grow by `step`, modulo `modulus`.
@@ -50,9 +56,14 @@ pub(crate) fn numbers(stream: &Stream, count: u64, first: u64, step: u64, modulu
     })
 }
 
+/// The same with no modulus.
+pub(crate) fn sequence(stream: &Stream, count: u64, first: u64, step: u64) -> Result<Buffer> {
+    numbers(stream, count, first, step, u64::MAX)
+}
+
 /// The `u32`s from 0.
 pub(crate) fn counting(stream: &Stream, count: u64) -> Result<Column> {
-    as_column(numbers(stream, count, 0, 1, u64::MAX)?)
+    as_column(sequence(stream, count, 0, 1)?)
 }
 
 pub(crate) fn as_column(list: Buffer) -> Result<Column> {
@@ -90,7 +101,7 @@ pub(crate) fn all_valid(stream: &Stream, columns: &[Column], first_bit: u64) -> 
     })
 }
 
-/// Booleans that are all false, for the two functions below to change in place.
+/// Booleans that are all false, for [`mark_listed`] and [`mark_filled`] to change in place.
 pub(crate) fn no_marks(stream: &Stream, rows: u64) -> Result<Column> {
     Column::new(DataType::Boolean, rows, stream.zeroed(4 * rows.div_ceil(32))?, None)
 }
@@ -100,7 +111,7 @@ pub(crate) fn mark_listed(stream: &Stream, marks: &Column, list: &Buffer) -> Res
     mark(stream, marks, list, &MARK_LISTED, |_, row| row as usize)
 }
 
-/// Marks each place at which a list names a row.
+/// Marks each position at which a list does not have `NO_ROW`.
 pub(crate) fn mark_filled(stream: &Stream, marks: &Column, list: &Buffer) -> Result<()> {
     mark(stream, marks, list, &MARK_FILLED, |place, _| place)
 }
