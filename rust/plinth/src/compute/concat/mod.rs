@@ -1,11 +1,11 @@
-//! Joining columns end to end. All the columns of a call are planned together, and then copied together.
+//! Concatenating columns. All the columns of a call are planned together, and then copied together.
 
 mod abi;
 mod transfer;
 
 use std::ops::Range;
 
-pub(super) use self::transfer::{Transfer, spans, transfer};
+pub(super) use self::transfer::{Transfer, concat_bits, spans, transfer};
 use crate::column::Parts;
 use crate::error::error;
 use crate::{Batch, Buffer, Column, DataType, Offsets, Result, Schema, Stream};
@@ -34,13 +34,13 @@ impl Stream {
         Batch::new(schema, total(batches.iter().map(Batch::rows))?, columns)
     }
 
-    /// Joins the pieces of each of some columns.
+    /// Concatenates the pieces of each of some columns.
     pub(crate) fn concat_each(&self, columns: Vec<Vec<Column>>) -> Result<Vec<Column>> {
         self.device().check_alive()?;
         columns.iter().try_for_each(|pieces| check_alike(self, pieces))?;
-        let mut joiner = Joiner { stream: self, transfers: Vec::new() };
-        let joined = joiner.join_level(&columns)?;
-        transfer(self, &joiner.transfers).map(|()| joined)
+        let mut concatenator = Concatenator { stream: self, transfers: Vec::new() };
+        let joined = concatenator.level(&columns)?;
+        transfer(self, &concatenator.transfers).map(|()| joined)
     }
 }
 
@@ -54,14 +54,14 @@ fn check_alike(stream: &Stream, pieces: &[Column]) -> Result<()> {
 }
 
 /// Allocates the results, and lists the copies that will fill them.
-struct Joiner<'a> {
+struct Concatenator<'a> {
     stream: &'a Stream,
     transfers: Vec<Transfer>,
 }
 
-impl Joiner<'_> {
-    /// Joins the columns at one level of nesting, after all their children.
-    fn join_level(&mut self, columns: &[Vec<Column>]) -> Result<Vec<Column>> {
+impl Concatenator<'_> {
+    /// Concatenates the columns at one level of nesting, after all their children.
+    fn level(&mut self, columns: &[Vec<Column>]) -> Result<Vec<Column>> {
         let with_offsets = Vec::from_iter(columns.iter().flatten().filter(|piece| piece.offsets().is_some()));
         let mut found = spans(self.stream, &with_offsets)?.into_iter();
         let mut span_of = |piece: &Column| piece.offsets().and_then(|_| found.next()).unwrap_or(piece.own_rows());
@@ -73,15 +73,15 @@ impl Joiner<'_> {
                 inner.push(slices.collect::<Result<_>>()?);
             }
         }
-        let mut children = if inner.is_empty() { Vec::new() } else { self.join_level(&inner)? }.into_iter();
-        let join = |(pieces, spans): (&Vec<Column>, &Vec<_>)| {
-            self.join(pieces, spans, children.by_ref().take(pieces[0].children().len()).collect())
+        let mut children = if inner.is_empty() { Vec::new() } else { self.level(&inner)? }.into_iter();
+        let concat = |(pieces, spans): (&Vec<Column>, &Vec<_>)| {
+            self.column(pieces, spans, children.by_ref().take(pieces[0].children().len()).collect())
         };
-        columns.iter().zip(&spans).map(join).collect()
+        columns.iter().zip(&spans).map(concat).collect()
     }
 
     /// `spans` are the pieces' own bytes or elements if they have offsets, and otherwise their own rows.
-    fn join(&mut self, pieces: &[Column], spans: &[Range<u64>], children: Vec<Column>) -> Result<Column> {
+    fn column(&mut self, pieces: &[Column], spans: &[Range<u64>], children: Vec<Column>) -> Result<Column> {
         let (data_type, rows) = (pieces[0].data_type(), total(pieces.iter().map(Column::len))?);
         let has_nulls = pieces.iter().any(|piece| piece.validity().is_some());
         let values = match data_type {
@@ -97,17 +97,8 @@ impl Joiner<'_> {
     }
 
     fn bits(&mut self, pieces: &[Column], rows: u64, bitmap: fn(&Column) -> Option<&Buffer>) -> Result<Buffer> {
-        let (to, mut to_bit) = (self.stream.zeroed(4 * rows.div_ceil(32))?, 0);
-        for piece in pieces {
-            self.transfers.push(Transfer::Bits {
-                from: bitmap(piece).cloned(),
-                bits: piece.own_rows(),
-                to: to.clone(),
-                to_bit,
-            });
-            to_bit += piece.len();
-        }
-        Ok(to)
+        let pieces = pieces.iter().map(|piece| (bitmap(piece).cloned(), piece.own_rows()));
+        concat_bits(self.stream, rows, pieces, &mut self.transfers)
     }
 
     fn bytes(&mut self, pieces: &[Column], spans: &[Range<u64>], width: u64) -> Result<Buffer> {

@@ -41,6 +41,22 @@ pub(crate) enum Transfer {
     },
 }
 
+/// Allocates a bitmap of `rows` bits, and lists the copies that fill it with the bits of some pieces, end to end.
+pub(crate) fn concat_bits(
+    stream: &Stream,
+    rows: u64,
+    pieces: impl Iterator<Item = (Option<Buffer>, Range<u64>)>,
+    transfers: &mut Vec<Transfer>,
+) -> Result<Buffer> {
+    let (to, mut to_bit) = (stream.zeroed(4 * rows.div_ceil(32))?, 0);
+    for (from, bits) in pieces {
+        let count = bits.end - bits.start;
+        transfers.push(Transfer::Bits { from, bits, to: to.clone(), to_bit });
+        to_bit += count;
+    }
+    Ok(to)
+}
+
 pub(crate) fn transfer(stream: &Stream, transfers: &[Transfer]) -> Result<()> {
     match stream.device().is_gpu() {
         true => stream.submit(|work| on_gpu(work, transfers)),

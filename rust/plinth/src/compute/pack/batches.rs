@@ -5,11 +5,11 @@ use std::vec;
 
 use super::blocks::{self, Block, Chunk, Contents, StoredChunk, cut, damaged};
 use crate::column::{Parts, Storage, bitmap_bytes};
-use crate::compute::concat::{Transfer, spans, transfer};
+use crate::compute::concat::{Transfer, concat_bits, spans, transfer};
 use crate::error::error;
 use crate::{Batch, Buffer, Column, DataType, ErrorKind, Offsets, Result, Schema, Stream};
 
-/// A column's kind is these flags, below what [`kind_of`] says of its type.
+/// The low bits of a column's `kind` word. The others describe its type, and come from [`kind_of`].
 const HAS_NULLS: u64 = 1;
 const HAS_WIDE_OFFSETS: u64 = 2;
 
@@ -33,7 +33,7 @@ pub(super) fn describe(stream: &Stream, batches: &[Batch]) -> Result<Vec<Content
     level.iter().filter_map(|(_, it)| it.any_buffer()).try_for_each(|it| it.check_on(Some(stream.device())))?;
     while !level.is_empty() {
         let with_offsets = Vec::from_iter(level.iter().map(|(_, column)| column).filter(|it| it.offsets().is_some()));
-        let (mut spans, mut inner) = (spans_in_any_case(stream, &with_offsets)?.into_iter(), Vec::new());
+        let (mut spans, mut inner) = (spans_even_without_memory(stream, &with_offsets)?.into_iter(), Vec::new());
         for (place, column) in &level {
             let span = column.offsets().and_then(|_| spans.next()).unwrap_or(column.own_rows());
             describe_column(column, &span, &mut all[*place])?;
@@ -46,8 +46,8 @@ pub(super) fn describe(stream: &Stream, batches: &[Batch]) -> Result<Vec<Content
     Ok(all)
 }
 
-/// A spill must manage without device memory, however slowly.
-fn spans_in_any_case(stream: &Stream, columns: &[&Column]) -> Result<Vec<Range<u64>>> {
+/// [`spans`], or else the same by a wait for each offset, since a spill must manage without device memory.
+fn spans_even_without_memory(stream: &Stream, columns: &[&Column]) -> Result<Vec<Range<u64>>> {
     let alone = |column: &&Column| {
         let (offsets, rows) = (column.offsets().expect("only those with offsets are asked"), column.own_rows());
         let end = offsets.fetch(stream, rows.end)?.min(column.contents_len());
@@ -82,12 +82,12 @@ pub(super) fn restore(stream: &Stream, schema: &Schema, all: &[Block]) -> Result
     let mut pieces = Vec::from_iter(of_each.map(Piece::new));
     let rows = pieces.iter_mut().map(|piece| piece.shape.next().ok_or_else(damaged)).collect::<Result<Vec<_>>>()?;
     let room = blocks::most_bytes(pieces.iter().map(|piece| piece.stored.len()).sum());
-    let mut joiner = Joiner { stream, pieces, transfers: Vec::new(), room };
+    let mut unpacker = Unpacker { stream, pieces, transfers: Vec::new(), room };
     let columns =
-        joiner.level(&Vec::from_iter(schema.fields().iter().map(|field| (field.data_type(), rows.clone()))))?;
+        unpacker.level(&Vec::from_iter(schema.fields().iter().map(|field| (field.data_type(), rows.clone()))))?;
 
     let (mut stored, mut chunks) = (Vec::new(), Vec::new());
-    for piece in joiner.pieces {
+    for piece in unpacker.pieces {
         if piece.shape.len() > 0 || piece.stored.len() != piece.chunks.len() {
             return Err(other_types());
         }
@@ -95,7 +95,7 @@ pub(super) fn restore(stream: &Stream, schema: &Schema, all: &[Block]) -> Result
         chunks.extend(piece.chunks);
     }
     blocks::restore(stream, &stored, &chunks)?;
-    transfer(stream, &joiner.transfers)?;
+    transfer(stream, &unpacker.transfers)?;
     Batch::new(schema.clone(), total(rows.into_iter())?, columns)
 }
 
@@ -136,15 +136,15 @@ struct Share {
 }
 
 /// Allocates the result. Values go straight to their places, and bits and offsets by way of a transfer.
-struct Joiner<'a> {
+struct Unpacker<'a> {
     stream: &'a Stream,
     pieces: Vec<Piece>,
     transfers: Vec<Transfer>,
-    /// The bytes that the stored chunks can still account for.
+    /// The most bytes that the stored chunks can still fill, so a damaged shape cannot ask for more memory than that.
     room: u64,
 }
 
-impl Joiner<'_> {
+impl Unpacker<'_> {
     /// The columns at one level of nesting, given the type of each and its rows in each piece.
     fn level(&mut self, columns: &[(&DataType, Vec<u64>)]) -> Result<Vec<Column>> {
         let (mut own, mut inner) = (Vec::new(), Vec::new());
@@ -198,13 +198,11 @@ impl Joiner<'_> {
     fn bits(&mut self, shares: &[Share], rows: u64, is_stored: impl Fn(&Share) -> bool) -> Result<Buffer> {
         let size = |share: &Share| if is_stored(share) { (share.first_bit + share.rows).div_ceil(8) } else { 0 };
         let (_, stored) = self.receive(&Vec::from_iter(shares.iter().map(size)), |_| None)?;
-        let (to, mut to_bit) = (self.stream.zeroed(4 * rows.div_ceil(32))?, 0);
-        for (share, from) in shares.iter().zip(stored) {
-            let (from, bits) = (is_stored(share).then_some(from), share.first_bit..share.first_bit + share.rows);
-            self.transfers.push(Transfer::Bits { from, bits, to: to.clone(), to_bit });
-            to_bit += share.rows;
-        }
-        Ok(to)
+        let pieces = shares
+            .iter()
+            .zip(stored)
+            .map(|(share, from)| (is_stored(share).then_some(from), share.first_bit..share.first_bit + share.rows));
+        concat_bits(self.stream, rows, pieces, &mut self.transfers)
     }
 
     fn offsets(&mut self, shares: &[Share], rows: u64) -> Result<Offsets> {

@@ -61,5 +61,9 @@ impl Stream {
 
 /// The ranges that end at these places, the first of which starts at 0.
 fn ranges_between(ends: &[u64]) -> impl ExactSizeIterator<Item = Range<u64>> {
-    (0..ends.len()).map(|place| place.checked_sub(1).map_or(0, |before| ends[before])..ends[place])
+    (0..ends.len()).map(move |place| range_at(ends, place))
+}
+
+fn range_at(ends: &[u64], place: usize) -> Range<u64> {
+    place.checked_sub(1).map_or(0, |before| ends[before])..ends[place]
 }

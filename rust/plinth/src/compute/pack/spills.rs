@@ -6,7 +6,7 @@ use std::mem;
 use std::ops::Range;
 
 use super::blocks::{self, Chunk, Contents, damaged};
-use super::{batches, ranges_between};
+use super::{batches, range_at, ranges_between};
 use crate::memory::{Restore, Spill};
 use crate::{Batch, Buffer, Column, ErrorKind, Result, Stream};
 
@@ -15,7 +15,7 @@ const MOST_ROUND_BYTES: u64 = 32 << 20;
 /// Compressing takes this many times a chunk's bytes of the device.
 const SCRATCH_COPIES: u64 = 5;
 
-/// Is shown a buffer, and the bytes of each of its values if they are integers.
+/// A callback for each buffer of a value. It also gets their width in bytes, if the buffer holds integers.
 pub(crate) type Visitor<'a> = dyn FnMut(&mut Buffer, Option<u64>) + 'a;
 
 /// A value that spills by giving up its buffers for a while. A slice takes all that it shares with it.
@@ -109,7 +109,7 @@ impl Pieces {
     }
 
     pub fn slice(&self, place: usize) -> Result<Batch> {
-        self.batch.slice(place.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[place])
+        self.batch.slice(range_at(&self.ends, place))
     }
 
     pub fn slices(&self) -> Result<Vec<Batch>> {
@@ -117,7 +117,7 @@ impl Pieces {
     }
 }
 
-/// Some bytes of one of the things that a spill wrote.
+/// A round of a spill, by its number, and a range of the bytes that it wrote.
 pub(crate) type Extent = (usize, Range<u64>);
 
 impl Spill for Pieces {
