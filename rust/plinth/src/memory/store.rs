@@ -35,20 +35,21 @@ pub struct SpillUse {
 
 pub(super) struct Store {
     host_limit: u64,
-    /// A file takes one write at a time, so each directory has one for each lane.
-    disks: Vec<Disk>,
-    next_disk: AtomicUsize,
+    /// `MOST_LANES` for each directory in turn, since a file takes one write at a time.
+    files: Vec<SpillFile>,
+    next_directory: AtomicUsize,
     key: OnceCell<[u8; 32]>,
     nonces_given: AtomicU64,
     counts: Mutex<SpillUse>,
 }
 
-struct Disk {
+struct SpillFile {
     directory: PathBuf,
     /// It is made on first use, with no name.
     file: OnceCell<File>,
     space: Mutex<Space>,
-    turn: Mutex<()>,
+    /// Only steers writers to different files. They write to ranges of their own, so they are safe without it.
+    busy: Mutex<()>,
 }
 
 #[derive(Default)]
@@ -70,17 +71,17 @@ enum Place {
 
 impl Store {
     pub fn new(settings: &SpillSettings) -> Self {
-        let disk = |directory: &PathBuf| Disk {
+        let spill_file = |directory: &PathBuf| SpillFile {
             directory: directory.clone(),
             file: OnceCell::new(),
             space: Mutex::default(),
-            turn: Mutex::default(),
+            busy: Mutex::default(),
         };
-        let disks = settings.directories.iter().flat_map(|directory| [directory; MOST_LANES]).map(disk).collect();
+        let files = settings.directories.iter().flat_map(|directory| [directory; MOST_LANES]).map(spill_file).collect();
         Self {
             host_limit: settings.host_limit,
-            disks,
-            next_disk: AtomicUsize::new(0),
+            files,
+            next_directory: AtomicUsize::new(0),
             key: OnceCell::new(),
             nonces_given: AtomicU64::new(0),
             counts: Mutex::default(),
@@ -91,7 +92,7 @@ impl Store {
         *self.counts.lock()
     }
 
-    pub fn write(self: &Arc<Self>, mut bytes: Vec<u8>) -> Result<Block> {
+    pub fn write(self: &Arc<Self>, bytes: Vec<u8>) -> Result<Block> {
         let (len, mut counts) = (bytes.len() as u64, self.counts.lock());
         counts.total_bytes += len;
         if len <= self.host_limit - counts.host_bytes {
@@ -99,17 +100,21 @@ impl Store {
             return Ok(Block { store: self.clone(), place: Place::Host(bytes) });
         }
         drop(counts);
+        self.write_to_any_directory(bytes)
+    }
+
+    fn write_to_any_directory(self: &Arc<Self>, mut bytes: Vec<u8>) -> Result<Block> {
         let nonce = self.nonces_given.fetch_add(1, Ordering::Relaxed);
         self.apply_cipher(nonce, 0, &mut bytes)?;
         // The directories take turns, and one that is full passes its turn on.
-        let first = self.next_disk.fetch_add(1, Ordering::Relaxed);
+        let first = self.next_directory.fetch_add(1, Ordering::Relaxed);
         let mut outcome =
             Err(error!(OutOfMemory, "the host memory for spills is full, and there is no directory for them"));
-        let directories = self.disks.len() / MOST_LANES;
-        for files in (first..first + directories).map(|turn| turn % directories * MOST_LANES) {
+        let directories = self.files.len() / MOST_LANES;
+        for start in (first..first + directories).map(|turn| turn % directories * MOST_LANES) {
             outcome = outcome.or_else(|_| {
-                let idle = (files..files + MOST_LANES).find_map(|file| Some((file, self.disks[file].turn.try_lock()?)));
-                self.write_to(idle.as_ref().map_or(files, |(file, _)| *file), nonce, &bytes)
+                let idle = (start..start + MOST_LANES).find_map(|at| Some((at, self.files[at].busy.try_lock()?)));
+                self.write_to(idle.as_ref().map_or(start, |(at, _)| *at), nonce, &bytes)
             });
         }
         outcome
@@ -130,16 +135,17 @@ impl Store {
     }
 
     fn write_to(self: &Arc<Self>, index: usize, nonce: u64, bytes: &[u8]) -> Result<Block> {
-        let disk = &self.disks[index];
-        let file = disk.file.get_or_try_init(|| tempfile::tempfile_in(&disk.directory));
-        let (file, range) = (file.map_err(|cause| disk.failure("write", &cause))?, disk.take(bytes.len() as u64));
+        let spill_file = &self.files[index];
+        let file = spill_file.file.get_or_try_init(|| tempfile::tempfile_in(&spill_file.directory));
+        let (file, range) =
+            (file.map_err(|cause| spill_file.failure("write", &cause))?, spill_file.take(bytes.len() as u64));
         self.counts.lock().disk_bytes += bytes.len() as u64;
         let block = Block { store: self.clone(), place: Place::Disk { index, range: range.clone(), nonce } };
-        file.write_all_at(bytes, range.start).map(|()| block).map_err(|cause| disk.failure("write", &cause))
+        file.write_all_at(bytes, range.start).map(|()| block).map_err(|cause| spill_file.failure("write", &cause))
     }
 }
 
-impl Disk {
+impl SpillFile {
     fn take(&self, len: u64) -> Range<u64> {
         let mut space = self.space.lock();
         space.free.take(len).unwrap_or_else(|| {
@@ -182,9 +188,9 @@ impl Block {
         match &self.place {
             Place::Host(bytes) => Ok(bytes[part.start as usize..part.end as usize].into()),
             Place::Disk { index, range, nonce } => {
-                let (disk, mut bytes) = (&self.store.disks[*index], zeroed_vec(part.end - part.start)?);
-                let outcome = disk.file().read_exact_at(&mut bytes, range.start + part.start);
-                outcome.map_err(|cause| disk.failure("read", &cause))?;
+                let (spill_file, mut bytes) = (&self.store.files[*index], zeroed_vec(part.end - part.start)?);
+                let outcome = spill_file.file().read_exact_at(&mut bytes, range.start + part.start);
+                outcome.map_err(|cause| spill_file.failure("read", &cause))?;
                 self.store.apply_cipher(*nonce, part.start, &mut bytes).map(|()| bytes.into())
             }
         }
@@ -196,7 +202,7 @@ impl Drop for Block {
         match &self.place {
             Place::Host(_) => self.store.counts.lock().host_bytes -= self.len(),
             Place::Disk { index, range, .. } => {
-                self.store.disks[*index].give_back(range.clone());
+                self.store.files[*index].give_back(range.clone());
                 self.store.counts.lock().disk_bytes -= self.len();
             }
         }
@@ -214,7 +220,7 @@ mod tests {
         let plain = b"secret".repeat(100);
         let blocks = [store.write(plain.clone())?, store.write(plain.clone())?];
         let mut stored = [0; 1200];
-        store.disks[0].file().read_exact_at(&mut stored, 0).unwrap();
+        store.files[0].file().read_exact_at(&mut stored, 0).unwrap();
         assert!(!stored.windows(6).any(|bytes| bytes == b"secret") && stored[..600] != stored[600..]);
         assert_eq!((&*blocks[0].read(0..600)?, &*blocks[1].read(71..333)?), (&plain[..], &plain[71..333]));
         Ok(())
