@@ -6,13 +6,14 @@
 use parking_lot::{Condvar, Mutex};
 
 struct Turns {
-    drivers: u64,
+    /// The threads that are queuing kernels, each of which takes a core from the transfer threads.
+    launchers: u64,
     /// Turns are given in the order in which they were asked for.
     asked: u64,
     finished: u64,
 }
 
-static TURNS: Mutex<Turns> = Mutex::new(Turns { drivers: 0, asked: 0, finished: 0 });
+static TURNS: Mutex<Turns> = Mutex::new(Turns { launchers: 0, asked: 0, finished: 0 });
 static FREED: Condvar = Condvar::new();
 
 /// Gives its core back when it is dropped.
@@ -21,8 +22,8 @@ pub(crate) struct Core(fn(&mut Turns));
 impl Core {
     /// Takes a core from the transfer threads, without waiting.
     pub fn for_driving() -> Self {
-        TURNS.lock().drivers += 1;
-        Self(|turns| turns.drivers -= 1)
+        TURNS.lock().launchers += 1;
+        Self(|turns| turns.launchers -= 1)
     }
 
     /// Waits for a transfer thread's turn to copy. At least half of those threads always have one.
@@ -31,7 +32,7 @@ impl Core {
         let mut turns = TURNS.lock();
         let place = turns.asked;
         turns.asked += 1;
-        FREED.wait_while(&mut turns, |turns| place >= turns.finished + threads - turns.drivers.min(threads / 2));
+        FREED.wait_while(&mut turns, |turns| place >= turns.finished + threads - turns.launchers.min(threads / 2));
         Self(|turns| turns.finished += 1)
     }
 }

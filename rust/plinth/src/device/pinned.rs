@@ -116,10 +116,9 @@ impl PinnedPool {
 
     fn lend(self: &Arc<Self>, len: u64, class: Class, is_staging: bool) -> Result<Region> {
         assert!(len <= class.size);
-        let loan = usize::from(is_staging);
-        let Block { memory, marks, class } = self.take(class, loan)?;
+        let Block { memory, marks, class } = self.take(class, is_staging)?;
         let (pool, mapping) = (self.clone(), memory.clone());
-        let release = move |marks| pool.take_back(Block { memory, class, marks }, loan);
+        let release = move |marks| pool.take_back(Block { memory, class, marks }, is_staging);
         // SAFETY: the block is out of the pool until `release` puts it back.
         let region = unsafe { Region::pinned(mapping, len, release) };
         marks.wait(Access::Write)?;
@@ -127,34 +126,34 @@ impl PinnedPool {
     }
 
     /// A block whose contents are kept can never be lent again, so it leaves the pool and makes room for another.
-    fn take_back(&self, block: Block, loan: usize) {
+    fn take_back(&self, block: Block, is_staging: bool) {
         if !block.memory.has_keepers() {
-            return self.settle(loan, |state| state.idle.push_back(block));
+            return self.settle(is_staging, |state| state.idle.push_back(block));
         }
         let size = block.class.size;
         self.unpin(block);
-        self.settle(loan, |state| state.held_bytes -= size);
+        self.settle(is_staging, |state| state.held_bytes -= size);
     }
 
-    /// A block which copies may still be using.
-    fn take(&self, class: Class, loan: usize) -> Result<Block> {
+    /// Takes a block out of the pool. Copies may still be using it, so the caller must wait for its marks.
+    fn take(&self, class: Class, is_staging: bool) -> Result<Block> {
         let size = class.size;
         let mut state = self.state.lock();
         loop {
             if let Some(block) = self.reuse(&mut state, class) {
-                state.staging += loan;
+                state.staging += usize::from(is_staging);
                 return Ok(block);
             }
             if size <= self.limit - state.held_bytes {
                 state.held_bytes += size;
-                state.staging += loan;
+                state.staging += usize::from(is_staging);
                 drop(state);
-                return self.pin(class, loan);
+                return self.pin(class, is_staging);
             }
             // Unpinning waits for all the card's work and stops every other thread, so another class's block is better.
-            let serves = |block: &Block| block.class.serves(class, loan > 0);
+            let serves = |block: &Block| block.class.serves(class, is_staging);
             if let Some(block) = state.idle.iter().position(serves).and_then(|place| state.idle.remove(place)) {
-                state.staging += loan;
+                state.staging += usize::from(is_staging);
                 return Ok(block);
             }
             if size > self.limit || (state.idle.is_empty() && state.staging == 0) {
@@ -193,10 +192,10 @@ impl PinnedPool {
         state.idle.remove(oldest)
     }
 
-    fn pin(&self, class: Class, loan: usize) -> Result<Block> {
+    fn pin(&self, class: Class, is_staging: bool) -> Result<Block> {
         let map = if class.is_registered { Mapping::registered } else { Mapping::from_driver };
         let memory = map(self.context, class.size);
-        let memory = memory.inspect_err(|_| self.settle(loan, |state| state.held_bytes -= class.size))?;
+        let memory = memory.inspect_err(|_| self.settle(is_staging, |state| state.held_bytes -= class.size))?;
         Ok(Block { memory: Arc::new(memory), class, marks: Marks::default() })
     }
 
@@ -212,10 +211,10 @@ impl PinnedPool {
     }
 
     /// Ends a loan, and wakes those who wait for room.
-    fn settle(&self, loan: usize, change: impl FnOnce(&mut State)) {
+    fn settle(&self, is_staging: bool, change: impl FnOnce(&mut State)) {
         let mut state = self.state.lock();
         change(&mut state);
-        state.staging -= loan;
+        state.staging -= usize::from(is_staging);
         self.returned.notify_all();
     }
 

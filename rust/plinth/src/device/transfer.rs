@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 use std::thread::available_parallelism;
 
 use once_cell::sync::OnceCell;
@@ -11,7 +12,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use super::allocation::{Access, Region};
 use super::arena::ALIGNMENT;
 use super::driver::Route;
-use super::pinned::Traffic;
+use super::pinned::{PinnedPool, Traffic};
 use super::{Buffer, HostBuffer, Stream, zeroed_vec};
 use crate::Result;
 use crate::error::error;
@@ -22,7 +23,7 @@ const MOST_TRANSFER_THREADS: usize = 16;
 /// Up to this size, a copy to the host takes less time than the wait for it.
 const SMALL_BYTES: u64 = 8 << 10;
 
-/// What some device buffers held.
+/// The host copies that [`Stream::download_small`] made, end to end.
 #[derive(Default)]
 pub(crate) struct SmallCopies {
     bytes: Vec<u8>,
@@ -107,11 +108,14 @@ impl Stream {
     /// Gives a copy of each device buffer that is small, with far fewer waits than one for each.
     pub(crate) fn download_small(&self, buffers: &[Buffer]) -> Result<SmallCopies> {
         let (mut copies, most) = (SmallCopies::default(), SMALL_BYTES.min(self.piece_bytes()));
-        let small = buffers.iter().filter(|it| self.device().is_gpu() && (1..=most).contains(&it.len()));
+        if !self.device().is_gpu() {
+            return Ok(copies);
+        }
+        let small = buffers.iter().filter(|buffer| (1..=most).contains(&buffer.len()));
         small.clone().try_for_each(|buffer| buffer.check_on(Some(self.device())))?;
         let runs = join_neighbours(small.map(|buffer| &buffer.region).collect(), most);
-        for some in runs.chunks((self.piece_bytes() / most).min(runs.len().max(1) as u64) as usize) {
-            // See `download_piece`.
+        for some in runs.chunks((self.piece_bytes() / most) as usize) {
+            // Waiting first keeps a long kernel from tying up a pinned block.
             some.iter().try_for_each(|run| run.marks().wait(Access::Read))?;
             let block = self.stage(some.iter().map(|run| run.len).sum(), Traffic::Bulk)?;
             let (first, mut end) = (copies.bytes.len(), 0);
@@ -152,13 +156,13 @@ impl Stream {
         self.upload(&block, to)
     }
 
-    /// Pinned blocks for pieces of these lengths, which others' code may keep. Only the first come once the pool is
-    /// half lent, so that many tasks under a tight cap each get one.
+    /// Pinned blocks for pieces of these lengths, which a caller's code may keep. There is always one for the first
+    /// piece, but no more once half the pool is lent, so that many tasks under a tight cap each get one.
     pub(crate) fn lend_blocks(&self, mut lengths: impl Iterator<Item = u64>) -> Result<Vec<HostBuffer>> {
-        let gpu = self.device().gpu().ok_or_else(|| error!(Internal, "the CPU stages nothing"))?;
-        let lend = |len| gpu.pinned.lend_piece(len).map(HostBuffer::pinned);
+        let pool = self.pinned_pool()?;
+        let lend = |len| pool.lend_piece(len).map(HostBuffer::pinned);
         let first = lengths.next().map(lend).transpose()?;
-        let others = lengths.take_while(|_| gpu.pinned.is_mostly_free()).map_while(|len| lend(len).ok());
+        let others = lengths.take_while(|_| pool.is_mostly_free()).map_while(|len| lend(len).ok());
         Ok(first.into_iter().chain(others).collect())
     }
 
@@ -174,8 +178,11 @@ impl Stream {
     }
 
     pub(super) fn stage(&self, len: u64, traffic: Traffic) -> Result<HostBuffer> {
-        let gpu = self.device().gpu().ok_or_else(|| error!(Internal, "the CPU stages nothing"))?;
-        gpu.pinned.stage(len, traffic).map(HostBuffer::pinned)
+        self.pinned_pool()?.stage(len, traffic).map(HostBuffer::pinned)
+    }
+
+    fn pinned_pool(&self) -> Result<&Arc<PinnedPool>> {
+        self.device().gpu().map(|gpu| &gpu.pinned).ok_or_else(|| error!(Internal, "the CPU stages nothing"))
     }
 
     /// One copy, with no staging: on a GPU the host's end must be pinned.
