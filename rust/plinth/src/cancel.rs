@@ -8,7 +8,7 @@ use crate::Result;
 use crate::error::error;
 
 /// How often a thread that waits looks at its canceller.
-pub(crate) const PATIENCE: Duration = Duration::from_millis(20);
+pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Cancels the reader, the writer or the run of a plan that gave it, from any thread. Clones do the same.
 #[derive(Clone, Debug)]
@@ -35,7 +35,7 @@ impl Canceller {
     pub(crate) fn wait_for<T>(&self, mut attempt: impl FnMut(Duration) -> Option<T>) -> Result<T> {
         loop {
             self.check()?;
-            if let Some(outcome) = attempt(PATIENCE) {
+            if let Some(outcome) = attempt(POLL_INTERVAL) {
                 return Ok(outcome);
             }
         }

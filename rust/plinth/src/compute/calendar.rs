@@ -1,6 +1,6 @@
 //! The proleptic Gregorian calendar. Days count from 1970-01-01.
 
-const DAYS_IN_400_YEARS: i64 = 146_097;
+pub(super) const DAYS_IN_400_YEARS: i64 = 146_097;
 /// From 0000-03-01 to 1970-01-01. Years are counted from March, which puts each leap day at the end of one.
 const EPOCH: i64 = 719_468;
 

@@ -155,9 +155,9 @@ impl Meter {
         self.ledger.lock().releases
     }
 
-    /// Waits until there have been more releases than those `seen`, or for at most `patience`.
-    pub fn wait_for_release(&self, seen: u64, patience: Duration) {
-        self.changed.wait_while_for(&mut self.ledger.lock(), |ledger| ledger.releases == seen, patience);
+    /// Waits until there have been more releases than those `seen`, or for at most `timeout`.
+    pub fn wait_for_release(&self, seen: u64, timeout: Duration) {
+        self.changed.wait_while_for(&mut self.ledger.lock(), |ledger| ledger.releases == seen, timeout);
     }
 
     fn release(&self, change: impl FnOnce(&mut Ledger)) {

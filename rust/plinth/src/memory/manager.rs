@@ -8,7 +8,7 @@ use parking_lot::{FairMutex, Mutex};
 
 use super::spillable::{Handle, Slot};
 use super::store::{SpillUse, Store};
-use crate::cancel::PATIENCE;
+use crate::cancel::POLL_INTERVAL;
 use crate::device::{Account, Reservation};
 use crate::{Canceller, Device, ErrorKind, Result, Stream};
 
@@ -159,7 +159,7 @@ impl Manager {
     }
 
     fn wait_in_line(&self, canceller: &Canceller) -> Result<impl Sized> {
-        canceller.wait_for(|patience| self.head_of_line.try_lock_for(patience))
+        canceller.wait_for(|timeout| self.head_of_line.try_lock_for(timeout))
     }
 }
 
@@ -198,7 +198,7 @@ impl Stream {
                 let is_short = reservation.account().granted < bytes;
                 return Ok(Permit { stream: self.drawing_on(&reservation), is_short, _claims: claims, reservation });
             } else {
-                meter.wait_for_release(releases, PATIENCE);
+                meter.wait_for_release(releases, POLL_INTERVAL);
                 canceller.check()?;
             }
         }

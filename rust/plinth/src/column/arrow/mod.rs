@@ -2,7 +2,7 @@
 
 mod export;
 mod ffi;
-mod import;
+mod from_arrays;
 mod receive;
 mod share;
 mod stream;

@@ -1,7 +1,7 @@
 //! Converts by the kernels of `kernels/compute/convert/convert.cu`.
 
 use super::abi::{CONVERT_ROW_BITS, CONVERT_THREADS, ConvertArgs, Numbers};
-use super::{Conversion, Job, Overflow};
+use super::{Conversion, Job, OverflowedRow};
 use crate::column::numbers::words;
 use crate::device::{Kernel, kernels};
 use crate::{Buffer, DataType, Result, Stream};
@@ -50,10 +50,10 @@ pub(super) fn convert(stream: &Stream, job: &Job<'_>, noted: &mut Option<Buffer>
 }
 
 /// Waits for the jobs that could overflow.
-pub(super) fn overflow(stream: &Stream, noted: &Buffer) -> Result<Option<Overflow>> {
+pub(super) fn overflow(stream: &Stream, noted: &Buffer) -> Result<Option<OverflowedRow>> {
     let first = !stream.download_table::<u64>(noted)?[0];
     let (job, row) = ((first >> CONVERT_ROW_BITS) as usize, first % (1 << CONVERT_ROW_BITS));
-    Ok((first != u64::MAX).then_some(Overflow { job, row }))
+    Ok((first != u64::MAX).then_some(OverflowedRow { job, row }))
 }
 
 fn kernel(job: &Job<'_>) -> &'static Kernel<ConvertArgs> {

@@ -14,14 +14,14 @@ use crate::{Buffer, Column, DataType, Offsets, Result, Stream};
 pub(crate) struct Converter<'a> {
     stream: &'a Stream,
     /// What the CPU has found.
-    overflow: Option<Overflow>,
+    overflow: Option<OverflowedRow>,
     /// Where a GPU notes the same. There is none until a conversion could overflow.
     noted: Option<Buffer>,
 }
 
 /// A value that did not fit.
 #[derive(Clone, Copy)]
-pub(crate) struct Overflow {
+pub(crate) struct OverflowedRow {
     pub job: usize,
     pub row: u64,
 }
@@ -85,12 +85,12 @@ impl<'a> Converter<'a> {
             return cuda::convert(self.stream, job, &mut self.noted);
         }
         let (converted, row) = cpu::convert(self.stream, job)?;
-        self.overflow = self.overflow.or(row.map(|row| Overflow { job: job.number, row }));
+        self.overflow = self.overflow.or(row.map(|row| OverflowedRow { job: job.number, row }));
         Ok(converted)
     }
 
     /// The first value that did not fit, if there is one.
-    pub fn finish(self) -> Result<Option<Overflow>> {
+    pub fn finish(self) -> Result<Option<OverflowedRow>> {
         self.noted.map_or(Ok(self.overflow), |noted| cuda::overflow(self.stream, &noted))
     }
 }

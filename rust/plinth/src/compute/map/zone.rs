@@ -10,12 +10,13 @@ use jiff::Timestamp;
 
 use super::abi::OFFSET_BITS;
 use crate::Result;
+use crate::compute::calendar::DAYS_IN_400_YEARS;
 use crate::error::error;
 
 pub(super) const SECOND: i64 = 1_000_000;
 pub(super) const DAY_SECONDS: i64 = 86_400;
 pub(super) const DAY: i64 = DAY_SECONDS * SECOND;
-const CYCLE_SECONDS: i64 = 146_097 * DAY_SECONDS;
+const CYCLE_SECONDS: i64 = DAYS_IN_400_YEARS * DAY_SECONDS;
 const OFFSET_BIAS: i64 = 1 << (OFFSET_BITS - 1);
 
 /// The table of a region such as `Europe/Oslo` in the system's database, or of an offset such as `+05:30`.

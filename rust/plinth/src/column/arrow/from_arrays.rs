@@ -1,4 +1,4 @@
-//! Joins arrow-rs arrays into one column on the CPU device.
+//! Concatenates arrow-rs arrays into one column on the CPU device. Other libraries' arrays come in by `receive.rs`.
 
 use std::ops::Range;
 
