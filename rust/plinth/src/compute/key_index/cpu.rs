@@ -51,16 +51,17 @@ pub(super) fn insert(stream: &Stream, known: &[Column], table: Option<Buffer>, r
         Ok(Inserted {
             ids: computed(stream, rows.len(), |row| id_of(references[row]))?,
             new_rows: stream.buffer_from(bytemuck::cast_slice(&new_rows))?,
-            table: computed(stream, table.0.len() as u64, |slot| numbered(table.0[slot].load(Relaxed)))?,
+            table: table.to_buffer(stream, numbered)?,
         })
     })
 }
 
 pub(super) fn probe(stream: &Stream, known: &[Column], table: Option<&Buffer>, rows: KeyRows<'_>) -> Result<Buffer> {
     with_views(known, rows, |known, keys, is_selected| {
-        let entered =
-            || Table::of(None, known).map(|new| computed(stream, new.0.len() as u64, |at| new.0[at].load(Relaxed)));
-        let table = table.cloned().map_or_else(|| entered()?, Ok)?;
+        let table = match table {
+            Some(table) => table.clone(),
+            None => Table::of(None, known)?.to_buffer(stream, |entry| entry)?,
+        };
         let bytes = table.cpu_bytes()?;
         let table = words::<u64>(&bytes);
         let find = |key: Key<'_, '_>| {
@@ -134,7 +135,7 @@ impl<'a, 'b> PartialEq<Key<'a, 'b>> for Key<'_, '_> {
     }
 }
 
-/// Some of its slots are always empty.
+/// A hash table with linear probing. A slot is 0, or a key's hash above its reference plus 1. Some are always empty.
 struct Table(Vec<AtomicU64>);
 
 impl Table {
@@ -147,6 +148,11 @@ impl Table {
         let ids = (0..count).into_par_iter().with_min_len(LEAST_TASK);
         ids.for_each(|id| _ = table.enter(Key(known, id).hash(), id as u32, |_| false));
         Ok(table)
+    }
+
+    /// A buffer with what `change` makes of each slot.
+    fn to_buffer(&self, stream: &Stream, change: impl Fn(u64) -> u64 + Sync) -> Result<Buffer> {
+        computed(stream, self.0.len() as u64, |slot| change(self.0[slot].load(Relaxed)))
     }
 
     fn make_room(&mut self, keys: usize) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Floats to and from their decimal digits, on the CPU.
 
+use std::num::FpCategory;
+
 use super::abi::{FloatOp, MOST_FLOAT_DIGITS};
 use super::cpu::{Out, Row, Value};
 use super::scanner::Scanner;
@@ -38,17 +40,11 @@ fn read(text: &str, is_single: bool) -> f64 {
 fn print(value: f64, is_single: bool, out: &mut Out) -> Value {
     out.repeat(b"-", (value.is_sign_negative() && !value.is_nan()).into());
     if value == 0.0 || !value.is_finite() {
-        return write!(
-            out,
-            "{}",
-            if value == 0.0 {
-                "0.0"
-            } else if value.is_nan() {
-                "NaN"
-            } else {
-                "Infinity"
-            }
-        );
+        return out.add(match value.classify() {
+            FpCategory::Zero => "0.0".as_bytes(),
+            FpCategory::Nan => "NaN".as_bytes(),
+            _ => "Infinity".as_bytes(),
+        });
     }
     let (digits, power) = shortest(value.abs(), is_single);
     let exponent = power + digits.ilog10() as i32;
