@@ -31,7 +31,7 @@ impl Canceller {
         }
     }
 
-    /// Tries again and again, each time for the while that it gives, until that succeeds or this is cancelled.
+    /// Calls `attempt` with a timeout, again and again, until it gives a value or this is cancelled.
     pub(crate) fn wait_for<T>(&self, mut attempt: impl FnMut(Duration) -> Option<T>) -> Result<T> {
         loop {
             self.check()?;

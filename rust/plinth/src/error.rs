@@ -61,6 +61,7 @@ impl Error {
         Self { kind, message: message.to_string(), row: None }
     }
 
+    /// An *invalid argument* that belongs to one row, so that an operator can still give the rows before it.
     pub(crate) fn in_row(what: &str, row: u64, cause: impl Display) -> Self {
         Self { kind: ErrorKind::InvalidArgument, message: format!("{what} in row {row}: {cause}"), row: Some(row) }
     }
@@ -69,7 +70,7 @@ impl Error {
         self.row
     }
 
-    /// The same, for a caller who never saw the batch.
+    /// The same error without its row, whose number means nothing to a caller who never saw the batch.
     pub(crate) fn without_row(self) -> Self {
         let Some(row) = self.row else { return self };
         Self::new(self.kind, self.message.replacen(&format!(" in row {row}"), "", 1))

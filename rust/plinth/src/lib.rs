@@ -1,4 +1,5 @@
-//! Plinth reads Parquet into device memory and reduces columns there, with its own CUDA kernels or on the CPU.
+//! Plinth reads and writes Parquet, compresses bytes, and runs queries over columns in device memory, with its own
+//! CUDA kernels or on the CPU.
 //!
 //! ```no_run
 //! use plinth::{Device, ParquetFile, Reduction, Scan, Source, Split};

@@ -31,13 +31,13 @@ impl Column {
         compose(data_type, len, Parts { validity, offsets: Some(offsets), values: None, children: vec![elements] })
     }
 
-    /// The same lists or maps as lists of other elements, each in the place of one of theirs.
+    /// Lists with the offsets and validity of these lists or maps, over other elements.
     pub(crate) fn with_elements(&self, elements: Self) -> Result<Self> {
         let data_type = DataType::list(Field::new("element", elements.data_type().clone(), true));
         self.with_children(data_type, vec![elements])
     }
 
-    /// The same nested values, each with others in the places of its children's rows.
+    /// A nested column with the offsets and validity of this one, over other children of the same length.
     pub(crate) fn with_children(&self, data_type: DataType, children: Vec<Self>) -> Result<Self> {
         let (validity, offsets) = (self.validity().cloned(), self.offsets().cloned());
         let parts = Parts { validity, offsets, values: None, children };

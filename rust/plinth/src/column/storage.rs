@@ -179,7 +179,7 @@ impl Column {
         Self { validity: Some(validity), ..self }
     }
 
-    /// The same column, but that a struct has no fields.
+    /// A struct's validity alone, as a struct of no fields. Any other column stays as it is.
     pub(crate) fn without_fields(&self) -> Self {
         match self.data_type {
             DataType::Struct(_) => {

@@ -30,7 +30,7 @@ pub(crate) fn order_keys(stream: &Stream, values: &Column) -> Result<Column> {
     Mapping::new(Op::Nested(op), &arguments, values.len(), &DataType::Binary).values(stream)
 }
 
-/// Some lists of what is made of their elements. A slice is copied first, since it may have few of those.
+/// The same lists over `make(elements)`. A slice is copied first, since it may use few of the elements it shares.
 fn of_elements(stream: &Stream, lists: &Column, make: impl Fn(&Column) -> Result<Column>) -> Result<Column> {
     let is_whole =
         lists.offsets().is_some_and(|offsets| offsets.buffer().len() / offsets.byte_width() == lists.len() + 1);
@@ -38,7 +38,7 @@ fn of_elements(stream: &Stream, lists: &Column, make: impl Fn(&Column) -> Result
     lists.with_elements(make(&lists.children()[0])?)
 }
 
-/// Some structs, and then what is made of each of their fields.
+/// The structs themselves, for their validity, and then `make(field)` for each of their fields.
 fn beside_fields(records: &Column, make: impl Fn(&Column) -> Result<Column>) -> Result<Vec<Column>> {
     let fields = records.children().iter().map(|field| make(&field.slice(records.own_rows())?));
     [Ok(records.clone())].into_iter().chain(fields).collect()

@@ -1,4 +1,4 @@
-//! Importing Arrow's arrays, of which dictionaries need a gather.
+//! Importing Arrow's arrays. `column/arrow/receive.rs` does the work, but dictionaries need this layer's gather.
 
 use crate::{ArrowArray, ArrowDeviceArray, ArrowSchema, Column, Result, Stream};
 
@@ -14,9 +14,9 @@ impl Stream {
         unsafe { self.receive(schema, array, Self::gather) }
     }
 
-    /// Takes over an Arrow array on this stream's GPU. Only dictionaries, and decimals of another width, are copied. Plinth's uses come
-    /// after the array's `sync_event`, and it is released after the last. An array on the CPU is as for
-    /// [`Self::import`].
+    /// Takes over an Arrow array on this stream's GPU. Only dictionaries, and decimals of another width, are copied.
+    /// Plinth's uses come after the array's `sync_event`, and it is released after the last. An array on the CPU is as
+    /// for [`Self::import`].
     ///
     /// # Safety
     ///

@@ -24,7 +24,7 @@ const LARGE_BYTES: u64 = 1 << 20;
 const PAGE_BYTES: u64 = 2 << 20;
 /// A new block adds half to what is held, up to this.
 const MOST_GROWTH: u64 = 2 << 30;
-/// Each freed range keeps some events, so no more than this many are left unexamined.
+/// Each freed range keeps some events alive, so after this many frees an allocation first retires those that it can.
 const MOST_UNEXAMINED: usize = 32;
 /// Where the host is this far ahead of the card, it waits instead of growing the arena.
 const MOST_RETIRING_BYTES: u64 = 4 << 30;
@@ -50,6 +50,7 @@ struct State {
     held: [u64; 2],
     /// By the stream that used them last, oldest first.
     retiring: HashMap<u64, VecDeque<Retiring>>,
+    /// The frees since `Arena::retire` last ran.
     unexamined: usize,
 }
 

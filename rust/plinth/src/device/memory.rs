@@ -9,7 +9,7 @@ use super::meter::Meter;
 use crate::Result;
 use crate::error::error;
 
-/// Less than this is not worth making ready for.
+/// The arena does not grow ahead of need for fewer bytes than this.
 const LEAST_EXPECTED: u64 = 64 << 20;
 
 /// A vector of zeros. Where `vec!` would end the process for want of memory, this is an error.

@@ -65,6 +65,8 @@ impl Ledger {
         self.accounts.get_mut(&id?)
     }
 
+    /// Counts `bytes` as live, if they fit both what is free and the ceiling of the account. An error names whichever
+    /// of those bounds is tighter.
     fn take(&mut self, bytes: u64, limit: u64, id: Option<u64>) -> Result<()> {
         let free = self.free(limit, id);
         let (used, limit) = match self.account(id) {

@@ -14,7 +14,8 @@ use crate::{Canceller, Device, ErrorKind, Result, Stream};
 
 /// The host's part of a spill takes the longest, so up to this many tasks pack, encrypt and write at once.
 pub(super) const MOST_LANES: usize = 16;
-/// Tasks spill ahead of need to keep this fraction of a device free, and their lanes share it as scratch.
+/// Tasks spill ahead of need to keep `1 / HEADROOM` of a device free. Each does so in a *lane*, which has a part of
+/// that as its scratch, and a file of its own.
 const HEADROOM: u64 = 8;
 /// A lane with less scratch than this would pack no faster than one with none.
 const LEAST_LANE_BYTES: u64 = 512 << 10;

@@ -15,7 +15,7 @@ use crate::column::{Parts, bitmap_bytes};
 use crate::error::error;
 use crate::{Buffer, Column, DataType, Error, Offsets, Result, Stream};
 
-/// Looks up the indices, which come second, in a dictionary.
+/// `Stream::gather`, from the layer above. It takes a dictionary, and then the indices into it.
 type Gather = fn(&Stream, &Column, &Column) -> Result<Column>;
 
 impl Stream {
@@ -63,7 +63,7 @@ impl Stream {
 /// Only the two calls above make one, so the pointers that it follows are those that their callers vouched for.
 struct Receiver<'a> {
     stream: &'a Stream,
-    /// Where an array on the device goes once all of it has been accepted.
+    /// Takes an array on the device once all of it has been accepted. There is none for an array on the host.
     owner: Option<Arc<OnceLock<ArrowArray>>>,
     gather: Gather,
 }
@@ -222,7 +222,7 @@ impl Receiver<'_> {
         }
     }
 
-    /// The same where they lie, of an array that has no owner.
+    /// The same items, borrowed from an array on the host.
     fn on_host<'a>(&self, array: &'a ArrowArray, index: usize, items: &Range<u64>, width: u64) -> Result<&'a [u8]> {
         let Range { start, end } = extent(array, index, items, width)?;
         // SAFETY: by the interface, the buffer holds what the array's length and offsets say.

@@ -24,7 +24,7 @@ kernels! {
 pub(super) struct Lists {
     /// The id of each built row's key.
     pub ids: Buffer,
-    /// Those rows by their ids, and where each id's end.
+    /// The built rows sorted by their ids, and where the rows of each id end among them.
     pub order: Buffer,
     pub ends: Buffer,
 }

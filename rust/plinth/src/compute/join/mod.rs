@@ -44,7 +44,7 @@ pub(crate) struct Found {
     /// The id of each one's key, or `NO_ROW`.
     pub ids: Buffer,
     starts: Option<Buffer>,
-    /// The places that [`JoinIndex::pairs`] has.
+    /// How many pairs [`JoinIndex::pairs`] can list. With a unique index each row has one, even if it found nothing.
     pub places: u64,
 }
 
@@ -77,7 +77,7 @@ impl JoinIndex {
         let (lookup, ids, id_count) = match words.transpose()?.flatten() {
             _ if count == 0 => (Lookup::Always(NO_ROW), None, 0),
             _ if keys.is_empty() => (Lookup::Always(0), Some(stream.zeroed(4 * count)?), 1),
-            // The keys of the other rows have a null, which none that was entered has there.
+            // A row that is not selected has a null where no indexed key does, so looking it up finds nothing.
             Some((index, has_duplicates)) => {
                 let ids = (has_duplicates && lists_rows).then(|| index.find(stream, &keys)).transpose()?;
                 (Lookup::Words(index), ids, count)
@@ -130,7 +130,7 @@ impl JoinIndex {
         Ok(Pairs { probe: ProbeRows::Listed(probe), built })
     }
 
-    /// The marks of some built rows, given those of the ids.
+    /// Which of some built rows have matched, given booleans that say the same of each key's id.
     pub fn marks_of_rows(&self, stream: &Stream, marks: &Column, rows: Range<u64>) -> Result<Column> {
         let Some(Lists { ids, .. }) = &self.lists else { return marks.slice(rows) };
         rows::take(stream, marks, &ids.slice(4 * rows.start..4 * rows.end)?)
@@ -149,7 +149,7 @@ impl Pairs {
         }
     }
 
-    /// Those that have a built row.
+    /// The pairs whose built row is not `NO_ROW`.
     pub fn matched(self, stream: &Stream) -> Result<Self> {
         if let ProbeRows::Listed(_) = self.probe {
             return Ok(self);

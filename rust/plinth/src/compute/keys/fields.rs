@@ -15,7 +15,7 @@ kernels! {
 /// A block with fewer rows than this costs more to commit than it saves.
 const ROWS_PER_BLOCK: u64 = 8192;
 
-/// The bits of some rows' keys, and a place among them.
+/// The bits of some rows' keys, and a cursor that moves through them from the most significant.
 #[derive(Clone)]
 pub(crate) struct Fields {
     /// Each field with its bits. Those of the later words of a string, which are not measured, follow on as one.
@@ -46,7 +46,7 @@ impl Fields {
         Ok(Self { all, next: 0, taken_bits: 0 })
     }
 
-    /// The bits after the place.
+    /// The bits after the cursor.
     pub fn bits_left(&self) -> u64 {
         self.all[self.next..].iter().map(|(_, bits)| bits).sum::<u64>() - self.taken_bits
     }
@@ -76,7 +76,7 @@ impl Fields {
         taken
     }
 
-    /// The number of the part that the place is in.
+    /// The number of the part that the cursor is in.
     pub fn next_part(&self) -> u64 {
         self.all.get(self.next).map_or(NO_PART, |(field, _)| number_of(field) + self.taken_bits / 64)
     }
@@ -97,7 +97,7 @@ fn number_of(field: &KeyField) -> u64 {
     u64::from(field.key) << 32 | u64::from(field.part)
 }
 
-/// Each is a field of no bits. That of the presence is right if the key has no validity.
+/// A key's parts, as fields of no bits. For a key with no validity, the presence's `least` is already its one value.
 fn parts_of(place: u32, key: &Key) -> impl Iterator<Item = KeyField> {
     let storage = Storage::of(key.column.data_type());
     let words = match storage {

@@ -88,7 +88,7 @@ fn write_values<'a>(
     out.add(&whole)
 }
 
-/// Those that hold a decimal in two's complement, highest first.
+/// The fewest bytes that hold a decimal in two's complement, highest first.
 fn fewest_bytes(value: i128) -> Vec<u8> {
     value.to_be_bytes()[((value ^ value >> 127).leading_zeros() as usize - 1) / 8..].to_vec()
 }
@@ -97,7 +97,7 @@ fn word_at(bytes: &[u8], at: usize) -> u64 {
     numbers::unsigned(&bytes[at.min(bytes.len())..(at + 8).min(bytes.len())])
 }
 
-/// A slot of no bytes points to them.
+/// Writes the value at `place` among `count`, flagged. Where `slot_bytes` is 0, the slot points to the value.
 fn write_flagged(whole: &[u8], header: usize, [count, place]: [usize; 2], slot_bytes: usize, out: &mut Out) -> Value {
     if word_at(whole, header + place / 8) >> (place % 8) & 1 != 0 {
         return out.add(&[0]);

@@ -71,7 +71,7 @@ struct Made {
     values: Buffer,
     validity: Option<Buffer>,
     failures: Option<Buffer>,
-    /// Of the strings, and of the lists with the number of their items.
+    /// The offsets of any strings, and those of any lists with the number of their items.
     strings: Option<Offsets>,
     lists: Option<(Offsets, u64)>,
 }
@@ -116,7 +116,7 @@ impl Op {
 }
 
 impl<'a> Mapping<'a> {
-    /// Of all the rows, whose failures are only nulls.
+    /// A function of every row. A row that fails gives null, and is not noted.
     pub fn new(op: Op, arguments: &'a [Column], rows: u64, result: &'a DataType) -> Self {
         Self { op, arguments, rows, selection: None, result, wraps: false, notes_failures: false, zone_place: None }
     }
@@ -163,7 +163,7 @@ impl<'a> Mapping<'a> {
         self.result.children().first().map_or(self.result, |item| item.data_type()).has_offsets()
     }
 
-    /// Those of the first argument's lists, or the keys of its maps.
+    /// The elements of the first argument's lists, or the keys of its maps.
     fn elements(&self) -> Result<Option<Column>> {
         Ok(match self.arguments.first().map(|first| (first.data_type(), first.children())) {
             Some((DataType::List(_), [elements])) => Some(elements.clone()),

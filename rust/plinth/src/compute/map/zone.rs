@@ -94,6 +94,7 @@ impl<'a> Zone<'a> {
         (self.0[change] & (2 * OFFSET_BIAS - 1)) - OFFSET_BIAS
     }
 
+    /// The second within the table that has the same rules: a later one moves back by whole cycles of 400 years.
     fn folded(self, second: i64) -> i64 {
         second.min(self.start(0) + (second - self.start(0)).rem_euclid(CYCLE_SECONDS))
     }

@@ -76,7 +76,7 @@ pub(super) fn pass(
 
 /// Rows that are grouped by a number, their bucket, and are in order within each.
 pub(super) struct Buckets {
-    /// The rows, unless all of some columns has been moved. Those that are in no bucket come last.
+    /// The rows in that order, with those in no bucket last. There are none if `moved` has all of every column.
     pub order: Option<Buffer>,
     /// Where each bucket ends among those.
     pub ends: Buffer,

@@ -82,7 +82,7 @@ struct Job<'a> {
     ranges: Ranges<'a>,
     reduction: Reduction,
     wanted: Wanted,
-    /// That of the results.
+    /// The type of the results.
     data_type: DataType,
     /// Whether the results are numbers of rows, from which the least or greatest strings are then gathered.
     is_gathered: bool,
