@@ -842,7 +842,7 @@ typedef struct {
   uint64_t row_groups_skipped_by_dictionary;
   // The rows of the remaining row groups that the statistics of pages ruled out.
   uint64_t rows_skipped_by_page_index;
-  // The rows that were read, and failed the filter.
+  // The rows that were read, and failed the filter or were deleted.
   uint64_t rows_filtered_out;
   // The rows filtered out for which only the filter's own columns were decoded.
   uint64_t rows_skipped_in_second_step;

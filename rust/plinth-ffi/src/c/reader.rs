@@ -37,7 +37,7 @@ pub struct PlinthReadMetrics {
     pub row_groups_skipped_by_dictionary: u64,
     /// The rows of the remaining row groups that the statistics of pages ruled out.
     pub rows_skipped_by_page_index: u64,
-    /// The rows that were read, and failed the filter.
+    /// The rows that were read, and failed the filter or were deleted.
     pub rows_filtered_out: u64,
     /// The rows filtered out for which only the filter's own columns were decoded.
     pub rows_skipped_in_second_step: u64,

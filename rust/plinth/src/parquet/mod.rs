@@ -2,6 +2,7 @@
 
 mod format;
 mod read;
+mod worker;
 mod write;
 
 pub use format::{ColumnChunk, Leaf, ParquetFile, PhysicalType, RangeRequest, RowGroup, Source};

@@ -205,6 +205,6 @@ fn blocks_for(items: u64) -> u64 {
 }
 
 fn new_positions(work: &mut Work<'_>, len: u64, is_wide: bool) -> Result<(Offsets, NewPositions)> {
-    let stored = Offsets::of_width(work.allocate(len.saturating_mul(if is_wide { 8 } else { 4 }))?, is_wide);
+    let stored = Offsets::allocate(len, is_wide, |bytes| work.allocate(bytes))?;
     work.new_positions(&stored).map(|span| (stored, span))
 }

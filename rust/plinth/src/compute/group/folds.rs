@@ -1,6 +1,5 @@
 //! Accumulators that are no totals, but a column of states that the caller knows how to merge.
 
-use std::slice;
 use std::sync::Arc;
 
 use super::GroupTable;
@@ -44,7 +43,7 @@ impl Groups {
 
     /// For each row, its group's value.
     pub fn spread(&self, stream: &Stream, values: &Column) -> Result<Column> {
-        Ok(stream.take_rows(slice::from_ref(values), &self.ids, false)?.remove(0))
+        rows::take(stream, values, &self.ids)
     }
 }
 

@@ -7,6 +7,7 @@ use super::abi::USUAL_BAND;
 use super::back_end;
 use super::layout::{Accumulator, Aggregate, Layout, Method};
 use crate::column::Parts;
+use crate::compute::rows;
 use crate::{Buffer, Column, DataType, Field, Result, Stream};
 
 /// Rows whose groups have been found.
@@ -184,5 +185,5 @@ fn extremes(stream: &Stream, known: &Column, pass: &Pass<'_>) -> Result<Column> 
     if known.is_empty() {
         return Ok(winners);
     }
-    Ok(stream.take_rows(&[stream.concat(&[known.clone(), winners])?], &choices, false)?.remove(0))
+    rows::take(stream, &stream.concat(&[known.clone(), winners])?, &choices)
 }

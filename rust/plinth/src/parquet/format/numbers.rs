@@ -1,4 +1,4 @@
-//! The format's numbers for types of page and for encodings, as the host reads them from Thrift.
+//! The format's numbers for types of page and for encodings.
 
 pub(in crate::parquet) const DATA_PAGE: i64 = 0;
 pub(in crate::parquet) const DICTIONARY_PAGE: i64 = 2;

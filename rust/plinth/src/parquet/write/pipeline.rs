@@ -1,7 +1,7 @@
 //! From row groups to the sink. Threads encode a few at once, while the caller's own sends earlier ones out.
 
 use std::collections::VecDeque;
-use std::{panic, thread};
+use std::thread;
 
 use super::cutter::Rows;
 use super::encoded::EncodedGroup;
@@ -9,8 +9,8 @@ use super::footer::{self, MAGIC, PlacedGroup};
 use super::layout::Layout;
 use super::outflow::Outflow;
 use super::{Sink, encode};
-use crate::error::error;
 use crate::parquet::format::footer::{KeyValue, locate};
+use crate::parquet::worker::Worker;
 use crate::{Canceller, ErrorKind, Result, Stream};
 
 /// Encoding a row group waits for the device several times, and the others' kernels fill those gaps.
@@ -89,13 +89,12 @@ impl Pipeline {
                         rows.categories = layout.categories(stream, rows.first..rows.first + rows.count)?;
                     }
                     let (fork, thread) = (stream.fork()?, thread::Builder::new().name("plinth-encode".into()));
-                    let encoder = thread.spawn_scoped(scope, move || encode_fully(&fork, layout, &share, first));
                     encoders
-                        .push_back(encoder.map_err(|cause| error!(OutOfMemory, "could not start a thread: {cause}"))?);
+                        .push_back(Worker::start(scope, thread, move || encode_fully(&fork, layout, &share, first))?);
                 }
                 let Some(encoder) = encoders.pop_front() else { return Ok(()) };
                 outflow.send(canceller)?;
-                for encoded in encoder.join().unwrap_or_else(|payload| panic::resume_unwind(payload))? {
+                for encoded in encoder.join()? {
                     if taken == 1 {
                         outflow.send(canceller)?;
                     }

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 pub(in crate::parquet) use super::abi::CrcStamp;
 use super::abi::{BODY_THREADS, StampArgs};
 use super::{Packing, cpu};
-use crate::device::{Bytes, Output, Work, kernels, zeroed_vec};
 use crate::codec::{self, ChunkResult, CodecArgs};
+use crate::device::{Bytes, Output, Work, kernels, zeroed_vec};
 use crate::{Buffer, ChunkStatus, Codec, Result, Stream};
 
 kernels! {

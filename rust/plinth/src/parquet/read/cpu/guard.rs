@@ -10,6 +10,7 @@ use parquet::schema::types::SchemaDescriptor;
 use crate::Result;
 use crate::error::error;
 use crate::limits::TYPE_LEVELS;
+use crate::parquet::worker::Worker;
 
 /// A schema with no more stored levels than this is decoded on any thread.
 const USUAL_LEVELS: usize = 12;
@@ -26,11 +27,8 @@ pub(super) fn run<T: Send>(stored: &SchemaDescriptor, decode: impl FnOnce() -> R
     if stored.columns().iter().all(|leaf| leaf.path().parts().len() <= USUAL_LEVELS) {
         return guarded(decode);
     }
-    thread::scope(|scope| {
-        let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || guarded(decode));
-        let thread = thread.map_err(|cause| error!(OutOfMemory, "could not start a thread: {cause}"))?;
-        thread.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
-    })
+    let thread = thread::Builder::new().stack_size(STACK_BYTES);
+    thread::scope(|scope| Worker::start(scope, thread, move || guarded(decode))?.join())
 }
 
 /// Runs `decode`, and reports a panic in it as corrupt input, printing nothing.

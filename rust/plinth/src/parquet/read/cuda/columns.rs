@@ -4,6 +4,7 @@ use parquet::basic::Type as Physical;
 
 use super::paths::{self, Step};
 use crate::parquet::format::bodies::Packing;
+use crate::parquet::format::encodings::level_bits;
 use crate::parquet::read::abi::Stored;
 use crate::parquet::read::plan::{BatchPlan, ChunkPlan};
 use crate::{DataType, Result};
@@ -114,6 +115,6 @@ impl<'a> LeafChunk<'a> {
 
     /// The bits of a repetition level, and of a definition level.
     pub fn level_widths(&self) -> [u8; 2] {
-        [self.highest_repetition, self.highest_definition].map(|highest| (u8::BITS - highest.leading_zeros()) as u8)
+        [self.highest_repetition, self.highest_definition].map(level_bits)
     }
 }

@@ -21,16 +21,18 @@ mod headers;
 mod long_pages;
 mod nesting;
 mod outputs;
-mod page;
+mod page_header;
 mod pages;
 mod paths;
 mod pieces;
 mod prefetch;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod turns;
 mod waves;
 
-use std::{panic, thread};
+use std::thread;
 
 use self::columns::ColumnPlan;
 use self::fetch::Fetch;
@@ -39,7 +41,7 @@ pub(super) use self::prefetch::Prefetcher;
 use self::turns::Turns;
 use super::plan::{BatchPlan, ChunkPlan};
 use super::session::Session;
-use crate::error::error;
+use crate::parquet::worker::Worker;
 use crate::{Column, Result, Stream};
 
 pub(super) fn read(session: &Session, prefetcher: &Prefetcher, plan: &BatchPlan) -> Result<Vec<Column>> {
@@ -72,15 +74,13 @@ fn read_waves(
         let start = |wave| {
             let (fetch, stream) = (fetch(wave)?, stream.fork()?);
             let thread = thread::Builder::new().name("plinth-decode".into());
-            let decoder = thread.spawn_scoped(threads, move || decode(&stream, wave, fetch));
-            decoder.map_err(|cause| error!(OutOfMemory, "could not start a thread: {cause}"))
+            Worker::start(threads, thread, move || decode(&stream, wave, fetch))
         };
         let decoders = (0..last).map(start).collect::<Result<Vec<_>>>()?;
         let last_fetch = fetch(last)?;
         prefetcher.start_next(session, &upload_stream);
         let last = decode(stream, last, last_fetch);
-        let earlier = decoders.into_iter().map(|decoder| decoder.join().unwrap_or_else(|p| panic::resume_unwind(p)));
-        earlier.chain([last]).collect()
+        decoders.into_iter().map(Worker::join).chain([last]).collect()
     })
 }
 

@@ -76,7 +76,7 @@ impl<'a> Outputs<'a> {
 
     /// For each of some nodes and its last offset.
     fn allocate_offsets(&mut self, work: &mut Work<'_>, lasts: &[(usize, u64)]) -> Result<()> {
-        let width = |last| if i32::try_from(last).is_ok() { 4 } else { 8 };
+        let width = |last| Offsets::bytes_each(Offsets::must_be_wide(last));
         let sizes = lasts.iter().map(|&(index, last)| (index, (self.rows[index] + 1) * width(last)));
         // The kernels write the last offset with the last row, if there is one.
         let (empty, others) = sizes.partition(|&(index, _)| self.rows[index] == 0);

@@ -59,7 +59,7 @@ public final class ReadMetrics {
     return rowsSkippedByPageIndex;
   }
 
-  /** The rows that were read, and failed the filter. */
+  /** The rows that were read, and failed the filter or were deleted. */
   public long rowsFilteredOut() {
     return rowsFilteredOut;
   }

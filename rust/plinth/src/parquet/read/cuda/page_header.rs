@@ -6,14 +6,12 @@ use bytemuck::Zeroable;
 
 use super::columns::LeafChunk;
 use crate::error::error;
+use crate::parquet::format::numbers::{
+    BIT_PACKED, DATA_PAGE, DATA_PAGE_V2, DICTIONARY_PAGE, PLAIN, PLAIN_DICTIONARY, RLE, RLE_DICTIONARY,
+};
 use crate::parquet::read::abi::{Encoding, Levels, NONE, Page, PageHeader, Stored};
 use crate::parquet::read::rewrite::Scheme;
 use crate::{Error, Result, limits};
-
-/// The format's numbers for types of page.
-const DATA_PAGE: u32 = 0;
-const DICTIONARY_PAGE: u32 = 2;
-const DATA_PAGE_V2: u32 = 3;
 
 /// The format's encodings, by number.
 const ENCODINGS: [&str; 11] = [
@@ -29,11 +27,6 @@ const ENCODINGS: [&str; 11] = [
     "BYTE_STREAM_SPLIT",
     "ALP",
 ];
-const PLAIN: u32 = 0;
-const PLAIN_DICTIONARY: u32 = 2;
-const RLE: u32 = 3;
-const BIT_PACKED: u32 = 4;
-const RLE_DICTIONARY: u32 = 8;
 
 /// The parts of a page's body in its chunk.
 pub(super) struct Body {
@@ -45,12 +38,16 @@ pub(super) struct Body {
 }
 
 impl PageHeader {
+    fn kind(&self) -> i64 {
+        self.page_type.into()
+    }
+
     pub(super) fn is_dictionary(&self) -> bool {
-        self.page_type == DICTIONARY_PAGE
+        self.kind() == DICTIONARY_PAGE
     }
 
     pub(super) fn is_data(&self) -> bool {
-        matches!(self.page_type, DATA_PAGE | DATA_PAGE_V2)
+        matches!(self.kind(), DATA_PAGE | DATA_PAGE_V2)
     }
 
     /// The page without its spans. `dictionary` is the index of the chunk's, or `NONE`.
@@ -91,7 +88,7 @@ impl PageHeader {
         let levels = self.body..self.body + level_bytes;
         let values = levels.end..levels.end + stored;
         // Some writers flag a page of nulls as compressed, and give it no bytes to decompress.
-        let is_v2 = self.page_type == DATA_PAGE_V2;
+        let is_v2 = self.kind() == DATA_PAGE_V2;
         let is_compressed = stored > 0 && (!is_v2 || (self.is_compressed != 0 && chunk.stored.is_some()));
         let Some(packing) = chunk.packing.filter(|_| is_compressed) else {
             return Ok(Body { levels, values, plain_bytes: None });
@@ -101,11 +98,11 @@ impl PageHeader {
     }
 
     fn level_bytes(&self) -> [u32; 2] {
-        if self.page_type == DATA_PAGE_V2 { [self.repetition_bytes, self.definition_bytes] } else { [0; 2] }
+        if self.kind() == DATA_PAGE_V2 { [self.repetition_bytes, self.definition_bytes] } else { [0; 2] }
     }
 
     fn level_place(&self, width: u8, encoding: u32) -> Result<Levels> {
-        match (width, self.page_type, encoding) {
+        match (width, self.kind(), encoding.into()) {
             (0, ..) => Ok(Levels::Absent),
             (_, DATA_PAGE_V2, _) => Ok(Levels::Apart),
             (.., RLE) => Ok(Levels::Prefixed),
@@ -115,7 +112,7 @@ impl PageHeader {
     }
 
     fn value_encoding(&self, chunk: &LeafChunk<'_>, dictionary: u32) -> Result<Encoding> {
-        match (self.page_type, self.encoding) {
+        match (self.kind(), self.encoding.into()) {
             (DICTIONARY_PAGE, PLAIN | PLAIN_DICTIONARY) => Ok(Encoding::Entries),
             (DICTIONARY_PAGE, other) => Err(unsupported("a dictionary", other)),
             (_, PLAIN) => Ok(Encoding::Plain),
@@ -128,7 +125,7 @@ impl PageHeader {
     }
 }
 
-fn unsupported(what: &str, encoding: u32) -> Error {
+fn unsupported(what: &str, encoding: i64) -> Error {
     match ENCODINGS.get(encoding as usize) {
         Some(name) => error!(Unsupported, "the GPU does not read {what} encoded as {name}"),
         None => error!(Unsupported, "the GPU does not read {what} in the unknown encoding {encoding}"),
