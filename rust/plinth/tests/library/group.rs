@@ -1,5 +1,7 @@
 //! Grouped aggregation: known answers on every device, and a GPU against the CPU.
 
+use std::sync::Arc;
+
 use arrow_array::*;
 use arrow_buffer::i256;
 use plinth::Reduction::{Any, Count, Max, Mean, Min, Sum};
@@ -47,6 +49,27 @@ fn null_keys_make_groups_and_null_values_are_left_out() {
         "null 1 2 0 null null null null",
     ];
     streams().for_each(|stream| assert_eq!(answer(&stream, &query, &rows), wanted));
+}
+
+#[test]
+fn the_totals_of_many_columns_stay_apart_as_groups_are_added() {
+    let names = Vec::from_iter((0..40).map(|index| format!("c{index}")));
+    let rows = |count: i64| {
+        let column = |index| Arc::new(Int64Array::from_iter_values((0..count).map(|row| row + 100 * index))) as _;
+        RecordBatch::try_from_iter(names.iter().zip((0..).map(column))).unwrap()
+    };
+    let query = names[1..].iter().fold(by("c0"), |query, name| of(query, name, &[Max, Sum]));
+    let line = |row: i64| {
+        let results =
+            (1..40).map(|index| row + 100 * index).map(|it| format!(" {it} {}", it * (1 + i64::from(row < 3))));
+        format!("{row}{}", String::from_iter(results))
+    };
+    let mut wanted = Vec::from_iter((0..50).map(line));
+    wanted.sort();
+    for stream in streams() {
+        let batches = [3, 50].map(|count| on_device(&stream, &rows(count)));
+        assert_eq!(lines(&stream, &grouped(&stream, &query, &batches).unwrap()), wanted);
+    }
 }
 
 #[test]

@@ -14,7 +14,7 @@ mod page;
 mod repairs;
 mod streams;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 use std::sync::Arc;
 

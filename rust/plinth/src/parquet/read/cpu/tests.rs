@@ -23,7 +23,7 @@ use crate::{
 const ROWS: i32 = 300;
 
 /// A column of each layout, with nulls, in the Arrow types that an export gives.
-fn table() -> RecordBatch {
+pub fn table() -> RecordBatch {
     let rows = || (0..ROWS).map(|row| (row % 7 != 3).then_some(row - 100));
     let mut maps = MapBuilder::new(None, StringBuilder::new(), Int32Builder::new());
     for row in rows() {
@@ -49,12 +49,12 @@ fn table() -> RecordBatch {
     RecordBatch::try_from_iter_with_nullable(columns.map(|(name, column)| (name, column, true))).unwrap()
 }
 
-fn small_pages() -> WriterPropertiesBuilder {
+pub fn small_pages() -> WriterPropertiesBuilder {
     let pages = WriterProperties::builder().set_write_batch_size(25).set_data_page_row_count_limit(25);
     pages.set_max_row_group_row_count(Some(110))
 }
 
-fn write(table: &RecordBatch, properties: WriterPropertiesBuilder) -> Vec<u8> {
+pub fn write(table: &RecordBatch, properties: WriterPropertiesBuilder) -> Vec<u8> {
     let mut writer = ArrowWriter::try_new(Vec::new(), table.schema(), Some(properties.build())).unwrap();
     writer.write(table).unwrap();
     writer.into_inner().unwrap()
@@ -72,29 +72,33 @@ fn write_stored<T: stored::DataType>(column: &str, values: &[T::T]) -> Vec<u8> {
     file.into_inner().unwrap()
 }
 
-fn scan(file: &[u8], split: Split) -> Result<ScanBuilder> {
+pub fn scan(file: &[u8], split: Split) -> Result<ScanBuilder> {
     Ok(Scan::builder().add(&ParquetFile::open(Source::host(file.to_vec().into()).named("f"))?, split))
 }
 
-fn cpu_stream() -> Stream {
+pub fn cpu_stream() -> Stream {
     Device::builder().choice(DeviceChoice::Cpu).open().unwrap().new_stream().unwrap()
 }
 
-fn batches(scan: ScanBuilder) -> Result<Vec<Batch>> {
-    let mut reader = cpu_stream().read(&scan.build()?);
+pub fn batches(stream: &Stream, scan: ScanBuilder) -> Result<Vec<Batch>> {
+    let mut reader = stream.read(&scan.build()?);
     std::iter::from_fn(|| reader.next_batch().transpose()).collect()
 }
 
 fn read(scan: ScanBuilder) -> Result<RecordBatch> {
+    read_on(&cpu_stream(), scan)
+}
+
+pub fn read_on(stream: &Stream, scan: ScanBuilder) -> Result<RecordBatch> {
     let to_arrow = |batch: &Batch| {
-        let (schema, array) = cpu_stream().export(batch, &ExportOptions::default().wide_decimals(false)).unwrap();
+        let (schema, array) = stream.export(batch, &ExportOptions::default().wide_decimals(false)).unwrap();
         // SAFETY: both pairs of types are the C Data interface's structs.
         let data = unsafe {
             from_ffi(transmute::<ArrowArray, FFI_ArrowArray>(array), &transmute::<ArrowSchema, FFI_ArrowSchema>(schema))
         };
         RecordBatch::from(StructArray::from(data.unwrap()))
     };
-    let batches: Vec<_> = batches(scan)?.iter().map(to_arrow).collect();
+    let batches: Vec<_> = batches(stream, scan)?.iter().map(to_arrow).collect();
     Ok(concat_batches(&batches[0].schema(), &batches).unwrap())
 }
 
@@ -134,7 +138,7 @@ fn columns_come_in_the_callers_order() {
 #[test]
 fn strings_are_not_validated() {
     let file = write_stored::<stored::ByteArrayType>("binary x (STRING)", &[vec![0xff, b'a'].into()]);
-    let batch = batches(scan(&file, Split::All).unwrap()).unwrap().remove(0);
+    let batch = batches(&cpu_stream(), scan(&file, Split::All).unwrap()).unwrap().remove(0);
     assert_eq!(cpu_stream().to_vec(batch.columns()[0].values().unwrap()).unwrap(), [0xff, b'a']);
 }
 
@@ -175,7 +179,7 @@ fn any_changed_byte_gives_rows_or_a_typed_error_that_names_the_file() {
         for (at, byte) in (4..good.len()).flat_map(|at| [(at, 0x7f), (at, 0xff)]) {
             let mut file = good.clone();
             file[at] = byte;
-            let Err(error) = scan(&file, Split::All).and_then(batches) else { continue };
+            let Err(error) = scan(&file, Split::All).and_then(|scan| batches(&cpu_stream(), scan)) else { continue };
             assert!(matches!(error.kind(), ErrorKind::CorruptInput | ErrorKind::Unsupported), "byte {at}: {error}");
             assert!(error.message().starts_with("f: "), "byte {at}: {error}");
         }

@@ -15,7 +15,7 @@ const BLOCKS_A_CALL: usize = 16;
 
 /// Chunks that the transfer threads read arrive in *instalments* of about this many bytes, so that the first can be
 /// decompressed while the others travel. Unit tests have many of them in a small file.
-const INSTALMENT_BYTES: u64 = if cfg!(test) { 1000 } else { 64 << 20 };
+pub(super) const INSTALMENT_BYTES: u64 = if cfg!(test) { 1000 } else { 64 << 20 };
 
 /// Chunks that are on their way to the device.
 pub(super) struct Fetch {
