@@ -5,10 +5,9 @@
 //! alone. So where the memory ran out changes no result.
 
 use std::sync::Arc;
-use std::vec;
 
 use super::grouping::Grouping;
-use super::input::Input;
+use super::input::Inputs;
 use super::intake::Intake;
 use super::phases::{self, AggregateCall, Phase};
 use super::pieces::{MOST_LEVELS, Partitions, Piece, Queue};
@@ -61,7 +60,7 @@ struct Aggregate {
 }
 
 impl Node for Aggregate {
-    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut vec::IntoIter<Input>) -> Result<Operator> {
+    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut Inputs) -> Result<Operator> {
         let (node, task, mut sources) = (self.clone(), task.clone(), vec![Source::Rows(children.remove(0))]);
         Ok(Box::new(move || {
             while let Some(source) = sources.pop() {

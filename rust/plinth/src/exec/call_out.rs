@@ -1,11 +1,11 @@
 //! The operator that has the caller compute some columns.
 
+use std::iter;
 use std::sync::Arc;
-use std::{iter, vec};
 
 use super::chain::only;
 use super::filter::bind_condition;
-use super::input::{Given, Input};
+use super::input::{Given, Inputs};
 use super::plan::{Node, Operator, Plan};
 use super::rebatch;
 use super::sheet::Sheet;
@@ -16,8 +16,8 @@ use crate::expr::Bound;
 use crate::{Batch, Column, Expr, Reduction, Result, Schema, Stream};
 
 impl Plan {
-    /// Its own columns, and then the `results` that an [`Input::function`] makes of the columns named in `arguments`.
-    /// That is given each batch in turn, and gives as many rows, or one for them all.
+    /// Its own columns, and then the `results` that an [`Input::function`](crate::Input::function) makes of the columns
+    /// named in `arguments`. That is given each batch in turn, and gives as many rows, or one for them all.
     pub fn call_out(&self, arguments: impl IntoIterator<Item = impl AsRef<str>>, results: &Schema) -> Result<Self> {
         self.call_out_for(arguments, results, None)
     }
@@ -47,13 +47,8 @@ struct CallOut {
 }
 
 impl Node for CallOut {
-    fn start(
-        &self,
-        task: &Arc<Task>,
-        mut children: Vec<Operator>,
-        inputs: &mut vec::IntoIter<Input>,
-    ) -> Result<Operator> {
-        let Given::Function(mut compute) = Input::next_of(inputs)? else {
+    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, inputs: &mut Inputs) -> Result<Operator> {
+        let Given::Function(mut compute) = inputs.take()? else {
             return Err(error!(InvalidArgument, "an input has rows, where a function is needed"));
         };
         let (node, task, mut input) = (self.clone(), task.clone(), children.remove(0));

@@ -1,14 +1,14 @@
 //! The two ends of a shuffle. One task's rows are dealt into a stash, and others take some partitions of many stashes.
 
 use std::fmt::{self, Debug};
+use std::iter;
 use std::ops::Range;
 use std::sync::Arc;
-use std::{iter, vec};
 
 use parking_lot::Mutex;
 
 use super::chain::{later, nothing};
-use super::input::{Given, Input};
+use super::input::{Given, Inputs};
 use super::intake::Intake;
 use super::partition::{DEAL_BYTES, Dealer, Partitioning};
 use super::pieces::{Piece, Queue};
@@ -35,7 +35,7 @@ pub struct Stash {
     parts: Arc<Mutex<Vec<Vec<Piece>>>>,
 }
 
-/// Some rows for an [`Input::blocks`].
+/// Some rows for an [`Input::blocks`](crate::Input::blocks).
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Block {
@@ -89,7 +89,8 @@ impl Debug for Stash {
 }
 
 impl Plan {
-    /// Deals all the rows into the stash of an [`Input::stash`], which must be empty, and gives none.
+    /// Deals all the rows into the stash of an [`Input::stash`](crate::Input::stash), which must be empty, and gives
+    /// none.
     pub fn exchange(&self, partitioning: &Partitioning) -> Result<Self> {
         self.exchange_first(self.schema().fields().len(), partitioning)
     }
@@ -126,13 +127,8 @@ enum Rule {
 }
 
 impl Node for Exchange {
-    fn start(
-        &self,
-        task: &Arc<Task>,
-        mut children: Vec<Operator>,
-        inputs: &mut vec::IntoIter<Input>,
-    ) -> Result<Operator> {
-        let stash = match Input::next_of(inputs)? {
+    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, inputs: &mut Inputs) -> Result<Operator> {
+        let stash = match inputs.take()? {
             Given::Stash(stash) if stash.parts() == 0 && stash.keeper.device().is(task.stream.device()) => stash,
             _ => return Err(error!(InvalidArgument, "an exchange needs an empty stash of its device")),
         };

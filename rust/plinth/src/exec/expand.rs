@@ -1,10 +1,9 @@
 //! The operator that projects each row in several ways, as grouping sets do.
 
 use std::sync::Arc;
-use std::vec;
 
 use super::chain::in_turn;
-use super::input::Input;
+use super::input::Inputs;
 use super::plan::{Node, Operator, Plan};
 use super::task::Task;
 use crate::error::error;
@@ -35,7 +34,7 @@ struct Expand {
 }
 
 impl Node for Expand {
-    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut vec::IntoIter<Input>) -> Result<Operator> {
+    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut Inputs) -> Result<Operator> {
         let (node, task, mut input) = (self.clone(), task.clone(), children.remove(0));
         Ok(in_turn(move || Ok(input()?.map(|batch| node.clone().of_batch(task.clone(), batch)))))
     }

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::vec;
 
 use super::chain::in_turn;
-use super::input::Input;
+use super::input::Inputs;
 use super::plan::{Node, Operator, Plan};
 use super::sheet::Sheet;
 use super::task::{Parked, Task};
@@ -41,7 +40,7 @@ struct Explode {
 }
 
 impl Node for Explode {
-    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut vec::IntoIter<Input>) -> Result<Operator> {
+    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut Inputs) -> Result<Operator> {
         let (node, task, keeps_empty) = (self.clone(), task.clone(), self.keeps_empty);
         let mut placed =
             task.map(children.remove(0), |_| SCRATCH_BYTES, move |stream, batch| place(stream, batch, keeps_empty));

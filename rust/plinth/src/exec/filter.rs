@@ -2,9 +2,8 @@
 
 use std::slice;
 use std::sync::Arc;
-use std::vec;
 
-use super::input::Input;
+use super::input::Inputs;
 use super::plan::{Node, Operator, Plan};
 use super::task::Task;
 use crate::error::error;
@@ -43,7 +42,7 @@ struct Filter {
 }
 
 impl Node for Filter {
-    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut vec::IntoIter<Input>) -> Result<Operator> {
+    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut Inputs) -> Result<Operator> {
         let (mask, kept, scratch) = (self.mask.clone(), self.kept.clone(), self.mask.row_bytes() + PICK_BYTES);
         Ok(task.map(
             children.remove(0),

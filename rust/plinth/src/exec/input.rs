@@ -15,7 +15,7 @@ use crate::{Batch, Result, Scan, Schema, Stream};
 ///
 /// Its batches are on the run's device, or on the CPU, from where they are uploaded. Each is asked for when it is
 /// needed, on the thread that asked for a result.
-pub struct Input(pub(super) Given);
+pub struct Input(Given);
 
 pub(super) enum Given {
     Scan(Scan),
@@ -71,19 +71,37 @@ impl Input {
     pub fn function(compute: impl FnMut(Batch) -> Result<Batch> + Send + 'static) -> Self {
         Self(Given::Function(Box::new(compute)))
     }
-
-    pub(super) fn calls_back(&self) -> bool {
-        matches!(self.0, Given::Source(_) | Given::Blocks(_) | Given::Function(_))
-    }
-
-    pub(super) fn next_of(inputs: &mut vec::IntoIter<Self>) -> Result<Given> {
-        inputs.next().map(|input| input.0).ok_or_else(|| error!(InvalidArgument, "the plan needs more inputs"))
-    }
 }
 
 impl Debug for Input {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str("Input")
+    }
+}
+
+/// The inputs of one run that no node has taken yet.
+pub(super) struct Inputs(vec::IntoIter<Input>);
+
+impl Inputs {
+    pub fn new(inputs: impl IntoIterator<Item = Input>) -> Self {
+        Self(Vec::from_iter(inputs).into_iter())
+    }
+
+    /// Whether one of them may call into another language.
+    pub fn may_call_back(&self) -> bool {
+        let calls_back = |input: &Input| matches!(input.0, Given::Source(_) | Given::Blocks(_) | Given::Function(_));
+        self.0.as_slice().iter().any(calls_back)
+    }
+
+    pub fn take(&mut self) -> Result<Given> {
+        self.0.next().map(|input| input.0).ok_or_else(|| error!(InvalidArgument, "the plan needs more inputs"))
+    }
+
+    pub fn check_all_taken(&self) -> Result<()> {
+        match self.0.len() {
+            0 => Ok(()),
+            unused => Err(error!(InvalidArgument, "the plan has no use for {unused} of the inputs")),
+        }
     }
 }
 
@@ -98,8 +116,8 @@ impl Plan {
 struct Leaf(Schema);
 
 impl Node for Leaf {
-    fn start(&self, task: &Arc<Task>, _: Vec<Operator>, inputs: &mut vec::IntoIter<Input>) -> Result<Operator> {
-        let mut next: Operator = match Input::next_of(inputs)? {
+    fn start(&self, task: &Arc<Task>, _: Vec<Operator>, inputs: &mut Inputs) -> Result<Operator> {
+        let mut next: Operator = match inputs.take()? {
             Given::Scan(scan) => read(task.clone(), scan),
             Given::Batches(mut batches) => Box::new(move || batches.next().transpose()),
             Given::Source(source) => deliver(task.clone(), source),

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::vec;
 
-use super::input::Input;
+use super::input::Inputs;
 use super::plan::{Node, Operator, Plan};
 use super::task::Task;
 use crate::Result;
@@ -19,7 +18,7 @@ impl Plan {
 struct Limit(Range<u64>);
 
 impl Node for Limit {
-    fn start(&self, _: &Arc<Task>, mut children: Vec<Operator>, _: &mut vec::IntoIter<Input>) -> Result<Operator> {
+    fn start(&self, _: &Arc<Task>, mut children: Vec<Operator>, _: &mut Inputs) -> Result<Operator> {
         let (mut input, wanted, mut seen) = (children.pop().filter(|_| !self.0.is_empty()), self.0.clone(), 0u64);
         Ok(Box::new(move || {
             while let Some(batch) = input.as_mut().map_or(Ok(None), |input| input())? {

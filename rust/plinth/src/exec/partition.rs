@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::vec;
 
-use super::input::Input;
+use super::input::Inputs;
 use super::plan::{Node, Operator, Plan};
 use super::sort::{Order, SortKey};
 use super::task::Task;
@@ -77,7 +76,7 @@ struct Partition {
 }
 
 impl Node for Partition {
-    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut vec::IntoIter<Input>) -> Result<Operator> {
+    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut Inputs) -> Result<Operator> {
         let (dealer, added, dealt) = (self.dealer.clone(), self.added.clone(), AtomicU64::new(0));
         let deal = move |stream: &Stream, batch: &Batch| {
             let (rows, partitions) =

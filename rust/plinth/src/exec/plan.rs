@@ -2,14 +2,12 @@
 
 use std::fmt::{self, Debug};
 use std::sync::Arc;
-use std::vec;
 
 use parking_lot::Mutex;
 
-use super::input::Input;
+use super::input::{Input, Inputs};
 use super::metrics::{Meters, OperatorMetrics};
 use super::task::Task;
-use crate::error::error;
 use crate::limits::{deeper, deeper_on_this_stack};
 use crate::{Batch, Canceller, Error, Expr, Result, Schema, Stream};
 
@@ -43,8 +41,9 @@ struct Tree {
 
 /// What all the tasks of a plan share of one operator.
 pub(super) trait Node: Send + Sync {
-    /// Its operator for one task, given those of its children. A leaf takes the next of the `inputs`.
-    fn start(&self, task: &Arc<Task>, children: Vec<Operator>, inputs: &mut vec::IntoIter<Input>) -> Result<Operator>;
+    /// Its operator for one task, given those of its children. A leaf, a call-out or an exchange also takes
+    /// the next of the `inputs`.
+    fn start(&self, task: &Arc<Task>, children: Vec<Operator>, inputs: &mut Inputs) -> Result<Operator>;
 
     /// If it only drops rows and columns, the condition by which it drops rows.
     fn condition(&self) -> Option<&Expr> {
@@ -89,11 +88,11 @@ impl Plan {
         tree.node.condition().map(|condition| Filtered { input: &tree.children[0], condition, meters })
     }
 
-    fn start(&self, task: &Arc<Task>, inputs: &mut vec::IntoIter<Input>) -> Result<Operator> {
+    fn start(&self, task: &Arc<Task>, inputs: &mut Inputs) -> Result<Operator> {
         let children = self.tree.children.iter().map(|child| deeper(|| child.start(task, inputs)));
         let children = children.collect::<Result<_>>()?;
-        let (mut operator, task, meters) =
-            (self.tree.node.start(task, children, inputs)?, task.clone(), self.meters.clone());
+        let mut operator = self.tree.node.start(task, children, inputs)?;
+        let (task, meters) = (task.clone(), self.meters.clone());
         Ok(Box::new(move || {
             let step = || task.meters.measure(&meters, &mut operator);
             if task.calls_back { deeper_on_this_stack(step) } else { deeper(step) }
@@ -120,12 +119,10 @@ impl Stream {
     /// The plans that run on a device share its memory, and spill what does not fit. Give each its own stream.
     pub fn execute(&self, plan: &Plan, inputs: impl IntoIterator<Item = Input>) -> Result<Execution> {
         self.device().check_alive()?;
-        let mut inputs = Vec::from_iter(inputs).into_iter();
-        let task = Arc::new(Task::new(self, inputs.as_slice().iter().any(Input::calls_back)));
+        let mut inputs = Inputs::new(inputs);
+        let task = Arc::new(Task::new(self, inputs.may_call_back()));
         let root = plan.start(&task, &mut inputs)?;
-        if inputs.len() > 0 {
-            return Err(error!(InvalidArgument, "the plan has no use for {} of the inputs", inputs.len()));
-        }
+        inputs.check_all_taken()?;
         Ok(Execution::new(&task, root))
     }
 }

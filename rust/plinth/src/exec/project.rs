@@ -1,9 +1,8 @@
 //! The operator that computes columns.
 
 use std::sync::Arc;
-use std::vec;
 
-use super::input::Input;
+use super::input::Inputs;
 use super::plan::{Filtered, Node, Operator, Plan};
 use super::task::Task;
 use crate::expr::Bound;
@@ -33,7 +32,7 @@ struct Project {
 }
 
 impl Node for Project {
-    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut vec::IntoIter<Input>) -> Result<Operator> {
+    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut Inputs) -> Result<Operator> {
         let (exprs, schema, row_bytes) = (self.exprs.clone(), self.schema.clone(), self.exprs.row_bytes());
         Ok(task.map(
             children.remove(0),

@@ -2,9 +2,8 @@
 
 use std::slice;
 use std::sync::Arc;
-use std::vec;
 
-use super::input::Input;
+use super::input::Inputs;
 use super::plan::{Node, Operator, Plan};
 use super::task::Task;
 use crate::{Batch, Result, Stream};
@@ -19,7 +18,7 @@ impl Plan {
 struct Rebatch(u64);
 
 impl Node for Rebatch {
-    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut vec::IntoIter<Input>) -> Result<Operator> {
+    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut Inputs) -> Result<Operator> {
         Ok(within(task, children.remove(0), self.0))
     }
 }

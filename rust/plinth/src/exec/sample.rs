@@ -1,9 +1,8 @@
 //! The operator that thins rows out, so that bounds for a partitioning by range can be chosen from them.
 
 use std::sync::Arc;
-use std::vec;
 
-use super::input::Input;
+use super::input::Inputs;
 use super::plan::{Node, Operator, Plan};
 use super::task::Task;
 use crate::compute::rows;
@@ -26,7 +25,7 @@ struct Sample {
 }
 
 impl Node for Sample {
-    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut vec::IntoIter<Input>) -> Result<Operator> {
+    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut Inputs) -> Result<Operator> {
         let Self { count, schema } = self.clone();
         let thin = move |stream: &Stream, batch: &Batch| {
             let all = batch.rows().min(rows::MOST_ROWS);

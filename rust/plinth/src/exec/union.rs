@@ -1,10 +1,9 @@
 //! The operator that gives one input after another.
 
 use std::sync::Arc;
-use std::vec;
 
 use super::chain::all_of;
-use super::input::Input;
+use super::input::Inputs;
 use super::plan::{Node, Operator, Plan};
 use super::task::Task;
 use crate::error::error;
@@ -33,7 +32,7 @@ pub(super) fn common_schema(all: &[Plan], operator: &str) -> Result<Schema> {
 struct Union(Schema);
 
 impl Node for Union {
-    fn start(&self, _: &Arc<Task>, children: Vec<Operator>, _: &mut vec::IntoIter<Input>) -> Result<Operator> {
+    fn start(&self, _: &Arc<Task>, children: Vec<Operator>, _: &mut Inputs) -> Result<Operator> {
         let (schema, mut next) = (self.0.clone(), all_of(children));
         Ok(Box::new(move || next()?.map(|batch| batch.relabelled(&schema)).transpose()))
     }

@@ -5,7 +5,6 @@
 //! rows of one key, is built a chunk at a time, and the probing rows are read again for each chunk.
 
 use std::sync::Arc;
-use std::vec;
 
 use parking_lot::Mutex;
 
@@ -15,7 +14,7 @@ use super::not_in::Sought;
 use super::table::{JoinTable, Marks, new_marks};
 use crate::compute::join::INDEX_BYTES;
 use crate::exec::chain::{all_of, in_turn, later, nothing};
-use crate::exec::input::Input;
+use crate::exec::input::Inputs;
 use crate::exec::intake::Intake;
 use crate::exec::partition::DEAL_BYTES;
 use crate::exec::pieces::{MOST_LEVELS, Partitions, Piece, Queue};
@@ -52,7 +51,7 @@ struct JoinNode {
 type SharedTables = Mutex<Vec<(Device, JoinTable)>>;
 
 impl Node for JoinNode {
-    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut vec::IntoIter<Input>) -> Result<Operator> {
+    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut Inputs) -> Result<Operator> {
         let (joiner, tables) = (Joiner { task: task.clone(), join: self.join.clone() }, self.tables.clone());
         let (built, probing) = (children.remove(usize::from(!self.builds_left)), children.remove(0));
         Ok(later(move || {

@@ -4,12 +4,11 @@
 //! still to come goes before it. So each step sorts and gives all the rows up to that one.
 
 use std::sync::Arc;
-use std::vec;
 
 use super::{Order, SortKey};
 use crate::compute::keys::Key;
 use crate::compute::sort;
-use crate::exec::input::Input;
+use crate::exec::input::Inputs;
 use crate::exec::intake::Intake;
 use crate::exec::plan::{Node, Operator, Plan};
 use crate::exec::task::{Parked, Task};
@@ -35,7 +34,7 @@ struct Merge {
 }
 
 impl Node for Merge {
-    fn start(&self, task: &Arc<Task>, children: Vec<Operator>, _: &mut vec::IntoIter<Input>) -> Result<Operator> {
+    fn start(&self, task: &Arc<Task>, children: Vec<Operator>, _: &mut Inputs) -> Result<Operator> {
         let renamed = |mut next: Operator| -> Operator {
             let schema = self.schema.clone();
             Box::new(move || next()?.map(|batch| batch.relabelled(&schema)).transpose())

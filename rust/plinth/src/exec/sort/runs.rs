@@ -4,13 +4,13 @@
 //! spill, and the runs are merged at the end.
 
 use std::sync::Arc;
-use std::{mem, slice, vec};
+use std::{mem, slice};
 
 use super::merge::merge;
 use super::{Order, SortKey};
 use crate::Result;
 use crate::exec::chain::{later, nothing, only};
-use crate::exec::input::Input;
+use crate::exec::input::Inputs;
 use crate::exec::intake::Intake;
 use crate::exec::pieces::Queue;
 use crate::exec::plan::{Node, Operator, Plan};
@@ -46,7 +46,7 @@ struct Sort {
 }
 
 impl Node for Sort {
-    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut vec::IntoIter<Input>) -> Result<Operator> {
+    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut Inputs) -> Result<Operator> {
         let (node, task, input) = (self.clone(), task.clone(), children.remove(0));
         Ok(later(move || node.sort(&task, Intake::new(node.thinned(&task, input)))))
     }

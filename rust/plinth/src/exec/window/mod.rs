@@ -7,12 +7,12 @@
 mod frames;
 mod measures;
 
+use std::slice;
 use std::sync::Arc;
-use std::{slice, vec};
 
 use self::frames::{Edge, Frames};
 use self::measures::Measure;
-use super::input::Input;
+use super::input::Inputs;
 use super::intake::Intake;
 use super::plan::{Node, Operator, Plan};
 use super::sort::{Order, SortKey};
@@ -70,7 +70,7 @@ struct Carried {
 }
 
 impl Node for Arc<Window> {
-    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut vec::IntoIter<Input>) -> Result<Operator> {
+    fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut Inputs) -> Result<Operator> {
         let (window, task, mut intake, mut carried) =
             (self.clone(), task.clone(), Intake::new(children.remove(0)), None);
         Ok(Box::new(move || {
