@@ -4,7 +4,7 @@
 
 use serde::Deserialize;
 
-use super::folds::Fold;
+use super::aggregate::Fold;
 use super::window::WindowCall;
 use super::{AggregateCall, Join, JoinKind, Partitioning, Phase, Plan, SortKey};
 use crate::error::error;

@@ -3,16 +3,16 @@
 
 use serde::Deserialize;
 
-use super::sheet::Sheet;
 use crate::compute::group::Groups;
 use crate::compute::keys::Key;
 use crate::compute::{KeyIndex, KeyRows, encodings, nested, rows, sort};
 use crate::error::error;
+use crate::exec::sheet::Sheet;
 use crate::{Column, DataType, Reduction, Result, Stream};
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Fold {
+pub(in crate::exec) enum Fold {
     /// Of a value and a boolean: the first or the last state whose boolean is true.
     First,
     Last,

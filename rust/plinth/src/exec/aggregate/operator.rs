@@ -7,13 +7,13 @@
 use std::sync::Arc;
 
 use super::grouping::Grouping;
-use super::input::Inputs;
-use super::intake::Intake;
 use super::phases::{self, AggregateCall, Phase};
-use super::pieces::{MOST_LEVELS, Partitions, Piece, Queue};
-use super::plan::{Node, Operator, Plan};
-use super::task::{Parked, Task};
 use crate::compute::group::GroupTable;
+use crate::exec::input::Inputs;
+use crate::exec::intake::Intake;
+use crate::exec::pieces::{MOST_LEVELS, Partitions, Piece, Queue};
+use crate::exec::plan::{Node, Operator, Plan};
+use crate::exec::task::{Parked, Task};
 use crate::memory::{Spill, Spillable};
 use crate::{Batch, Expr, Field, Reduction, Result, Scalar, Schema, Stream};
 

@@ -68,7 +68,7 @@ impl AggregateCall {
         Self { name: name.into(), reduction, values: Values::Buffered(values), overflow: Overflow::Raise }
     }
 
-    pub(super) fn fold(name: impl Into<String>, fold: Fold, states: Expr) -> Self {
+    pub(in crate::exec) fn fold(name: impl Into<String>, fold: Fold, states: Expr) -> Self {
         Self { values: Values::States(fold, states), ..Self::count_rows(name) }
     }
 

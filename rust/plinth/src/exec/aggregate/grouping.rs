@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::slice;
 use std::sync::Arc;
 
-use super::filter::bind_condition;
 use super::folds::Fold;
 use crate::compute::group::{Aggregate, GroupTable, Layout, Rows};
 use crate::error::error;
+use crate::exec::filter::bind_condition;
 use crate::expr::Bound;
 use crate::{Batch, Column, DataType, Expr, Field, Reduction, Result, Schema, Stream};
 
