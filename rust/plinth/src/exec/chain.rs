@@ -1,8 +1,9 @@
-//! Operators that are made of others, one after another.
+//! Combinators, which make operators of batches and of other operators.
 
 use super::plan::Operator;
-use crate::{Batch, Result};
+use crate::{Batch, Result, Schema};
 
+/// An operator with no batches.
 pub(super) fn nothing() -> Operator {
     Box::new(|| Ok(None))
 }
@@ -28,10 +29,15 @@ pub(super) fn in_turn(mut next: impl FnMut() -> Result<Option<Operator>> + Send 
     })
 }
 
-/// The same for a list.
+/// The batches of each of some operators, in their order.
 pub(super) fn all_of(operators: impl IntoIterator<Item = Operator, IntoIter: Send + 'static>) -> Operator {
     let mut left = operators.into_iter();
     in_turn(move || Ok(left.next()))
+}
+
+/// An input's batches under a schema that has their types, and other names.
+pub(super) fn relabelled(mut input: Operator, schema: Schema) -> Operator {
+    Box::new(move || input()?.map(|batch| batch.relabelled(&schema)).transpose())
 }
 
 /// The operator that `start` gives when the first batch is asked for.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::chain::all_of;
+use super::chain::{all_of, relabelled};
 use super::input::Inputs;
 use super::plan::{Node, Operator, Plan};
 use super::task::Task;
@@ -33,7 +33,6 @@ struct Union(Schema);
 
 impl Node for Union {
     fn start(&self, _: &Arc<Task>, children: Vec<Operator>, _: &mut Inputs) -> Result<Operator> {
-        let (schema, mut next) = (self.0.clone(), all_of(children));
-        Ok(Box::new(move || next()?.map(|batch| batch.relabelled(&schema)).transpose()))
+        Ok(relabelled(all_of(children), self.0.clone()))
     }
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::{Order, SortKey};
 use crate::compute::keys::Key;
 use crate::compute::sort;
+use crate::exec::chain::relabelled;
 use crate::exec::input::Inputs;
 use crate::exec::intake::Intake;
 use crate::exec::plan::{Node, Operator, Plan};
@@ -35,11 +36,8 @@ struct Merge {
 
 impl Node for Merge {
     fn start(&self, task: &Arc<Task>, children: Vec<Operator>, _: &mut Inputs) -> Result<Operator> {
-        let renamed = |mut next: Operator| -> Operator {
-            let schema = self.schema.clone();
-            Box::new(move || next()?.map(|batch| batch.relabelled(&schema)).transpose())
-        };
-        Ok(merge(task, &self.order, children.into_iter().map(renamed).collect()))
+        let inputs = children.into_iter().map(|child| relabelled(child, self.schema.clone()));
+        Ok(merge(task, &self.order, inputs.collect()))
     }
 }
 
