@@ -22,8 +22,8 @@ impl Plan {
         self.call_out_for(arguments, results, None)
     }
 
-    /// The same, but perhaps only for the rows where a condition is true, in batches of at most some bytes. The others
-    /// have nulls.
+    /// The same, with an optional condition and size. The function is then given only the rows where the condition is
+    /// true, in batches of at most that many bytes, and the other rows get nulls.
     pub(super) fn call_out_for(
         &self,
         arguments: impl IntoIterator<Item = impl AsRef<str>>,
@@ -90,12 +90,8 @@ impl CallOut {
             iter::from_fn(|| pieces().transpose()).map(|piece| compute(piece?)).collect::<Result<Vec<_>>>()?;
         task.step(scratch, &[], |stream| {
             if results.is_empty() {
-                return self
-                    .results
-                    .fields()
-                    .iter()
-                    .map(|it| Column::nulls(stream, it.data_type(), batch.rows()))
-                    .collect();
+                let fields = self.results.fields().iter();
+                return fields.map(|field| Column::nulls(stream, field.data_type(), batch.rows())).collect();
             }
             let sheet =
                 Sheet::new(stream, "chosen", &mask).with("count", &stream.inclusive_scan(&mask, Reduction::Sum)?);

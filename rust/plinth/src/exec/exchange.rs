@@ -19,7 +19,7 @@ use crate::compute::{Pieces, unpacked_bytes};
 use crate::error::error;
 use crate::{Batch, Canceller, Result, Schema, Stream};
 
-/// The most rows that are dealt at once, which bounds the scratch and the host memory that packing them takes.
+/// The most bytes that are dealt at once, which bounds the scratch and the host memory that packing them takes.
 const MOST_PART_BYTES: u64 = 256 << 20;
 /// Packing takes this many times some rows' bytes.
 const PACKING_COPIES: u64 = 5;
@@ -30,7 +30,7 @@ const PACKING_COPIES: u64 = 5;
 /// They are in *parts*, each of which has some rows of every partition.
 #[derive(Clone)]
 pub struct Stash {
-    keeper: Stream,
+    spill_stream: Stream,
     first_turn: u32,
     parts: Arc<Mutex<Vec<Vec<Piece>>>>,
 }
@@ -49,7 +49,7 @@ impl Stream {
     /// An empty stash, which uses this stream to spill and to pack. Many may share one. Rows that take turns start
     /// `first_turn` partitions further on in it.
     pub fn stash(&self, first_turn: u32) -> Stash {
-        Stash { keeper: self.clone(), first_turn, parts: Arc::default() }
+        Stash { spill_stream: self.clone(), first_turn, parts: Arc::default() }
     }
 }
 
@@ -72,7 +72,7 @@ impl Stash {
     pub fn pack(&self, part: usize, partitions: Range<u32>) -> Result<Vec<Vec<u8>>> {
         let pieces = self.pieces(part, partitions)?;
         let bytes = PACKING_COPIES * pieces.iter().map(Piece::bytes).sum::<u64>();
-        self.keeper.with_memory(bytes, &[], &Canceller::new(), |stream| Piece::pack(stream, &pieces))
+        self.spill_stream.with_memory(bytes, &[], &Canceller::new(), |stream| Piece::pack(stream, &pieces))
     }
 
     fn pieces(&self, part: usize, partitions: Range<u32>) -> Result<Vec<Piece>> {
@@ -129,7 +129,7 @@ enum Rule {
 impl Node for Exchange {
     fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, inputs: &mut Inputs) -> Result<Operator> {
         let stash = match inputs.take()? {
-            Given::Stash(stash) if stash.parts() == 0 && stash.keeper.device().is(task.stream.device()) => stash,
+            Given::Stash(stash) if stash.parts() == 0 && stash.spill_stream.device().is(task.stream.device()) => stash,
             _ => return Err(error!(InvalidArgument, "an exchange needs an empty stash of its device")),
         };
         let (node, task, rows) = (self.clone(), task.clone(), Intake::new(children.remove(0)));
@@ -158,7 +158,7 @@ impl Rule {
 
 fn fill(task: &Task, stash: &Stash, dealer: &Dealer, kept: &[usize], mut rows: Intake) -> Result<()> {
     let mut dealt = u64::from(stash.first_turn);
-    while let Some(mut rest) = rows.next_ample(task)? {
+    while let Some(mut rest) = rows.next_coalesced(task)? {
         let most = (task.share() / 4 / PACKING_COPIES).min(MOST_PART_BYTES);
         let mut first = rest.split_first(((most as f64 / rest.row_bytes.max(1.0)) as u64).max(1));
         rows.give_back(vec![rest]);
@@ -168,7 +168,7 @@ fn fill(task: &Task, stash: &Stash, dealer: &Dealer, kept: &[usize], mut rows: I
                     1 => Pieces { batch: stream.concat_batches(&[batch.pick(kept)])?, ends: vec![batch.rows()] },
                     count => stream.deal(&batch.pick(kept), &dealer.partitions_of(stream, batch, dealt)?, count)?,
                 };
-                Ok(Piece::all_of(&stash.keeper, pieces))
+                Ok(Piece::all_of(&stash.spill_stream, pieces))
             })?;
             dealt += part.iter().map(|piece| piece.rows).sum::<u64>();
             stash.parts.lock().push(part);
@@ -194,7 +194,7 @@ pub(super) fn read(task: Arc<Task>, schema: Schema, mut next: Blocks) -> Operato
                     unpacked = unpacked.saturating_add(unpacked_bytes(&bytes)?);
                     packed.extend(bytes);
                 }
-                Some(Block::Stashed(stash, _)) if !stash.keeper.device().is(task.stream.device()) => {
+                Some(Block::Stashed(stash, _)) if !stash.spill_stream.device().is(task.stream.device()) => {
                     return Err(error!(InvalidArgument, "a stash is of another device"));
                 }
                 Some(Block::Stashed(stash, partitions)) => {

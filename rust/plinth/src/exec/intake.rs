@@ -26,18 +26,19 @@ impl Intake {
         self.input.is_none() && self.unread.is_empty()
     }
 
+    /// Puts rows back in front of the rest.
     pub fn give_back(&mut self, batches: Vec<Parked>) {
         batches.into_iter().rev().filter(|batch| !batch.is_empty()).for_each(|batch| self.unread.push_front(batch));
     }
 
-    /// The next rows that weigh at most `most`, with `more` for each, or else one row. Afterwards it knows whether
-    /// those were the last.
-    pub fn take(&mut self, task: &Task, more: f64, mut most: u64) -> Result<Vec<Parked>> {
+    /// The next rows that fit in `most` bytes, counting `scratch` more for each, or else one row. It reads ahead, so
+    /// afterwards [`Self::has_ended`] says whether those were the last.
+    pub fn take(&mut self, task: &Task, scratch: f64, mut most: u64) -> Result<Vec<Parked>> {
         let mut taken = Vec::new();
         while let Some(mut next) = self.next(task)? {
-            let fitting = (most as f64 / (next.row_bytes + more).max(1.0)) as u64;
+            let fitting = (most as f64 / (next.row_bytes + scratch).max(1.0)) as u64;
             let first = next.split_first(fitting.max(taken.is_empty().into()));
-            most = most.saturating_sub(first.weight(more));
+            most = most.saturating_sub(first.bytes_with(scratch));
             taken.extend((!first.is_empty()).then_some(first));
             if !next.is_empty() {
                 self.unread.push_front(next);
@@ -48,12 +49,12 @@ impl Intake {
     }
 
     /// The next batch, joined to those after it while they are small, so that they share their launches.
-    pub fn next_ample(&mut self, task: &Task) -> Result<Option<Parked>> {
+    pub fn next_coalesced(&mut self, task: &Task) -> Result<Option<Parked>> {
         let (ample, mut small, mut bytes) = (AMPLE_BATCH_BYTES.min(task.share() / 32), Vec::new(), 0);
         while (small.is_empty() || bytes < ample)
             && let Some(next) = self.next(task)?
         {
-            bytes += next.weight(0.0);
+            bytes += next.bytes_with(0.0);
             if !small.is_empty() && bytes > 2 * ample {
                 self.unread.push_front(next);
             } else {

@@ -38,7 +38,7 @@ enum Operator {
         start: u64,
         end: u64,
     },
-    /// It gives buffers.
+    /// Always the partial phase, which gives buffers.
     Aggregate {
         input: usize,
         keys: Named,
@@ -103,7 +103,7 @@ struct JoinMessage {
     input: usize,
     #[serde(with = "KindMessage")]
     kind: JoinKind,
-    /// Each side's, and whether they are null-safe.
+    /// For each key, its left and right expressions, and whether it is null-safe.
     keys: Vec<(usize, usize, bool)>,
     condition: Option<usize>,
     builds_left: bool,

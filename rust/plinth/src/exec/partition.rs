@@ -79,8 +79,8 @@ impl Node for Partition {
     fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut Inputs) -> Result<Operator> {
         let (dealer, added, dealt) = (self.dealer.clone(), self.added.clone(), AtomicU64::new(0));
         let deal = move |stream: &Stream, batch: &Batch| {
-            let (rows, partitions) =
-                (batch.rows(), dealer.partitions_of(stream, batch, dealt.load(Ordering::Relaxed))?);
+            let rows = batch.rows();
+            let partitions = dealer.partitions_of(stream, batch, dealt.load(Ordering::Relaxed))?;
             let numbers =
                 Batch::new(added.clone(), rows, vec![Column::new(DataType::Int32, rows, partitions.clone(), None)?])?;
             let pieces = stream.deal(&batch.beside(&numbers)?, &partitions, dealer.count)?;

@@ -31,11 +31,11 @@ struct Whole {
 }
 
 impl Piece {
-    /// Each of some pieces. Their memory comes free with the last. If they spill, they do so on the `keeper`.
-    pub fn all_of(keeper: &Stream, pieces: Pieces) -> Vec<Self> {
+    /// A handle to each piece of a batch. Its memory is freed when the last of them is dropped.
+    pub fn all_of(spill_stream: &Stream, pieces: Pieces) -> Vec<Self> {
         let (schema, row_bytes) = (pieces.batch.schema().clone(), pieces.batch.row_bytes());
         let sizes = Vec::from_iter(pieces.rows().map(|rows| rows.end - rows.start));
-        let whole = Arc::new(Whole { pieces: Spillable::new(keeper, pieces), schema, row_bytes });
+        let whole = Arc::new(Whole { pieces: Spillable::new(spill_stream, pieces), schema, row_bytes });
         sizes.into_iter().enumerate().map(|(place, rows)| Self { whole: whole.clone(), place, rows }).collect()
     }
 
@@ -54,10 +54,9 @@ impl Piece {
         }
         let packed = stream.pack(&resident)?;
         let bytes = stream.to_vec(packed.bytes())?;
-        places
-            .into_iter()
-            .zip(packed.ranges())
-            .for_each(|(place, own)| all[place] = bytes[own.start as usize..own.end as usize].to_vec());
+        for (place, own) in places.into_iter().zip(packed.ranges()) {
+            all[place] = bytes[own.start as usize..own.end as usize].to_vec();
+        }
         Ok(all)
     }
 
@@ -128,11 +127,12 @@ impl Queue {
             taken.extend(self.pieces.pop_front());
         }
         self.bytes -= total;
-        task.step(2 * total, &[], |stream| join(stream, &schema, &taken)).map(Some)
+        task.step(2 * total, &[], |stream| concat(stream, &schema, &taken)).map(Some)
     }
 }
 
-fn join(stream: &Stream, schema: &Schema, pieces: &[Piece]) -> Result<Batch> {
+/// One batch with the rows of some pieces, in order. Spilled pieces that adjoin are unpacked together.
+fn concat(stream: &Stream, schema: &Schema, pieces: &[Piece]) -> Result<Batch> {
     let (mut batches, mut packed) = (Vec::new(), Vec::new());
     for piece in pieces {
         if let Some(resident) = piece.fetch(&mut packed)? {
@@ -154,13 +154,13 @@ pub(super) struct Partitions {
 }
 
 impl Partitions {
-    /// As many as leave a batch of these bytes in pieces that are worth listing.
+    /// For rows of unknown total size: as many as cut a batch of `batch_bytes` into pieces that are not tiny.
     pub fn new(level: u32, batch_bytes: u64) -> Self {
         const PIECE_BYTES: u64 = 64 << 10;
         Self::of_count(level, (batch_bytes / PIECE_BYTES).max(16))
     }
 
-    /// About so many, where it is known how many the rows need.
+    /// For rows that are known to need about `count`.
     pub fn of_count(level: u32, count: u64) -> Self {
         Self { level, queues: vec![Queue::default(); count.clamp(4, 256) as usize] }
     }
@@ -175,11 +175,11 @@ impl Partitions {
         self.queues.iter_mut().zip(pieces).for_each(|(queue, piece)| queue.push(piece));
     }
 
-    /// Nobody knew how many partitions the rows would need, so most are small. This gives the lengths of runs of them
-    /// that have at most `bytes` together, with `more` for each row, or else are one alone.
-    pub fn runs(&self, more: f64, bytes: u64) -> Vec<usize> {
+    /// Their number was chosen before the rows were known, so most are small. This groups neighbours into runs that
+    /// fit in `bytes`, counting `scratch` more for each row, and gives the runs' lengths. A larger one is a run alone.
+    pub fn runs(&self, scratch: f64, bytes: u64) -> Vec<usize> {
         let (mut runs, mut total) = (Vec::new(), 0);
-        for weight in self.queues.iter().map(|queue| queue.bytes + (queue.rows() as f64 * more) as u64) {
+        for weight in self.queues.iter().map(|queue| queue.bytes + (queue.rows() as f64 * scratch) as u64) {
             total += weight;
             match runs.last_mut() {
                 Some(length) if total <= bytes => *length += 1,

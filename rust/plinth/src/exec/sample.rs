@@ -29,7 +29,7 @@ impl Node for Sample {
         let Self { count, schema } = self.clone();
         let thin = move |stream: &Stream, batch: &Batch| {
             let all = batch.rows().min(rows::MOST_ROWS);
-            // An odd step is less likely to be in time with the rows.
+            // An odd step is less likely to match a period in the rows.
             let step = (all / count) | 1;
             let (count, weights) = (all / step, vec![step; (all / step) as usize]);
             let mut columns =

@@ -13,6 +13,7 @@ use crate::{Batch, Buffer, Canceller, Column, Error, ErrorKind, Result, Stream};
 /// What a step takes whatever its rows: tables, flags and the smallest hash table.
 const STEP_BYTES: u64 = 16 << 10;
 
+/// One run of a plan, which all of its operators share.
 pub(super) struct Task {
     pub stream: Stream,
     pub canceller: Canceller,
@@ -20,6 +21,7 @@ pub(super) struct Task {
     pub failed_row: Arc<Mutex<Option<Batch>>>,
     /// Whether an input may call into another language.
     pub calls_back: bool,
+    /// Counts it among the tasks that share the device, for as long as it lives.
     _enrolment: Enrolment,
 }
 
@@ -58,20 +60,22 @@ impl Task {
         self.canceller.wait_for(|patience| lock.try_lock_for(patience))
     }
 
+    /// Lets a batch spill while it waits to be worked on.
     pub fn park(&self, batch: Batch) -> Parked {
         let (rows, row_bytes) = (0..batch.rows(), batch.row_bytes());
         Parked { batch: Spillable::new(&self.stream, batch), rows, row_bytes }
     }
 
-    /// Does one step on the rows of some parked batches, which needs their bytes again and `more` for each row.
+    /// Does one step on the rows of some parked batches, which reserves their bytes again, and `scratch` bytes for
+    /// each row.
     pub fn step_on<T>(
         &self,
         parked: &[Parked],
-        more: f64,
+        scratch: f64,
         mut work: impl FnMut(&Stream, &[Batch]) -> Result<T>,
     ) -> Result<T> {
         let needed = Vec::from_iter(parked.iter().map(|each| &each.batch as &dyn Handle));
-        let outcome = self.step(parked.iter().map(|each| each.weight(more)).sum(), &needed, |stream| {
+        let outcome = self.step(parked.iter().map(|each| each.bytes_with(scratch)).sum(), &needed, |stream| {
             work(stream, &parked.iter().map(|each| each.lock(stream)).collect::<Result<Vec<_>>>()?)
         });
         outcome.map_err(Error::without_row)
@@ -97,8 +101,8 @@ impl Task {
         })
     }
 
-    /// An operator that gives what `work` makes of each part of its input, unless that has no rows. A row's work takes
-    /// `bytes_for` its own bytes.
+    /// An operator that gives what `work` makes of each part of its input, unless that has no rows. Given the bytes of
+    /// a row, `bytes_for` estimates those that the work takes for it.
     pub fn map(
         self: &Arc<Self>,
         mut input: Operator,
@@ -154,9 +158,11 @@ impl Parked {
         Self { rows: first, ..self.clone() }
     }
 
-    /// Takes off as many of the first rows as one step can work on, given the bytes that it needs for each and for
-    /// all. If memory runs out even so, it tries half as many. If a row overflows, it takes those before, so that a
-    /// limit which they satisfy never meets the error.
+    /// Takes off as many of the first rows as one step can work on, and gives what `work` makes of them. The step
+    /// reserves `row_bytes` for each row, and `other_bytes` once.
+    ///
+    /// If memory runs out even so, it tries half as many. If a row overflows, it takes those before, so that a limit
+    /// which they satisfy never meets the error.
     pub fn take_part<T>(
         &mut self,
         task: &Task,
@@ -185,7 +191,7 @@ impl Parked {
         }
     }
 
-    /// Takes off the first rows, of about `bytes`, or as many of them as `work` gives back.
+    /// Has `work` copy some of the first rows, which have about `bytes`. Only the rows that it copies are taken off.
     pub fn take_first(
         &mut self,
         task: &Task,
@@ -201,8 +207,8 @@ impl Parked {
         outcome
     }
 
-    /// About their bytes, with `more` for each row.
-    pub fn weight(&self, more: f64) -> u64 {
-        (self.len() as f64 * (self.row_bytes + more)) as u64
+    /// About the bytes of its rows, plus `scratch` bytes for each.
+    pub fn bytes_with(&self, scratch: f64) -> u64 {
+        (self.len() as f64 * (self.row_bytes + scratch)) as u64
     }
 }

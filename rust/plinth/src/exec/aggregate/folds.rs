@@ -13,17 +13,20 @@ use crate::{Column, DataType, Reduction, Result, Stream};
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(in crate::exec) enum Fold {
-    /// Of a value and a boolean: the first or the last state whose boolean is true.
+    /// A state is a value and a boolean. It keeps the first whose boolean is true.
     First,
+    /// The same, keeping the last.
     Last,
-    /// Of a value and a key: the last state that has the least or the greatest key.
+    /// A state is a value and a key. It keeps the last of those with the least key.
     MinBy,
+    /// The same for the greatest key.
     MaxBy,
-    /// Of doubles: a count, the means of one or two variables, and sums of the products of their distances from those.
-    /// Two variables have that of both, and then perhaps that of each with itself.
+    /// A state is doubles: `n, mean, m2` for one variable, and for two `n, mean_x, mean_y, co_moment`, perhaps followed
+    /// by `m2_x, m2_y`. Those after the means are sums of products of deviations from them.
     Moments,
-    /// Of lists: all their elements in order, or each distinct one once.
+    /// A state is a list. It keeps all their elements, in order.
     List,
+    /// The same, keeping each distinct element once.
     Set,
 }
 
@@ -75,26 +78,26 @@ fn pick(stream: &Stream, states: &Column, groups: &Groups, is_candidate: &Column
     stream.gather(states, &groups.reduce(stream, &sheet.compute("if(is_candidate, row, null)")?, end)?)
 }
 
-/// Distances are taken from one of the means, so that equal values have exactly none.
+/// Deviations are taken from a pivot, the least of a group's means, so that those of equal values are exactly zero.
 fn merge_moments(stream: &Stream, states: &Column, groups: &Groups) -> Result<Column> {
     let fields = (0..states.children().len()).map(|place| rows::field_of(stream, states, place));
     let fields = fields.collect::<Result<Vec<_>>>()?;
     let (own, total) = (Sheet::new(stream, "n", &fields[0]), groups.reduce(stream, &fields[0], Reduction::Sum)?);
     let sum = |sheet: Sheet<'_>, terms| groups.reduce(stream, &sheet.compute(terms)?, Reduction::Sum);
     let or_zero = |column: &Column| Sheet::new(stream, "a", column).compute("coalesce(a, 0D)");
-    let (variables, mut merged, mut distances) =
-        (1 + usize::from(fields.len() > 3), vec![or_zero(&total)?], Vec::new());
+    let variables: usize = if fields.len() > 3 { 2 } else { 1 };
+    let (mut merged, mut deviations) = (vec![or_zero(&total)?], Vec::new());
     for means in &fields[1..=variables] {
         let means = own.with("mean", means).compute("if(n > 0, mean, null)")?;
         let pivots = groups.reduce(stream, &means, Reduction::Min)?;
         let own = own.with("mean", &means).with("pivot", &groups.spread(stream, &pivots)?);
         let sums = Sheet::new(stream, "sum", &sum(own.clone(), "n * (mean - pivot)")?).with("n", &total);
         let shifts = sums.compute("try_divide(sum, n)")?;
-        distances.push(own.with("shift", &groups.spread(stream, &shifts)?).compute("mean - pivot - shift")?);
+        deviations.push(own.with("shift", &groups.spread(stream, &shifts)?).compute("mean - pivot - shift")?);
         merged.push(sums.with("pivot", &pivots).with("shift", &shifts).compute("coalesce(pivot + shift, 0D)")?);
     }
     for (products, (a, b)) in fields[1 + variables..].iter().zip([(0, variables - 1), (0, 0), (1, 1)]) {
-        let own = own.with("products", products).with("a", &distances[a]).with("b", &distances[b]);
+        let own = own.with("products", products).with("a", &deviations[a]).with("b", &deviations[b]);
         merged.push(or_zero(&sum(own, "products + n * a * b")?)?);
     }
     Column::structs(groups.count, merged.into_iter().map(|field| ("", field)), None)

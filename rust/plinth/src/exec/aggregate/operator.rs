@@ -119,7 +119,7 @@ impl<'a> Pass<'a> {
         match source {
             Source::Rows(input) => {
                 let mut batches = Intake::new(input);
-                let next = || batches.next_ample(task);
+                let next = || batches.next_coalesced(task);
                 pass.take_in(next, grouping.row_bytes(), |stream, table, rows| {
                     let selection = grouping.select(stream, rows)?;
                     let counted = selection.as_ref().filter(|_| !filter_meters.is_empty());

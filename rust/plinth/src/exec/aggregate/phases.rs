@@ -88,7 +88,8 @@ impl Phase {
     }
 }
 
-/// A grouping, and the named expressions that make the phase's output of its columns. They call each by its place.
+/// Lowers a phase to a grouping, and a projection that makes the phase's output of the grouping's columns. The
+/// projection names those by their places: `0`, `1` and so on.
 pub(super) fn plan(
     phase: Phase,
     schema: &Schema,
@@ -117,7 +118,7 @@ pub(super) fn plan(
         planner.add(call, schema).map_err(|error| error.at(format_args!("aggregate {:?}", call.name)))?;
     }
     let mut builder = GroupingBuilder::new(schema, filter, &keys, planner.values)?;
-    for Wanted { call, reduction, values, data_type, divisor, earlier_overflows } in planner.results {
+    for PlannedResult { call, reduction, values, data_type, divisor, earlier_overflows } in planner.results {
         if let (Values::States(fold, _), Some(states)) = (&call.values, values) {
             builder.add_fold(&call.name, *fold, states)?;
             continue;
@@ -139,7 +140,7 @@ pub(super) fn plan(
 }
 
 /// A result of the grouping. It names values by their places.
-struct Wanted<'a> {
+struct PlannedResult<'a> {
     call: &'a AggregateCall,
     reduction: Reduction,
     values: Option<usize>,
@@ -152,7 +153,7 @@ struct Planner<'a> {
     phase: Phase,
     key_count: usize,
     values: Vec<(&'a str, Expr)>,
-    results: Vec<Wanted<'a>>,
+    results: Vec<PlannedResult<'a>>,
     outputs: Vec<(String, Expr)>,
 }
 
@@ -271,7 +272,7 @@ impl<'a> Planner<'a> {
         data_type: DataType,
     ) -> Expr {
         let values = values.map(|values| self.values_at(call, values));
-        self.results.push(Wanted { call, reduction, values, data_type, divisor: None, earlier_overflows: None });
+        self.results.push(PlannedResult { call, reduction, values, data_type, divisor: None, earlier_overflows: None });
         col((self.key_count + self.results.len() - 1).to_string())
     }
 

@@ -20,7 +20,7 @@ pub(super) struct BoundJoin {
     pub condition: Option<(Bound, Picked)>,
     pub output: Picked,
     pub gives_pairs: bool,
-    /// Whether it is a null-aware anti join that has kept its key.
+    /// Whether it is a null-aware anti join that was not rewritten as a nested loop.
     pub is_not_in: bool,
     pub batch_bytes: Option<u64>,
 }
@@ -31,6 +31,7 @@ pub(super) struct Side {
     pub remainder: Remainder,
 }
 
+/// Which of a side's rows the join gives on their own, beside any pairs.
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub(super) enum Remainder {
     Nothing,
@@ -62,8 +63,8 @@ impl BoundJoin {
             }
         }
         let roles = if join.builds_left { [BUILT, PROBE] } else { [PROBE, BUILT] };
-        let (both, output) =
-            (Picked::all(roles[0], left).beside(Picked::all(roles[1], right)), output_of(&sides, roles, gives_pairs));
+        let both = Picked::all(roles[0], left).beside(Picked::all(roles[1], right));
+        let output = output_of(&sides, roles, gives_pairs);
         let bind = |condition: &Expr| {
             let inputs =
                 both.named(both.schema().roots_of(&condition.columns())).map_err(|error| error.at("filter"))?;
@@ -79,6 +80,10 @@ impl BoundJoin {
             is_not_in: join.kind == JoinKind::NullAwareAnti,
             batch_bytes: join.batch_bytes,
         })
+    }
+
+    pub fn has_keys(&self) -> bool {
+        !self.null_safe.is_empty()
     }
 
     /// Whether it must look at each pair of rows whose keys are equal.

@@ -11,19 +11,20 @@ use crate::exec::chain::nothing;
 use crate::exec::plan::Operator;
 use crate::exec::task::{Parked, Task};
 
-/// What the built side has for keys. That of two sets of rows together is the greater of theirs.
+/// What `not in` must know of the built side's keys. The variants are in order, so two batches together have the
+/// greater of their two.
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
-pub(super) enum Sought {
+pub(super) enum BuiltKeys {
     /// No rows, or it is another kind of join. So no row is screened out.
     Nothing,
-    /// A null matches any of them.
+    /// Some keys, none of them null. A probing row whose key is null matches them, and is screened out.
     Values,
-    /// Every row matches it.
+    /// A null key. Every probing row matches it, and is screened out.
     Null,
 }
 
-impl Sought {
-    pub fn among(task: &Task, join: &BoundJoin, built: &Parked) -> Result<Self> {
+impl BuiltKeys {
+    pub fn of(task: &Task, join: &BoundJoin, built: &Parked) -> Result<Self> {
         if !join.is_not_in || built.is_empty() {
             return Ok(Self::Nothing);
         }

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::Join;
 use super::bound::{BUILT, BoundJoin, PROBE, Remainder};
-use super::not_in::Sought;
+use super::not_in::BuiltKeys;
 use super::table::{JoinTable, Marks, new_marks};
 use crate::compute::join::INDEX_BYTES;
 use crate::exec::chain::{all_of, in_turn, later, nothing};
@@ -22,7 +22,7 @@ use crate::exec::plan::{Node, Operator, Plan};
 use crate::exec::task::{Parked, Task};
 use crate::{Device, Result};
 
-/// This many bytes of rows and index can be numbered in 32 bits.
+/// A table of at most this size has few enough rows to number them in 32 bits.
 const MOST_TABLE_BYTES: u64 = 64 << 30;
 
 impl Plan {
@@ -85,7 +85,7 @@ impl Joiner {
             built.give_back(rows);
             return Ok(None);
         }
-        let table = self.table_of(rows)?.of_all_rows(&self.task)?;
+        let table = self.table_of(rows)?.with_screening(&self.task)?;
         tables.push((device.clone(), table.clone()));
         Ok(Some(table))
     }
@@ -93,16 +93,16 @@ impl Joiner {
     /// The sides of a null-aware anti join as those of a plain one. The built side is always read to its end first.
     fn screened(&self, built: Intake, probing: Operator) -> (Operator, Operator) {
         let mut built = self.copies_of(built);
-        let (Self { task, join }, sought) = (self.clone(), Arc::new(Mutex::new(Sought::Nothing)));
-        let (this, so_far) = (self.clone(), sought.clone());
+        let (Self { task, join }, built_keys) = (self.clone(), Arc::new(Mutex::new(BuiltKeys::Nothing)));
+        let (this, so_far) = (self.clone(), built_keys.clone());
         let watched = move || {
             let Some(batch) = built()? else { return Ok(None) };
             let (found, mut so_far) =
-                (Sought::among(&this.task, &this.join, &this.task.park(batch.clone()))?, so_far.lock());
+                (BuiltKeys::of(&this.task, &this.join, &this.task.park(batch.clone()))?, so_far.lock());
             *so_far = found.max(*so_far);
             Ok(Some(batch))
         };
-        (Box::new(watched), later(move || Ok(sought.lock().screen(&task, &join, probing))))
+        (Box::new(watched), later(move || Ok(built_keys.lock().screen(&task, &join, probing))))
     }
 
     /// Joins rows that have been dealt `level` times.
@@ -114,15 +114,14 @@ impl Joiner {
             return Ok(all_of([table.probe(task, probing), table.finish(task)]));
         }
         built.give_back(first);
-        if join.null_safe.is_empty() {
+        if !join.has_keys() {
             let built = Queue::of(task, self.copies_of(built), self.batch_bytes())?;
-            return Ok(
-                self.in_chunks(built, Queue::of(task, self.copies_of(Intake::new(probing)), self.batch_bytes())?)
-            );
+            let probing = Queue::of(task, self.copies_of(Intake::new(probing)), self.batch_bytes())?;
+            return Ok(self.in_chunks(built, probing));
         }
         let size = self.batch_bytes();
-        let (builts, probings) =
-            (self.deal(BUILT, built, level, size)?, self.deal(PROBE, Intake::new(probing), level, size)?);
+        let builts = self.deal(BUILT, built, level, size)?;
+        let probings = self.deal(PROBE, Intake::new(probing), level, size)?;
         let runs = builts.runs(self.index_bytes(), task.share() / 8);
         let (builts, probings) = (builts.into_queues(&runs), probings.into_queues(&runs));
         let (this, all_rows) = (self.clone(), builts.iter().map(Queue::rows).sum::<u64>());
@@ -143,7 +142,7 @@ impl Joiner {
 
     fn deal(&self, side: usize, mut rows: Intake, level: u32, size: u64) -> Result<Partitions> {
         let (task, keys, mut partitions) = (&self.task, &self.join.sides[side].keys, Partitions::new(level, size));
-        while let Some(mut parked) = rows.next_ample(task)? {
+        while let Some(mut parked) = rows.next_coalesced(task)? {
             let row_bytes = parked.row_bytes + keys.row_bytes() + DEAL_BYTES;
             while !parked.is_empty() {
                 let pieces = parked.take_part(task, row_bytes, 0, None, |stream, part| {

@@ -12,7 +12,7 @@ use crate::{Batch, Buffer, Column, Error, ErrorKind, Result, Schema, Stream};
 
 /// A larger batch would be no quicker.
 const USUAL_BATCH_BYTES: u64 = 1 << 30;
-/// The lists of a batch's rows.
+/// What the lists of rows to gather take, for each row of a batch.
 const LISTED_BYTES: f64 = 16.0;
 
 /// Some columns of the two sides.
@@ -80,7 +80,8 @@ impl Picked {
 pub(super) fn in_windows(
     task: &Arc<Task>,
     mut places: Range<u64>,
-    (row_bytes, batch_bytes): (f64, Option<u64>),
+    row_bytes: f64,
+    batch_bytes: Option<u64>,
     needed: Vec<Box<dyn Handle + Send>>,
     work: impl Fn(&Stream, Range<u64>, &Room) -> Result<Option<Batch>> + Send + 'static,
 ) -> Operator {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::Join;
 use super::bound::{BUILT, BoundJoin, PROBE, Remainder};
-use super::not_in::Sought;
+use super::not_in::BuiltKeys;
 use super::output::{Picked, Taken, in_windows};
 use crate::compute::join::{INDEX_BYTES, JoinIndex, PROBE_BYTES, Pairs, ProbeRows, without_nulls};
 use crate::compute::{Room, rows};
@@ -25,9 +25,10 @@ pub struct JoinTable {
     rows: Parked,
     index: Spillable<JoinIndex>,
     is_unique: bool,
-    /// Those of its rows where there is a condition, and otherwise those of their keys' ids.
+    /// Which built rows have matched. There is a mark for each row if the join has a condition, and otherwise for each
+    /// distinct key.
     marks: Option<Marks>,
-    sought: Sought,
+    built_keys: BuiltKeys,
 }
 
 /// Booleans that are set in place. Setting one again changes nothing, so a step that failed may be repeated.
@@ -40,7 +41,7 @@ impl Stream {
         let (left, right) = if join.builds_left { (built.schema(), probing) } else { (probing, built.schema()) };
         let (join, task) = (Arc::new(BoundJoin::new(join, left, right)?), Task::new(self, false));
         let rows = task.park(task.adopt(built.clone())?);
-        JoinTable::build(&task, &join, rows)?.of_all_rows(&task)
+        JoinTable::build(&task, &join, rows)?.with_screening(&task)
     }
 
     /// The rows that a batch of the other side gives. Its pairs come in the order of its own rows, and then of the
@@ -78,12 +79,12 @@ impl JoinTable {
         })?;
         let (is_unique, index) = (index.is_unique(), Spillable::new(&task.stream, index));
         let marks = new_marks(task, join, BUILT, rows.len())?;
-        Ok(Self { join: join.clone(), rows, index, is_unique, marks, sought: Sought::Nothing })
+        Ok(Self { join: join.clone(), rows, index, is_unique, marks, built_keys: BuiltKeys::Nothing })
     }
 
-    /// The same, where it has all of the built side, and so can screen the probing rows itself.
-    pub(super) fn of_all_rows(self, task: &Task) -> Result<Self> {
-        Ok(Self { sought: Sought::among(task, &self.join, &self.rows)?, ..self })
+    /// Has a table that holds all of the built side screen the probing rows of a `not in` itself.
+    pub(super) fn with_screening(self, task: &Task) -> Result<Self> {
+        Ok(Self { built_keys: BuiltKeys::of(task, &self.join, &self.rows)?, ..self })
     }
 
     /// All that the rows of an input give. It is not read if that must be nothing.
@@ -91,14 +92,14 @@ impl JoinTable {
         if self.rows.is_empty() && !self.join.gives_alone(PROBE) {
             return nothing();
         }
-        let input = self.sought.screen(task, &self.join, input);
+        let input = self.built_keys.screen(task, &self.join, input);
         let (table, task, mut intake) = (self.clone(), task.clone(), Intake::new(input));
         in_turn(move || {
-            let Some(mut rest) = intake.next_ample(&task)? else { return Ok(None) };
+            let Some(mut rest) = intake.next_coalesced(&task)? else { return Ok(None) };
             let fitting = (task.share() / 8) as f64 / (table.join.sides[PROBE].keys.row_bytes() + PROBE_BYTES);
             let rows = rest.split_first((fitting as u64).clamp(1, rows::MOST_ROWS));
             intake.give_back(vec![rest]);
-            // There each row makes one pair, whether it matches or not.
+            // With unique keys and no condition, each row makes one pair whether it matches or not, and needs no mark.
             let is_in_place = table.is_unique && table.join.gives_pairs && table.join.condition.is_none();
             let marks = if is_in_place { None } else { new_marks(&task, &table.join, PROBE, rows.len())? };
             let pairs = table.pairs(&task, rows.clone(), marks.clone())?;
@@ -130,10 +131,10 @@ impl JoinTable {
             })?;
         let (places, found) = (0..found.places, Spillable::new(&task.stream, found));
         needed.push(Box::new(found.clone()));
-        Ok(in_windows(task, places, (row_bytes, join.batch_bytes), needed, move |stream, window, room| {
+        Ok(in_windows(task, places, row_bytes, join.batch_bytes, needed, move |stream, window, room| {
             let index = table.index.lock(stream)?.clone();
             let pairs = index.pairs(stream, &*found.lock(stream)?, window)?;
-            table.give_pairs((&own_task, stream), &rows.lock(stream)?, pairs, &marks, room)
+            table.give_pairs(&own_task, stream, &rows.lock(stream)?, pairs, &marks, room)
         }))
     }
 
@@ -146,7 +147,8 @@ impl JoinTable {
 
     fn give_pairs(
         &self,
-        (task, stream): (&Task, &Stream),
+        task: &Task,
+        stream: &Stream,
         probe: &Batch,
         mut pairs: Pairs,
         marks: &Option<Marks>,
@@ -189,14 +191,14 @@ impl JoinTable {
     /// What some rows of a side give of their own. It reads their marks only when it runs.
     pub(super) fn remainder(&self, task: &Arc<Task>, side: usize, rows: Parked, marks: Option<Marks>) -> Operator {
         let (table, Some(own_marks)) = (self.clone(), marks.clone()) else { return nothing() };
-        let are_of_ids = side == BUILT && self.join.condition.is_none();
+        let marks_keys = side == BUILT && self.join.condition.is_none();
         let mut needed = handles([&rows], [&marks]);
-        needed.extend(are_of_ids.then(|| Box::new(self.index.clone()) as _));
+        needed.extend(marks_keys.then(|| Box::new(self.index.clone()) as _));
         let nulls = self.schema().fields().iter().filter_map(|field| field.data_type().byte_width()).sum::<u64>();
-        let sizes = (rows.row_bytes.max(nulls as f64), self.join.batch_bytes);
-        in_windows(task, 0..rows.len(), sizes, needed, move |stream, window: Range<u64>, room| {
+        let (row_bytes, batch_bytes) = (rows.row_bytes.max(nulls as f64), self.join.batch_bytes);
+        in_windows(task, 0..rows.len(), row_bytes, batch_bytes, needed, move |stream, window: Range<u64>, room| {
             let (batch, marks) = (rows.lock(stream)?.slice(window.clone())?, own_marks.lock(stream)?.clone());
-            let marks = match are_of_ids {
+            let marks = match marks_keys {
                 true => table.index.lock(stream)?.marks_of_rows(stream, &marks, window)?,
                 false => marks.slice(window)?,
             };
@@ -228,7 +230,7 @@ impl Debug for JoinTable {
     }
 }
 
-/// Those of some rows of a side, unless it has no remainder.
+/// Cleared marks for some rows of a side. A side that has no remainder needs none.
 pub(super) fn new_marks(task: &Task, join: &BoundJoin, side: usize, rows: u64) -> Result<Option<Marks>> {
     let make = || task.step(rows / 8, &[], |stream| Ok(Spillable::new(&task.stream, rows::no_marks(stream, rows)?)));
     (join.sides[side].remainder != Remainder::Nothing).then(make).transpose()

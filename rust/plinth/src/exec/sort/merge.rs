@@ -74,7 +74,7 @@ struct Head {
 impl Head {
     /// Once half of its rows have gone it takes more, or the frontier would soon be its last.
     fn top_up(&mut self, task: &Task, scratch: f64, most: u64) -> Result<()> {
-        if self.rest.has_ended() || self.rows.as_ref().is_some_and(|rows| rows.weight(scratch) >= most / 2) {
+        if self.rest.has_ended() || self.rows.as_ref().is_some_and(|rows| rows.bytes_with(scratch) >= most / 2) {
             return Ok(());
         }
         self.rest.give_back(Vec::from_iter(self.rows.take()));

@@ -16,7 +16,7 @@ use crate::exec::pieces::Queue;
 use crate::exec::plan::{Node, Operator, Plan};
 use crate::exec::task::Task;
 
-/// A larger run would sort no faster, and this many bytes of rows can be numbered in 32 bits.
+/// A larger run would sort no faster, and one of this size has few enough rows to number them in 32 bits.
 const MOST_RUN_BYTES: u64 = 16 << 30;
 /// The runs that are merged at once.
 const FAN_IN: usize = 32;
@@ -76,9 +76,9 @@ impl Sort {
         while !intake.has_ended() {
             let held = intake.take(task, scratch, most())?;
             let Some(first) = held.first() else { return Ok(nothing()) };
-            let (more, rows) =
-                (scratch + if held.len() > 1 { first.row_bytes } else { 0.0 }, held.iter().map(|it| it.len()));
-            let has_shrunk = rows.sum::<u64>() / 4 > self.wanted;
+            // Several batches are copied into one first.
+            let more = scratch + if held.len() > 1 { first.row_bytes } else { 0.0 };
+            let has_shrunk = held.iter().map(|it| it.len()).sum::<u64>() / 4 > self.wanted;
             let run =
                 task.step_on(&held, more, |stream, batches| self.order.first_rows(stream, batches, self.wanted))?;
             drop(held);

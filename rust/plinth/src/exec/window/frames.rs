@@ -20,9 +20,9 @@ pub(super) enum Edge {
     /// Around the rows that equal its own in order.
     PeersStart,
     PeersEnd,
-    /// Before the first row whose one key of order reaches its value in a column, or after the last that is within
-    /// that.
+    /// The start of a range frame: before the first row whose key of order reaches the bound in this column.
     Reaching(String),
+    /// The end of a range frame: after the last row whose key of order is within the bound in this column.
     Within(String),
 }
 
@@ -36,14 +36,15 @@ impl Edge {
     }
 }
 
-/// Edges are columns of `uint32`s.
+/// Finds the edges of the frames of one batch, each as a column of `uint32` row numbers.
 pub(super) struct Frames<'a> {
     pub stream: &'a Stream,
     pub batch: &'a Batch,
-    /// Each `row`, and the `first` of its partition and the one `after` that.
+    /// Has the columns `row`, its number, and `first` and `after`, where its partition starts and ends.
     pub sheet: Sheet<'a>,
     /// A number for the partition, and then the keys of order.
     keys: Vec<Key>,
+    /// Where each row's peers start and end, once a frame has asked.
     peers: [OnceCell<Column>; 2],
 }
 

@@ -9,19 +9,19 @@ use crate::exec::sheet::Sheet;
 use crate::expr::Node;
 use crate::{Column, DataType, Expr, Reduction, Result, Schema, col};
 
-/// Those that name a column count its values that are not null.
+/// Each gives a count. One that names a column counts the values in the frame that are not null.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Measure {
     Rows,
-    /// Counts the rows that come before their peers.
+    /// Counts the rows that are the first of their peers, as a dense rank does.
     Leaders,
     Count(String),
     /// It is null where it overflows.
     Sum(String),
     Min(String),
     Max(String),
-    /// That of a population.
+    /// The population variance.
     Variance(String),
     /// A value counted from 1 or back from -1, or null if there are fewer. Unless it `skips_nulls`, those count too.
     Nth {
@@ -55,7 +55,7 @@ impl Measure {
     }
 
     /// Whether the later rows of a partition need only the results of the last earlier one.
-    pub fn can_run_over(&self, frame: &[Edge; 2]) -> bool {
+    pub fn can_carry_over(&self, frame: &[Edge; 2]) -> bool {
         match (self, frame) {
             (Self::Variance(_) | Self::Nth { place: ..-1 | 2.., .. }, _) => false,
             (Self::Rows, [Edge::PartitionStart, Edge::PeersStart]) => true,
@@ -118,9 +118,15 @@ impl Measure {
         Ok((values.validity().is_some() || *values.data_type() == DataType::Null).then(|| values.clone()))
     }
 
-    /// Its `own` results, where the first partition has had some `rows` already. The last of those had the `earlier`
-    /// ones.
-    pub fn after(&self, frames: &Frames<'_>, own: &[Column], rows: u64, earlier: &[Column]) -> Result<Vec<Column>> {
+    /// Corrects its `own` results for a part whose first partition began in earlier parts. Those had so many `rows` of
+    /// it, and the last of them had the `earlier` results.
+    pub fn with_carry(
+        &self,
+        frames: &Frames<'_>,
+        own: &[Column],
+        rows: u64,
+        earlier: &[Column],
+    ) -> Result<Vec<Column>> {
         let (stream, sheet) = (frames.stream, frames.sheet.with("count", &own[0]));
         if let Self::Rows = self {
             return Ok(vec![sheet.compute(&format!("count + if(first = 0, {rows}, 0)"))?]);

@@ -71,8 +71,8 @@ struct Carried {
 
 impl Node for Arc<Window> {
     fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, _: &mut Inputs) -> Result<Operator> {
-        let (window, task, mut intake, mut carried) =
-            (self.clone(), task.clone(), Intake::new(children.remove(0)), None);
+        let (window, task) = (self.clone(), task.clone());
+        let (mut intake, mut carried) = (Intake::new(children.remove(0)), None);
         Ok(Box::new(move || {
             let Some((part, goes_on)) = window.next_part(&task, &mut intake)? else { return Ok(None) };
             let batch;
@@ -131,7 +131,7 @@ impl Window {
             Ok(stream.download_table::<u32>(&count)?[0].into())
         };
         Ok(match before_last(&keys[..self.partitioning])? {
-            0 if !self.calls.iter().all(|call| call.measure.can_run_over(&call.frame)) => (0, false),
+            0 if !self.calls.iter().all(|call| call.measure.can_carry_over(&call.frame)) => (0, false),
             0 if self.calls.iter().any(|call| call.measure.looks_at_peers(&call.frame)) => (before_last(&keys)?, true),
             0 => (batch.rows() - 1, true),
             whole => (whole, false),
@@ -140,13 +140,13 @@ impl Window {
 
     fn results(&self, stream: &Stream, batch: &Batch, carried: Option<&Carried>) -> Result<Batch> {
         rows::check_count(batch.rows(), "measure")?;
-        let (frames, mut columns) =
-            (Frames::new(stream, batch, &self.keys_of(stream, batch)?, self.partitioning)?, Vec::new());
+        let frames = Frames::new(stream, batch, &self.keys_of(stream, batch)?, self.partitioning)?;
+        let mut columns = Vec::new();
         for WindowCall { measure, frame, .. } in &self.calls {
             let own = measure.over(&frames, frame)?;
             columns.extend(match carried {
                 Some(Carried { rows, results }) => {
-                    measure.after(&frames, &own, *rows, &results.columns()[columns.len()..])?
+                    measure.with_carry(&frames, &own, *rows, &results.columns()[columns.len()..])?
                 }
                 None => own,
             });
