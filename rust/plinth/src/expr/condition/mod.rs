@@ -1,13 +1,20 @@
-//! Judging a boolean expression by summaries of its columns, with no rows.
+//! Judges a boolean expression by summaries of its columns, with no rows, so that a scan can skip what cannot pass.
+//!
+//! This is interval analysis. An [`Extent`] bounds each column, and every operation maps the values that are `Possible`
+//! for its operands to those for its result.
+
+mod extent;
+mod possible;
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap};
 
+pub(crate) use self::extent::Extent;
+use self::extent::uncast;
+use self::possible::{Interval, Possible};
 use super::Expr;
 use super::check::Checker;
-use super::extent::{Extent, uncast};
 use super::number::Value;
-use super::possible::{Possible, Span};
 use super::tree::{Comparison, Junction};
 use super::typed::{Constant, Operation, Set, Term};
 use super::types::Class;
@@ -21,7 +28,7 @@ const MOST_REPEATED_PARTS: u64 = 16;
 /// A boolean expression that has met its schema. Its methods take an [`Extent`] for each of the schema's fields.
 pub(crate) struct Condition(Term);
 
-/// What may happen if a condition is evaluated for some rows. What is false here cannot.
+/// What may happen if a condition is evaluated for some rows. A flag that is false is a guarantee.
 #[derive(Clone, Copy)]
 pub(crate) struct Verdict {
     pub may_pass: bool,
@@ -41,7 +48,7 @@ impl Verdict {
     }
 }
 
-/// Says whether a column surely lacks a value of its stored type.
+/// Says whether a column surely lacks a value of its stored type, as a dictionary or a Bloom filter can.
 pub(crate) type Lacks<'a> = &'a mut dyn FnMut(usize, Scalar) -> bool;
 
 impl Condition {
@@ -263,12 +270,12 @@ fn stored_value(extents: &[Extent], side: &Term, value: Value<'_>) -> Option<(us
 
 /// How much of the range of `a - b` is negative, for numbers that have such a range.
 fn share_below(a: Possible<'_>, b: Possible<'_>) -> Option<f64> {
-    let ends = |span: Span<'_>| match (span.low, span.high) {
+    let ends = |interval: Interval<'_>| match (interval.low, interval.high) {
         (Value::Exact(low), Value::Exact(high)) => Some((low as f64, high as f64)),
         (Value::Float(low), Value::Float(high)) => Some((low, high)),
         _ => None,
     };
-    let ((a_low, a_high), (b_low, b_high)) = (ends(a.span?)?, ends(b.span?)?);
+    let ((a_low, a_high), (b_low, b_high)) = (ends(a.interval?)?, ends(b.interval?)?);
     let share = (b_high - a_low) / (a_high - a_low + b_high - b_low);
     share.is_finite().then(|| share.clamp(0.0, 1.0))
 }

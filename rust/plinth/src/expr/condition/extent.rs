@@ -1,9 +1,9 @@
 //! What is known of a column's values without reading them.
 
-use super::calendar::ticks_in_day;
-use super::number::{self, Value};
-use super::possible::{Possible, Span};
-use super::types::{Class, scale_of};
+use super::possible::{Interval, Possible};
+use crate::expr::calendar::ticks_in_day;
+use crate::expr::number::{self, Value};
+use crate::expr::types::{Class, scale_of};
 use crate::{DataType, Decimal, Scalar};
 
 /// A summary of some rows of a column. Each flag says what there may be.
@@ -31,10 +31,10 @@ impl Extent {
     /// Its values as those of the type `to`.
     pub(super) fn possible(&self, to: &DataType) -> Possible<'_> {
         let stated = self.bounds.as_ref().and_then(|(min, max)| {
-            Some(Span { low: self.converted(Value::of(min)?, to)?, high: self.converted(Value::of(max)?, to)? })
+            Some(Interval { low: self.converted(Value::of(min)?, to)?, high: self.converted(Value::of(max)?, to)? })
         });
         Possible {
-            span: self.has_values.then(|| stated.unwrap_or_else(|| Span::of_column(to))),
+            interval: self.has_values.then(|| stated.unwrap_or_else(|| Interval::of_column(to))),
             nan: self.has_values && self.has_nans && Class::of(&self.data_type) == Class::Float,
             null: self.has_nulls,
             overflow: false,

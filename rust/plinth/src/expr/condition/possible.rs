@@ -6,23 +6,23 @@
 use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
-use super::number::{self, Scaling, Value};
-use super::tree::{Arithmetic, Part, Pattern};
-use super::types::{Class, column_range, exact_range};
 use crate::DataType;
+use crate::expr::number::{self, Scaling, Value};
+use crate::expr::tree::{Arithmetic, Part, Pattern};
+use crate::expr::types::{Class, column_range, exact_range};
 
-/// As the high end of a span, it is above every string.
+/// As the high end of an interval, it is above every string.
 const ENDLESS: Value<'static> = Value::Null;
 const NAN: Value<'static> = Value::Float(f64::NAN);
 
 /// The values from `low` to `high`, both included.
 #[derive(Clone, Copy)]
-pub(super) struct Span<'a> {
+pub(super) struct Interval<'a> {
     pub low: Value<'a>,
     pub high: Value<'a>,
 }
 
-impl<'a> Span<'a> {
+impl<'a> Interval<'a> {
     /// Every value of a type but NaN.
     fn of_type(data_type: &DataType) -> Self {
         match Class::of(data_type) {
@@ -56,7 +56,7 @@ impl<'a> Span<'a> {
         }
     }
 
-    /// Whether some value of this span has this order to some value of the other.
+    /// Whether some value of this interval has this order to some value of the other.
     fn can_have(self, wanted: Ordering, other: Self) -> bool {
         match wanted {
             Ordering::Less => order(self.low, other.high).is_lt(),
@@ -76,7 +76,7 @@ fn order(a: Value<'_>, b: Value<'_>) -> Ordering {
 /// What an expression may give in some rows. The default is nothing at all.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Possible<'a> {
-    pub span: Option<Span<'a>>,
+    pub interval: Option<Interval<'a>>,
     pub nan: bool,
     pub null: bool,
     pub overflow: bool,
@@ -87,30 +87,35 @@ impl<'a> Possible<'a> {
         match value {
             Value::Null => Self { null: true, ..Self::default() },
             Value::Float(number) if number.is_nan() => Self { nan: true, ..Self::default() },
-            _ => Self { span: Some(Span::point(value)), ..Self::default() },
+            _ => Self { interval: Some(Interval::point(value)), ..Self::default() },
         }
     }
 
     fn anything(data_type: &DataType) -> Self {
-        Self { span: Some(Span::of_type(data_type)), nan: Class::of(data_type) == Class::Float, ..Self::default() }
+        Self {
+            interval: Some(Interval::of_type(data_type)),
+            nan: Class::of(data_type) == Class::Float,
+            ..Self::default()
+        }
     }
 
     pub fn truths(may_be_false: bool, may_be_true: bool) -> Self {
-        let span = Span { low: Value::Exact((!may_be_false).into()), high: Value::Exact(may_be_true.into()) };
-        Self { span: (may_be_false || may_be_true).then_some(span), ..Self::default() }
+        let interval = Interval { low: Value::Exact((!may_be_false).into()), high: Value::Exact(may_be_true.into()) };
+        Self { interval: (may_be_false || may_be_true).then_some(interval), ..Self::default() }
     }
 
     pub fn may_be(self, truth: bool) -> bool {
-        self.span.is_some_and(|span| span.can_have(Ordering::Equal, Span::point(Value::Exact(truth.into()))))
+        self.interval
+            .is_some_and(|interval| interval.can_have(Ordering::Equal, Interval::point(Value::Exact(truth.into()))))
     }
 
     pub fn has_values(self) -> bool {
-        self.span.is_some() || self.nan
+        self.interval.is_some() || self.nan
     }
 
     pub fn or(self, other: Self) -> Self {
         Self {
-            span: self.span.into_iter().chain(other.span).reduce(Span::join),
+            interval: self.interval.into_iter().chain(other.interval).reduce(Interval::join),
             nan: self.nan || other.nan,
             null: self.null || other.null,
             overflow: self.overflow || other.overflow,
@@ -119,23 +124,24 @@ impl<'a> Possible<'a> {
 
     /// What passes through an operation whatever it is: nulls and overflows.
     pub fn without_values(self) -> Self {
-        Self { span: None, nan: false, ..self }
+        Self { interval: None, nan: false, ..self }
     }
 
     /// Whether some value of these has this order to some value of the others.
     pub fn can_have(self, wanted: Ordering, other: Self) -> bool {
-        self.spans().any(|a| other.spans().any(|b| a.can_have(wanted, b)))
+        self.intervals().any(|a| other.intervals().any(|b| a.can_have(wanted, b)))
     }
 
-    fn spans(self) -> impl Iterator<Item = Span<'a>> {
-        self.span.into_iter().chain(self.nan.then_some(Span::point(NAN)))
+    fn intervals(self) -> impl Iterator<Item = Interval<'a>> {
+        self.interval.into_iter().chain(self.nan.then_some(Interval::point(NAN)))
     }
 
     pub fn matches(self, pattern: Pattern, sought: Self) -> Self {
-        let truths = match (self.span, sought.span) {
-            (Some(Span { low: Value::Bytes(low), high }), Some(Span { low: Value::Bytes(only), high: last }))
-                if order(Value::Bytes(only), last).is_eq() =>
-            {
+        let truths = match (self.interval, sought.interval) {
+            (
+                Some(Interval { low: Value::Bytes(low), high }),
+                Some(Interval { low: Value::Bytes(only), high: last }),
+            ) if order(Value::Bytes(only), last).is_eq() => {
                 let start = pattern.start(only);
                 let all_start = low.starts_with(start) && matches!(high, Value::Bytes(high) if high.starts_with(start));
                 let some_may = (low <= start || low.starts_with(start)) && order(Value::Bytes(start), high).is_le();
@@ -150,26 +156,26 @@ impl<'a> Possible<'a> {
     /// Only dates and years keep the order of the times that they come from.
     pub fn part(self, part: Part, from: &DataType) -> Self {
         let of = |ticks| part.of(ticks, from).map_or(Self::failure(&DataType::Date), |it| Self::only(Value::Exact(it)));
-        let parts = match self.span {
-            Some(Span { low: Value::Exact(low), high: Value::Exact(high) })
+        let parts = match self.interval {
+            Some(Interval { low: Value::Exact(low), high: Value::Exact(high) })
                 if matches!(part, Part::Date | Part::Year) =>
             {
                 of(low).or(of(high))
             }
-            span => Self { span: span.map(|_| Span::exact(part.range())), ..Self::default() },
+            interval => Self { interval: interval.map(|_| Interval::exact(part.range())), ..Self::default() },
         };
         parts.or(self.without_values())
     }
 
     pub fn cast(self, from: &DataType, to: &DataType) -> Self {
-        let ends = |span: Span<'a>| [span.low, span.high].map(|end| number::cast(end, from, to));
-        let spanned = self.span.map_or(Self::default(), |span| match ends(span) {
+        let ends = |interval: Interval<'a>| [interval.low, interval.high].map(|end| number::cast(end, from, to));
+        let numbers = self.interval.map_or(Self::default(), |interval| match ends(interval) {
             // An infinity is null as a decimal, and the numbers next to it overflow.
             [None | Some(Value::Null), _] | [_, None | Some(Value::Null)] => Self::failure(to),
             [Some(low), Some(high)] => Self::only(low).or(Self::only(high)),
         });
         let nan = self.nan.then(|| number::cast(NAN, from, to).map_or(Self::failure(to), Self::only));
-        spanned.or(nan.unwrap_or_default()).or(self.without_values())
+        numbers.or(nan.unwrap_or_default()).or(self.without_values())
     }
 
     /// `types` are those of the two operands and of the result.
@@ -193,7 +199,7 @@ impl<'a> Possible<'a> {
             // An infinity can give NaN with a value between the other operand's ends.
             _ => Self::anything(result),
         };
-        let pairs = self.span.zip(other.span);
+        let pairs = self.interval.zip(other.interval);
         let corners =
             pairs.into_iter().flat_map(|(a, b)| [(a.low, b.low), (a.low, b.high), (a.high, b.low), (a.high, b.high)]);
         corners.map(corner).fold(inherited, Self::or)
