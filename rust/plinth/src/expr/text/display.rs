@@ -2,13 +2,11 @@
 
 use std::fmt::{self, Debug, Display, Formatter, Write};
 
-use super::calendar::{date_text, time_text, timestamp_text};
-use super::parse::{CASTS, KEYWORDS, PRODUCTS};
-use super::tree::{Arithmetic, Comparison, Junction, Node, Part, Pattern};
-use super::types::scale_of;
-use super::{Expr, Literal};
+use super::{CASTS, COMPARISONS, PRODUCTS, is_keyword, name_in};
+use crate::Overflow;
+use crate::expr::Expr;
+use crate::expr::tree::{Arithmetic, Junction, Node, Part, Pattern};
 use crate::limits::deeper;
-use crate::{DataType, Overflow, Scalar};
 
 const PATTERNS: [(&str, Pattern); 3] =
     [("startswith", Pattern::Prefix), ("endswith", Pattern::Suffix), ("contains", Pattern::Substring)];
@@ -72,18 +70,17 @@ impl Display for Operand<'_> {
     }
 }
 
-fn joined<'a>(items: &'a [Expr], least: Binding, separator: &'a str) -> impl Display + 'a {
-    struct Joined<'a>(&'a [Expr], Binding, &'a str);
-    impl Display for Joined<'_> {
-        fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-            let separator = |index| if index == 0 { "" } else { self.2 };
-            self.0
-                .iter()
-                .enumerate()
-                .try_for_each(|(index, item)| write!(out, "{}{}", separator(index), Operand(item, self.1)))
+/// Some [`Operand`]s of one binding, with a separator between them.
+struct Joined<'a>(&'a [Expr], Binding, &'a str);
+
+impl Display for Joined<'_> {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        let Self(items, least, separator) = *self;
+        for (index, item) in items.iter().enumerate() {
+            write!(out, "{}{}", if index == 0 { "" } else { separator }, Operand(item, least))?;
         }
+        Ok(())
     }
-    Joined(items, least, separator)
 }
 
 /// Text that refuses to grow past [`BRIEF_BYTES`].
@@ -117,8 +114,10 @@ impl Expr {
             Node::Column(name) if is_plain(name) => out.write_str(name),
             Node::Column(name) => write!(out, "`{}`", name.replace('`', "``")),
             Node::Literal(literal) => Display::fmt(literal, out),
-            Node::Compare(comparison, a, b) => write!(out, "{} {} {}", sum(a), comparison.symbol(), sum(b)),
-            Node::In(value, list) => write!(out, "{} in ({})", sum(value), joined(list, Binding::Or, ", ")),
+            Node::Compare(comparison, a, b) => {
+                write!(out, "{} {} {}", sum(a), name_in(&COMPARISONS, *comparison), sum(b))
+            }
+            Node::In(value, list) => write!(out, "{} in ({})", sum(value), Joined(list, Binding::Or, ", ")),
             Node::Between(value, low, high) => write!(out, "{} between {} and {}", sum(value), sum(low), sum(high)),
             Node::Match(Pattern::Like, text, pattern) => write!(out, "{} like {}", sum(text), sum(pattern)),
             Node::Match(pattern, text, sought) => write!(out, "{}({text}, {sought})", name_in(&PATTERNS, *pattern)),
@@ -129,14 +128,14 @@ impl Expr {
                 _ => write!(out, "not {}", Operand(value, Binding::Not)),
             },
             Node::Negative(value) => write!(out, "-{}", Operand(value, Binding::Atom)),
-            Node::Junction(Junction::And, terms) => joined(terms, Binding::And, " and ").fmt(out),
-            Node::Junction(Junction::Or, terms) => joined(terms, Binding::Or, " or ").fmt(out),
+            Node::Junction(Junction::And, terms) => Joined(terms, Binding::And, " and ").fmt(out),
+            Node::Junction(Junction::Or, terms) => Joined(terms, Binding::Or, " or ").fmt(out),
             Node::If(condition, then, otherwise) => write!(out, "if({condition}, {then}, {otherwise})"),
             Node::Cast(value, to, mode) => write!(out, "{}({value} as {to})", name_in(&CASTS, *mode)),
             Node::Rounded(value, to) => write!(out, "cast({value} as {to})"),
             Node::Call(function, arguments, mode) => {
                 let prefix = name_in(&CASTS, *mode).trim_end_matches("cast");
-                write!(out, "{prefix}{}({})", function.name(), joined(arguments, Binding::Or, ", "))
+                write!(out, "{prefix}{}({})", function.name(), Joined(arguments, Binding::Or, ", "))
             }
             Node::Alias(other) => Display::fmt(other, out),
             Node::Arithmetic(operation, a, b, Overflow::Null) => {
@@ -161,62 +160,8 @@ impl Debug for Expr {
     }
 }
 
-fn name_in<T: PartialEq>(names: &[(&'static str, T)], named: T) -> &'static str {
-    names.iter().find(|(_, each)| *each == named).expect("whatever can be built has a name").0
-}
-
 fn is_plain(name: &str) -> bool {
     name.starts_with(|first: char| first.is_alphabetic() || first == '_')
         && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
-        && !KEYWORDS.iter().any(|keyword| name.eq_ignore_ascii_case(keyword))
-}
-
-impl Comparison {
-    pub(super) fn symbol(self) -> &'static str {
-        match self {
-            Self::Equal => "=",
-            Self::NotEqual => "<>",
-            Self::Less => "<",
-            Self::LessOrEqual => "<=",
-            Self::Greater => ">",
-            Self::GreaterOrEqual => ">=",
-        }
-    }
-}
-
-impl Display for Literal {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        let Self { data_type, value } = self;
-        match (value, data_type) {
-            (Scalar::Boolean(_), _) | (_, DataType::Null) | (Scalar::Integer(_), DataType::Int32) => {
-                write!(out, "{value}")
-            }
-            (Scalar::Integer(_), DataType::Int8) => write!(out, "{value}Y"),
-            (Scalar::Integer(_), DataType::Int16) => write!(out, "{value}S"),
-            (Scalar::Integer(_), DataType::Int64) => write!(out, "{value}L"),
-            (Scalar::Integer(days), DataType::Date) => write!(out, "date '{}'", date_text(*days as i64)),
-            (Scalar::Integer(ticks), DataType::Time(_)) => {
-                write!(out, "time '{}'", time_text(*ticks, scale_of(data_type)))
-            }
-            (Scalar::Integer(ticks), DataType::Timestamp { utc, .. }) => {
-                write!(
-                    out,
-                    "timestamp '{}{}'",
-                    timestamp_text(*ticks, scale_of(data_type)),
-                    if *utc { "Z" } else { "" }
-                )
-            }
-            (Scalar::Float(value), _) if !value.is_finite() => write!(out, "{data_type} '{value}'"),
-            (Scalar::Float(value), DataType::Float32) => write!(out, "{:?}F", *value as f32),
-            (Scalar::Float(value), _) => write!(out, "{value:?}D"),
-            (Scalar::Decimal(value), _) if *self == Self::from(*value) => {
-                write!(out, "{value}{}", if value.scale > 0 { "" } else { "BD" })
-            }
-            (Scalar::Bytes(bytes), _) => match std::str::from_utf8(bytes) {
-                Ok(text) if *data_type == DataType::String => write!(out, "'{}'", text.replace('\'', "''")),
-                _ => write!(out, "x'{}'", bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>()),
-            },
-            _ => write!(out, "cast({value} as {data_type})"),
-        }
-    }
+        && !is_keyword(name)
 }

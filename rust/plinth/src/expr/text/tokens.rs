@@ -1,9 +1,7 @@
-//! The words, symbols and constants of an expression's text.
+//! Cuts an expression's text into words, symbols, numbers and quoted text.
 
-use super::Literal;
-use super::calendar::{parse_date, parse_time, parse_timestamp};
 use crate::error::error;
-use crate::{DataType, Decimal, Error, Result, Scalar, TimeUnit};
+use crate::{Error, Result};
 
 /// A symbol comes before any that it starts with.
 const SYMBOLS: [&str; 18] =
@@ -112,79 +110,4 @@ fn unquote(text: &str, quote: char) -> std::result::Result<(String, usize), &'st
         end += text[end + 1..].find(quote).ok_or("the quote is never closed")? + 2;
     }
     Ok((text[1..end - 1].replace(&format!("{quote}{quote}"), &quote.to_string()), end))
-}
-
-/// As in Spark, a number with a point is a decimal, one with an exponent is a double, and a suffix can say otherwise.
-pub(super) fn number(text: &str) -> Option<Literal> {
-    let digits = text.trim_end_matches(char::is_alphabetic);
-    let decimal = || {
-        let scale = digits.split_once('.').map_or(0, |(_, fraction)| fraction.len());
-        Some(Decimal::new(digits.replacen('.', "", 1).parse().ok()?, scale.try_into().ok()?).into())
-    };
-    match text[digits.len()..].to_lowercase().as_str() {
-        "y" => parsed::<i8>(digits),
-        "s" => parsed::<i16>(digits),
-        "l" => parsed::<i64>(digits),
-        "f" => parsed::<f32>(digits),
-        "d" => parsed::<f64>(digits),
-        "bd" => decimal(),
-        "" if digits.contains(['e', 'E']) => parsed::<f64>(digits),
-        "" => parsed::<i32>(digits).or_else(|| parsed::<i64>(digits)).or_else(decimal),
-        _ => None,
-    }
-}
-
-fn parsed<T: std::str::FromStr + Into<Literal>>(text: &str) -> Option<Literal> {
-    text.parse::<T>().ok().map(T::into)
-}
-
-/// A constant such as `date '1994-01-01'`.
-pub(super) fn typed(name: &str, text: &str) -> Option<Literal> {
-    let unit = |scale| match scale {
-        3 => TimeUnit::Millisecond,
-        6 => TimeUnit::Microsecond,
-        _ => TimeUnit::Nanosecond,
-    };
-    match name.to_lowercase().as_str() {
-        "date" => Some(Literal::date(parse_date(text)?.try_into().ok()?)),
-        "time" => {
-            let (ticks, scale) = parse_time(text)?;
-            Literal::new(DataType::Time(unit(scale)), Scalar::Integer(ticks)).ok()
-        }
-        "timestamp" => {
-            let (ticks, scale) = parse_timestamp(text.strip_suffix('Z').unwrap_or(text))?;
-            Literal::new(DataType::Timestamp { unit: unit(scale), utc: text.ends_with('Z') }, Scalar::Integer(ticks))
-                .ok()
-        }
-        "x" if text.bytes().all(|digit| digit.is_ascii_hexdigit()) => {
-            let bytes = (0..text.len()).step_by(2).map(|at| u8::from_str_radix(text.get(at..at + 2)?, 16).ok());
-            Some(bytes.collect::<Option<Vec<_>>>()?.as_slice().into())
-        }
-        name => match type_named(name)? {
-            DataType::Float32 => parsed::<f32>(text),
-            DataType::Float64 => parsed::<f64>(text),
-            _ => None,
-        },
-    }
-}
-
-/// A type without parameters, by Plinth's name for it or Spark's.
-pub(super) fn type_named(name: &str) -> Option<DataType> {
-    Some(match name.to_lowercase().as_str() {
-        "boolean" => DataType::Boolean,
-        "int8" | "tinyint" => DataType::Int8,
-        "int16" | "smallint" => DataType::Int16,
-        "int32" | "int" => DataType::Int32,
-        "int64" | "bigint" => DataType::Int64,
-        "uint8" => DataType::UInt8,
-        "uint16" => DataType::UInt16,
-        "uint32" => DataType::UInt32,
-        "uint64" => DataType::UInt64,
-        "float32" | "float" => DataType::Float32,
-        "float64" | "double" => DataType::Float64,
-        "date" => DataType::Date,
-        "string" => DataType::String,
-        "binary" => DataType::Binary,
-        _ => return None,
-    })
 }

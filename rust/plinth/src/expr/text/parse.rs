@@ -16,37 +16,14 @@
 
 use std::str::FromStr;
 
-use super::check::too_large;
-use super::tokens::{self, Token, Tokens};
-use super::tree::{Arithmetic, Comparison, Node};
-use super::types::microseconds;
-use super::{Expr, Literal, col, lit};
+use super::tokens::{Token, Tokens};
+use super::{CASTS, COMPARISONS, PRODUCTS, constants, is_keyword, meaning_in};
+use crate::expr::check::too_large;
+use crate::expr::tree::Node;
+use crate::expr::types::microseconds;
+use crate::expr::{Expr, Literal, col, lit};
 use crate::limits::{EXPRESSION_LEVELS, deeper};
 use crate::{DataType, Error, Overflow, Result};
-
-/// A column with one of these names must be written in backquotes.
-pub(super) const KEYWORDS: [&str; 16] = [
-    "and", "as", "between", "case", "cast", "else", "end", "false", "in", "is", "not", "null", "or", "then", "true",
-    "when",
-];
-
-const COMPARISONS: [(&str, Comparison); 8] = [
-    ("=", Comparison::Equal),
-    ("==", Comparison::Equal),
-    ("<>", Comparison::NotEqual),
-    ("!=", Comparison::NotEqual),
-    ("<", Comparison::Less),
-    ("<=", Comparison::LessOrEqual),
-    (">", Comparison::Greater),
-    (">=", Comparison::GreaterOrEqual),
-];
-
-pub(super) const PRODUCTS: [(&str, Arithmetic); 3] =
-    [("*", Arithmetic::Multiply), ("/", Arithmetic::Divide), ("%", Arithmetic::Remainder)];
-
-/// A cast in each mode.
-pub(super) const CASTS: [(&str, Overflow); 3] =
-    [("cast", Overflow::Raise), ("wrapping_cast", Overflow::Wrap), ("try_cast", Overflow::Null)];
 
 impl FromStr for Expr {
     type Err = Error;
@@ -56,10 +33,6 @@ impl FromStr for Expr {
         let expr = parser.or()?;
         if parser.tokens.peek() == &Token::End { Ok(expr) } else { Err(parser.tokens.expected("an operator")) }
     }
-}
-
-fn named_in<T: Copy>(names: &[(&str, T)], name: &str) -> Option<T> {
-    names.iter().find(|(each, _)| each.eq_ignore_ascii_case(name)).map(|&(_, named)| named)
 }
 
 struct Parser<'a> {
@@ -146,7 +119,7 @@ impl Parser<'_> {
     fn product(&mut self) -> Result<Expr> {
         let mut expr = self.signed()?;
         while let Token::Symbol(symbol) = *self.tokens.peek()
-            && let Some(operation) = named_in(&PRODUCTS, symbol)
+            && let Some(operation) = meaning_in(&PRODUCTS, symbol)
         {
             self.tokens.advance()?;
             expr = Expr::new(Node::Arithmetic(operation, expr, self.signed()?, Overflow::Raise));
@@ -177,7 +150,7 @@ impl Parser<'_> {
         } else if self.tokens.accept("case")? {
             self.case()
         } else if let Token::Word(name) = *self.tokens.peek()
-            && !KEYWORDS.iter().any(|keyword| name.eq_ignore_ascii_case(keyword))
+            && !is_keyword(name)
         {
             self.tokens.advance()?;
             self.named(name)
@@ -188,7 +161,7 @@ impl Parser<'_> {
 
     fn leaf(&mut self, sign: &str) -> Result<Expr> {
         let leaf = match self.tokens.peek() {
-            Token::Number(digits) => tokens::number(&format!("{sign}{digits}")).map(lit),
+            Token::Number(digits) => constants::number(&format!("{sign}{digits}")).map(lit),
             Token::Quoted(name) => Some(col(name)),
             Token::Text(text) => Some(lit(text.as_str())),
             Token::Word(word) if word.eq_ignore_ascii_case("null") => Some(lit(Literal::NULL)),
@@ -202,13 +175,14 @@ impl Parser<'_> {
     /// A typed constant, a call or a column.
     fn named(&mut self, name: &str) -> Result<Expr> {
         if let Token::Text(text) = self.tokens.peek() {
-            let literal = tokens::typed(name, text).ok_or_else(|| self.tokens.expected(&format!("a valid {name}")))?;
+            let literal =
+                constants::typed(name, text).ok_or_else(|| self.tokens.expected(&format!("a valid {name}")))?;
             return self.tokens.advance().map(|()| lit(literal));
         }
         if !self.tokens.accept("(")? {
             return Ok(col(name));
         }
-        if let Some(mode) = named_in(&CASTS, name) {
+        if let Some(mode) = meaning_in(&CASTS, name) {
             return self.cast(mode);
         }
         Expr::call(name, self.list()?).map_err(|error| self.tokens.error(error.message()))
@@ -258,7 +232,7 @@ impl Parser<'_> {
             return if has_unit { self.tokens.expect(")") } else { Ok(()) }.map(|()| microseconds(utc));
         }
         let Token::Word(name) = *self.tokens.peek() else { return Err(self.tokens.expected("a type")) };
-        let data_type = tokens::type_named(name).ok_or_else(|| self.tokens.expected("a type"))?;
+        let data_type = constants::type_named(name).ok_or_else(|| self.tokens.expected("a type"))?;
         self.tokens.advance().map(|()| data_type)
     }
 
