@@ -2,13 +2,13 @@
 
 use std::slice;
 
+use super::Expr;
 use super::check::Checker;
+use super::evaluate::{Overflows, Rows};
 use super::functions::Call;
-use super::rows::{Evaluated, Overflows, Rows};
-use super::stages::{Evaluation, Stage, Stages, Work};
+use super::stages::{Stage, Stages, Work};
 use super::typed::{Constant, Operation, Set, Term};
 use super::types::Class;
-use super::{Expr, cpu, cuda};
 use crate::column::{Parts, numbers};
 use crate::compute::rows::field_of;
 use crate::compute::{KeyIndex, KeyRows, nested};
@@ -77,9 +77,7 @@ impl Bound {
             frees.iter().for_each(|&slot| slots[slot] = None);
         }
         if let Some((stage, row, culprit)) = first_overflow(stream, overflows)? {
-            return Err(self
-                .explain(stream, &batch.slice(row..row + 1)?, stage, culprit)
-                .map_or_else(|error| error, |it| it.overflow(row)));
+            return Err(self.explain(stream, &batch.slice(row..row + 1)?, stage, culprit)?.overflow(row));
         }
         Ok(self.stages.outputs.iter().map(|&slot| slots[slot].clone().expect("an output is kept")).collect())
     }
@@ -168,15 +166,6 @@ impl Stage {
     }
 }
 
-impl Evaluation {
-    fn run(&self, stream: &Stream, rows: Rows<'_>, defers: bool) -> Result<Evaluated> {
-        match stream.device().is_gpu() {
-            true => cuda::evaluate(stream, &self.expr, &self.programs, rows, defers),
-            false => cpu::evaluate(stream, &self.expr, rows, defers),
-        }
-    }
-}
-
 fn last_uses(stages: &Stages) -> Vec<Vec<usize>> {
     let mut last = vec![None; stages.slot_of(stages.list.len())];
     for (index, stage) in stages.list.iter().enumerate() {
@@ -184,19 +173,18 @@ fn last_uses(stages: &Stages) -> Vec<Vec<usize>> {
     }
     stages.outputs.iter().for_each(|&slot| last[slot] = None);
     let mut frees = vec![Vec::new(); stages.list.len()];
-    last.into_iter().enumerate().for_each(|(slot, stage)| stage.into_iter().for_each(|stage| frees[stage].push(slot)));
+    for (slot, stage) in last.into_iter().enumerate() {
+        if let Some(stage) = stage {
+            frees[stage].push(slot);
+        }
+    }
     frees
 }
 
 /// The first of some stages that has an overflow, with its row and its part.
 fn first_overflow(stream: &Stream, stages: Vec<(usize, Overflows)>) -> Result<Option<(usize, u64, Term)>> {
     for (stage, overflows) in stages {
-        let first = match overflows {
-            Overflows::Queued(status, program) => cuda::first_overflow(stream, &status, &program)?,
-            Overflows::First(first) => first,
-            Overflows::Column(_) => None,
-        };
-        if let Some((row, culprit)) = first {
+        if let Some((row, culprit)) = overflows.first(stream)? {
             return Ok(Some((stage, row, culprit)));
         }
     }

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::abi::EXPR_SLOTS;
-use super::cuda::ProgramCache;
+use super::evaluate::Evaluation;
 use super::tree::{Comparison, Junction};
 use super::typed::{Constant, Operation, Set, Term};
 use super::types::Class;
@@ -48,14 +48,6 @@ pub(super) enum Work {
     Constant(DataType, Constant),
     /// Makes a column of such a row.
     Repeat,
-}
-
-pub(super) struct Evaluation {
-    /// Its columns are places in [`Stage::reads`].
-    pub expr: Term,
-    /// Whether an overflow is noted in a column, and is not an error.
-    pub defers: bool,
-    pub programs: ProgramCache,
 }
 
 impl Stages {
@@ -362,7 +354,7 @@ impl Planner {
 
 fn evaluation(term: &Term, defers: bool) -> Stage {
     let mut places = Places::default();
-    let evaluation = Evaluation { expr: places.renumber(term), defers, programs: ProgramCache::default() };
+    let evaluation = Evaluation::new(places.renumber(term), defers);
     Stage { reads: places.slots, work: Work::Evaluate(evaluation) }
 }
 

@@ -3,13 +3,13 @@
 use arrow_buffer::bit_util::set_bit;
 use rayon::prelude::*;
 
-use super::number::{self, Scaling, Value};
-use super::rows::{Evaluated, Overflows, Rows};
-use super::tree::{Arithmetic, Junction};
-use super::typed::{Operation, Term};
-use super::types::Class;
+use super::{Evaluated, Overflows, Rows};
 use crate::column::{Held, View};
 use crate::device::zeroed_vec;
+use crate::expr::number::{self, Scaling, Value};
+use crate::expr::tree::{Arithmetic, Junction};
+use crate::expr::typed::{Operation, Term};
+use crate::expr::types::Class;
 use crate::{Column, DataType, Overflow, Result, Stream};
 
 /// A multiple of 32, so that tasks share no word of a bitmap. As on a GPU, booleans fill whole words.
@@ -38,8 +38,7 @@ pub(super) fn evaluate(stream: &Stream, expr: &Term, rows: Rows<'_>, defers: boo
         }
         None
     });
-    let has_nulls = Vec::from_iter(rows.columns.iter().map(|column| column.validity().is_some()));
-    let validity = expr.is_nullable(&has_nulls).then(|| stream.buffer_from(&validity)).transpose()?;
+    let validity = expr.is_nullable(&rows.has_nulls()).then(|| stream.buffer_from(&validity)).transpose()?;
     let overflows = match defers {
         true => Overflows::Column(Column::new(DataType::Boolean, rows.count, stream.buffer_from(&overflows)?, None)?),
         false => Overflows::First(first_overflow),
@@ -107,14 +106,8 @@ impl<'a> Row<'a> {
             Operation::If(..) | Operation::Guarded(..) => self.evaluate(self.chosen(expr)?),
             Operation::Cast(a, mode) => {
                 let (value, from, to) = (self.evaluate(a)?, &a.data_type, &expr.data_type);
-                number::cast(value, from, to).map_or_else(
-                    || {
-                        overflowed(expr, *mode, || {
-                            Scaling::of_cast(from, to).wrapped(Arithmetic::Add, value, Value::Exact(0))
-                        })
-                    },
-                    Ok,
-                )
+                let wrapped = || Scaling::of_cast(from, to).wrapped(Arithmetic::Add, value, Value::Exact(0));
+                number::cast(value, from, to).map_or_else(|| overflowed(expr, *mode, wrapped), Ok)
             }
             Operation::Arithmetic(operation, a, b, mode) => self.arithmetic(expr, *operation, a, b, *mode),
             Operation::In(..) | Operation::Call(..) => unreachable!("it is a stage of its own"),

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::abi::{EXPR_STEP_BITS, EXPR_THREADS, EXPR_TILE_ROWS, ExprArgs, ExprStatus};
 use super::compile::compile;
 use super::program::{Program, Source};
-use super::rows::{Evaluated, Overflows, Rows};
-use super::typed::Term;
+use super::{Evaluated, Overflows, Rows};
 use crate::column::{ColumnView, Storage};
 use crate::device::{Input, Output, Work, kernels};
 use crate::error::error;
+use crate::expr::abi::{EXPR_STEP_BITS, EXPR_THREADS, EXPR_TILE_ROWS, ExprArgs, ExprStatus};
+use crate::expr::typed::Term;
 use crate::{Buffer, Column, DataType, Result, Stream};
 
 kernels! {
@@ -27,9 +27,8 @@ kernels! {
 pub(super) struct ProgramCache(Mutex<Option<(Vec<bool>, Arc<Program>)>>);
 
 impl ProgramCache {
-    fn get(&self, expr: &Term, columns: &[Column]) -> Result<Arc<Program>> {
-        let (has_nulls, mut last) =
-            (Vec::from_iter(columns.iter().map(|column| column.validity().is_some())), self.0.lock());
+    fn get(&self, expr: &Term, has_nulls: Vec<bool>) -> Result<Arc<Program>> {
+        let mut last = self.0.lock();
         if let Some((_, program)) = last.as_ref().filter(|(known, _)| *known == has_nulls) {
             return Ok(program.clone());
         }
@@ -45,7 +44,7 @@ pub(super) fn evaluate(
     rows: Rows<'_>,
     defers: bool,
 ) -> Result<Evaluated> {
-    let program = programs.get(expr, rows.columns)?;
+    let program = programs.get(expr, rows.has_nulls())?;
     stream.submit(|work| {
         let (may_be_wide, words) = (program.may_be_wide(), rows.count.div_ceil(32));
         let (values, values_span) =

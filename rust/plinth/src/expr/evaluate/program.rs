@@ -3,17 +3,17 @@
 use std::cmp::Ordering;
 use std::ops::{Range, RangeInclusive};
 
-use super::abi::{EXPR_KEY_BYTES, ExprArithmetic, ExprOp, ExprOperand, ExprOrder, ExprOverflow, ExprStep};
-use super::calendar::ticks_in_day;
-use super::number::{Scaling, Value};
-use super::tree::{Arithmetic, Comparison, Part, Pattern};
-use super::typed::Term;
-use super::types::exact_range;
 use crate::column::Storage;
+use crate::expr::abi::{EXPR_KEY_BYTES, ExprArithmetic, ExprOp, ExprOperand, ExprOrder, ExprOverflow, ExprStep};
+use crate::expr::calendar::ticks_in_day;
+use crate::expr::number::{Scaling, Value};
+use crate::expr::tree::{Arithmetic, Comparison, Part, Pattern};
+use crate::expr::typed::Term;
+use crate::expr::types::exact_range;
 use crate::{DataType, Overflow};
 
 #[derive(Default)]
-pub(super) struct Program {
+pub(in crate::expr) struct Program {
     pub steps: Vec<ExprStep>,
     pub sources: Vec<Source>,
     /// The bytes of all its constant strings.
@@ -25,7 +25,7 @@ pub(super) struct Program {
 
 /// What a step's column index stands for.
 #[derive(Clone)]
-pub(super) enum Source {
+pub(in crate::expr) enum Source {
     Column(usize, Storage),
     /// Some of [`Program::strings`].
     String(Range<u64>),

@@ -1,13 +1,13 @@
 //! Turns a typed expression into the bytecode of `abi`.
 
-use super::abi::{EXPR_SLOTS, EXPR_STEP_BITS, ExprOp, ExprOperand, ExprOverflow, ExprStep};
-use super::number::{Scaling, Value};
 use super::program::{Program, Source};
-use super::tree::{Arithmetic, Comparison, Junction};
-use super::typed::{Constant, Operation, Term};
-use super::types::{Class, exact_range, scale_of};
 use crate::column::Storage;
 use crate::error::error;
+use crate::expr::abi::{EXPR_SLOTS, EXPR_STEP_BITS, ExprOp, ExprOperand, ExprOverflow, ExprStep};
+use crate::expr::number::{Scaling, Value};
+use crate::expr::tree::{Arithmetic, Comparison, Junction};
+use crate::expr::typed::{Constant, Operation, Term};
+use crate::expr::types::{Class, exact_range, scale_of};
 use crate::{DataType, Overflow, Result};
 
 /// `has_nulls` says which of the expression's columns have a validity.
