@@ -6,7 +6,7 @@ use super::Expr;
 use super::check::Checker;
 use super::evaluate::{Overflows, Rows};
 use super::functions::Call;
-use super::stages::{Stage, Stages, Work};
+use super::stages::{Action, Stage, Stages};
 use super::typed::{Constant, Operation, Set, Term};
 use super::types::Class;
 use crate::column::{Parts, numbers};
@@ -20,8 +20,9 @@ const STRING_BYTES: u64 = 48;
 
 /// Some expressions, checked and planned together, so that what they share is computed once. It belongs to no device.
 pub(crate) struct Bound {
-    /// The columns that they read, and for each input the place of one of those and of any fields within it.
+    /// The top-level columns that they read.
     columns: Schema,
+    /// For each input, its place among those, and then the places of the struct fields that lead to it.
     paths: Vec<Vec<usize>>,
     types: Vec<DataType>,
     stages: Stages,
@@ -54,12 +55,12 @@ impl Bound {
 
     /// About the most bytes that evaluating a row takes.
     pub fn row_bytes(&self) -> f64 {
-        let width = |stage: &Stage| match &stage.work {
-            Work::Evaluate(evaluation) => evaluation.expr.data_type.byte_width().unwrap_or(1),
-            Work::Call(term) => term.data_type.byte_width().unwrap_or(STRING_BYTES),
-            Work::Choose(_) | Work::Repeat => STRING_BYTES,
-            Work::LookUp(_) => 8,
-            Work::Constant(..) => 0,
+        let width = |stage: &Stage| match &stage.action {
+            Action::Evaluate(evaluation) => evaluation.expr.data_type.byte_width().unwrap_or(1),
+            Action::Call(term) => term.data_type.byte_width().unwrap_or(STRING_BYTES),
+            Action::Choose(_) | Action::Repeat => STRING_BYTES,
+            Action::LookUp(_) => 8,
+            Action::Constant(..) => 0,
         };
         self.stages.list.iter().map(width).sum::<u64>() as f64
     }
@@ -111,24 +112,24 @@ impl Bound {
     ) -> Result<Option<Overflows>> {
         let (stage, slot) = (&self.stages.list[index], self.stages.slot_of(index));
         let columns = &stage.columns(slots);
-        let (values, overflows) = match &stage.work {
-            Work::Evaluate(evaluation) => {
+        let (values, overflows) = match &stage.action {
+            Action::Evaluate(evaluation) => {
                 let evaluated = evaluation.run(stream, Rows { count, columns, selection }, evaluation.defers)?;
                 (evaluated.values, Some(evaluated.overflows))
             }
-            Work::Call(term) => {
+            Action::Call(term) => {
                 let Operation::Call(function, _, mode) = term.operation else { unreachable!("it was planned as one") };
                 let mapped = function.run(&Call { stream, term, mode, columns, rows: count, selection })?;
                 (mapped.values, mapped.failures.map(Overflows::Column))
             }
-            Work::Choose(result) => (nested::choose(stream, &columns[0], &columns[1..], selection, result)?, None),
-            Work::LookUp(set) => {
+            Action::Choose(result) => (nested::choose(stream, &columns[0], &columns[1..], selection, result)?, None),
+            Action::LookUp(set) => {
                 let keys = &[nested::repeated(stream, &columns[0], count)?];
                 (look_up(stream, set, KeyRows { keys, selection })?, None)
             }
-            Work::Constant(data_type, Constant::Null) => (Column::nulls(stream, data_type, 1)?, None),
-            Work::Constant(data_type, constant) => (column_of(stream, data_type, slice::from_ref(constant))?, None),
-            Work::Repeat => (nested::repeated(stream, &columns[0], count)?, None),
+            Action::Constant(data_type, Constant::Null) => (Column::nulls(stream, data_type, 1)?, None),
+            Action::Constant(data_type, constant) => (column_of(stream, data_type, slice::from_ref(constant))?, None),
+            Action::Repeat => (nested::repeated(stream, &columns[0], count)?, None),
         };
         slots[slot] = Some(values);
         let Some(Overflows::Column(column)) = overflows else { return Ok(overflows) };
@@ -147,9 +148,9 @@ impl Bound {
             let Operation::Column(place) = overflows.operation else { return Err(untraceable()) };
             stage = self.stages.stage_of(self.stages.list[stage].reads[place]);
             let earlier = &self.stages.list[stage];
-            let evaluation = match &earlier.work {
-                Work::Evaluate(evaluation) => evaluation,
-                Work::Call(term) => return Ok(term.clone()),
+            let evaluation = match &earlier.action {
+                Action::Evaluate(evaluation) => evaluation,
+                Action::Call(term) => return Ok(term.clone()),
                 _ => return Err(untraceable()),
             };
             let again =
@@ -198,11 +199,8 @@ fn untraceable() -> Error {
 /// A set is small beside a batch, so it is uploaded each time, and the expression stays free of any device.
 fn look_up(stream: &Stream, set: &Set, rows: KeyRows<'_>) -> Result<Column> {
     let data_type = rows.keys[0].data_type();
-    let items = column_of(
-        stream,
-        if Class::of(data_type) == Class::Bytes { &DataType::Binary } else { data_type },
-        &set.items,
-    )?;
+    let item_type = if Class::of(data_type) == Class::Bytes { &DataType::Binary } else { data_type };
+    let items = column_of(stream, item_type, &set.items)?;
     Column::new(DataType::Int32, rows.keys[0].len(), KeyIndex::of_distinct(vec![items]).probe(stream, rows)?, None)
 }
 

@@ -33,10 +33,10 @@ pub(super) struct Stages {
 pub(super) struct Stage {
     /// The slots of its columns.
     pub reads: Vec<usize>,
-    pub work: Work,
+    pub action: Action,
 }
 
-pub(super) enum Work {
+pub(super) enum Action {
     Evaluate(Evaluation),
     /// Runs the term's function.
     Call(Term),
@@ -140,7 +140,7 @@ impl Lowered {
         Self::leaf(original, to, Operation::Constant(Constant::Exact(number as i128)))
     }
 
-    /// The same, but that it overflows wherever the booleans in a slot say.
+    /// The same value, except that it overflows in the rows that the slot of `failures` marks.
     fn guarded(self, failures: Option<usize>) -> Self {
         let (Some(slot), original) = (failures, self.term.clone()) else { return self };
         let failures = Self::leaf(&original, DataType::Boolean, Operation::Column(slot));
@@ -169,7 +169,7 @@ impl Stored {
         Self { leaf: Lowered::leaf(original, data_type.clone(), Operation::Column(slot)), failures }
     }
 
-    /// What [`Self::read`] was given, if it made this.
+    /// The inverse of [`Self::read`]. It is `None` for a tree that has more to compute.
     fn of(lowered: &Lowered) -> Option<Self> {
         let (value, failures) = match &lowered.term.operation {
             Operation::Guarded(failures, value) => match failures.operation {
@@ -202,7 +202,7 @@ impl Planner {
         let mut lowered = deeper(|| match &term.operation {
             Operation::Call(function, arguments, mode) => {
                 let arguments = self.store_all(arguments)?;
-                let slot = self.apply(Work::Call(term.clone()), &arguments)?;
+                let slot = self.apply(Action::Call(term.clone()), &arguments)?;
                 let own = function.raises(*mode).then_some(slot + 1);
                 let failures = self.failures_of(term, &arguments, function.takes_nulls(), own)?;
                 Ok(Stored::in_slot(term, &term.data_type, slot, failures).read())
@@ -228,13 +228,13 @@ impl Planner {
     }
 
     /// Adds a stage for a primitive, after those of its constants.
-    fn apply(&mut self, work: Work, arguments: &[Stored]) -> Result<usize> {
+    fn apply(&mut self, action: Action, arguments: &[Stored]) -> Result<usize> {
         let reads = arguments.iter().map(|argument| self.slot(&argument.leaf, false)).collect::<Result<_>>()?;
-        Ok(self.add(Stage { reads, work }))
+        Ok(self.add(Stage { reads, action }))
     }
 
-    /// The slot of the rows in which some operands fail, or else what is made of them does on its `own`. As in Spark,
-    /// those after a null do not count, unless it `takes_nulls`.
+    /// The slot that marks the rows in which an operation fails: where one of its operands does, or where its `own`
+    /// slot says so. As in Spark, the operands after a null one do not count, unless it `takes_nulls`.
     fn failures_of(
         &mut self,
         original: &Term,
@@ -272,14 +272,15 @@ impl Planner {
         let places =
             conditions.into_iter().enumerate().rfold(last, |rest, (place, it)| it.if_else(place_of(place), rest));
         let places = self.store(&places)?;
-        let slot = self.apply(Work::Choose(original.data_type.clone()), &[vec![places.clone()], branches].concat())?;
+        let slot =
+            self.apply(Action::Choose(original.data_type.clone()), &[vec![places.clone()], branches].concat())?;
         Ok(Stored::in_slot(original, &original.data_type, slot, places.failures).read())
     }
 
     /// `if(value is null, null, place >= 0)`. If the set has a null, `if(place >= 0, true, null)`.
     fn look_up(&mut self, original: &Term, set: &Arc<Set>, value: &Term) -> Result<Lowered> {
         let value = self.store_all([value])?;
-        let place = self.apply(Work::LookUp(set.clone()), &value)?;
+        let place = self.apply(Action::LookUp(set.clone()), &value)?;
         let sides = [
             Stored::in_slot(original, &DataType::Int32, place, None).leaf,
             Lowered::constant(original, DataType::Int32, 0),
@@ -319,7 +320,7 @@ impl Planner {
             Some(_) if is_evaluated(&leaf.term) && leaf.term.data_type != DataType::Null => {
                 evaluation(&leaf.term, false)
             }
-            Some(_) => Stage { reads: vec![self.slot(&leaf, false)?], work: Work::Repeat },
+            Some(_) => Stage { reads: vec![self.slot(&leaf, false)?], action: Action::Repeat },
         };
         Ok(self.add(stage))
     }
@@ -333,7 +334,7 @@ impl Planner {
         let stage = match &term.operation {
             Operation::Column(slot) => return Ok(*slot),
             Operation::Constant(constant) => {
-                Stage { reads: Vec::new(), work: Work::Constant(term.data_type.clone(), constant.clone()) }
+                Stage { reads: Vec::new(), action: Action::Constant(term.data_type.clone(), constant.clone()) }
             }
             _ if term.size > EXPRESSION_PARTS => {
                 let brief = term.source.brief();
@@ -355,7 +356,7 @@ impl Planner {
 fn evaluation(term: &Term, defers: bool) -> Stage {
     let mut places = Places::default();
     let evaluation = Evaluation::new(places.renumber(term), defers);
-    Stage { reads: places.slots, work: Work::Evaluate(evaluation) }
+    Stage { reads: places.slots, action: Action::Evaluate(evaluation) }
 }
 
 /// Whether the evaluator can hold its values. Others it can only test, as leaves.

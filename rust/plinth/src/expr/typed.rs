@@ -13,7 +13,7 @@ use super::types::{Class, column_range, exact_range};
 use crate::limits::deeper;
 use crate::{DataType, Error, Overflow};
 
-/// A share in a [`Typed`]. Two are equal if they share the same one.
+/// A shared pointer to a [`Typed`]. Equality and hashing go by its address.
 #[derive(Clone)]
 pub(super) struct Term(Arc<Typed>);
 
@@ -44,8 +44,9 @@ pub(super) enum Operation {
     /// Only integers and dates are left to wrap.
     Cast(Term, Overflow),
     Arithmetic(Arithmetic, Term, Term, Overflow),
-    /// These two become stages of their own, so no evaluator meets them.
+    /// It becomes a stage of its own, so no evaluator meets it.
     In(Term, Arc<Set>),
+    /// So does this.
     Call(&'static Function, Vec<Term>, Overflow),
     /// The second term, but an overflow where the first is true. That is a column of an earlier stage's overflows.
     Guarded(Term, Term),
@@ -176,7 +177,7 @@ impl Typed {
     }
 
     /// Its value, if it is a constant integer.
-    pub fn count(&self) -> Option<i128> {
+    pub fn as_integer(&self) -> Option<i128> {
         if let Some(Constant::Exact(number)) = self.constant() { Some(*number) } else { None }
     }
 

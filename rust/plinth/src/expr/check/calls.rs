@@ -2,7 +2,7 @@
 
 use bytemuck::cast_slice;
 
-use super::Step;
+use super::NodeChecker;
 use crate::compute::keys;
 use crate::compute::map::{Op, RegexOp, TimeOp, letters, regex, span_named, time_pattern, zone};
 use crate::expr::Expr;
@@ -11,7 +11,7 @@ use crate::expr::typed::{Constant, Operation, Term};
 use crate::expr::types::{self, Class};
 use crate::{DataType, Overflow, Result};
 
-impl Step<'_, '_> {
+impl NodeChecker<'_, '_> {
     pub(super) fn call(&mut self, function: &'static Function, arguments: &[Expr], mode: Overflow) -> Result<Term> {
         let given = self.check_all(arguments)?;
         for form in function.forms(given.len()) {

@@ -1,6 +1,6 @@
 //! Casts. Those among numbers are the evaluator's own, and the others are calls of functions.
 
-use super::{Step, mode_for};
+use super::{NodeChecker, mode_for};
 use crate::compute::map::{DigitsOp, FloatOp, Op, TextOp, TimeOp};
 use crate::expr::functions::{CASTS, RELABEL};
 use crate::expr::tree::Part;
@@ -11,7 +11,7 @@ use crate::{DataType, Overflow, Result, TimeUnit};
 
 const SECOND: i64 = 1_000_000;
 
-impl Step<'_, '_> {
+impl NodeChecker<'_, '_> {
     pub(super) fn cast_to(&mut self, value: &Term, to: &DataType, mode: Overflow) -> Result<Term> {
         let from = &value.data_type;
         to.validate()?;
@@ -26,8 +26,8 @@ impl Step<'_, '_> {
         if let Some(op) = function_for(from, to) {
             let function = CASTS.iter().find(|function| function.op() == Some(op)).expect("each has an entry");
             return Ok(self.typed(to.clone(), Operation::Call(function, vec![value.clone()], mode)));
-        } else if let Some(other) = by_other_casts(self.all.naming(value), from, to, mode) {
-            return self.all.check(&other);
+        } else if let Some(other) = by_other_casts(self.checker.expr_of(value), from, to, mode) {
+            return self.checker.check(&other);
         } else if *to == DataType::Float16
             || !to_class.is_number()
             || !(from_class.is_number() || from_class == Class::Boolean)
@@ -36,12 +36,12 @@ impl Step<'_, '_> {
         }
         let whole = match (mode, from_class, to_class) {
             (Overflow::Wrap, Class::Float, Class::Integer) => {
-                let saturated = saturated(&self.all.naming(value), to);
-                self.all.check(&saturated)?
+                let saturated = saturated(&self.checker.expr_of(value), to);
+                self.checker.check(&saturated)?
             }
             _ => value.clone(),
         };
-        Ok(self.all.cast(whole, to, mode_for(mode, to_class == Class::Integer)))
+        Ok(self.checker.cast(whole, to, mode_for(mode, to_class == Class::Integer)))
     }
 }
 
@@ -73,7 +73,7 @@ fn function_for(from: &DataType, to: &DataType) -> Option<Op> {
     })
 }
 
-/// A timestamp counts as its seconds.
+/// The casts that are written in terms of others. As a number, a timestamp counts as its seconds.
 fn by_other_casts(value: Expr, from: &DataType, to: &DataType, mode: Overflow) -> Option<Expr> {
     let cast = |value: Expr, to: &DataType| value.cast(to.clone()).on_overflow(mode);
     let relabel = |value: Expr, to: &DataType| Expr::of("relabel", [value, lit(Literal::NULL).cast(to.clone())]);
@@ -105,7 +105,7 @@ fn floored(ticks: Expr, unit: i64) -> Expr {
     Expr::of("try_div", [ticks.clone(), lit(unit)]) - (ticks % lit(unit)).lt(lit(0)).cast(DataType::Int64)
 }
 
-/// Those in a number of seconds, as an int64. An integer saturates in every mode.
+/// The microseconds in a number of seconds, as an int64. An integer saturates in every mode.
 fn microseconds(seconds: Expr, from: &DataType, mode: Overflow) -> Option<Expr> {
     let scaled = |seconds: Expr| (seconds * lit(SECOND)).on_overflow(mode).cast(DataType::Int64).on_overflow(mode);
     Some(match Class::of(from) {

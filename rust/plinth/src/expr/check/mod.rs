@@ -25,7 +25,8 @@ pub(super) struct Checker<'a> {
     schema: &'a Schema,
     /// By the address of each expression, which is kept so that no other takes it.
     checked: HashMap<usize, (Expr, Term)>,
-    /// By what makes them equal. A literal differs from a cast of one, since only it is fitted to a decimal.
+    /// Each distinct term, by its type, its operation and whether it was written as a literal. A literal differs from a
+    /// folded cast of one, since only the literal is fitted to a decimal.
     terms: HashMap<(DataType, Operation, bool), Term>,
 }
 
@@ -38,13 +39,13 @@ impl<'a> Checker<'a> {
         if let Some((_, known)) = self.checked.get(&expr.address()) {
             return Ok(known.clone());
         }
-        let term = deeper(|| Step { all: self, expr }.check())?;
+        let term = deeper(|| NodeChecker { checker: self, expr }.check())?;
         self.checked.insert(expr.address(), (expr.clone(), term.clone()));
         Ok(term)
     }
 
-    /// An expression that checks as this term.
-    fn naming(&mut self, term: &Term) -> Expr {
+    /// An expression that checks as this term, so that a larger one can be written around it.
+    fn expr_of(&mut self, term: &Term) -> Expr {
         let alias = term.source.alias();
         self.checked.insert(alias.address(), (alias.clone(), term.clone()));
         alias
@@ -73,13 +74,13 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// Checks one node.
-struct Step<'a, 'b> {
-    all: &'a mut Checker<'b>,
+/// Checks one node, which its messages quote.
+struct NodeChecker<'a, 'b> {
+    checker: &'a mut Checker<'b>,
     expr: &'a Expr,
 }
 
-impl Step<'_, '_> {
+impl NodeChecker<'_, '_> {
     fn check(&mut self) -> Result<Term> {
         match self.expr.node() {
             Node::Column(name) => self.column(name),
@@ -88,27 +89,27 @@ impl Step<'_, '_> {
             Node::In(value, list) => self.is_in(value, list),
             Node::Between(value, low, high) => self.between(value, low, high),
             Node::Match(pattern, text, sought) => self.matches(*pattern, text, sought),
-            Node::Part(part, time) => self.all.check(time).and_then(|time| self.part(*part, time)),
-            Node::IsNull(value) => self.all.check(value).map(|value| self.boolean(Operation::IsNull(value))),
+            Node::Part(part, time) => self.checker.check(time).and_then(|time| self.part(*part, time)),
+            Node::IsNull(value) => self.checker.check(value).map(|value| self.boolean(Operation::IsNull(value))),
             Node::Not(value) => self.condition(value).map(|value| self.boolean(Operation::Not(value))),
             Node::Junction(junction, terms) => self.junction(*junction, terms),
             Node::If(condition, then, otherwise) => self.if_else(condition, then, otherwise),
-            Node::Cast(value, to, mode) => self.all.check(value).and_then(|value| self.cast_to(&value, to, *mode)),
+            Node::Cast(value, to, mode) => self.checker.check(value).and_then(|value| self.cast_to(&value, to, *mode)),
             Node::Arithmetic(operation, a, b, mode) => self.arithmetic(*operation, a, b, *mode),
             Node::Negative(value) => self.negative(value),
             Node::Rounded(value, to) => self.rounded(value, to),
             Node::Call(function, arguments, mode) => self.call(function, arguments, *mode),
-            Node::Alias(other) => self.all.check(other),
+            Node::Alias(other) => self.checker.check(other),
             Node::TooLarge => Err(too_large()),
         }
     }
 
     fn check_all(&mut self, exprs: &[Expr]) -> Result<Vec<Term>> {
-        exprs.iter().map(|expr| self.all.check(expr)).collect()
+        exprs.iter().map(|expr| self.checker.check(expr)).collect()
     }
 
     fn typed(&mut self, data_type: DataType, operation: Operation) -> Term {
-        self.all.term(data_type, operation, self.expr)
+        self.checker.term(data_type, operation, self.expr)
     }
 
     fn boolean(&mut self, operation: Operation) -> Term {
@@ -116,12 +117,12 @@ impl Step<'_, '_> {
     }
 
     fn convert(&mut self, value: Term, to: &DataType) -> Term {
-        self.all.cast(value, to, Overflow::Raise)
+        self.checker.cast(value, to, Overflow::Raise)
     }
 
     fn column(&mut self, name: &str) -> Result<Term> {
-        let index = self.all.schema.find(name)?;
-        match self.all.schema.fields()[index].data_type() {
+        let index = self.checker.schema.find(name)?;
+        match self.checker.schema.fields()[index].data_type() {
             DataType::Null => self.literal(&Literal::NULL),
             data_type => Ok(self.typed(data_type.clone(), Operation::Column(index))),
         }
@@ -135,7 +136,7 @@ impl Step<'_, '_> {
     }
 
     fn condition(&mut self, expr: &Expr) -> Result<Term> {
-        let condition = self.all.check(expr)?;
+        let condition = self.checker.check(expr)?;
         match condition.class() {
             Class::Boolean | Class::Null => Ok(self.convert(condition, &DataType::Boolean)),
             _ => Err(self.mistake(format_args!("{} is {}, not boolean", expr.brief(), condition.data_type))),
@@ -161,8 +162,8 @@ impl Step<'_, '_> {
             return Ok(value);
         }
         keys::check_type(common).map_err(|_| self.mistake(format_args!("{common} cannot be compared")))?;
-        let key = Expr::of("order_key", [self.all.naming(&value)]);
-        self.all.check(&key)
+        let key = Expr::of("order_key", [self.checker.expr_of(&value)]);
+        self.checker.check(&key)
     }
 
     fn between(&mut self, value: &Expr, low: &Expr, high: &Expr) -> Result<Term> {
@@ -172,7 +173,7 @@ impl Step<'_, '_> {
     }
 
     fn is_in(&mut self, value: &Expr, list: &[Expr]) -> Result<Term> {
-        let (value, list) = (self.all.check(value)?, self.check_all(list)?);
+        let (value, list) = (self.checker.check(value)?, self.check_all(list)?);
         if list.is_empty() {
             return self.literal(&false.into());
         }
@@ -189,7 +190,7 @@ impl Step<'_, '_> {
     }
 
     fn matches(&mut self, pattern: Pattern, text: &Expr, sought: &Expr) -> Result<Term> {
-        let (text, sought) = (self.all.check(text)?, self.all.check(sought)?);
+        let (text, sought) = (self.checker.check(text)?, self.checker.check(sought)?);
         if ![&text, &sought].iter().all(|side| matches!(side.class(), Class::Bytes | Class::Null)) {
             return Err(self.mismatch(&text.data_type, &sought.data_type, "are not both strings"));
         }
@@ -207,8 +208,8 @@ impl Step<'_, '_> {
     }
 
     fn if_else(&mut self, condition: &Expr, then: &Expr, otherwise: &Expr) -> Result<Term> {
-        let (condition, then, otherwise) =
-            (self.condition(condition)?, self.all.check(then)?, self.all.check(otherwise)?);
+        let condition = self.condition(condition)?;
+        let (then, otherwise) = (self.checker.check(then)?, self.checker.check(otherwise)?);
         let common = self.common(&then.data_type, &otherwise.data_type)?;
         if common == DataType::Null {
             return self.literal(&Literal::NULL);
@@ -218,7 +219,7 @@ impl Step<'_, '_> {
     }
 
     fn arithmetic(&mut self, operation: Arithmetic, a: &Expr, b: &Expr, mode: Overflow) -> Result<Term> {
-        let (left, right) = (self.all.check(a)?, self.all.check(b)?);
+        let (left, right) = (self.checker.check(a)?, self.checker.check(b)?);
         if let Some(result) = types::date_result(operation, &left.data_type, &right.data_type) {
             return Ok(self.typed(result, Operation::Arithmetic(operation, left, right, mode)));
         }
@@ -239,20 +240,20 @@ impl Step<'_, '_> {
         Ok(self.typed(result, Operation::Arithmetic(operation, a, b, mode)))
     }
 
-    /// A product by a -1 that does not widen it.
+    /// Negates a value by multiplying it by -1, in a type that does not widen the result.
     fn negative(&mut self, value: &Expr) -> Result<Term> {
-        match self.all.check(value)?.data_type.clone() {
-            DataType::Float16 | DataType::Float32 => self.all.check(&(value.clone() * lit(-1f32))),
+        match self.checker.check(value)?.data_type.clone() {
+            DataType::Float16 | DataType::Float32 => self.checker.check(&(value.clone() * lit(-1f32))),
             decimal @ DataType::Decimal { .. } => self.rounded(&(value.clone() * lit(-1i8)), &decimal),
             number if number == DataType::Null || Class::of(&number).is_number() => {
-                self.all.check(&(value.clone() * lit(-1i8)))
+                self.checker.check(&(value.clone() * lit(-1i8)))
             }
             other => Err(self.mistake(format_args!("{} is {other}, not a number", value.brief()))),
         }
     }
 
     fn rounded(&mut self, expr: &Expr, to: &DataType) -> Result<Term> {
-        let usual = self.all.check(expr)?;
+        let usual = self.checker.check(expr)?;
         match (&usual.operation, usual.class(), self.usable(to)?) {
             (Operation::Arithmetic(operation, a, b, _), Class::Decimal, Class::Decimal)
                 if Scaling::reaches(*operation, &a.data_type, &b.data_type, to) =>
@@ -265,7 +266,7 @@ impl Step<'_, '_> {
 
     /// Beside a decimal, an integer literal has only the digits that it needs, so that the result loses fewer.
     fn operands(&mut self, a: &Expr, b: &Expr) -> Result<(Term, Term)> {
-        let (a, b) = (self.all.check(a)?, self.all.check(b)?);
+        let (a, b) = (self.checker.check(a)?, self.checker.check(b)?);
         let mut fitted = |value: &Term, other: &Term| {
             let is_fitted = matches!(value.data_type, DataType::Int16 | DataType::Int32 | DataType::Int64);
             match value.source.node() {

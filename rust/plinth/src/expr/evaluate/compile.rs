@@ -217,7 +217,7 @@ impl<'a> Compiler<'a> {
     fn blame(&mut self, expr: &'a Term) {
         let last = self.program.steps.len() - 1;
         if self.program.steps[last].overflow == ExprOverflow::Raise {
-            self.program.risks.push((last, expr.clone()));
+            self.program.raising_steps.push((last, expr.clone()));
         }
     }
 

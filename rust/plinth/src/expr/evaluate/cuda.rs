@@ -71,7 +71,7 @@ pub(super) fn evaluate(
         let values = Column::new(expr.data_type.clone(), rows.count, values, program.is_nullable.then_some(validity))?;
         let overflows = match defers {
             true => Overflows::Column(Column::new(DataType::Boolean, rows.count, marks, None)?),
-            false if program.risks.is_empty() => Overflows::First(None),
+            false if program.raising_steps.is_empty() => Overflows::First(None),
             false => Overflows::Queued(buffer, program),
         };
         Ok(Evaluated { values, overflows })
@@ -85,7 +85,7 @@ pub(super) fn first_overflow(stream: &Stream, status: &Buffer, program: &Program
         complement => !complement,
     };
     let (row, step) = (first >> EXPR_STEP_BITS, (first % (1 << EXPR_STEP_BITS)) as usize);
-    let culprit = program.risks.iter().find(|(risky, _)| *risky == step);
+    let culprit = program.raising_steps.iter().find(|(raising, _)| *raising == step);
     culprit
         .map(|(_, culprit)| Some((row, culprit.clone())))
         .ok_or_else(|| error!(Internal, "step {step} cannot overflow"))

@@ -19,7 +19,7 @@ pub(in crate::expr) struct Program {
     /// The bytes of all its constant strings.
     pub strings: Vec<u8>,
     /// The steps whose overflow is an error, and what each computes.
-    pub risks: Vec<(usize, Term)>,
+    pub raising_steps: Vec<(usize, Term)>,
     pub is_nullable: bool,
 }
 

@@ -36,8 +36,9 @@ impl<'a> Call<'a> {
         (0..self.columns.len()).map(|place| self.whole(place)).collect()
     }
 
-    fn count(&self, place: usize) -> Option<i128> {
-        self.term.operation.operands().get(place)?.count()
+    /// The value of an argument that is a constant integer.
+    fn integer(&self, place: usize) -> Option<i128> {
+        self.term.operation.operands().get(place)?.as_integer()
     }
 
     fn give(&self, values: Column) -> Result<Mapped> {
@@ -63,7 +64,7 @@ pub(super) fn record(call: &Call<'_>) -> Result<Mapped> {
 }
 
 pub(super) fn field(call: &Call<'_>) -> Result<Mapped> {
-    call.give(rows::field_of(call.stream, &call.whole(0)?, call.count(1).unwrap_or(0) as usize)?)
+    call.give(rows::field_of(call.stream, &call.whole(0)?, call.integer(1).unwrap_or(0) as usize)?)
 }
 
 pub(super) fn list(call: &Call<'_>) -> Result<Mapped> {
@@ -89,7 +90,7 @@ pub(super) fn entries(call: &Call<'_>, place: usize) -> Result<Mapped> {
 }
 
 pub(super) fn sort(call: &Call<'_>) -> Result<Mapped> {
-    call.give(nested::sort_lists(call.stream, &call.whole(0)?, call.count(1) == Some(0))?)
+    call.give(nested::sort_lists(call.stream, &call.whole(0)?, call.integer(1) == Some(0))?)
 }
 
 pub(super) fn reduce(call: &Call<'_>, reduction: Reduction) -> Result<Mapped> {

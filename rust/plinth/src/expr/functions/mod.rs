@@ -54,9 +54,11 @@ pub(super) enum Parameter {
     Int,
     Long,
     Double,
-    /// These three keep their types: a signed integer, that or a decimal, and a float.
+    /// A signed integer, which keeps its width.
     Integer,
+    /// The same, or a decimal.
     Exact,
+    /// A float, which keeps its width.
     Float,
     Text,
     Binary,
@@ -67,19 +69,23 @@ pub(super) enum Parameter {
     Timestamp,
     DateOrTimestamp,
     List,
+    /// A list of strings.
     Texts,
     Map,
     Struct,
     /// Of the type of the first argument's elements or keys, which are not nested.
     Element,
-    /// The rest are constants: an integer, and bytes.
+    /// A constant integer.
     Count,
+    /// A constant string or binary.
     Bytes,
-    /// These become tables.
+    /// The name of a time zone. This and the next three are constant strings, which are compiled to tables.
     Zone,
     Regex,
+    /// The characters beyond ASCII whose case may change.
     Letters,
     TimePattern,
+    /// A constant string that names a unit of time, such as `'month'`.
     Span,
     /// No argument. Those after it may be left out.
     Optional,
@@ -92,7 +98,7 @@ impl Function {
         self.usage.split_once('(').map_or(self.usage, |(name, _)| name)
     }
 
-    /// Those of its name that take so many arguments, if it has any others.
+    /// The forms with its name that take `count` arguments.
     pub(super) fn forms(&'static self, count: usize) -> impl Iterator<Item = &'static Self> {
         all().chain(FOR_PLANS).filter(move |form| form.name() == self.name() && form.takes(count))
     }
@@ -195,7 +201,7 @@ impl Expr {
         Self::call_among(all(), name, Vec::from_iter(arguments))
     }
 
-    /// The same, of those too that only plans use.
+    /// The same, but it also finds the functions that only plans use.
     pub(crate) fn call_in_plan(name: &str, arguments: impl IntoIterator<Item = Self>) -> Result<Self> {
         Self::call_among(all().chain(FOR_PLANS), name, Vec::from_iter(arguments))
     }

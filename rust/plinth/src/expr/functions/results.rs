@@ -38,7 +38,7 @@ pub(super) fn joined(all: &[Term]) -> Option<DataType> {
 /// A decimal has room for the digit that rounding may add.
 pub(super) fn rounded(all: &[Term]) -> Option<DataType> {
     let DataType::Decimal { precision, scale } = all[0].data_type else { return FIRST(all) };
-    let places = all.get(1).and_then(|places| places.count()).unwrap_or(0).clamp(-100, scale.into()) as i32;
+    let places = all.get(1).and_then(|places| places.as_integer()).unwrap_or(0).clamp(-100, scale.into()) as i32;
     let whole = (i32::from(precision) - i32::from(scale)).max(-places) + 1;
     Some(types::decimal((whole + places.max(0)).min(MAX_DIGITS.into()), places.max(0)))
 }
@@ -60,7 +60,7 @@ pub(super) fn record(all: &[Term]) -> Option<DataType> {
 }
 
 pub(super) fn field(all: &[Term]) -> Option<DataType> {
-    Some(all[0].data_type.children().get(usize::try_from(all[1].count()?).ok()?)?.data_type().clone())
+    Some(all[0].data_type.children().get(usize::try_from(all[1].as_integer()?).ok()?)?.data_type().clone())
 }
 
 pub(super) fn list(all: &[Term]) -> Option<DataType> {
