@@ -21,7 +21,7 @@ pub struct Dataset {
     pub stored: Schema,
     pub partitions: Schema,
     /// The rows of each member.
-    pub rows: Vec<u64>,
+    rows: Vec<u64>,
     pub stored_bytes: u64,
     /// Whether every file has just the `stored` columns, which may then share names.
     pub is_uniform: bool,
@@ -54,11 +54,8 @@ impl Dataset {
                 all.is_uniform = false;
             }
             all.rows.push(file.rows());
-            all.stored_bytes = file
-                .row_groups()
-                .iter()
-                .map(|group| group.compressed_bytes)
-                .fold(all.stored_bytes, u64::saturating_add);
+            let sizes = file.row_groups().iter().map(|group| group.compressed_bytes);
+            all.stored_bytes = sizes.fold(all.stored_bytes, u64::saturating_add);
             all.first_files.extend((place < MOST_OPEN_FILES).then_some(file));
         }
         Ok(Self { partitions: all.partition_fields(), ..all })
@@ -70,6 +67,15 @@ impl Dataset {
             None if self.is_verbatim => self.members[place].open()?.verbatim(),
             None => self.members[place].open(),
         }
+    }
+
+    /// The rows of some members. Footers are not trusted, so the sum saturates.
+    pub fn rows_in(&self, members: Range<usize>) -> u64 {
+        self.rows[members].iter().copied().fold(0, u64::saturating_add)
+    }
+
+    pub fn total_rows(&self) -> u64 {
+        self.rows_in(0..self.members.len())
     }
 
     /// The stored columns, and then the partitions'.

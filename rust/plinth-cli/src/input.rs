@@ -6,7 +6,7 @@ use clap::Args;
 use plinth::Result;
 
 use crate::dataset::Dataset;
-use crate::lists::{self, Item};
+use crate::lists;
 use crate::query::Query;
 
 /// What the help says of the files to read.
@@ -63,10 +63,7 @@ impl Selection {
 impl Order {
     /// A key may be the name of a computed column, which comes before a stored one.
     pub fn apply(&self, query: Query, dataset: &Dataset) -> Result<Query> {
-        let computed = |name: &str| {
-            let mut all = query.columns.iter().flatten().filter_map(Item::computed);
-            all.find(|(alias, _)| *alias == name).map(|(_, value)| value.clone())
-        };
+        let computed = |name: &str| query.computed().find(|(alias, _)| *alias == name).map(|(_, value)| value.clone());
         let keys = lists::sort_keys(&self.sort, |text| dataset.has_path(text) || computed(text).is_some())?;
         let sort = keys
             .into_iter()

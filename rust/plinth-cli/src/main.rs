@@ -29,7 +29,7 @@ use std::process::ExitCode;
 use clap::{Args, Parser, Subcommand};
 use plinth::{Device, DeviceBuilder, DeviceChoice};
 
-use crate::failure::Result;
+use crate::failure::{Result, parse_name};
 
 /// Reads, writes and summarises Parquet files on the GPU.
 #[derive(Parser)]
@@ -66,7 +66,8 @@ enum Command {
 #[derive(Args)]
 struct DeviceArguments {
     /// Where to work: auto, cpu, cuda or cuda:N
-    #[arg(long = "device", value_name = "DEVICE", global = true, default_value = "auto", value_parser = device_choice)]
+    #[arg(long = "device", value_name = "DEVICE", global = true, default_value = "auto")]
+    #[arg(value_parser = parse_name::<DeviceChoice>)]
     choice: DeviceChoice,
     /// The most bytes of the device's memory to use. What a sort holds beyond that spills to the temporary folder
     #[arg(long, value_name = "N", global = true)]
@@ -81,10 +82,6 @@ impl DeviceArguments {
         let device = Device::builder().choice(self.choice).checking(self.checking);
         self.memory_limit.into_iter().fold(device, DeviceBuilder::memory_limit).open()
     }
-}
-
-fn device_choice(text: &str) -> Result<DeviceChoice, String> {
-    text.parse().map_err(|error: plinth::Error| error.message().into())
 }
 
 fn main() -> ExitCode {

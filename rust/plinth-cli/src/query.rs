@@ -11,12 +11,12 @@ use crate::lists::{Item, name_in};
 
 #[derive(Clone, Default)]
 pub struct Query {
-    /// Without any, all.
+    /// `None` is all of them.
     pub columns: Option<Vec<Item>>,
     pub filter: Option<Expr>,
     pub sort: Vec<(Expr, SortOrder)>,
     pub limit: Option<u64>,
-    /// Columns of the output by which its rows are put together at last.
+    /// Columns of the output by which a last sort brings equal values together, as partitioned writes need.
     pub clusters: Vec<String>,
     pub skips_crcs: bool,
 }
@@ -59,13 +59,17 @@ impl Query {
         self.filter.is_none() && self.sort.is_empty() && self.limit.is_none() && self.clusters.is_empty()
     }
 
+    /// The name and the expression of each computed column.
+    pub fn computed(&self) -> impl Iterator<Item = (&str, &Expr)> {
+        self.columns.iter().flatten().filter_map(Item::computed)
+    }
+
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         self.filter.iter().chain(self.expressions_after_filter())
     }
 
     fn expressions_after_filter(&self) -> impl Iterator<Item = &Expr> {
-        let computed = self.columns.iter().flatten().filter_map(Item::computed).map(|(_, value)| value);
-        computed.chain(self.sort.iter().map(|(key, _)| key))
+        self.computed().map(|(_, value)| value).chain(self.sort.iter().map(|(key, _)| key))
     }
 
     pub fn prepare(&self, dataset: &Arc<Dataset>) -> Result<Prepared> {
@@ -97,11 +101,8 @@ impl Query {
             plan = plan.project(outputs.iter().cloned())?;
             let field = |((name, value), own): (&(String, Expr), &Field)| {
                 let passed_on = input.index_of(name).filter(|_| name_in(value).as_ref() == Some(name));
-                passed_on
-                    .map(|place| &input.fields()[place])
-                    .filter(|it| it.data_type() == own.data_type())
-                    .unwrap_or(own)
-                    .clone()
+                let original = passed_on.map(|place| &input.fields()[place]);
+                original.filter(|it| it.data_type() == own.data_type()).unwrap_or(own).clone()
             };
             schema = Schema::new(outputs.iter().zip(plan.schema().fields()).map(field));
         }

@@ -12,8 +12,9 @@ use crate::query::Prepared;
 const TEMPLATE: &str = "{spinner} {elapsed} [{wide_bar}] {human_pos} of {human_len} rows{msg}";
 /// A batch may take seconds, and the spinner shows meanwhile that work goes on.
 const TICK: Duration = Duration::from_millis(200);
-/// The bar moves once for each batch. Smaller ones than the least would slow a GPU down.
+/// The bar moves once for each batch, so it asks for about this many.
 const BAR_STEPS: u64 = 16;
+/// A smaller batch would slow a GPU down.
 const LEAST_STEP_BYTES: u64 = 16 << 20;
 /// A sort needs most of the memory that a reader would take by default.
 const SORTED_BATCH_BYTES: u64 = 1 << 30;
@@ -33,8 +34,7 @@ impl Reading {
 
     /// A command that prints on the terminal has no room for the bar.
     pub fn with(stream: &Stream, query: &Prepared, batch_bytes: Option<u64>, has_bar: bool) -> Result<Self> {
-        let rows = query.dataset.rows.iter().copied().fold(0, u64::saturating_add);
-        let bar = if has_bar { ProgressBar::new(rows) } else { ProgressBar::hidden() };
+        let bar = if has_bar { ProgressBar::new(query.dataset.total_rows()) } else { ProgressBar::hidden() };
         let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid").progress_chars("=> ");
         let bar = bar.with_style(style).with_finish(ProgressFinish::AndClear);
         bar.enable_steady_tick(TICK);
@@ -77,7 +77,7 @@ struct Source {
     current: Option<(BatchReader, Batch)>,
     batch_bytes: Option<u64>,
     bar: ProgressBar,
-    /// Those of the runs that have been started.
+    /// The rows of the runs that have been started.
     rows_so_far: u64,
 }
 
@@ -102,7 +102,7 @@ impl Source {
 
     fn start(&mut self, run: Range<usize>, suitable_bytes: u64) -> Result<()> {
         let Prepared { dataset, scans, .. } = &self.query;
-        self.rows_so_far = dataset.rows[run.clone()].iter().copied().fold(self.rows_so_far, u64::saturating_add);
+        self.rows_so_far = self.rows_so_far.saturating_add(dataset.rows_in(run.clone()));
         let constants = dataset.constants(&self.stream, run.start)?;
         if let Some(condition) = &scans.partition_filter {
             let passes = self.stream.filter_batch(&constants, &self.stream.evaluate(&constants, condition)?)?;

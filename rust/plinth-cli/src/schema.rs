@@ -49,7 +49,7 @@ impl SchemaCommand {
             Ok(described)
         };
         Ok(json!({
-            "rows": dataset.rows.iter().copied().fold(0, u64::saturating_add),
+            "rows": dataset.total_rows(),
             "fields": describe_fields(dataset.schema().fields(), &mut [].iter()),
             "files": (0..dataset.members.len()).map(describe_file).collect::<Result<Value>>()?,
         }))
@@ -58,12 +58,9 @@ impl SchemaCommand {
     fn print_all(&self, described: &Value, out: &mut impl Write) -> Result<()> {
         writeln!(out, "{} rows", described["rows"])?;
         print_table(out, "name type nullable id", indented(&described["fields"], 0))?;
-        let files = items(&described["files"]);
-        table::print(
-            out,
-            ["file", "rows", "writer"],
-            files.map(|file| ["file", "rows", "writer"].map(|it| text_of(file[it].clone()))),
-        )?;
+        let headings = ["file", "rows", "writer"];
+        let rows = items(&described["files"]).map(|file| headings.map(|it| text_of(file[it].clone())));
+        table::print(out, headings, rows)?;
         items(&described["files"]).filter(|_| self.statistics).try_for_each(|file| {
             write!(out, "{}: ", table::printable(&text_of(file["file"].clone())))?;
             print_tables(file, out)
@@ -71,12 +68,13 @@ impl SchemaCommand {
     }
 
     fn describe(&self, file: &ParquetFile) -> Result<Value> {
+        let row_groups = (0..file.row_groups().len()).map(|index| self.describe_group(file, index));
         let key_values = file.key_values().iter().map(|(key, value)| json!({"key": key, "value": value}));
         Ok(json!({
             "rows": file.rows(),
             "writer": file.writer(),
             "fields": describe_fields(file.schema().fields(), &mut file.leaves().iter()),
-            "row_groups": (0..file.row_groups().len()).map(|index| self.describe_group(file, index)).collect::<Result<Value>>()?,
+            "row_groups": row_groups.collect::<Result<Value>>()?,
             "key_values": key_values.collect::<Value>(),
         }))
     }

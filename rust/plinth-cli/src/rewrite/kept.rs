@@ -132,10 +132,9 @@ fn julian_zones(file: &ParquetFile) -> [Option<&str>; 2] {
 
 /// The column that holds a key of the sort, if Parquet orders it as Spark does, which it does not for NaN.
 fn written_as(key: &Expr, query: &Query, schema: &Schema) -> Option<String> {
-    let mut computed = query.columns.iter().flatten().filter_map(Item::computed);
-    let name = match computed.clone().find(|(_, value)| *value == key) {
+    let name = match query.computed().find(|(_, value)| *value == key) {
         Some((alias, _)) => alias.into(),
-        None => name_in(key).filter(|name| computed.all(|(alias, _)| alias != name))?,
+        None => name_in(key).filter(|name| query.computed().all(|(alias, _)| alias != name))?,
     };
     let field = &schema.fields()[schema.find(&name).ok()?];
     let is_float = matches!(field.data_type(), DataType::Float16 | DataType::Float32 | DataType::Float64);

@@ -18,7 +18,6 @@ use crate::dataset::Dataset;
 use crate::failure::{Result, invalid};
 use crate::files;
 use crate::input::{FILES, Order, Selection};
-use crate::lists::Item;
 use crate::query::Query;
 use crate::reading::Reading;
 
@@ -79,8 +78,7 @@ impl Rewrite {
     /// Whether the rows come partition by partition, so that compacting a folder needs no sort.
     fn has_folders_already(&self, dataset: &Dataset, query: &Query) -> bool {
         let keys = dataset.partitions.fields().iter().map(|field| field.name()).take(self.partition_by.len());
-        let mut computed = query.columns.iter().flatten().filter_map(Item::computed);
-        let changes_a_key = computed.any(|(name, _)| self.partition_by.iter().any(|key| key == name));
+        let changes_a_key = query.computed().any(|(name, _)| self.partition_by.iter().any(|key| key == name));
         self.inputs.len() == 1 && query.sort.is_empty() && !changes_a_key && keys.eq(&self.partition_by)
     }
 
