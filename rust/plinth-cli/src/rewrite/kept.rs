@@ -1,18 +1,14 @@
-//! What a rewrite keeps of its input, beside the rows.
+//! What a rewrite keeps of how its input is stored: codecs, encodings, key-values and the order of rows.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
-use arrow_array::cast::AsArray;
-use arrow_array::{Array, make_array};
-use plinth::{Annotation, DataType, Error, ErrorKind, Expr, Field, ParquetFile, Schema, Stream, WriteOptions};
+use plinth::{DataType, Expr, Field, ParquetFile, Schema, WriteOptions};
 
+use super::int96::{any_field, is_int96};
 use crate::dataset::Dataset;
 use crate::failure::{Result, invalid};
-use crate::host;
-use crate::lists::{Item, name_in};
+use crate::lists::name_in;
 use crate::query::Query;
-use crate::reading::Reading;
 
 /// The keys whose values describe a file's columns, by which readers would be misled once those change.
 const SCHEMA_KEYS: [&str; 8] = [
@@ -26,57 +22,6 @@ const SCHEMA_KEYS: [&str; 8] = [
     "iceberg.schema",
 ];
 const SPARK_VERSION: &str = "org.apache.spark.version";
-
-/// Reads INT96 as its 12 bytes, which keeps all that it holds. Expressions need it as microseconds.
-pub fn exact_times(stream: &Stream, dataset: Dataset, query: &Query) -> Result<Arc<Dataset>> {
-    let fields = dataset.stored.fields().iter().filter(|field| any_field(field, &is_int96));
-    let times: HashSet<_> = fields.map(|field| field.name().to_owned()).collect();
-    let names = query.expressions().flat_map(Expr::columns).chain(query.clusters.iter().map(String::as_str));
-    let is_computed_on = names.filter_map(|name| dataset.root_of(name)).any(|root| times.contains(root));
-    if times.is_empty() {
-        return Ok(Arc::new(dataset));
-    }
-    let verbatim = Arc::new(dataset.verbatim()?);
-    if !is_computed_on {
-        return Ok(verbatim);
-    }
-    let is_written = |name: &&String| {
-        let mut paths = query.columns.iter().flatten().filter_map(Item::path);
-        query.columns.is_none() || paths.any(|path| dataset.root_of(path) == Some(name))
-    };
-    let columns = Some(times.iter().filter(is_written).cloned().map(Item::Path).collect());
-    let written = Query { columns, skips_crcs: query.skips_crcs, ..Query::default() }.prepare(&verbatim)?;
-    let mut reading = Reading::new(stream, &written)?;
-    while let Some(batch) = reading.next_batch()? {
-        let rows = host::copy(stream, &batch)?;
-        if let Some((field, _)) =
-            written.schema.fields().iter().zip(rows.columns()).find(|(field, column)| has_nanoseconds(field, column))
-        {
-            let cause = "has INT96 nanoseconds, which would be lost in computing on INT96 as microseconds";
-            return Err(Error::new(ErrorKind::Unsupported, format_args!("column {:?} {cause}", field.name())).into());
-        }
-    }
-    Ok(Arc::new(dataset))
-}
-
-fn is_int96(field: &Field) -> bool {
-    field.annotation() == Some(&Annotation::Int96)
-}
-
-fn any_field(field: &Field, test: &impl Fn(&Field) -> bool) -> bool {
-    test(field) || field.data_type().children().iter().any(|child| any_field(child, test))
-}
-
-/// INT96 starts with the nanoseconds of the day.
-fn has_nanoseconds(field: &Field, array: &dyn Array) -> bool {
-    if is_int96(field) {
-        let mut starts = array.as_fixed_size_binary().iter().flatten().filter_map(<[u8]>::first_chunk);
-        return starts.any(|start| i64::from_le_bytes(*start) % 1000 != 0);
-    }
-    let data = array.to_data();
-    let mut children = field.data_type().children().iter().zip(data.child_data());
-    children.any(|(field, child)| has_nanoseconds(field, &make_array(child.clone())))
-}
 
 /// One file that is only stored otherwise keeps everything.
 pub fn options(dataset: &Dataset, query: &Query, schema: &Schema) -> Result<WriteOptions> {

@@ -1,6 +1,7 @@
 //! `plinth rewrite`.
 
 mod folder;
+mod int96;
 mod kept;
 mod partitions;
 mod settings;
@@ -51,7 +52,7 @@ impl Rewrite {
         let query = self.order.apply(self.selection.query(&dataset)?, &dataset)?;
         let is_clustered = self.partition_by.is_empty() || self.has_folders_already(&dataset, &query);
         let query = Query { clusters: if is_clustered { Vec::new() } else { self.partition_by.clone() }, ..query };
-        let dataset = kept::exact_times(&stream, dataset, &query)?;
+        let dataset = int96::read_losslessly(&stream, dataset, &query)?;
         let prepared = query.prepare(&dataset)?;
         if self.partition_by.is_empty() {
             self.check_is_no_input(&dataset)?;

@@ -65,8 +65,8 @@ impl<'a> Partitions<'a> {
     }
 
     pub fn write(&mut self, batch: &Batch) -> Result<()> {
-        let (keys, stored) =
-            (host::copy(self.stream, &pick(batch, &self.layout.keys)?)?, pick(batch, &self.layout.others)?);
+        let keys = host::copy(self.stream, &pick(batch, &self.layout.keys)?)?;
+        let stored = pick(batch, &self.layout.others)?;
         let columns = Vec::from_iter(keys.columns().iter().map(as_bytes));
         let cells = columns.iter().map(|column| Cells::of(column)).collect::<Result<Vec<_>, _>>()?;
         for rows in partition(&columns)?.ranges() {
