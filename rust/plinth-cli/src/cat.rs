@@ -11,10 +11,11 @@ use plinth::{Device, Field, Schema};
 
 use crate::dataset::Dataset;
 use crate::failure::Result;
-use crate::input::{Input, Order};
-use crate::json::{self, Cells};
-use crate::reading::Reading;
-use crate::{cell, host, table};
+use crate::host;
+use crate::print::cell::{self, Cells};
+use crate::print::{json, printable, table};
+use crate::query::arguments::{Input, Order};
+use crate::query::reading::Reading;
 
 /// A table is laid out whole, so a long file is printed as tables of this many rows.
 const TABLE_ROWS: usize = 1000;
@@ -67,7 +68,7 @@ impl Cat {
     /// Only a terminal gets escapes, since a program that reads CSV would take them for the text.
     fn print_csv(&self, schema: &Schema, batches: impl Batches, out: &mut impl Write) -> Result<()> {
         let (mut writer, is_terminal) = (csv::Writer::from_writer(out), io::stdout().is_terminal());
-        let shown = |text: String| if is_terminal { table::printable(&text) } else { text };
+        let shown = |text: String| if is_terminal { printable(&text) } else { text };
         writer.write_record(schema.fields().iter().map(|field| shown(field.name().into())))?;
         for batch in batches {
             let batch = batch?;
@@ -103,8 +104,8 @@ fn write_ipc(schema: &Schema, mut batches: impl Batches, out: &mut impl Write) -
 }
 
 fn print_tables(schema: &Schema, batches: impl Batches, out: &mut impl Write) -> Result<()> {
-    let (names, mut pending, mut has_printed) =
-        (Vec::from_iter(schema.fields().iter().map(Field::name)), Vec::new(), false);
+    let names = Vec::from_iter(schema.fields().iter().map(Field::name));
+    let (mut pending, mut has_printed) = (Vec::new(), false);
     for batch in batches {
         let batch = batch?;
         let columns = batch.columns().iter().map(|column| cell::formatter(column)).collect::<Result<Vec<_>, _>>()?;

@@ -5,7 +5,7 @@ use std::io::Write;
 use plinth::{DeviceChoice, DeviceInfo, Error, ErrorKind};
 
 use crate::failure::Result;
-use crate::table;
+use crate::print::table;
 
 /// Lists the chosen device, or all of them for `auto`.
 pub fn run(choice: DeviceChoice, out: &mut impl Write) -> Result<()> {

@@ -8,7 +8,7 @@ use std::str::FromStr;
 use arrow_schema::ArrowError;
 use plinth::{Error, ErrorKind};
 
-use crate::table::printable;
+use crate::print::printable;
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 

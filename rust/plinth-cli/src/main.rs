@@ -2,26 +2,18 @@
 
 mod bench;
 mod cat;
-mod cell;
 mod chunk;
 mod dataset;
 mod devices;
 mod failure;
-mod figure;
 mod files;
 mod histogram;
-mod hive;
 mod host;
-mod input;
-mod json;
-mod listing;
-mod lists;
+mod print;
 mod query;
-mod reading;
 mod rewrite;
 mod schema;
 mod stats;
-mod table;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 
 use crate::dataset::Dataset;
 use crate::failure::Result;
-use crate::figure::{Format, figure, text_of};
-use crate::input::FILES;
-use crate::{json, table};
+use crate::print::figure::{Format, figure, text_of};
+use crate::print::{json, printable, table};
+use crate::query::arguments::FILES;
 
 /// Writers keep whole schemas in their metadata, and a table shows only this many characters of a value.
 const LONGEST_CELL: usize = 80;
@@ -62,7 +62,7 @@ impl SchemaCommand {
         let rows = items(&described["files"]).map(|file| headings.map(|it| text_of(file[it].clone())));
         table::print(out, headings, rows)?;
         items(&described["files"]).filter(|_| self.statistics).try_for_each(|file| {
-            write!(out, "{}: ", table::printable(&text_of(file["file"].clone())))?;
+            write!(out, "{}: ", printable(&text_of(file["file"].clone())))?;
             print_tables(file, out)
         })
     }
@@ -125,7 +125,7 @@ fn describe_chunk(file: &ParquetFile, row_group: usize, leaf: usize) -> Result<V
 }
 
 fn print_tables(footer: &Value, out: &mut impl Write) -> Result<()> {
-    let writer = footer["writer"].as_str().map(|writer| format!(", written by {}", table::printable(writer)));
+    let writer = footer["writer"].as_str().map(|writer| format!(", written by {}", printable(writer)));
     writeln!(out, "{} rows{}", footer["rows"], writer.unwrap_or_default())?;
     let groups = || items(&footer["row_groups"]).enumerate();
     let chunks =

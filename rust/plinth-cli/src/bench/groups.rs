@@ -10,7 +10,8 @@ use plinth::{
 
 use super::Session;
 use super::common::{GOLDEN_RATIO, batches_of, cpu_stream, repeated};
-use crate::{cell, failure, host};
+use crate::print::cell;
+use crate::{failure, host};
 
 const ROWS: u64 = 60_000_000;
 /// The keys repeat after this many rows, or after one of each if there are more groups.

@@ -12,11 +12,11 @@ use plinth::{Bins, DataType, Device, Histogram, Stream};
 
 use crate::dataset::Dataset;
 use crate::failure::Result;
-use crate::figure::{Format, figure, text_of};
-use crate::input::{Crcs, FILES};
-use crate::lists::Item;
+use crate::print::figure::{Format, figure, text_of};
+use crate::query::arguments::{Crcs, FILES};
+use crate::query::lists::Item;
+use crate::query::reading::Reading;
 use crate::query::{Prepared, Query};
-use crate::reading::Reading;
 
 /// The characters in the longest bar.
 const BAR_WIDTH: u128 = 50;

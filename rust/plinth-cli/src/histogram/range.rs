@@ -11,7 +11,7 @@ use super::bound::{beside, is_float, step};
 use crate::failure::Result;
 use crate::host;
 use crate::query::Prepared;
-use crate::reading::Reading;
+use crate::query::reading::Reading;
 
 /// Takes the missing bounds from the values. The upper is the greatest float, or a step past the greatest of any other
 /// type, which keeps the bins even. The range is never empty for lack of values or of different ones.

@@ -9,8 +9,9 @@ use rustix::fs::{CWD, RenameFlags, renameat_with};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
+use crate::dataset::hive;
 use crate::failure::invalid;
-use crate::{files, hive};
+use crate::files;
 
 /// A hidden folder beside its target. Dropping it removes what it holds: the draft, or at last the old folder.
 pub struct DraftFolder {

@@ -10,9 +10,9 @@ use plinth::{Annotation, Error, ErrorKind, Expr, Field, Stream};
 use crate::dataset::Dataset;
 use crate::failure::Result;
 use crate::host;
-use crate::lists::Item;
 use crate::query::Query;
-use crate::reading::Reading;
+use crate::query::lists::Item;
+use crate::query::reading::Reading;
 
 /// The dataset with INT96 as its 12 bytes, which keeps all that it holds. If the query computes on such a column, they
 /// are all read as microseconds instead, after a pass to check that no written value has nanoseconds to lose.

@@ -7,8 +7,8 @@ use plinth::{DataType, Expr, Field, ParquetFile, Schema, WriteOptions};
 use super::int96::{any_field, is_int96};
 use crate::dataset::Dataset;
 use crate::failure::{Result, invalid};
-use crate::lists::name_in;
 use crate::query::Query;
+use crate::query::lists::name_in;
 
 /// The keys whose values describe a file's columns, by which readers would be misled once those change.
 const SCHEMA_KEYS: [&str; 8] = [

@@ -18,9 +18,9 @@ use self::settings::Settings;
 use crate::dataset::Dataset;
 use crate::failure::{Result, invalid};
 use crate::files;
-use crate::input::{FILES, Order, Selection};
 use crate::query::Query;
-use crate::reading::Reading;
+use crate::query::arguments::{FILES, Order, Selection};
+use crate::query::reading::Reading;
 
 /// Enough for several row groups to be encoded at once, and little beside a card's memory.
 const BATCH_BYTES: u64 = 1 << 30;

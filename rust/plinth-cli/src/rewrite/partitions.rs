@@ -10,9 +10,10 @@ use arrow_array::{Array, ArrayRef, LargeBinaryArray};
 use arrow_ord::partition::partition;
 use plinth::{Batch, DataType, ParquetWriter, Schema, Sink, Stream, WriteOptions};
 
+use crate::dataset::hive;
 use crate::failure::{Result, invalid};
-use crate::json::Cells;
-use crate::{files, hive, host};
+use crate::print::cell::Cells;
+use crate::{files, host};
 
 /// Which of the rows' columns name folders, and which are in the files.
 pub struct Layout {

@@ -12,11 +12,12 @@ use serde_json::{Map, Value, json};
 
 use super::{HEADINGS, REDUCTIONS, as_object};
 use crate::failure::Result;
-use crate::figure::text_of;
-use crate::json::{self, Cells};
+use crate::host;
+use crate::print::cell::Cells;
+use crate::print::figure::text_of;
+use crate::print::{json, table};
 use crate::query::Prepared;
-use crate::reading::Reading;
-use crate::{host, table};
+use crate::query::reading::Reading;
 
 /// The figures of some columns for each value of some keys. They stay in columns, and become text a group at a time.
 pub struct GroupedStats {

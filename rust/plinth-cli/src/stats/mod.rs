@@ -13,12 +13,12 @@ use serde_json::Value;
 use self::grouped::GroupedStats;
 use crate::dataset::Dataset;
 use crate::failure::Result;
-use crate::figure::{Format, figure, text_of};
-use crate::input::Input;
-use crate::lists::Item;
+use crate::print::figure::{Format, figure, text_of};
+use crate::print::{json, table};
 use crate::query::Query;
-use crate::reading::Reading;
-use crate::{json, table};
+use crate::query::arguments::Input;
+use crate::query::lists::Item;
+use crate::query::reading::Reading;
 
 const REDUCTIONS: [Reduction; 4] = [Reduction::Count, Reduction::Min, Reduction::Max, Reduction::Sum];
 const HEADINGS: [&str; 5] = ["count", "null_count", "min", "max", "sum"];

@@ -4,9 +4,12 @@ use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
+use super::printable;
+
 /// A column is as wide as any cell up to this.
 const SHORT_CELL: usize = 64;
-/// It is wider only if its cells fill half of that, and never beyond this. Other cells are printed whole, and stick out.
+/// A column grows to its widest cell, up to this, only if its cells would fill half of that width on average. A cell
+/// that is wider than its column is printed whole, and sticks out.
 const WIDEST_COLUMN: usize = 200;
 
 /// What has been seen of a column's cells.
@@ -69,23 +72,4 @@ fn print_row(out: &mut impl Write, widths: &[usize], row: impl IntoIterator<Item
         write!(out, "| {cell}{:padding$} ", "", padding = width.saturating_sub(cell.width()))?;
     }
     writeln!(out, "|")
-}
-
-/// Whether a terminal would obey it rather than show it: a control character, or a change of writing direction.
-pub fn is_obeyed(character: char) -> bool {
-    character.is_control()
-        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// Escapes whatever a terminal would obey.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        if is_obeyed(character) {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
 }

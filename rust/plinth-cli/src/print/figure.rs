@@ -7,8 +7,9 @@ use clap::ValueEnum;
 use plinth::{DataType, Error, ErrorKind, Scalar};
 use serde_json::{Number, Value};
 
+use super::cell;
 use crate::failure::Result;
-use crate::{cell, host};
+use crate::host;
 
 /// How a subcommand prints its figures.
 #[derive(Clone, Copy, ValueEnum)]

@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 use plinth::Result;
 
+use super::{Query, lists};
 use crate::dataset::Dataset;
-use crate::lists;
-use crate::query::Query;
 
 /// What the help says of the files to read.
 pub const FILES: &str = "Parquet files, folders or globs, or - for standard input. Folders named key=value add columns";

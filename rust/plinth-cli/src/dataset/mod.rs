@@ -1,5 +1,8 @@
 //! Some files as one table.
 
+pub mod hive;
+mod listing;
+
 use std::collections::HashMap;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -7,9 +10,8 @@ use std::sync::Arc;
 
 use plinth::{Batch, DataType, Field, Match, ParquetFile, Result, Scan, ScanBuilder, Schema, Split, Stream};
 
+use self::listing::Member;
 use crate::failure::invalid;
-use crate::hive;
-use crate::listing::{self, Member};
 
 /// A process may have only so many files open, so those after these are opened again when they are read.
 const MOST_OPEN_FILES: usize = 200;

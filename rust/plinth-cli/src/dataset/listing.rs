@@ -10,8 +10,9 @@ use std::{io, iter};
 use plinth::{Error, ErrorKind, ParquetFile, Result, Source};
 use walkdir::WalkDir;
 
+use super::hive;
 use crate::failure::invalid;
-use crate::{files, hive};
+use crate::files;
 
 /// A folder that has one of these is a table whose log says which files count.
 const LOGS: [&str; 3] = ["_delta_log", "_spark_metadata", ".hoodie"];

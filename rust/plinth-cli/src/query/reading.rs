@@ -7,7 +7,7 @@ use std::vec;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use plinth::{Batch, BatchReader, Delivery, Execution, Input, Result, ScanBuilder, Stream};
 
-use crate::query::Prepared;
+use super::Prepared;
 
 const TEMPLATE: &str = "{spinner} {elapsed} [{wide_bar}] {human_pos} of {human_len} rows{msg}";
 /// A batch may take seconds, and the spinner shows meanwhile that work goes on.

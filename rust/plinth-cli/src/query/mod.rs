@@ -1,13 +1,17 @@
 //! The rows and columns that a subcommand wants of a dataset, as scans and a plan over them.
 
+pub mod arguments;
+pub mod lists;
+pub mod reading;
+
 use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
 use plinth::{Expr, Field, Plan, Result, ScanBuilder, Schema, SortKey, SortOrder, Split, col};
 
+use self::lists::{Item, name_in};
 use crate::dataset::Dataset;
-use crate::lists::{Item, name_in};
 
 #[derive(Clone, Default)]
 pub struct Query {
