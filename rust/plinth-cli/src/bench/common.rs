@@ -33,6 +33,10 @@ pub(super) fn batches_of(reader: &mut BatchReader) -> impl Iterator<Item = Resul
     std::iter::from_fn(|| reader.next_batch().transpose())
 }
 
+pub(super) fn read_all(stream: &Stream, scan: &Scan) -> Result<Vec<Batch>> {
+    batches_of(&mut stream.read(scan)).collect()
+}
+
 /// By the clock, until the stream has finished.
 pub(super) fn timed<T>(stream: &Stream, work: impl FnOnce() -> Result<T>) -> Result<(T, Duration)> {
     let start = Instant::now();

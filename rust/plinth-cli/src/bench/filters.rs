@@ -6,7 +6,6 @@ use plinth::{Expr, ReadMetrics, Reduction, Scalar, ScanBuilder, Source, Stream, 
 
 use super::Session;
 use super::common::{timed, whole_file};
-
 use crate::failure::Result;
 
 /// From a condition that most rows pass to one that none does.
@@ -15,7 +14,8 @@ const CONDITIONS: [(&str, &str); 6] = [
     ("spread", "l_shipmode = 'MAIL'"),
     (
         "q6",
-        "l_shipdate between date '1994-01-01' and date '1994-12-31' and l_discount between 0.05 and 0.07 and l_quantity < 24",
+        "l_shipdate between date '1994-01-01' and date '1994-12-31' \
+         and l_discount between 0.05 and 0.07 and l_quantity < 24",
     ),
     ("range", "l_orderkey between 1000000 and 1100000"),
     ("rare", "l_partkey = 4711"),
@@ -25,7 +25,7 @@ const CONDITIONS: [(&str, &str); 6] = [
 pub(super) fn run(session: &mut Session<'_>) -> Result<()> {
     let stream = session.stream.clone();
     for name in &session.options.cases {
-        let path = session.options.data.join(format!("{name}.parquet"));
+        let path = session.options.parquet_file(name);
         for (case, condition) in CONDITIONS {
             let condition: Expr = condition.parse()?;
             let ((expected, whole), after) =

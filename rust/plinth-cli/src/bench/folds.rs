@@ -4,7 +4,6 @@ use plinth::{Column, DataType, Offsets, Reduction, Scalar, Stream};
 
 use super::Session;
 use super::common::repeated;
-
 use crate::failure::Result;
 
 /// `column` holds whole numbers, so that every sum is exact.

@@ -9,7 +9,7 @@ use plinth::{
 };
 
 use super::Session;
-use super::common::{GOLDEN_RATIO, batches_of, cpu_stream, repeated};
+use super::common::{GOLDEN_RATIO, cpu_stream, read_all, repeated};
 use crate::print::cell;
 use crate::{failure, host};
 
@@ -67,8 +67,8 @@ pub(super) fn run(session: &mut Session<'_>) -> failure::Result<()> {
 
     let queries: Vec<_> = QUERIES.into_iter().filter(|(name, _)| options.wants(name)).collect();
     let lineitem = |stream: &Stream, split| -> Result<Vec<Batch>> {
-        let file = ParquetFile::open(Source::path(options.data.join("snappy.parquet"))?)?;
-        batches_of(&mut stream.read(&Scan::builder().add(&file, split).columns(LINEITEM_COLUMNS).build()?)).collect()
+        let file = ParquetFile::open(Source::path(options.parquet_file("snappy"))?)?;
+        read_all(stream, &Scan::builder().add(&file, split).columns(LINEITEM_COLUMNS).build()?)
     };
     let batches = if queries.is_empty() { Vec::new() } else { lineitem(&stream, Split::All)? };
     for (name, query) in queries {

@@ -69,13 +69,23 @@ impl Bench {
     fn wants(&self, row: &str) -> bool {
         self.cases.is_empty() || self.cases.iter().any(|case| row.starts_with(case))
     }
+
+    fn check_cases(&self, is_known: impl Fn(&str) -> bool) -> Result<()> {
+        match self.cases.iter().find(|case| !is_known(case.as_str())) {
+            Some(case) => Err(invalid(format_args!("there is no case {case:?}")).into()),
+            None => Ok(()),
+        }
+    }
+
+    /// The path of one of the inputs.
+    fn parquet_file(&self, name: &str) -> PathBuf {
+        self.data.join(format!("{name}.parquet"))
+    }
 }
 
 fn run_primitives(session: &mut Session<'_>) -> Result<()> {
     let known = [reductions::has_case, expressions::has_case, gather::has_case, groups::has_case, histograms::has_case];
-    if let Some(case) = session.options.cases.iter().find(|case| !known.iter().any(|has_case| has_case(case))) {
-        return Err(invalid(format_args!("there is no case {case:?}")).into());
-    }
+    session.options.check_cases(|case| known.iter().any(|has_case| has_case(case)))?;
     [reductions::run, expressions::run, gather::run, groups::run, histograms::run]
         .iter()
         .try_for_each(|run| run(session))

@@ -39,7 +39,7 @@ struct Input {
 
 impl Input {
     fn new(session: &Session<'_>, name: &str, columns: Option<&'static [&'static str]>) -> Self {
-        Self { path: session.options.data.join(format!("{name}.parquet")), columns }
+        Self { path: session.options.parquet_file(name), columns }
     }
 
     fn scan_of(&self, source: Source) -> plinth::Result<Scan> {

@@ -4,18 +4,16 @@
 //! A row is checked against the CPU back end, by the number of its rows and the sum of their hashes. Where their order
 //! is defined, each hash is of the row's place too.
 
-use std::path::Path;
-
 use plinth::{
     Batch, Buffer, Column, DataType, Expr, GroupBy, HostBuffer, Input, Join, JoinKind, Partitioning, Plan, Reduction,
     Result, Scalar, SortKey, Source, Stream, col,
 };
 
-use super::Session;
-use super::common::{batches_of, cpu_stream, repeated, timed, whole_file};
-use crate::failure::{self, invalid};
+use super::common::{cpu_stream, read_all, repeated, timed, whole_file};
+use super::{Bench, Session};
+use crate::failure;
 
-/// A file, its columns or else all, and a condition on its rows or else none.
+/// A file's name, the columns to read or none for all, and perhaps a condition on its rows.
 type Table = (&'static str, &'static [&'static str], Option<&'static str>);
 
 type Work = fn(&Stream, &[Batch]) -> Result<Vec<Batch>>;
@@ -115,11 +113,9 @@ pub(super) fn run(session: &mut Session<'_>) -> failure::Result<()> {
     );
     let names =
         Vec::from_iter(CASES.iter().map(|it| it.name).chain(DOWNLOADS).chain(keyed.iter().map(|it| it.0.as_str())));
-    if let Some(case) = options.cases.iter().find(|case| !names.iter().any(|name| name.starts_with(*case))) {
-        return Err(invalid(format_args!("there is no case {case:?}")).into());
-    }
+    options.check_cases(|case| names.iter().any(|name| name.starts_with(case)))?;
     for Case { name, tables, work } in CASES.iter().filter(|case| options.wants(case.name)) {
-        time(session, name, *work, |stream| tables.iter().map(|table| load(stream, &options.data, table)).collect())?;
+        time(session, name, *work, |stream| tables.iter().map(|table| load(stream, options, table)).collect())?;
     }
     for (name, work, key, millions) in keyed.iter().filter(|it| !options.cases.is_empty() && options.wants(&it.0)) {
         time(session, name, *work, |stream| made_of(stream, key, millions * 1_000_000))?;
@@ -137,8 +133,8 @@ fn time(
     let inputs = inputs_on(&stream)?;
     let (found, time) = session.median(|| timed(&stream, || work(&stream, &inputs)))?;
     session.report(name, time, inputs.iter().map(Batch::bytes).sum(), || {
-        let (cpu, is_ordered) =
-            (cpu_stream()?, ["sort/", "partition/", "strings/"].iter().any(|kind| name.contains(kind)));
+        let cpu = cpu_stream()?;
+        let is_ordered = ["sort/", "partition/", "strings/"].iter().any(|kind| name.contains(kind));
         Ok(digest(&stream, &found, is_ordered)? == digest(&cpu, &work(&cpu, &inputs_on(&cpu)?)?, is_ordered)?)
     })
 }
@@ -154,15 +150,15 @@ fn made_of(stream: &Stream, key: &str, rows: u64) -> Result<Vec<Batch>> {
     Ok(vec![table.slice(0..rows / 4)?, table])
 }
 
-fn load(stream: &Stream, data: &Path, (file, columns, condition): &Table) -> Result<Batch> {
-    let mut scan = whole_file(Source::path(data.join(format!("{file}.parquet")))?)?;
+fn load(stream: &Stream, options: &Bench, (file, columns, condition): &Table) -> Result<Batch> {
+    let mut scan = whole_file(Source::path(options.parquet_file(file))?)?;
     if !columns.is_empty() {
         scan = scan.columns(columns.iter().copied());
     }
     if let Some(condition) = condition {
         scan = scan.filter(condition.parse()?);
     }
-    stream.concat_batches(&batches_of(&mut stream.read(&scan.build()?)).collect::<Result<Vec<_>>>()?)
+    stream.concat_batches(&read_all(stream, &scan.build()?)?)
 }
 
 fn at(batch: &Batch, place: usize) -> Expr {
@@ -212,7 +208,7 @@ fn compute(stream: &Stream, tables: &[Batch], expression: &str) -> Result<Vec<Ba
 
 fn download(session: &mut Session<'_>) -> failure::Result<()> {
     let (stream, [plain, packed]) = (session.stream.clone(), DOWNLOADS);
-    let lineitem = load(&stream, &session.options.data, &LINEITEM)?;
+    let lineitem = load(&stream, session.options, &LINEITEM)?;
     let buffers =
         lineitem.columns().iter().flat_map(|it| [it.validity(), it.offsets().map(|it| it.buffer()), it.values()]);
     let buffers = Vec::from_iter(buffers.flatten());

@@ -6,7 +6,7 @@ use std::{env, fs, process};
 use plinth::{Batch, Codec, Scan, Sink, Source, Stream, WriteOptions};
 
 use super::Session;
-use super::common::{batches_of, timed, whole_file};
+use super::common::{read_all, timed, whole_file};
 use super::parquet::equal_cpu_read;
 use crate::failure::Result;
 use crate::files;
@@ -37,7 +37,7 @@ pub(super) fn compare_codecs(session: &mut Session<'_>) -> Result<()> {
         let size = table.write(&stream, &file.0, codec)?;
         let on_device = Source::device(stream.buffer_from(&files::read(&file.0)?)?);
         for (place, source) in [("file", Source::path(&file.0)?), ("device", on_device)] {
-            let (batches, time) = session.median(|| timed(&stream, || read(&stream, &scan(source.clone())?)))?;
+            let (batches, time) = session.median(|| timed(&stream, || read_all(&stream, &scan(source.clone())?)))?;
             let is_right = || equal_cpu_read(&stream, batches.into_iter().map(Ok), &table.scan);
             session.report_size(&format!("stored/{name}/{place}"), time, table.bytes(), size, is_right)?;
         }
@@ -53,8 +53,8 @@ struct Table {
 
 impl Table {
     fn lineitem(session: &Session<'_>) -> plinth::Result<Self> {
-        let scan = scan(Source::path(session.options.data.join("snappy.parquet"))?)?;
-        Ok(Self { batches: read(&session.stream, &scan)?, scan })
+        let scan = scan(Source::path(session.options.parquet_file("snappy"))?)?;
+        Ok(Self { batches: read_all(&session.stream, &scan)?, scan })
     }
 
     fn bytes(&self) -> u64 {
@@ -71,10 +71,6 @@ impl Table {
 
 fn scan(source: Source) -> plinth::Result<Scan> {
     whole_file(source)?.build()
-}
-
-fn read(stream: &Stream, scan: &Scan) -> plinth::Result<Vec<Batch>> {
-    batches_of(&mut stream.read(scan)).collect()
 }
 
 /// The path of a memory-backed file, which is removed with it.
