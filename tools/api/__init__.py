@@ -24,7 +24,7 @@ def update() -> None:
 
 
 def promise() -> baseline.Promise:
-    """Names that a change takes out of the docs still count, so the docs are read as they were at the last commit too."""
+    """A name that a change takes out of the docs still counts, so the last commit's docs are read too."""
     pages = ["README.md", "docs", "java/examples/src/main", *(f":!docs/{page}.md" for page in CONTRIBUTORS_PAGES)]
     docs = [output("git", "grep", "-h", "", *revision, "--", *pages) for revision in ([], ["HEAD"])]
     _, newest_release, *_ = (ROOT / "CHANGELOG.md").read_text("utf-8").split("\n## ")

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from tools import cli
 from tools.manual import pages
 from tools.manual.examples import BUILDERS
 from tools.manual.pages import Block
+from tools.release.layout import VERSION
 from tools.shell import ROOT, output
 
 # The projects that `./dev release` builds, from which blocks in these languages are quoted.
@@ -48,10 +48,9 @@ def broken_links(page: Path) -> Iterator[str]:
 
 
 def old_versions(page: Path) -> Iterator[str]:
-    current = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["version"]
     for version in re.findall(r"(?:plinth[a-z-]*[-:]|<version>)(\d+\.\d+\.\d+)", page.read_text("utf-8")):
-        if version != current:
-            yield f"it names version {version}, and this is {current}"
+        if version != VERSION:
+            yield f"it names version {version}, and this is {VERSION}"
 
 
 def unknown_dev_commands(page: Path) -> Iterator[str]:
