@@ -71,8 +71,9 @@ public final class Coalescing extends Rule<SparkPlan> implements AQEShuffleReadR
     }
     boolean callsUser = plan.expressions().exists(
         each -> !each.deterministic() || each.find(UserDefinedExpression.class ::isInstance).isDefined());
-    boolean staysOnDevice = PlinthRule.hasKindOf(plan) && plan.children().nonEmpty() && !callsUser
-        && !(plan instanceof CartesianProductExec);
+    boolean mayBePlinths = Operators.isPlinths(plan) || Operators.hasCounterpart(plan);
+    boolean staysOnDevice =
+        mayBePlinths && plan.children().nonEmpty() && !callsUser && !(plan instanceof CartesianProductExec);
     return plan instanceof BroadcastQueryStageExec
         || staysOnDevice && plan.children().forall(child -> gather(child, shuffles));
   }

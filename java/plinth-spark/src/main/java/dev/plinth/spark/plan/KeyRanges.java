@@ -32,7 +32,7 @@ final class KeyRanges {
   /** @param built the place of the child that is broadcast */
   static void pruneProbe(Fragment to, BaseJoinExec join, int built) throws Declined {
     SparkPlan plan = (SparkPlan) join;
-    SparkPlan exchange = PlinthRule.unwrapped(plan.children().apply(built));
+    SparkPlan exchange = Operators.unwrapped(plan.children().apply(built));
     boolean dropsUnmatched = join.joinType() instanceof InnerLike || join.joinType() == LeftSemi$.MODULE$;
     if (!dropsUnmatched || !(exchange instanceof PlinthBroadcastExec) || plan.expressions().exists(Failures::mayFail)) {
       return;

@@ -30,11 +30,6 @@ public final class PlinthAggregateExec extends PlinthExec {
     super(operator);
   }
 
-  @Override
-  PlinthExec running(SparkPlan other) {
-    return new PlinthAggregateExec(other);
-  }
-
   /** The groups come in no order, even where Spark would have sorted to find them. */
   @Override
   public scala.collection.immutable.List<SortOrder> outputOrdering() {

@@ -36,7 +36,9 @@ public abstract class PlinthExec extends LinePlan {
   }
 
   /** The same for another of Spark's operators, of the same class. */
-  abstract PlinthExec running(SparkPlan other);
+  PlinthExec running(SparkPlan other) {
+    return Operators.counterpartOf(other);
+  }
 
   /** Adds itself to a fragment, after its input. It must give a column for each of its output's that is used. */
   abstract void translate(Fragment to) throws Declined;
@@ -114,22 +116,17 @@ public abstract class PlinthExec extends LinePlan {
 
   @Override
   public SparkPlan makeCopy(Object[] arguments) {
-    return withOwnTags(running(operator.makeCopy(arguments)));
+    return Operators.withTagsOf(this, running(operator.makeCopy(arguments)));
   }
 
   @Override
   public SparkPlan clone() {
-    return withOwnTags(running(operator.clone()));
+    return Operators.withTagsOf(this, running(operator.clone()));
   }
 
   @Override
   public SparkPlan doCanonicalize() {
     return running(operator.canonicalized());
-  }
-
-  SparkPlan withOwnTags(SparkPlan copy) {
-    copy.copyTagsFrom(this);
-    return copy;
   }
 
   /** Spark's own text after its name, which hides what is secret. */

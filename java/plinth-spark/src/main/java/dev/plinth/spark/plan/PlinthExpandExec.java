@@ -22,11 +22,6 @@ public final class PlinthExpandExec extends PlinthExec {
   }
 
   @Override
-  PlinthExec running(SparkPlan other) {
-    return new PlinthExpandExec(other);
-  }
-
-  @Override
   void translate(Fragment to) throws Declined {
     to.take(children().head());
     to.loseOrder();

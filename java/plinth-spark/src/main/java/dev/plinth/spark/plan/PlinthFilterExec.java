@@ -20,11 +20,6 @@ public final class PlinthFilterExec extends PlinthExec {
     super(operator);
   }
 
-  @Override
-  PlinthExec running(SparkPlan other) {
-    return new PlinthFilterExec(other);
-  }
-
   /** A term that Spark must compute starts a new filter, so that it sees only the rows that have passed the others. */
   @Override
   void translate(Fragment to) throws Declined {

@@ -26,11 +26,6 @@ public final class PlinthGenerateExec extends PlinthExec {
   }
 
   @Override
-  PlinthExec running(SparkPlan other) {
-    return new PlinthGenerateExec(other);
-  }
-
-  @Override
   void translate(Fragment to) throws Declined {
     GenerateExec generate = (GenerateExec) operator();
     Expression generator = (Expression) generate.generator();

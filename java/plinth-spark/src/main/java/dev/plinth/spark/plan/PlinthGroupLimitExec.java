@@ -19,11 +19,6 @@ public final class PlinthGroupLimitExec extends PlinthExec {
   }
 
   @Override
-  PlinthExec running(SparkPlan other) {
-    return new PlinthGroupLimitExec(other);
-  }
-
-  @Override
   void translate(Fragment to) throws Declined {
     WindowGroupLimitExec limit = (WindowGroupLimitExec) operator();
     Windows windows =

@@ -54,11 +54,6 @@ public final class PlinthJoinExec extends PlinthExec {
   }
 
   @Override
-  PlinthExec running(SparkPlan other) {
-    return new PlinthJoinExec(other);
-  }
-
-  @Override
   public scala.collection.immutable.List<SortOrder> outputOrdering() {
     return Scala.seq(List.of());
   }
@@ -132,7 +127,7 @@ public final class PlinthJoinExec extends PlinthExec {
     } else if (side != broadcastSide(operator())) {
       to.input(Scala.list(child.output()), () -> Feed.gather(Fragment.run(Fragment.outputOf(child))));
     } else {
-      SparkPlan exchange = PlinthRule.unwrapped(child);
+      SparkPlan exchange = Operators.unwrapped(child);
       boolean isPacked = exchange instanceof PlinthBroadcastExec;
       Broadcast<Object> rows = isPacked ? ((PlinthBroadcastExec) exchange).packed() : child.executeBroadcast();
       List<Attribute> all = Scala.list(child.output());

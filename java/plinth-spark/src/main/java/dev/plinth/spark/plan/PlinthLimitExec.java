@@ -14,11 +14,6 @@ public final class PlinthLimitExec extends PlinthExec {
     super(operator);
   }
 
-  @Override
-  PlinthExec running(SparkPlan other) {
-    return new PlinthLimitExec(other);
-  }
-
   /** Spark's limit counts the rows of the offset too, and is negative where there is only an offset. */
   @Override
   void translate(Fragment to) throws Declined {

@@ -46,11 +46,6 @@ public final class PlinthProjectExec extends PlinthExec {
     }
   }
 
-  @Override
-  PlinthExec running(SparkPlan other) {
-    return new PlinthProjectExec(other);
-  }
-
   /** A value that nothing uses is left out, unless it may fail. */
   @Override
   List<Expression> computedFor(Fragment to) {

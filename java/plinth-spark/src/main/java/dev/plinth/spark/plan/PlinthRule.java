@@ -1,6 +1,5 @@
 package dev.plinth.spark.plan;
 
-import static java.util.Map.entry;
 import static java.util.stream.Collectors.toList;
 
 import dev.plinth.spark.base.Declined;
@@ -11,10 +10,8 @@ import dev.plinth.spark.scan.FileTable;
 import dev.plinth.spark.scan.ScannedTable;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -25,41 +22,26 @@ import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.CollectLimitExec;
 import org.apache.spark.sql.execution.CollectTailExec;
 import org.apache.spark.sql.execution.ColumnarToRowExec;
-import org.apache.spark.sql.execution.ExpandExec;
 import org.apache.spark.sql.execution.FileSourceScanExec;
-import org.apache.spark.sql.execution.FilterExec;
-import org.apache.spark.sql.execution.GenerateExec;
-import org.apache.spark.sql.execution.GlobalLimitExec;
 import org.apache.spark.sql.execution.InputAdapter;
 import org.apache.spark.sql.execution.LimitExec;
-import org.apache.spark.sql.execution.LocalLimitExec;
 import org.apache.spark.sql.execution.LocalTableScanExec;
-import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SortExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.TakeOrderedAndProjectExec;
-import org.apache.spark.sql.execution.UnionExec;
 import org.apache.spark.sql.execution.WholeStageCodegenExec;
 import org.apache.spark.sql.execution.adaptive.AQEShuffleReadExec;
 import org.apache.spark.sql.execution.adaptive.QueryStageExec;
 import org.apache.spark.sql.execution.aggregate.BaseAggregateExec;
 import org.apache.spark.sql.execution.aggregate.HashAggregateExec;
-import org.apache.spark.sql.execution.aggregate.ObjectHashAggregateExec;
 import org.apache.spark.sql.execution.aggregate.SortAggregateExec;
 import org.apache.spark.sql.execution.command.DataWritingCommandExec;
 import org.apache.spark.sql.execution.datasources.WriteFilesExec;
 import org.apache.spark.sql.execution.exchange.BroadcastExchangeExec;
 import org.apache.spark.sql.execution.exchange.Exchange;
-import org.apache.spark.sql.execution.exchange.ReusedExchangeExec;
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
 import org.apache.spark.sql.execution.joins.BaseJoinExec;
-import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec;
-import org.apache.spark.sql.execution.joins.BroadcastNestedLoopJoinExec;
-import org.apache.spark.sql.execution.joins.CartesianProductExec;
-import org.apache.spark.sql.execution.joins.ShuffledHashJoinExec;
 import org.apache.spark.sql.execution.joins.SortMergeJoinExec;
-import org.apache.spark.sql.execution.window.WindowExec;
-import org.apache.spark.sql.execution.window.WindowGroupLimitExec;
 import org.apache.spark.sql.internal.SQLConf;
 
 /**
@@ -69,28 +51,6 @@ import org.apache.spark.sql.internal.SQLConf;
  * each run of such operators is kept, but for a top that would only have Spark compute its expressions.
  */
 public final class PlinthRule extends Rule<SparkPlan> {
-  /** Plinth's operator for each class of Spark's, but for scans and exchanges. */
-  private static final Map<Class<?>, Function<SparkPlan, PlinthExec>> OPERATORS = Map.ofEntries(
-      entry(FilterExec.class, PlinthFilterExec::new),
-      entry(ProjectExec.class, PlinthProjectExec::new),
-      entry(LocalLimitExec.class, PlinthLimitExec::new),
-      entry(GlobalLimitExec.class, PlinthLimitExec::new),
-      entry(UnionExec.class, PlinthUnionExec::new),
-      entry(HashAggregateExec.class, PlinthAggregateExec::new),
-      entry(ObjectHashAggregateExec.class, PlinthAggregateExec::new),
-      entry(SortAggregateExec.class, PlinthAggregateExec::new),
-      entry(ExpandExec.class, PlinthExpandExec::new),
-      entry(GenerateExec.class, PlinthGenerateExec::new),
-      entry(WindowExec.class, PlinthWindowExec::new),
-      entry(WindowGroupLimitExec.class, PlinthGroupLimitExec::new),
-      entry(SortExec.class, PlinthSortExec::new),
-      entry(TakeOrderedAndProjectExec.class, PlinthTopExec::new),
-      entry(BroadcastHashJoinExec.class, PlinthJoinExec::new),
-      entry(ShuffledHashJoinExec.class, PlinthJoinExec::new),
-      entry(SortMergeJoinExec.class, PlinthJoinExec::new),
-      entry(BroadcastNestedLoopJoinExec.class, PlinthJoinExec::new),
-      entry(CartesianProductExec.class, PlinthJoinExec::new));
-
   /** These only hand rows on, so it is no fallback that they are Spark's. */
   private static final List<Class<?>> CONDUITS = List.of(AQEShuffleReadExec.class, ColumnarToRowExec.class,
       CollectLimitExec.class, CollectTailExec.class, WholeStageCodegenExec.class, InputAdapter.class,
@@ -129,26 +89,6 @@ public final class PlinthRule extends Rule<SparkPlan> {
   /** What a plan would become, for the stages that adaptive execution has yet to start. */
   static SparkPlan preview(SparkPlan plan) {
     return new PlinthRule(plan.session(), Phase.PREVIEW).apply(plan);
-  }
-
-  static boolean isPlinths(SparkPlan plan) {
-    return plan instanceof PlinthExec || plan instanceof PlinthShuffleExec || plan instanceof PlinthBroadcastExec
-        || plan instanceof PlinthWriteExec;
-  }
-
-  /** Whether Plinth has operators of this one's class. */
-  static boolean hasKindOf(SparkPlan plan) {
-    return isPlinths(plan) || OPERATORS.containsKey(plan.getClass());
-  }
-
-  /** The exchange that a plan stands for, or else the plan itself. */
-  static SparkPlan unwrapped(SparkPlan plan) {
-    if (plan instanceof QueryStageExec) {
-      return unwrapped(((QueryStageExec) plan).plan());
-    } else if (plan instanceof ReusedExchangeExec) {
-      return ((ReusedExchangeExec) plan).child();
-    }
-    return plan instanceof AQEShuffleReadExec ? unwrapped(plan.children().head()) : plan;
   }
 
   @Override
@@ -198,7 +138,7 @@ public final class PlinthRule extends Rule<SparkPlan> {
           || plan instanceof TakeOrderedAndProjectExec || plan instanceof WriteFilesExec
           || children.stream().anyMatch(it -> it.isUnsettled);
       try {
-        taken = isPlinths(plan) ? plan : phase == Phase.EARLY && isUnsettled ? null : propose(namesFiles);
+        taken = Operators.isPlinths(plan) ? plan : phase == Phase.EARLY && isUnsettled ? null : propose(namesFiles);
       } catch (Declined why) {
         stay(why.getMessage());
       }
@@ -212,7 +152,7 @@ public final class PlinthRule extends Rule<SparkPlan> {
     }
 
     private boolean isOnDevice() {
-      return taken != null || isPlinths(unwrapped(plan));
+      return taken != null || Operators.givesDeviceRows(plan);
     }
 
     /** Null where there is nothing to say. */
@@ -222,7 +162,7 @@ public final class PlinthRule extends Rule<SparkPlan> {
       boolean isWrite = plan.getClass() == WriteFilesExec.class;
       if (ScannedTable.isScan(plan)) {
         return proposeScan(namesFiles);
-      } else if (!isExchange && !isWrite && !OPERATORS.containsKey(plan.getClass())) {
+      } else if (!isExchange && !isWrite && !Operators.hasCounterpart(plan)) {
         if (children.stream().anyMatch(Candidate::isOnDevice)
             && CONDUITS.stream().noneMatch(it -> it.isInstance(plan))) {
           throw new Declined("Plinth has no such operator");
@@ -238,7 +178,7 @@ public final class PlinthRule extends Rule<SparkPlan> {
           large.stream().filter(it -> it.isOnDevice() || isLeftOver(it.plan, plan)).collect(toList());
       if (onDevice.isEmpty() && !Settings.rows(conf())) {
         if (plan instanceof BaseAggregateExec || plan instanceof BaseJoinExec || Settings.strict(conf())) {
-          throw new Declined("its rows come from Spark's " + unwrapped(large.get(0).plan).nodeName());
+          throw new Declined("its rows come from Spark's " + Operators.unwrapped(large.get(0).plan).nodeName());
         }
         return null;
       }
@@ -267,7 +207,7 @@ public final class PlinthRule extends Rule<SparkPlan> {
       } else if (operator instanceof WriteFilesExec) {
         return PlinthWriteExec.of((WriteFilesExec) operator);
       }
-      PlinthExec proposal = OPERATORS.get(operator.getClass()).apply(operator);
+      PlinthExec proposal = Operators.counterpartOf(operator);
       callOuts = Fragment.tryOut(proposal);
       return proposal;
     }
@@ -305,7 +245,7 @@ public final class PlinthRule extends Rule<SparkPlan> {
     }
 
     private boolean isLocalSort() {
-      SparkPlan operator = plan instanceof PlinthExec ? ((PlinthExec) plan).operator() : plan;
+      SparkPlan operator = Operators.sparksOf(plan);
       return operator instanceof SortExec && !((SortExec) operator).global();
     }
 

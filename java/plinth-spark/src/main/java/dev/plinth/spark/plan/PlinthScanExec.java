@@ -58,7 +58,7 @@ public final class PlinthScanExec extends PlinthExec {
 
   /** The same scan under an aggregate. */
   PlinthExec onlyPruning() {
-    return (PlinthExec) withOwnTags(new PlinthScanExec(operator(), filter, false, namesFiles));
+    return (PlinthExec) Operators.withTagsOf(this, new PlinthScanExec(operator(), filter, false, namesFiles));
   }
 
   @Override
@@ -122,8 +122,8 @@ public final class PlinthScanExec extends PlinthExec {
     var terms = new ScanFilter(
         Scala.list((scala.collection.Iterable<Expression>) arguments[count]),
         Scala.list((scala.collection.Iterable<Expression>) arguments[count + 1]));
-    return withOwnTags(
-        new PlinthScanExec(operator().makeCopy(Arrays.copyOf(arguments, count)), terms, isExact, namesFiles));
+    return Operators.withTagsOf(
+        this, new PlinthScanExec(operator().makeCopy(Arrays.copyOf(arguments, count)), terms, isExact, namesFiles));
   }
 
   /** Scans that are otherwise equal may skip different rows, but only under filters that differ too. */

@@ -178,16 +178,12 @@ public final class PlinthShuffleExec extends LineShuffle {
 
   @Override
   public SparkPlan makeCopy(Object[] arguments) {
-    SparkPlan copy = new PlinthShuffleExec(exchange.makeCopy(arguments));
-    copy.copyTagsFrom(this);
-    return copy;
+    return Operators.withTagsOf(this, new PlinthShuffleExec(exchange.makeCopy(arguments)));
   }
 
   @Override
   public SparkPlan clone() {
-    SparkPlan copy = new PlinthShuffleExec(exchange.clone());
-    copy.copyTagsFrom(this);
-    return copy;
+    return Operators.withTagsOf(this, new PlinthShuffleExec(exchange.clone()));
   }
 
   @Override

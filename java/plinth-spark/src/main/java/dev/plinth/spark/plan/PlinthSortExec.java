@@ -24,11 +24,6 @@ public final class PlinthSortExec extends PlinthExec {
   }
 
   @Override
-  PlinthExec running(SparkPlan other) {
-    return new PlinthSortExec(other);
-  }
-
-  @Override
   void translate(Fragment to) throws Declined {
     sort(to, Scala.list(((SortExec) operator()).sortOrder()), to.take(children().head()), Map.of());
   }

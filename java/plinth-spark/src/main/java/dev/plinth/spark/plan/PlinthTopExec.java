@@ -26,11 +26,6 @@ public final class PlinthTopExec extends PlinthExec {
   }
 
   @Override
-  PlinthExec running(SparkPlan other) {
-    return new PlinthTopExec(other);
-  }
-
-  @Override
   void translate(Fragment to) throws Declined {
     TakeOrderedAndProjectExec top = (TakeOrderedAndProjectExec) operator();
     List<SortOrder> order = Scala.list(top.sortOrder());

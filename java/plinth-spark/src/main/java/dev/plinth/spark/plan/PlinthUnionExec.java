@@ -24,11 +24,6 @@ public final class PlinthUnionExec extends PlinthExec {
   }
 
   @Override
-  PlinthExec running(SparkPlan other) {
-    return new PlinthUnionExec(other);
-  }
-
-  @Override
   void translate(Fragment to) throws Declined {
     Partitioning dealt = outputPartitioning();
     boolean isJoinedUp = !(dealt instanceof UnknownPartitioning);

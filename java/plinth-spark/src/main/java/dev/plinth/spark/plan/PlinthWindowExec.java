@@ -21,11 +21,6 @@ public final class PlinthWindowExec extends PlinthExec {
   }
 
   @Override
-  PlinthExec running(SparkPlan other) {
-    return new PlinthWindowExec(other);
-  }
-
-  @Override
   void translate(Fragment to) throws Declined {
     WindowExec window = (WindowExec) operator();
     List<Attribute> kept = to.take(children().head());

@@ -114,9 +114,7 @@ public final class PlinthWriteExec extends WriteFilesExec {
 
   @Override
   public SparkPlan makeCopy(Object[] arguments) {
-    SparkPlan copy = new PlinthWriteExec((WriteFilesExec) sparks.makeCopy(arguments));
-    copy.copyTagsFrom(this);
-    return copy;
+    return Operators.withTagsOf(this, new PlinthWriteExec((WriteFilesExec) sparks.makeCopy(arguments)));
   }
 
   @Override

@@ -39,7 +39,7 @@ public final class Reasons {
 
   public static String explain(SparkPlan plan) {
     String lines = Shims.operators(plan, Reasons::soFar).stream()
-        .filter(operator -> PlinthRule.isPlinths(operator) || operator.getTagValue(STAYS).isDefined())
+        .filter(operator -> Operators.isPlinths(operator) || operator.getTagValue(STAYS).isDefined())
         .map(Reasons::describe)
         .distinct()
         .collect(joining("\n"));
@@ -54,7 +54,7 @@ public final class Reasons {
 
   static String describe(SparkPlan operator) {
     String name = operator.simpleString(MOST_FIELDS);
-    if (!PlinthRule.isPlinths(operator)) {
+    if (!Operators.isPlinths(operator)) {
       return name + " stays with Spark: " + operator.getTagValue(STAYS).get();
     }
     Option<String> callsOut = operator.getTagValue(CALLS_OUT);

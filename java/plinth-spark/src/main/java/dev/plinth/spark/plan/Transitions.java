@@ -18,16 +18,16 @@ public final class Transitions extends Rule<SparkPlan> {
       return new ColumnarToRowExec(
           new PlinthProjectExec(new ProjectExec(Scala.seq(List.copyOf(Scala.list(stage.output()))), stage)));
     }
-    boolean isPlinths = PlinthRule.isPlinths(plan);
+    boolean isPlinths = Operators.isPlinths(plan);
     return plan.mapChildren(child -> apply(isPlinths && isNeedless(child) ? child.children().head() : child));
   }
 
   private static boolean isPlinthsStage(SparkPlan plan) {
-    return !PlinthRule.isPlinths(plan) && PlinthRule.isPlinths(PlinthRule.unwrapped(plan));
+    return !Operators.isPlinths(plan) && Operators.givesDeviceRows(plan);
   }
 
   private static boolean isNeedless(SparkPlan plan) {
     return plan instanceof RowToColumnarExec
-        || plan instanceof ColumnarToRowExec && PlinthRule.isPlinths(PlinthRule.unwrapped(plan.children().head()));
+        || plan instanceof ColumnarToRowExec && Operators.givesDeviceRows(plan.children().head());
   }
 }

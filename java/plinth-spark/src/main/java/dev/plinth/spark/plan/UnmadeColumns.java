@@ -38,8 +38,7 @@ final class UnmadeColumns {
         table.deletedFlag().map(flag -> new EqualTo(flag, new Literal((byte) 0, DataTypes.ByteType))).orElse(null);
     boolean dropsDeleted = isKept == null;
     for (Iterator<SparkPlan> operators = above.iterator(); !unmade.isEmpty() && operators.hasNext(); ) {
-      SparkPlan operator = operators.next();
-      operator = operator instanceof PlinthExec ? ((PlinthExec) operator).operator() : operator;
+      SparkPlan operator = Operators.sparksOf(operators.next());
       if (operator instanceof ProjectExec) {
         var seeing = Scala.list(((ProjectExec) operator).projectList()).stream()
             .filter(it -> seesOne.test((Expression) it));
