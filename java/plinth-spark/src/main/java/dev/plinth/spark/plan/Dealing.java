@@ -12,7 +12,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
@@ -88,7 +87,7 @@ final class Dealing {
     } else if (by instanceof RoundRobinPartitioning || by == SinglePartition$.MODULE$) {
       // A second attempt must deal each row to the same partition, in whatever order they come.
       if (takesTurns() && exchange.conf().sortBeforeRepartition() && !columns.isEmpty()) {
-        PlinthSortExec.sort(to, columns.stream().map(PlinthSortExec::ascending).collect(toList()), columns, Map.of());
+        Sorts.add(to, columns.stream().map(Sorts::ascending).collect(toList()), columns, Map.of());
       }
       to.arrange(columns, List.of());
       stash(to, columns, to.branch(), Map.of("round_robin", by.numPartitions()));
@@ -98,7 +97,7 @@ final class Dealing {
   }
 
   private void addRange(Fragment to, List<SortOrder> order) throws Declined {
-    List<Object> keys = to.sortKeys(order, to.arrange(columns, PlinthSortExec.valuesOf(order)));
+    List<Object> keys = Sorts.keys(to, order, to.arrange(columns, Sorts.valuesOf(order)));
     Fragment.Branch rows = to.branch();
     List<DataType> types = SparkTypes.typesOf(order);
     List<InternalRow> chosen = bounds;
@@ -125,11 +124,12 @@ final class Dealing {
     List<SortOrder> order = Scala.list(by.ordering());
     List<InternalRow> sample = sample(
         order, Math.min(MOST_SAMPLED_ROWS, (long) by.numPartitions() * conf.rangeExchangeSampleSizePerPartition()));
-    var byPlace = IntStream.range(0, order.size())
-                      .mapToObj(at
-                          -> new SortOrder(new BoundReference(at, order.get(at).dataType(), true),
-                              order.get(at).direction(), order.get(at).nullOrdering(), Scala.seq(List.of())));
-    var ordering = new LazilyGeneratedOrdering(Scala.seq(byPlace.collect(toList())));
+    List<SortOrder> byPlace = new ArrayList<>();
+    for (SortOrder key : order) {
+      var column = new BoundReference(byPlace.size(), key.dataType(), true);
+      byPlace.add(new SortOrder(column, key.direction(), key.nullOrdering(), Scala.seq(List.of())));
+    }
+    var ordering = new LazilyGeneratedOrdering(Scala.seq(byPlace));
     sample.sort(ordering);
     double share = sample.stream().mapToLong(row -> row.getLong(order.size())).sum() / (double) by.numPartitions();
     long weight = 0;
@@ -142,6 +142,7 @@ final class Dealing {
     }
   }
 
+  /** Each row has the keys, and then its weight: how many rows it stands for. */
   private List<InternalRow> sample(List<SortOrder> order, long wanted) {
     List<DataType> types = SparkTypes.typesOf(order);
     types.add(DataTypes.LongType);
@@ -149,7 +150,7 @@ final class Dealing {
       to.allowJoinedSplits();
       to.use(order);
       to.take(exchange.child());
-      to.arrange(List.of(), PlinthSortExec.valuesOf(order));
+      to.arrange(List.of(), Sorts.valuesOf(order));
       to.add("sample", Map.of("count", Math.max(16, 3 * wanted / to.tasks())));
     };
     return new ArrayList<>(Fragment.download(types, keys, null).rows().toJavaRDD().map(InternalRow::copy).collect());

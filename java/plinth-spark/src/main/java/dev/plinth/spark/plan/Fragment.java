@@ -29,7 +29,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.ArrayUtils;
 import org.apache.spark.SparkEnv;
@@ -39,8 +38,6 @@ import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.NullsFirst$;
-import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataType;
@@ -325,15 +322,6 @@ final class Fragment {
     }
     project(named);
     return List.copyOf(named.keySet()).subList(columns.size(), named.size());
-  }
-
-  /** The keys of a sort or of a partitioning by range, given the name of each one's column. */
-  List<Object> sortKeys(List<SortOrder> order, List<String> names) {
-    return IntStream.range(0, order.size())
-        .mapToObj(at
-            -> List.of(column(names.get(at)), !order.get(at).isAscending(),
-                order.get(at).nullOrdering() == NullsFirst$.MODULE$))
-        .collect(toList());
   }
 
   /** The place of an expression that the next operator computes for every row. */

@@ -37,11 +37,11 @@ public final class PlinthTopExec extends PlinthExec {
       to.input(columns, () -> gather(each -> {
         each.allowJoinedSplits();
         each.use(columns);
-        PlinthSortExec.sort(each, order, each.take(top.child()), count);
+        Sorts.add(each, order, each.take(top.child()), count);
         Dealing.intoOne(each, columns);
       }));
     }
-    PlinthSortExec.sort(to, order, columns, count);
+    Sorts.add(to, order, columns, count);
     to.add("limit", Map.of("start", top.offset(), "end", Long.MAX_VALUE));
     to.project(
         Scala.list(output()), Scala.list(top.projectList()).stream().map(Expression.class ::cast).collect(toList()));

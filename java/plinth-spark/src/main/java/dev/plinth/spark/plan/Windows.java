@@ -60,12 +60,12 @@ final class Windows {
     outputs = to.keeping(kept);
     partitioning = partition.size();
     List<SortOrder> all =
-        Stream.concat(partition.stream().map(PlinthSortExec::ascending), this.order.stream()).collect(toList());
+        Stream.concat(partition.stream().map(Sorts::ascending), this.order.stream()).collect(toList());
     List<String> names = new ArrayList<>();
     for (SortOrder key : all) {
       names.add(input(key.child()));
     }
-    keys = to.sortKeys(all, names);
+    keys = Sorts.keys(to, all, names);
   }
 
   /** Gives what its result is once the window is {@linkplain #finish finished}. A rank needs no frame. */
