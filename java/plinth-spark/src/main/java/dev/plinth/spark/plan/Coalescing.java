@@ -1,10 +1,10 @@
 package dev.plinth.spark.plan;
 
 import dev.plinth.spark.base.Scala;
+import dev.plinth.spark.base.Waves;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
 import org.apache.spark.sql.catalyst.plans.physical.HashPartitioning;
@@ -88,18 +88,7 @@ public final class Coalescing extends Rule<SparkPlan> implements AQEShuffleReadR
   private static int[] cut(long[] bytes, int wave) {
     long total = LongStream.of(bytes).sum();
     long most = Math.max(LEAST_TASK_BYTES, Math.min(MOST_TASK_BYTES, Gpus.taskBytes() / ROOM_FOR_TABLES));
-    long tasks = Math.min(1 + total / LEAST_TASK_BYTES, wave * (1 + total / wave / most));
-    IntStream.Builder starts = IntStream.builder();
-    long before = 0;
-    long last = -1;
-    for (int partition = 0; partition < bytes.length; before += bytes[partition++]) {
-      long task = (before + bytes[partition] / 2) / (total / tasks + 1);
-      if (task > last) {
-        starts.add(partition);
-        last = task;
-      }
-    }
-    return starts.add(bytes.length).build().toArray();
+    return Waves.cut(bytes, Math.min(1 + total / LEAST_TASK_BYTES, Waves.tasksFor(total, wave, most)));
   }
 
   private static SparkPlan reading(SparkPlan plan, int[] starts) {

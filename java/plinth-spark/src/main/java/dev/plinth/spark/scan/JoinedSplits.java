@@ -3,13 +3,13 @@ package dev.plinth.spark.scan;
 import static java.util.stream.Collectors.toList;
 
 import dev.plinth.spark.base.Scala;
+import dev.plinth.spark.base.Waves;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.spark.Partition;
 import org.apache.spark.SparkContext;
@@ -34,17 +34,18 @@ final class JoinedSplits extends RDD<InternalRow> {
 
   /** Equal shares of some splits' bytes, in whole waves of tasks, if those are fewer than there {@code were}. */
   static <T> Optional<List<List<T>>> share(List<T> splits, ToLongFunction<T> bytesOf, int were, SparkContext spark) {
-    long total = splits.stream().mapToLong(bytesOf).sum();
-    long wave = spark.defaultParallelism();
-    long tasks = wave * (1 + total / wave / TASK_BYTES);
-    Map<Long, List<T>> shares = new TreeMap<>();
-    long before = 0;
-    for (T split : splits) {
-      long bytes = bytesOf.applyAsLong(split);
-      shares.computeIfAbsent((before + bytes / 2) / (total / tasks + 1), task -> new ArrayList<>()).add(split);
-      before += bytes;
+    long[] bytes = splits.stream().mapToLong(bytesOf).toArray();
+    long tasks = Waves.tasksFor(LongStream.of(bytes).sum(), spark.defaultParallelism(), TASK_BYTES);
+    if (were <= tasks) {
+      return Optional.empty();
     }
-    return were <= tasks ? Optional.empty() : Optional.of(List.copyOf(shares.values()));
+    int[] starts = Waves.cut(bytes, tasks);
+    List<List<T>> shares = new ArrayList<>();
+    for (int task = 1; task < starts.length; task++) {
+      // A view of a list cannot be serialised.
+      shares.add(new ArrayList<>(splits.subList(starts[task - 1], starts[task])));
+    }
+    return Optional.of(shares);
   }
 
   @Override
