@@ -26,12 +26,6 @@ public final class Devices {
   private static final Logger LOG = LoggerFactory.getLogger(Devices.class);
   /** The memory of the CPU back end where it is the chosen device, and no limit is set for it. */
   private static final long CHOSEN_HOST_BYTES = 4L << 30;
-  /** With less than this, it could not stand in for a GPU. */
-  private static final long LEAST_HOST_BYTES = 192 << 20;
-  /** More pinned memory than this makes nothing faster, and with less than the least, tasks could not read at once. */
-  private static final long MOST_PINNED_BYTES = 4L << 30;
-
-  private static final long LEAST_PINNED_BYTES_A_TASK = 4 << 20;
 
   /** About what each process takes of a card beside its buffers. */
   private static final long CONTEXT_BYTES = 1L << 30;
@@ -44,6 +38,7 @@ public final class Devices {
   private final Settings.Executor settings;
   /** The addresses of the GPUs that Spark gave this executor, if it schedules them. */
   private final List<String> assigned;
+  private final HostBudget budget;
 
   private final Map<String, Device> opened = new HashMap<>();
   private final Map<String, String> problems = new HashMap<>();
@@ -56,6 +51,7 @@ public final class Devices {
   private Devices(Settings.Executor settings, List<String> assigned) {
     this.settings = settings;
     this.assigned = assigned;
+    budget = new HostBudget(settings, assigned.size());
   }
 
   /** Tells the driver that this executor uses a card, with some bytes for each task, and gives how many executors do. */
@@ -127,7 +123,7 @@ public final class Devices {
   /** The CPU back end, which holds rows on their way to a device, and takes over from one that fails. */
   public synchronized Device host() {
     if (host == null) {
-      host = builder("cpu").memoryLimit(Math.max(LEAST_HOST_BYTES, settings.overheadBytes / 2)).open();
+      host = builder("cpu").memoryLimit(budget.fallbackBytes()).open();
     }
     return host;
   }
@@ -138,6 +134,10 @@ public final class Devices {
         LOG.error("Plinth lost {}, and does without it until this executor ends", device, loss);
       }
     });
+  }
+
+  HostBudget budget() {
+    return budget;
   }
 
   Plans plans() {
@@ -166,20 +166,9 @@ public final class Devices {
     }
     return Device.builder()
         .choice(choice)
-        .pinnedLimit(pinnedBytes())
-        .spillHostLimit(choice.equals("cpu") ? settings.overheadBytes / 8 : Math.max(0, halfForEachGpu() - pinnedBytes()))
+        .pinnedLimit(budget.pinnedBytes())
+        .spillHostLimit(budget.spillBytes(choice.equals("cpu")))
         .spillDirectories(spillDirectories());
-  }
-
-  /** What each GPU may pin and spill to. The other half of the overhead is left to the JVM and the driver. */
-  private long halfForEachGpu() {
-    return settings.overheadBytes / 2 / Math.max(1, assigned.size());
-  }
-
-  /** The most pinned memory of each GPU. */
-  long pinnedBytes() {
-    long share = Math.min(MOST_PINNED_BYTES, halfForEachGpu() * 3 / 4);
-    return Math.max(share, LEAST_PINNED_BYTES_A_TASK * settings.taskSlots);
   }
 
   /** Spark's own. Plinth's files there are always encrypted. */

@@ -7,7 +7,6 @@ import dev.plinth.Column;
 import dev.plinth.DeviceBuffer;
 import dev.plinth.HostBuffer;
 import dev.plinth.spark.base.Scala;
-import dev.plinth.spark.base.Settings;
 import dev.plinth.spark.expr.SparkTypes;
 import java.util.Arrays;
 import java.util.List;
@@ -51,14 +50,6 @@ public final class Downloads implements AutoCloseable {
     this.types = types.toArray(DataType[]::new);
   }
 
-  /**
-   * What suits a batch where the executors have little overhead, of which all their tasks' downloads take an eighth.
-   */
-  public static long batchBytes(Settings.Executor executor) {
-    long share = Long.highestOneBit(Math.max(1 << 20, executor.overheadBytes / 8 / executor.taskSlots));
-    return Math.min(BATCH_BYTES, share - share / 32);
-  }
-
   /** Waits for a copy of a batch, which takes the place of the last. */
   public void load(Batch batch) {
     load(IntStream.range(0, types.length).mapToObj(batch::column).collect(toList()), batch.rows());
@@ -87,16 +78,13 @@ public final class Downloads implements AutoCloseable {
     return new ColumnarBatch(vectors, count);
   }
 
-  /**
-   * Sizes are powers of two, so that the device's pool can give one task's memory to the next. The tasks' downloads may
-   * pin half of the pool, and beyond that the memory is pageable.
-   */
+  /** Sizes are powers of two, so that the device's pool can give one task's memory to the next. */
   private void reserve(long bytes) {
     used = 0;
     if (memory == null || memory.length() < bytes) {
       close();
       long size = Long.highestOneBit(Math.max(bytes, LEAST_BYTES) * 2 - 1);
-      boolean isPinned = size <= task.devices().pinnedBytes() / 2 / task.devices().settings().taskSlots;
+      boolean isPinned = size <= task.devices().budget().pinnedDownloadBytes();
       memory = (isPinned ? task.device() : task.devices().host()).allocateHost(size);
     }
   }

@@ -7,10 +7,10 @@ import dev.plinth.PlinthException;
 import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.Scala;
 import dev.plinth.spark.base.Settings;
-import dev.plinth.spark.exec.Downloads;
 import dev.plinth.spark.exec.Evaluation;
 import dev.plinth.spark.exec.Feed;
 import dev.plinth.spark.exec.HostBatches;
+import dev.plinth.spark.exec.HostBudget;
 import dev.plinth.spark.exec.OperatorMetrics;
 import dev.plinth.spark.exec.PartitionRdd;
 import dev.plinth.spark.exec.Program;
@@ -130,7 +130,7 @@ final class Fragment {
   static HostBatches.Rdd download(List<DataType> types, Steps steps, RDD<Feed> onDevice) {
     RDD<Feed> leaving = run(to -> {
       steps.addTo(to);
-      to.add("rebatch", Map.of("bytes", Downloads.batchBytes(new Settings.Executor(SparkEnv.get().conf()))));
+      to.add("rebatch", Map.of("bytes", HostBudget.downloadBytes(new Settings.Executor(SparkEnv.get().conf()))));
     });
     return new HostBatches.Rdd(leaving, types, SQLConf.get().parquetVectorizedReaderBatchSize(), onDevice);
   }
