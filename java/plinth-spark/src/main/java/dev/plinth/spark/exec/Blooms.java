@@ -39,9 +39,11 @@ public final class Blooms {
     return oneRowOf(items, (task, batches) -> {
       List<BloomFilter> filters = new ArrayList<>();
       aggregates.forEach(each -> filters.add(open(task, each.serialize(each.createAggregationBuffer()))));
-      forEach(batches,
-          batch
-          -> IntStream.range(0, filters.size()).forEach(at -> filters.get(at).add(task.stream(), batch.column(at))));
+      forEach(batches, batch -> {
+        for (int at = 0; at < filters.size(); at++) {
+          filters.get(at).add(task.stream(), batch.column(at));
+        }
+      });
       return filters.stream().map(filter -> filter.toBytes(task.stream())).toArray();
     });
   }

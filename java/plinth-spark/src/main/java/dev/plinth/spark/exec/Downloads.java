@@ -45,9 +45,17 @@ public final class Downloads implements AutoCloseable {
   private long rows;
   private long given;
 
-  public Downloads(DeviceTask task, List<DataType> types) {
+  /** For the caller to close. */
+  Downloads(DeviceTask task, List<DataType> types) {
     this.task = task;
     this.types = types.toArray(DataType[]::new);
+  }
+
+  /** Downloads that are closed along with their task. */
+  public static Downloads open(DeviceTask task, List<DataType> types) {
+    Downloads downloads = new Downloads(task, types);
+    task.onClose(downloads::close);
+    return downloads;
   }
 
   /** Waits for a copy of a batch, which takes the place of the last. */

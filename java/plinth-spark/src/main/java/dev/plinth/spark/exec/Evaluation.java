@@ -19,7 +19,6 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 /** Expressions for Spark to compute from some named columns of a batch. */
 public final class Evaluation implements Serializable {
   private static final long serialVersionUID = 1;
-  private static final int WINDOW_ROWS = 4096;
 
   private final List<Expression> expressions;
   private final List<Attribute> arguments = new ArrayList<>();
@@ -48,12 +47,11 @@ public final class Evaluation implements Serializable {
   public Input.Function start(DeviceTask task) {
     UnsafeProjection compute = UnsafeProjection.create(Scala.seq(expressions), Scala.seq(arguments));
     compute.initialize(task.context().partitionId());
-    Downloads downloads = new Downloads(task, SparkTypes.typesOf(arguments));
-    task.onClose(downloads::close);
+    Downloads downloads = Downloads.open(task, SparkTypes.typesOf(arguments));
     return batch -> {
       RowWriter results = new RowWriter(SparkTypes.typesOf(expressions));
       downloads.load(argumentNames().stream().map(batch::column).collect(toList()), batch.rows());
-      for (ColumnarBatch window; (window = downloads.nextWindow(WINDOW_ROWS)) != null; ) {
+      for (ColumnarBatch window; (window = downloads.nextWindow(Downloads.WINDOW_ROWS)) != null; ) {
         task.checkOpen();
         window.rowIterator().forEachRemaining(row -> results.append(compute.apply(row)));
       }

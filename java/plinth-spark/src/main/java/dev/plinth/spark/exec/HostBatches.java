@@ -96,8 +96,7 @@ public final class HostBatches implements Iterator<ColumnarBatch> {
     synchronized (task) {
       task.checkOpen();
       if (batches == null) {
-        downloads = new Downloads(task, types);
-        task.onClose(downloads::close);
+        downloads = Downloads.open(task, types);
         batches = feed.batches(task);
       }
       ahead = downloads.nextWindow(windowRows);

@@ -1,5 +1,8 @@
 package dev.plinth.spark.exec;
 
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.types.BooleanType;
@@ -21,6 +24,7 @@ import org.apache.spark.unsafe.types.UTF8String;
  */
 final class HostVector extends ColumnVector {
   private static final long ARRAY = Platform.BYTE_ARRAY_OFFSET;
+  private static final int WIDE_DECIMAL_BYTES = 2 * Long.BYTES;
 
   /** Addresses, with 0 for a buffer that the column lacks. Offsets have 32 bits. */
   static final class Buffers {
@@ -155,8 +159,8 @@ final class HostVector extends ColumnVector {
     } else if (precision <= Decimal.MAX_LONG_DIGITS()) {
       return Decimal.createUnsafe(getLong(row), precision, scale);
     }
-    long at = value(row, Decimals.WIDE_BYTES);
-    return Decimals.wide(Platform.getLong(values, at), Platform.getLong(values, at + Long.BYTES), precision, scale);
+    long at = value(row, WIDE_DECIMAL_BYTES);
+    return wideDecimal(Platform.getLong(values, at), Platform.getLong(values, at + Long.BYTES), precision, scale);
   }
 
   @Override
@@ -188,6 +192,14 @@ final class HostVector extends ColumnVector {
   @Override
   public void close() {
     // The window is the garbage collector's.
+  }
+
+  private static Decimal wideDecimal(long low, long high, int precision, int scale) {
+    if (high == low >> (Long.SIZE - 1)) {
+      return Decimal.apply(BigDecimal.valueOf(low, scale), precision, scale);
+    }
+    byte[] bigEndian = ByteBuffer.allocate(WIDE_DECIMAL_BYTES).putLong(high).putLong(low).array();
+    return Decimal.apply(new BigDecimal(new BigInteger(bigEndian), scale), precision, scale);
   }
 
   private boolean bit(byte[] bitmap, int row) {

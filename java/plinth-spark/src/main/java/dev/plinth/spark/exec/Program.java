@@ -13,7 +13,6 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.spark.rdd.RDD;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.types.DataTypes;
 
 /** A fragment of a plan as it travels to the tasks: its message, and what Spark does around that. */
@@ -41,11 +40,7 @@ public final class Program implements Serializable {
 
     /** What gives one row with the number of its partition. */
     public Input.Function partitionId(DeviceTask task) {
-      return any -> {
-        RowWriter row = new RowWriter(List.of(DataTypes.IntegerType));
-        row.append(new GenericInternalRow(new Object[] {partition}));
-        return row.finish(task);
-      };
+      return any -> RowWriter.oneRow(task, List.of(DataTypes.IntegerType), new Object[] {partition});
     }
   }
 

@@ -12,6 +12,7 @@ import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.types.DataType;
 
 /** Gathers Spark's rows into a batch on the CPU. Its columns are named by their places, and a plan renames them. */
@@ -21,6 +22,13 @@ public final class RowWriter {
 
   public RowWriter(List<DataType> types) {
     writers = types.stream().map(ColumnWriter::of).toArray(ColumnWriter[]::new);
+  }
+
+  /** A batch of one row of Catalyst's values, for the caller to close. */
+  public static Batch oneRow(DeviceTask task, List<DataType> types, Object[] values) {
+    RowWriter row = new RowWriter(types);
+    row.append(new GenericInternalRow(values));
+    return row.finish(task);
   }
 
   /** A null is a row of nulls. */

@@ -125,8 +125,7 @@ final class CascadedSplit extends AbstractIterator<Object> implements Closeable 
     } catch (RuntimeException | LinkageError noLibrary) {
       throw Scala.unchecked(unreadable(noLibrary));
     }
-    downloads = new Downloads(task, SparkTypes.typesOf(job.spec.columns));
-    task.onClose(downloads::close);
+    downloads = Downloads.open(task, SparkTypes.typesOf(job.spec.columns));
     task.onClose(this::endRowGroup);
   }
 

@@ -49,6 +49,11 @@ abstract class FileSource implements Source, AutoCloseable {
 
   abstract void fill(List<Request> requests, long bytes) throws IOException;
 
+  /** Whether a read takes long to start, so that it pays to {@link #expect} it. */
+  boolean isRemote() {
+    return false;
+  }
+
   /** Says that some bytes will be asked for, after those that it has been told of. */
   void expect(long start, long end) {}
 

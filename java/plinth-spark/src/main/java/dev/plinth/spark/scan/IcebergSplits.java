@@ -158,7 +158,7 @@ final class IcebergSplits {
     private BitSet load(List<DeleteFile> ofRows, DeleteLoader loader) throws Declined, IOException {
       BitSet rows = new BitSet();
       if (ofRows.size() == 1 && ofRows.get(0).format() == FileFormat.PARQUET) {
-        try (ReadAhead ahead = new ReadAhead(task.context(), task.devices().settings().taskSlots)) {
+        try (ReadAhead ahead = new ReadAhead(task)) {
           PositionDeletes.mark(task.stream(), sourceOf(fileOf(ofRows.get(0)), ahead), path, rows);
         }
       } else if (!ofRows.isEmpty()) {

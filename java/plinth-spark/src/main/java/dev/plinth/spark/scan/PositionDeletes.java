@@ -31,7 +31,7 @@ final class PositionDeletes {
           .add(file, Split.all())
           .filter(Expr.col(nameOf(MetadataColumns.DELETE_FILE_PATH, file)).eq(Expr.lit(path)))
           .columns(nameOf(MetadataColumns.DELETE_FILE_POS, file))
-          .remote(!(source instanceof HadoopSource))
+          .remote(source.isRemote())
           .batchBytes(Downloads.BATCH_BYTES)
           .build();
       try (BatchReader reader = stream.read(scan)) {

@@ -2,6 +2,7 @@ package dev.plinth.spark.scan;
 
 import dev.plinth.Source.Request;
 import dev.plinth.spark.base.Scala;
+import dev.plinth.spark.exec.DeviceTask;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -53,9 +54,9 @@ final class ReadAhead implements AutoCloseable {
   private volatile boolean isClosed;
 
   /** The running tasks share a quarter of the heap. */
-  ReadAhead(TaskContext task, int taskSlots) {
-    this.task = task;
-    long share = Runtime.getRuntime().maxMemory() / 4 / taskSlots;
+  ReadAhead(DeviceTask reading) {
+    task = reading.context();
+    long share = Runtime.getRuntime().maxMemory() / 4 / reading.devices().settings().taskSlots;
     capacity = Math.max(2 * PIECE_BYTES, Math.min(share, 2L * MOST_PIECES_AHEAD * PIECE_BYTES));
   }
 
@@ -156,6 +157,11 @@ final class ReadAhead implements AutoCloseable {
       super(ReadAhead.this.task, name, length);
       this.store = store;
       cover(Math.max(0, length - TAIL_BYTES), length, new ArrayList<>());
+    }
+
+    @Override
+    boolean isRemote() {
+      return true;
     }
 
     @Override

@@ -19,7 +19,6 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.rdd.InputFileBlockHolder;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataType;
 import org.slf4j.Logger;
@@ -100,9 +99,7 @@ final class ScanRows implements Input.Rows {
       return;
     }
     if (values.length > 0) {
-      RowWriter row = new RowWriter(constantTypes);
-      row.append(new GenericInternalRow(values));
-      constants = row.finish(task);
+      constants = RowWriter.oneRow(task, constantTypes, values);
     }
   }
 

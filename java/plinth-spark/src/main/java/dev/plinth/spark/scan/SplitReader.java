@@ -36,7 +36,7 @@ final class SplitReader implements AutoCloseable {
   SplitReader(DeviceTask task, ReadSpec spec) {
     this.task = task;
     this.spec = spec;
-    ahead = new ReadAhead(task.context(), task.devices().settings().taskSlots);
+    ahead = new ReadAhead(task);
     ReadThreads.enter();
   }
 
@@ -71,7 +71,7 @@ final class SplitReader implements AutoCloseable {
       skipping.accept(scan);
     }
     spec.ignoredEvidence().forEach(scan::ignore);
-    boolean isRemote = !sources.stream().allMatch(HadoopSource.class::isInstance);
+    boolean isRemote = sources.stream().anyMatch(FileSource::isRemote);
     scan.schema(spec.schema(), spec.match()).checkCrcs(spec.checksCrcs()).remote(isRemote);
     long setting = task.devices().settings().batchBytes.orElse(Long.MAX_VALUE);
     reader = task.stream().read(scan.batchBytes(Math.max(1, Math.min(batchBytes, setting))).build());

@@ -136,8 +136,7 @@ public final class DeviceFiles extends OutputWriterFactory {
     private void advance() {
       task.checkOpen();
       if (batches == null) {
-        downloads = new Downloads(task, keyTypes);
-        task.onClose(downloads::close);
+        downloads = Downloads.open(task, keyTypes);
         task.onClose(this::dropBatch);
         batches = feed.batches(task);
       }
