@@ -153,6 +153,11 @@ public final class Shims {
         name, type, true, Metadata.empty(), NamedExpression.newExprId(), Scala.seq(List.of()));
   }
 
+  /** Java does not see that each is an expression. */
+  public static List<Expression> expressionsOf(scala.collection.Iterable<NamedExpression> named) {
+    return Scala.list(named).stream().map(Expression.class::cast).collect(toList());
+  }
+
   /** A sort of each partition. */
   public static SortExec localSort(List<SortOrder> order, SparkPlan child) {
     return new SortExec(Scala.seq(order), false, child, 0);

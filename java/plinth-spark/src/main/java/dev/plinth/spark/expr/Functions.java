@@ -92,7 +92,7 @@ final class Functions {
   private static int caseWhen(CaseWhen choice, Translator to) throws Declined {
     int[] operands = to.operands(choice);
     int end = operands.length / 2 * 2;
-    int chosen = end < operands.length ? operands[end] : to.parts().literal(null, choice.dataType());
+    int chosen = end < operands.length ? operands[end] : to.parts().nullOf(choice.dataType());
     for (int index = end - 2; index >= 0; index -= 2) {
       chosen = to.parts().call("if", operands[index], operands[index + 1], chosen);
     }
@@ -102,7 +102,7 @@ final class Functions {
   private static int emptyToNull(Empty2Null value, Translator to) throws Declined {
     int text = to.operands(value)[0];
     int isEmpty = to.parts().call("=", text, to.parts().literal(UTF8String.EMPTY_UTF8, value.dataType()));
-    return to.parts().call("if", isEmpty, to.parts().literal(null, value.dataType()), text);
+    return to.parts().call("if", isEmpty, to.parts().nullOf(value.dataType()), text);
   }
 
   private static int inSet(InSet in, Translator to) throws Declined {

@@ -73,6 +73,11 @@ public final class SparkTypes {
     throw new Declined("the type " + type.catalogString() + " is not supported");
   }
 
+  /** Declines a type that Plinth lacks. */
+  public static void check(org.apache.spark.sql.types.DataType type) throws Declined {
+    nested(type, false);
+  }
+
   /** Any type, as a plan's message has it. */
   public static Object message(org.apache.spark.sql.types.DataType type) throws Declined {
     return message(nested(type, false));

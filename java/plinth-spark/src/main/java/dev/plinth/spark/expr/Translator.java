@@ -83,7 +83,7 @@ public final class Translator {
 
   private int[] operands(List<Expression> children) throws Declined {
     for (Expression child : children) {
-      SparkTypes.message(child.dataType());
+      SparkTypes.check(child.dataType());
     }
     int[] operands = new int[children.size()];
     for (int index = 0; index < operands.length; index++) {

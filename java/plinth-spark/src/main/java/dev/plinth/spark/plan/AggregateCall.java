@@ -33,7 +33,7 @@ abstract class AggregateCall {
     this.name = name;
     function = aggregate.aggregateFunction();
     for (Attribute buffer : Scala.list(function.aggBufferAttributes())) {
-      SparkTypes.message(buffer.dataType());
+      SparkTypes.check(buffer.dataType());
     }
   }
 

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toList;
 
 import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.Scala;
+import dev.plinth.spark.base.Shims;
 import dev.plinth.spark.exec.Blooms;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -33,10 +34,8 @@ final class BloomAggregates {
     SparkPlan child = ((SparkPlan) aggregate).children().head();
     List<Attribute> output = Scala.list(((SparkPlan) aggregate).output());
     if (calls.stream().allMatch(call -> call.mode() == Final$.MODULE$) && child.output().size() == calls.size()) {
-      to.input(Scala.list(aggregate.aggregateAttributes()),
-          () -> Blooms.merge(Fragment.run(Fragment.outputOf(child)), functions));
-      to.project(
-          output, Scala.list(aggregate.resultExpressions()).stream().map(Expression.class ::cast).collect(toList()));
+      to.input(Scala.list(aggregate.aggregateAttributes()), () -> Blooms.merge(Fragment.batchesOf(child), functions));
+      to.project(output, Shims.expressionsOf(aggregate.resultExpressions()));
       return;
     }
     List<Expression> values = functions.stream().map(BloomFilterAggregate::child).collect(toList());

@@ -36,7 +36,7 @@ final class CallOuts implements Translator.Columns {
 
   @Override
   public String leaveToSpark(Expression expression, Declined why) throws Declined {
-    SparkTypes.message(expression.dataType());
+    SparkTypes.check(expression.dataType());
     reasons.add(why.getMessage());
     return pending.computeIfAbsent(expression, absent -> fragment.newName());
   }

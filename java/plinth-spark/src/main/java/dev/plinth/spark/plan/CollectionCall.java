@@ -24,7 +24,7 @@ final class CollectionCall extends AggregateCall {
 
   CollectionCall(AggregateExpression aggregate, String name) throws Declined {
     super(aggregate, name);
-    SparkTypes.message(function.dataType());
+    SparkTypes.check(function.dataType());
     output = Shims.attribute(name, givesResult() ? function.dataType() : DataTypes.BinaryType);
   }
 

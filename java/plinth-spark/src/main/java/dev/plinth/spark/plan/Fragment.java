@@ -126,13 +126,22 @@ final class Fragment {
     });
   }
 
-  /** The rows of some steps as batches for Spark, of these types. */
+  /**
+   * The rows of some steps as batches for Spark, of these types.
+   *
+   * @param onDevice the same rows for an operator of Plinth's to take instead, or null
+   */
   static HostBatches.Rdd download(List<DataType> types, Steps steps, RDD<Feed> onDevice) {
     RDD<Feed> leaving = run(to -> {
       steps.addTo(to);
       to.add("rebatch", Map.of("bytes", HostBudget.downloadBytes(new Settings.Executor(SparkEnv.get().conf()))));
     });
     return new HostBatches.Rdd(leaving, types, SQLConf.get().parquetVectorizedReaderBatchSize(), onDevice);
+  }
+
+  /** The same for feeds that have these columns. */
+  static HostBatches.Rdd downloadFeeds(List<Attribute> columns, RDD<Feed> feeds, RDD<Feed> onDevice) {
+    return download(SparkTypes.typesOf(columns), to -> to.input(columns, () -> feeds), onDevice);
   }
 
   /** The steps that give an operator's output. */
@@ -241,11 +250,12 @@ final class Fragment {
   /** Starts a chain of operators, whose tasks each have one of some feeds. */
   void input(List<Attribute> columns, Supplier<RDD<Feed>> rows) throws Declined {
     source(columns, (task, own) -> own.next().open(task));
-    feeds = isTrial
-        ? null
-        : new PartitionRdd<>(rows.get(), Feed[].class, true,
-              (parent, split,
-                  context) -> List.<Feed[]>of(new Feed[] {parent.iterator(split, context).next()}).iterator());
+    feeds = isTrial ? null : singly(rows.get());
+  }
+
+  private static RDD<Feed[]> singly(RDD<Feed> feeds) {
+    return new PartitionRdd<>(feeds, Feed[].class, true, (parent, split, context) ->
+        List.<Feed[]>of(new Feed[] {parent.iterator(split, context).next()}).iterator());
   }
 
   /** The same with rows that all tasks share. A column that comes twice is known by its first place. */
@@ -288,15 +298,11 @@ final class Fragment {
   void meet(Branch earlier, boolean isCrossed) {
     if (earlier.feeds == null || feeds == null) {
       feeds = feeds == null ? earlier.feeds : feeds;
-    } else if (isCrossed) {
-      feeds = earlier.feeds.toJavaRDD()
-                  .cartesian(feeds.toJavaRDD())
-                  .map(pair -> ArrayUtils.addAll(pair._1(), pair._2()))
-                  .rdd();
-    } else {
-      feeds =
-          earlier.feeds.toJavaRDD().zip(feeds.toJavaRDD()).map(pair -> ArrayUtils.addAll(pair._1(), pair._2())).rdd();
+      return;
     }
+    var first = earlier.feeds.toJavaRDD();
+    var pairs = isCrossed ? first.cartesian(feeds.toJavaRDD()) : first.zip(feeds.toJavaRDD());
+    feeds = pairs.map(pair -> ArrayUtils.addAll(pair._1(), pair._2())).rdd();
   }
 
   /** The names of columns with some expressions' values. Any that are new are added to the {@code kept} ones. */

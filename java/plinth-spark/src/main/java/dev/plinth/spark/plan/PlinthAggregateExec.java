@@ -3,6 +3,7 @@ package dev.plinth.spark.plan;
 import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.Scala;
 import dev.plinth.spark.base.Settings;
+import dev.plinth.spark.base.Shims;
 import dev.plinth.spark.exec.Evaluation;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -111,8 +112,7 @@ public final class PlinthAggregateExec extends PlinthExec {
     to.project(named);
 
     BaseAggregateExec aggregate = (BaseAggregateExec) operator();
-    List<Expression> results = new ArrayList<>();
-    Scala.list(aggregate.resultExpressions()).forEach(result -> results.add((Expression) result));
+    List<Expression> results = Shims.expressionsOf(aggregate.resultExpressions());
     List<Attribute> columns = new ArrayList<>(keys);
     List<Expression> values = new ArrayList<>(keys);
     if (calls.stream().anyMatch(AggregateCall::givesResult)) {

@@ -6,7 +6,6 @@ import dev.plinth.spark.base.Shims;
 import dev.plinth.spark.exec.Feed;
 import dev.plinth.spark.exec.PartitionRdd;
 import dev.plinth.spark.exec.Program;
-import dev.plinth.spark.expr.SparkTypes;
 import dev.plinth.spark.shuffle.Broadcasts;
 import dev.plinth.spark.shuffle.ExchangeMetrics;
 import java.util.List;
@@ -16,7 +15,6 @@ import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.logical.Statistics;
 import org.apache.spark.sql.catalyst.plans.physical.BroadcastMode;
 import org.apache.spark.sql.catalyst.plans.physical.IdentityBroadcastMode$;
@@ -61,11 +59,10 @@ public final class PlinthBroadcastExec extends BroadcastExchangeExec {
   }
 
   private RDD<InternalRow> unpack() {
-    List<Attribute> columns = Scala.list(output());
     Program.Source rows = Broadcasts.ofPacked(packed());
     RDD<Integer> oneTask = JavaSparkContext.fromSparkContext(sparkContext()).parallelize(List.of(0), 1).rdd();
     RDD<Feed> feeds = PartitionRdd.ofFeeds(oneTask, (parent, split, context) -> task -> rows.open(task, null));
-    return Fragment.download(SparkTypes.typesOf(columns), to -> to.input(columns, () -> feeds), null).rows();
+    return Fragment.downloadFeeds(Scala.list(output()), feeds, null).rows();
   }
 
   /** Waits for an array of rows, each of some packed bytes. */

@@ -94,8 +94,12 @@ public final class PlinthJoinExec extends PlinthExec {
     }
   }
 
+  private JoinType joinType() {
+    return ((BaseJoinExec) operator()).joinType();
+  }
+
   private String kind() throws Declined {
-    JoinType type = ((BaseJoinExec) operator()).joinType();
+    JoinType type = joinType();
     if (operator() instanceof BroadcastHashJoinExec && ((BroadcastHashJoinExec) operator()).isNullAwareAntiJoin()) {
       return "null_aware_anti";
     } else if (!KINDS.containsKey(type) && !(type instanceof ExistenceJoin)) {
@@ -111,7 +115,7 @@ public final class PlinthJoinExec extends PlinthExec {
 
   /** Whether the broadcast rows give some of their own, which only a task that has all the others can tell. */
   private boolean needsOneTask() {
-    JoinType type = ((BaseJoinExec) operator()).joinType();
+    JoinType type = joinType();
     boolean leftGives = !(type instanceof InnerLike) && type != RightOuter$.MODULE$;
     boolean rightGives = type == RightOuter$.MODULE$ || type == FullOuter$.MODULE$;
     return broadcastSide(operator()) == 0 ? leftGives : broadcastSide(operator()) == 1 && rightGives;
@@ -125,7 +129,7 @@ public final class PlinthJoinExec extends PlinthExec {
     if (to.isTrial() || side != broadcastSide(operator()) && !needsOneTask()) {
       to.take(child);
     } else if (side != broadcastSide(operator())) {
-      to.input(Scala.list(child.output()), () -> Feed.gather(Fragment.run(Fragment.outputOf(child))));
+      to.input(Scala.list(child.output()), () -> Feed.gather(Fragment.batchesOf(child)));
     } else {
       SparkPlan exchange = Operators.unwrapped(child);
       boolean isPacked = exchange instanceof PlinthBroadcastExec;
@@ -138,7 +142,7 @@ public final class PlinthJoinExec extends PlinthExec {
   }
 
   private int conditionOf(Fragment to, Expression condition) throws Declined {
-    JoinType type = ((BaseJoinExec) operator()).joinType();
+    JoinType type = joinType();
     if (!to.hasAllOf(condition)) {
       throw new Declined("only Spark can compute all of its condition");
     } else if (Failures.mayFail(condition)
@@ -150,7 +154,7 @@ public final class PlinthJoinExec extends PlinthExec {
 
   /** Plinth has a name of its own for the column of an existence join. */
   private void finish(Fragment to, Map<String, Object> details, List<Attribute> given) {
-    JoinType type = ((BaseJoinExec) operator()).joinType();
+    JoinType type = joinType();
     String flag = type instanceof ExistenceJoin ? Evaluation.nameOf(((ExistenceJoin) type).exists()) : null;
     Map<String, String> names = new LinkedHashMap<>();
     given.stream().map(Evaluation::nameOf).forEach(name -> names.put(name, name.equals(flag) ? "exists" : name));

@@ -4,13 +4,10 @@ import dev.plinth.spark.base.LineShuffle;
 import dev.plinth.spark.base.Scala;
 import dev.plinth.spark.exec.Feed;
 import dev.plinth.spark.exec.HostBatches;
-import dev.plinth.spark.expr.SparkTypes;
 import dev.plinth.spark.shuffle.Shuffle;
-import java.util.List;
 import org.apache.spark.MapOutputStatistics;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.logical.Statistics;
 import org.apache.spark.sql.catalyst.plans.physical.Partitioning;
 import org.apache.spark.sql.execution.ShufflePartitionSpec;
@@ -117,8 +114,7 @@ public final class PlinthShuffleExec extends LineShuffle {
   }
 
   private HostBatches.Rdd batchesOf(RDD<Feed> feeds) {
-    List<Attribute> columns = Scala.list(output());
-    return Fragment.download(SparkTypes.typesOf(columns), to -> to.input(columns, () -> feeds), feeds);
+    return Fragment.downloadFeeds(Scala.list(output()), feeds, feeds);
   }
 
   @Override

@@ -1,16 +1,14 @@
 package dev.plinth.spark.plan;
 
-import static java.util.stream.Collectors.toList;
-
 import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.Scala;
+import dev.plinth.spark.base.Shims;
 import dev.plinth.spark.exec.Feed;
 import dev.plinth.spark.shuffle.Shuffle;
 import java.util.List;
 import java.util.Map;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.TakeOrderedAndProjectExec;
@@ -43,8 +41,7 @@ public final class PlinthTopExec extends PlinthExec {
     }
     Sorts.add(to, order, columns, count);
     to.add("limit", Map.of("start", top.offset(), "end", Long.MAX_VALUE));
-    to.project(
-        Scala.list(output()), Scala.list(top.projectList()).stream().map(Expression.class ::cast).collect(toList()));
+    to.project(Scala.list(output()), Shims.expressionsOf(top.projectList()));
   }
 
   private synchronized RDD<Feed> gather(Fragment.Steps steps) {

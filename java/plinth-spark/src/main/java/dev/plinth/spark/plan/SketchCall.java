@@ -56,7 +56,7 @@ final class SketchCall extends AggregateCall {
       codes = parts.call("sketch_codes", bufferNames().stream().mapToInt(to::column).toArray());
     } else {
       Expression child = function.children().head();
-      SparkTypes.message(child.dataType());
+      SparkTypes.check(child.dataType());
       int value = to.expression(filtered(child, new Literal(null, child.dataType())));
       int code = parts.call("sketch_code", parts.call("xxhash64", value), parts.integer(bits));
       codes = parts.call("if", parts.call("isnull", value), parts.nullOf(CODES), parts.call("array", code));

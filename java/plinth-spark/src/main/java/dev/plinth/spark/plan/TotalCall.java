@@ -103,13 +103,13 @@ final class TotalCall extends AggregateCall {
     Object of;
     if (takesBuffers()) {
       of = Map.of("buffers", SparkTypes.message(function instanceof Count ? DataTypes.LongType : values.dataType()));
-    } else if (function instanceof Count && values instanceof Literal && !values.nullable()) {
+    } else if (countsEveryRow(values)) {
       return ofRows(name);
     } else {
       of = Map.of("expression", to.expression(values));
     }
     // A sum of decimals that overflows is null in Spark's buffer in every mode, and only its result may fail.
-    return Map.of("name", name, "reduction", reduction, "of", of, "overflow", wraps() ? Overflow.WRAP : Overflow.NULL);
+    return Map.of("name", name, "reduction", reduction, "of", of, "overflow", sumOverflow());
   }
 
   @Override
@@ -120,7 +120,7 @@ final class TotalCall extends AggregateCall {
   /** What a window is to measure, and of what. It measures just the rows if that is null. */
   Map.Entry<String, Expression> inWindows() {
     Expression values = values();
-    if (function instanceof Count && values instanceof Literal && !values.nullable()) {
+    if (countsEveryRow(values)) {
       return null;
     } else if (outputs.containsKey("sum") && values.dataType() instanceof IntegralType) {
       values = new Cast(values, addition != null ? WIDE : DataTypes.DoubleType, Option.empty());
@@ -135,7 +135,7 @@ final class TotalCall extends AggregateCall {
       DataType type = output.getValue().dataType();
       int own = output.getKey().equals("count") ? count : output.getKey().equals("is_empty") ? isEmpty : value;
       if (output.getKey().equals("sum")) {
-        own = parts.cast(value, type, wraps() ? Overflow.WRAP : Overflow.NULL);
+        own = parts.cast(value, type, sumOverflow());
         own = outputs.size() > 1 ? parts.call("if", isEmpty, parts.number(0, type), own) : own;
       }
       columns.put(Evaluation.nameOf(output.getValue()), own);
@@ -170,8 +170,12 @@ final class TotalCall extends AggregateCall {
                                 : new If(FilterTerms.joined(conditions), values, new Literal(null, values.dataType()));
   }
 
-  private boolean wraps() {
-    return addition != null && Overflow.of(addition) == Overflow.WRAP;
+  private boolean countsEveryRow(Expression values) {
+    return function instanceof Count && values instanceof Literal && !values.nullable();
+  }
+
+  private Overflow sumOverflow() {
+    return addition != null && Overflow.of(addition) == Overflow.WRAP ? Overflow.WRAP : Overflow.NULL;
   }
 
   private boolean raises() {
