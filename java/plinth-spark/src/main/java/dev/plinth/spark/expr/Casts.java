@@ -18,6 +18,15 @@ final class Casts {
   private static final int SECONDS_DIGITS = 12;
   private static final int FRACTION_DIGITS = 18;
 
+  /** The functions that cast an instant in a zone, by the type that they give. */
+  private static final Map<DataType, String> FROM_INSTANTS = Map.of(
+      DataTypes.StringType, "to_string",
+      DataTypes.DateType, "date_of",
+      DataTypes.TimestampNTZType, "from_utc_timestamp");
+  /** Those that give an instant, by the type that they take. */
+  private static final Map<DataType, String> TO_INSTANTS =
+      Map.of(DataTypes.DateType, "start_of_day", DataTypes.TimestampNTZType, "to_utc_timestamp");
+
   private Casts() {}
 
   static int translate(Cast cast, Translator to) throws Declined {
@@ -63,14 +72,9 @@ final class Casts {
 
   private static String functionInZone(DataType from, DataType to) {
     if (from.equals(DataTypes.TimestampType)) {
-      return Map
-          .of(DataTypes.StringType, "to_string", DataTypes.DateType, "date_of", DataTypes.TimestampNTZType,
-              "from_utc_timestamp")
-          .get(to);
+      return FROM_INSTANTS.get(to);
     }
-    Map<DataType, String> sources =
-        Map.of(DataTypes.DateType, "start_of_day", DataTypes.TimestampNTZType, "to_utc_timestamp");
-    return to.equals(DataTypes.TimestampType) ? sources.get(from) : null;
+    return to.equals(DataTypes.TimestampType) ? TO_INSTANTS.get(from) : null;
   }
 
   static boolean isSupported(DataType from, DataType to) {

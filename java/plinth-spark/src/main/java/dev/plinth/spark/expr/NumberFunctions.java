@@ -93,10 +93,8 @@ final class NumberFunctions {
     table.add(CheckOverflowInSum.class, (check, to) -> sumOrOverflow(check.child(), check.nullOnOverflow(), to));
     table.add(DecimalDivideWithOverflowCheck.class, NumberFunctions::decimalMean);
     // Only the bounds of frames have these, and they look after what does not fit.
-    table.add(DecimalAddNoOverflowCheck.class,
-        (add, to)
-            -> to.parts().arithmetic(
-                "+", to.operand(add.left()), to.operand(add.right()), add.dataType(), Overflow.NULL));
+    table.add(DecimalAddNoOverflowCheck.class, (add, to) ->
+        to.parts().arithmetic("+", to.operand(add.left()), to.operand(add.right()), add.dataType(), Overflow.NULL));
     table.add(Round.class, (round, to) -> round(round, "round", round.ansiEnabled(), to));
     table.add(BRound.class, (round, to) -> round(round, "bround", round.ansiEnabled(), to));
     table.add(Floor.class, (floor, to) -> whole(floor, "try_floor", to));

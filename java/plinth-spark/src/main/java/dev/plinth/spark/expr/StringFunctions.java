@@ -99,10 +99,10 @@ final class StringFunctions {
     table.callIf(Reverse.class, "reverse", reverse -> SparkTypes.isBytes(reverse.dataType()));
     table.callIf(
         Concat.class, "concat", concat -> SparkTypes.isBytes(concat.dataType()) && concat.children().nonEmpty());
-    table.add(BitLength.class,
-        (bits, to)
-            -> to.parts().call("wrapping_multiply", to.parts().call("octet_length", to.operands(bits)),
-                to.parts().integer(Byte.SIZE)));
+    table.add(BitLength.class, (bits, to) -> {
+      int bytes = to.parts().call("octet_length", to.operands(bits));
+      return to.parts().call("wrapping_multiply", bytes, to.parts().integer(Byte.SIZE));
+    });
     table.add(StringSpace.class, (space, to) -> to.parts().call("repeat", to.parts().text(" "), to.operands(space)[0]));
     table.add(StringLocate.class, StringFunctions::locate);
     table.add(ConcatWs.class, StringFunctions::concatWith);

@@ -89,9 +89,8 @@ final class TimeFunctions {
     table.add(MillisToTimestamp.class, (count, to) -> fromCount(count, 1000, to));
     table.add(MakeDate.class, TimeFunctions::makeDate);
     table.add(TruncDate.class, (trunc, to) -> to.checkedCall("trunc", trunc, Scala.list(trunc.children())));
-    table.add(TruncTimestamp.class,
-        (trunc, to)
-            -> to.checkedCall("date_trunc", trunc, Scala.list(trunc.children()), zoneOf(trunc, trunc.timestamp(), to)));
+    table.add(TruncTimestamp.class, (trunc, to) ->
+        to.checkedCall("date_trunc", trunc, Scala.list(trunc.children()), zoneOf(trunc, trunc.timestamp(), to)));
     table.add(FromUTCTimestamp.class, (shift, to) -> shift(shift, "from_utc_timestamp", to));
     table.add(ToUTCTimestamp.class, (shift, to) -> shift(shift, "to_utc_timestamp", to));
     addArithmetic(table);
@@ -122,10 +121,8 @@ final class TimeFunctions {
     table.call(DateAddYMInterval.class, "add_months");
     table.add(TimestampAddYMInterval.class,
         (add, to) -> to.parts().call("add_months", ArrayUtils.add(to.operands(add), zoneOf(add, add.left(), to))));
-    table.add(MonthsBetween.class,
-        (months, to)
-            -> to.parts().call(
-                "months_between", ArrayUtils.add(to.operands(months), zoneOf(months, months.date1(), to))));
+    table.add(MonthsBetween.class, (months, to) ->
+        to.parts().call("months_between", ArrayUtils.add(to.operands(months), zoneOf(months, months.date1(), to))));
     table.add(DateAddInterval.class, TimeFunctions::datePlus);
     table.named("expressions.TimeAdd", TimeFunctions::timestampPlus);
     table.named("expressions.TimestampAddInterval", TimeFunctions::timestampPlus);

@@ -60,7 +60,7 @@ public final class Coalescing extends Rule<SparkPlan> implements AQEShuffleReadR
   /** Adds the bytes of each partition of each shuffle, and says whether any of their partitions may be joined. */
   private boolean gather(SparkPlan plan, List<long[]> shuffles) {
     if (plan instanceof AQEShuffleReadExec) {
-      return ((AQEShuffleReadExec) plan).partitionSpecs().forall(CoalescedPartitionSpec.class ::isInstance)
+      return ((AQEShuffleReadExec) plan).partitionSpecs().forall(CoalescedPartitionSpec.class::isInstance)
           && !((AQEShuffleReadExec) plan).isLocalRead() && gather(plan.children().head(), shuffles);
     } else if (plan instanceof ShuffleQueryStageExec) {
       var stage = (ShuffleQueryStageExec) plan;
@@ -70,7 +70,7 @@ public final class Coalescing extends Rule<SparkPlan> implements AQEShuffleReadR
       return isFree && stage.mapStats().exists(sizes -> shuffles.add(plainBytes(stage, sizes.bytesByPartitionId())));
     }
     boolean callsUser = plan.expressions().exists(
-        each -> !each.deterministic() || each.find(UserDefinedExpression.class ::isInstance).isDefined());
+        each -> !each.deterministic() || each.find(UserDefinedExpression.class::isInstance).isDefined());
     boolean mayBePlinths = Operators.isPlinths(plan) || Operators.hasCounterpart(plan);
     boolean staysOnDevice =
         mayBePlinths && plan.children().nonEmpty() && !callsUser && !(plan instanceof CartesianProductExec);

@@ -45,10 +45,7 @@ final class KeyRanges {
       Optional<PlinthScanExec> scan = scanOf(plan.children().apply(1 - built), key);
       if (place >= 0 && scan.isPresent() && COUNTED.stream().anyMatch(it -> it.isInstance(key.dataType()))) {
         Broadcasts.rangeOf(((PlinthBroadcastExec) exchange).packed(), columns, place)
-            .ifPresent(range
-                -> to.skippingFor(scan.get())
-                    .add(new And(new GreaterThanOrEqual(key, literal(range[0], key)),
-                        new LessThanOrEqual(key, literal(range[1], key)))));
+            .ifPresent(range -> to.skippingFor(scan.get()).add(isWithin(key, range[0], range[1])));
       }
     }
   }
@@ -65,6 +62,10 @@ final class KeyRanges {
     return passesRows && !plan.expressions().exists(Failures::mayFail)
         ? Scala.list(plan.children()).stream().flatMap(child -> scanOf(child, key).stream()).findFirst()
         : Optional.empty();
+  }
+
+  private static Expression isWithin(Expression key, long least, long most) {
+    return new And(new GreaterThanOrEqual(key, literal(least, key)), new LessThanOrEqual(key, literal(most, key)));
   }
 
   private static Literal literal(long value, Expression key) {

@@ -31,9 +31,8 @@ public final class PlinthFilterExec extends PlinthExec {
         Expression condition = FilterTerms.joined(terms.subList(start, end));
         boolean probes = condition instanceof BloomFilterMightContain
             && ((BloomFilterMightContain) condition).right() instanceof XxHash64;
-        to.add("filter",
-            Map.of("condition",
-                probes ? probe(to, (BloomFilterMightContain) condition, columns) : to.expression(condition)));
+        int test = probes ? probe(to, (BloomFilterMightContain) condition, columns) : to.expression(condition);
+        to.add("filter", Map.of("condition", test));
         start = end;
       }
     }

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.toList;
 import dev.plinth.spark.base.Declined;
 import dev.plinth.spark.base.Scala;
 import dev.plinth.spark.exec.Evaluation;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -40,17 +39,17 @@ public final class PlinthGenerateExec extends PlinthExec {
     to.project(columns);
     to.add("explode", Map.of("keeps_empty", generate.outer()));
 
-    List<Integer> values =
-        new ArrayList<>(generator instanceof PosExplode ? List.of(to.column("position")) : List.of());
+    // The generator's columns are perhaps the position, and then either the element or each of its fields.
+    boolean hasPosition = generator instanceof PosExplode;
+    int position = hasPosition ? to.column("position") : -1;
     boolean givesFields = generator instanceof Inline || lists.dataType() instanceof MapType;
     columns = to.keeping(kept);
-    int field = 0;
+    int field = hasPosition ? -1 : 0;
     for (Attribute column : Scala.list(generate.generatorOutput())) {
       int element = to.column("element");
-      columns.put(Evaluation.nameOf(column),
-          !values.isEmpty() ? values.remove(0)
-              : givesFields ? to.parts().field(element, field++)
-                            : element);
+      int value = field < 0 ? position : givesFields ? to.parts().field(element, field) : element;
+      columns.put(Evaluation.nameOf(column), value);
+      field++;
     }
     to.project(columns);
   }

@@ -25,8 +25,7 @@ public final class PlinthGroupLimitExec extends PlinthExec {
         new Windows(to, to.take(children().head()), Scala.list(limit.partitionSpec()), Scala.list(limit.orderSpec()));
     Expression rank = windows.add(limit.rankLikeFunction(), null);
     windows.finish();
-    to.add("filter",
-        Map.of(
-            "condition", to.expression(new LessThanOrEqual(rank, new Literal(limit.limit(), DataTypes.IntegerType)))));
+    Expression isWithin = new LessThanOrEqual(rank, new Literal(limit.limit(), DataTypes.IntegerType));
+    to.add("filter", Map.of("condition", to.expression(isWithin)));
   }
 }

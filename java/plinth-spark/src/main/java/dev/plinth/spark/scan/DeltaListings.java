@@ -45,6 +45,9 @@ public final class DeltaListings extends Rule<SparkPlan> {
   /** The log is dealt by hash, so its first partition stands for all. One that is not cached may have any size. */
   private static long cachedBytes(RDD<?> log) {
     var copies = SparkEnv.get().blockManager().master().getBlockStatus(new RDDBlockId(log.id(), 0), false).values();
-    return copies.isEmpty() ? Long.MAX_VALUE : (copies.head().memSize() + copies.head().diskSize()) * log.getNumPartitions();
+    if (copies.isEmpty()) {
+      return Long.MAX_VALUE;
+    }
+    return (copies.head().memSize() + copies.head().diskSize()) * log.getNumPartitions();
   }
 }

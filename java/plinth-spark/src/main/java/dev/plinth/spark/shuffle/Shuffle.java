@@ -69,6 +69,7 @@ public final class Shuffle {
     this.metrics = metrics;
     isResident = Settings.resident(conf) && LineResidence.isAvailable();
     ExchangeMetrics own = metrics.own;
+    // Null for a stored shuffle. The tasks test this, since naming a field would send them the whole object.
     int[] stale = isResident ? Leases.takeStale() : null;
     var records = new MapRdd(dealers, dependsOnOrder, (parent, split, context) -> {
       Feed dealer = parent.iterator(split, context).next();
@@ -101,13 +102,12 @@ public final class Shuffle {
   private RDD<Feed> feedsOf(ShuffledRowRDD rows) {
     int id = dependency.shuffleId();
     int partitions = dependency.partitioner().numPartitions();
-    return isResident
-        ? PartitionRdd.ofFeeds(rows,
-              (parent, split, context)
-                  -> task -> new ResidentBlocks(task, id, partitions, ((ShuffledRowRDDPartition) split).spec()))
-        : PartitionRdd.ofFeeds(rows,
-              (parent, split,
-                  context) -> task -> MapOutput.blocksOf(Scala.javaIterator(parent.iterator(split, context))));
+    if (isResident) {
+      return PartitionRdd.ofFeeds(rows, (parent, split, context) ->
+          task -> new ResidentBlocks(task, id, partitions, ((ShuffledRowRDDPartition) split).spec()));
+    }
+    return PartitionRdd.ofFeeds(rows, (parent, split, context) ->
+        task -> MapOutput.blocksOf(Scala.javaIterator(parent.iterator(split, context))));
   }
 
   private static final class MapRdd extends PartitionRdd<Feed, Product2<Object, InternalRow>> {

@@ -38,7 +38,7 @@ public final class LineResidence extends SortShuffleManager {
       @Override
       public ManagedBuffer getBlockData(BlockId block, Option<String[]> directories) {
         var resident = Optional.of(block)
-                           .filter(ShuffleBlockBatchId.class ::isInstance)
+                           .filter(ShuffleBlockBatchId.class::isInstance)
                            .flatMap(it -> Resident.serve((ShuffleBlockBatchId) it));
         return resident.isPresent() ? new NioManagedBuffer(resident.get()) : super.getBlockData(block, directories);
       }
