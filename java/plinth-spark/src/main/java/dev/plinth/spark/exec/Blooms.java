@@ -24,7 +24,7 @@ public final class Blooms {
 
   /** What gives whether each of some longs may be in a filter. */
   public static Program.Source probe(byte[] bytes) {
-    return (task, feeds) -> {
+    return (task, inputs) -> {
       BloomFilter filter = open(task, bytes);
       return (Input.Function) items -> {
         try (Column found = filter.mightContain(task.stream(), items.column(0))) {

@@ -87,7 +87,7 @@ public final class DeviceTask implements AutoCloseable {
 
   /** Makes the stash that its exchange is to fill, for the caller to close. */
   public Stash newOutput(int firstTurn) {
-    output = devices.keeperOf(device).stash(firstTurn);
+    output = devices.spillStreamOf(device).stash(firstTurn);
     return output;
   }
 

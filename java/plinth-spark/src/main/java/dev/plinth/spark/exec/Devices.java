@@ -43,7 +43,7 @@ public final class Devices {
   private final Map<String, Device> opened = new HashMap<>();
   private final Map<String, String> problems = new HashMap<>();
   private final Plans plans = new Plans();
-  private final Map<Device, DeviceStream> keepers = new HashMap<>();
+  private final Map<Device, DeviceStream> spillStreams = new HashMap<>();
 
   private Device host;
   private boolean isClosed;
@@ -54,17 +54,17 @@ public final class Devices {
     budget = new HostBudget(settings, assigned.size());
   }
 
-  /** Tells the driver that this executor uses a card, with some bytes for each task, and gives how many executors do. */
-  public interface Sharers {
-    int of(String card, long taskBytes) throws Exception;
+  /** Tells the driver that this executor uses a card, with some bytes for each task. Gives how many executors do. */
+  public interface Reporter {
+    int report(String card, long taskBytes) throws Exception;
   }
 
   /** Opens the executor's devices in the background, so that the first query finds them ready. */
-  public static synchronized void start(Settings.Executor settings, List<String> assigned, Sharers sharers) {
+  public static synchronized void start(Settings.Executor settings, List<String> assigned, Reporter reporter) {
     stop();
     Devices devices = new Devices(settings, assigned);
     current = devices;
-    Thread opener = new Thread(() -> devices.watch(sharers), "plinth-devices");
+    Thread opener = new Thread(() -> devices.watch(reporter), "plinth-devices");
     opener.setDaemon(true);
     opener.start();
   }
@@ -144,9 +144,9 @@ public final class Devices {
     return plans;
   }
 
-  /** The stream on which all that outlasts its task on a device spills, and is packed. */
-  synchronized DeviceStream keeperOf(Device device) {
-    return keepers.computeIfAbsent(device, Device::newStream);
+  /** Map output outlasts its task's stream, so it spills and is packed on this one. */
+  synchronized DeviceStream spillStreamOf(Device device) {
+    return spillStreams.computeIfAbsent(device, Device::newStream);
   }
 
   /** Only the choice {@code cpu} gives the CPU back end. */
@@ -189,11 +189,11 @@ public final class Devices {
   }
 
   /** Keeps each device to its share of its card, as other executors come and go. */
-  private void watch(Sharers sharers) {
+  private void watch(Reporter reporter) {
     do {
       for (String choice : choices(assigned)) {
         try {
-          share(named(choice), sharers);
+          share(named(choice), reporter);
         } catch (Exception why) {
           LOG.debug("Plinth did not report {}", choice, why);
         }
@@ -201,17 +201,17 @@ public final class Devices {
     } while (pause());
   }
 
-  private void share(Device device, Sharers sharers) throws Exception {
+  private void share(Device device, Reporter reporter) throws Exception {
     DeviceInfo card = Device.list().stream().filter(it -> it.choice().equals(device.choice())).findAny().orElseThrow();
     long bytes = card.memoryBytes().orElse(CHOSEN_HOST_BYTES);
     long taskBytes = Math.min(bytes, settings.memoryLimit.orElse(bytes)) / settings.taskSlots;
-    int count = sharers.of(card.uuid().orElse(card.choice()), taskBytes);
+    int count = reporter.report(card.uuid().orElse(card.choice()), taskBytes);
     if (device.isGpu()) {
       device.setMemoryShare(count <= 1 ? bytes : Math.max(bytes / count - CONTEXT_BYTES, bytes / count / 2));
     }
   }
 
-  /** Says whether to go on. */
+  /** Waits until the next report is due. False if the executor is ending. */
   private synchronized boolean pause() {
     try {
       if (!isClosed) {
@@ -227,7 +227,7 @@ public final class Devices {
     isClosed = true;
     notifyAll();
     plans.close();
-    keepers.values().forEach(DeviceStream::close);
+    spillStreams.values().forEach(DeviceStream::close);
     opened.values().forEach(Device::close);
     if (host != null) {
       host.close();

@@ -19,22 +19,22 @@ import org.apache.spark.sql.types.DataTypes;
 public final class Program implements Serializable {
   private static final long serialVersionUID = 1;
 
-  /** One input of a fragment. It may take the next of its task's feeds. */
+  /** Opens one input of a fragment. One whose rows differ among the tasks takes the next of its task's feeds. */
   public interface Source extends Serializable {
-    Input open(DeviceTask task, Share own);
+    Input open(DeviceTask task, TaskInputs taskInputs);
   }
 
-  /** What one task has of a fragment's rows. */
-  public static final class Share {
+  /** The feeds of one task, in the order of the sources that take them, and the number of its partition. */
+  public static final class TaskInputs {
     private final int partition;
     private final Iterator<Feed> feeds;
 
-    private Share(int partition, Feed[] feeds) {
+    private TaskInputs(int partition, Feed[] feeds) {
       this.partition = partition;
       this.feeds = List.of(feeds).iterator();
     }
 
-    public Feed next() {
+    public Feed nextFeed() {
       return feeds.next();
     }
 
@@ -67,8 +67,8 @@ public final class Program implements Serializable {
   }
 
   private Input.Rows start(DeviceTask task, int partition, Feed[] feeds) {
-    Share own = new Share(partition, feeds);
-    List<Input> inputs = sources.stream().map(source -> source.open(task, own)).collect(toList());
+    TaskInputs taskInputs = new TaskInputs(partition, feeds);
+    List<Input> inputs = sources.stream().map(source -> source.open(task, taskInputs)).collect(toList());
     Execution execution = task.devices().plans().execute(task, message, inputs);
     metrics.forEach(task.hasFallenBack() ? OperatorMetrics::noteFallback : OperatorMetrics::noteTask);
     task.onCancel(execution::cancel);

@@ -67,7 +67,7 @@ final class Casts {
     int isSmall = parts.call("and", parts.call(">", size, parts.integer(0)),
         parts.call("<", size, parts.literal(1e-3, DataTypes.DoubleType)));
     int isLarge = parts.call(">=", size, parts.literal(isNarrow ? 1e7 : 1e15, DataTypes.DoubleType));
-    return parts.call("coalesce", to.opinion(cast, parts.call("or", isSmall, isLarge)), own);
+    return parts.call("coalesce", to.sparksValue(cast, parts.call("or", isSmall, isLarge)), own);
   }
 
   private static String functionInZone(DataType from, DataType to) {

@@ -97,13 +97,13 @@ final class NumberFunctions {
         to.parts().arithmetic("+", to.operand(add.left()), to.operand(add.right()), add.dataType(), Overflow.NULL));
     table.add(Round.class, (round, to) -> round(round, "round", round.ansiEnabled(), to));
     table.add(BRound.class, (round, to) -> round(round, "bround", round.ansiEnabled(), to));
-    table.add(Floor.class, (floor, to) -> whole(floor, "try_floor", to));
-    table.add(Ceil.class, (ceil, to) -> whole(ceil, "try_ceil", to));
+    table.add(Floor.class, (floor, to) -> floorOrCeil(floor, "try_floor", to));
+    table.add(Ceil.class, (ceil, to) -> floorOrCeil(ceil, "try_ceil", to));
     addMathematics(table);
     addBits(table);
   }
 
-  private static int whole(Expression rounding, String name, Translator to) throws Declined {
+  private static int floorOrCeil(Expression rounding, String name, Translator to) throws Declined {
     Parts parts = to.parts();
     int value = to.operands(rounding)[0];
     if (!failsBeyondLongs(rounding)) {

@@ -178,7 +178,7 @@ final class StringFunctions {
     } else if (change instanceof InitCap) {
       isSparks = parts.call("rlike", text, parts.text("[^\\x00-\\x7f]"));
     }
-    return parts.call("coalesce", to.opinion(change, isSparks), own);
+    return parts.call("coalesce", to.sparksValue(change, isSparks), own);
   }
 
   private static String letters() {

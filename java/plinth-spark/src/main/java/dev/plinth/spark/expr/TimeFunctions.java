@@ -83,8 +83,8 @@ final class TimeFunctions {
     table.add(Hour.class, (hour, to) -> ofClock(hour, "hour", to));
     table.add(Minute.class, (minute, to) -> ofClock(minute, "minute", to));
     table.add(Second.class, (second, to) -> ofClock(second, "second", to));
-    table.add(UnixSeconds.class, (count, to) -> counted(to.operands(count)[0], SECOND, to.parts()));
-    table.add(UnixMillis.class, (count, to) -> counted(to.operands(count)[0], 1000, to.parts()));
+    table.add(UnixSeconds.class, (count, to) -> unitsSinceEpoch(to.operands(count)[0], SECOND, to.parts()));
+    table.add(UnixMillis.class, (count, to) -> unitsSinceEpoch(to.operands(count)[0], 1000, to.parts()));
     table.add(SecondsToTimestamp.class, (count, to) -> fromCount(count, SECOND, to));
     table.add(MillisToTimestamp.class, (count, to) -> fromCount(count, 1000, to));
     table.add(MakeDate.class, TimeFunctions::makeDate);
@@ -164,7 +164,7 @@ final class TimeFunctions {
   }
 
   /** The whole units since the epoch, rounded down. */
-  private static int counted(int time, long unit, Parts parts) throws Declined {
+  private static int unitsSinceEpoch(int time, long unit, Parts parts) throws Declined {
     int micros = parts.call("unix_micros", time);
     int isCutUp = parts.call("<", parts.call("%", micros, parts.bigint(unit)), parts.integer(0));
     return parts.call(

@@ -125,7 +125,7 @@ public final class Translator {
    */
   int parsed(Expression parse, int own, boolean failsOnError) throws Declined {
     Expression text = parse.children().head();
-    int value = parts.call("coalesce", own, opinion(parse, isUnread(text, own)));
+    int value = parts.call("coalesce", own, sparksValue(parse, isUnread(text, own)));
     int isMalformed = parts.call("and", parts.call("isnull", value), parts.call("isnotnull", operand(text)));
     return failsOnError ? parts.call("if", isMalformed, parts.failure(parse.dataType()), value) : value;
   }
@@ -142,7 +142,7 @@ public final class Translator {
   }
 
   /** Spark's value in the rows that meet a condition on the first child. It is null in others, and where it fails. */
-  int opinion(Expression expression, int condition) throws Declined {
+  int sparksValue(Expression expression, int condition) throws Declined {
     Table.require(!Failures.mayFail(expression.children().head()), expression);
     return parts.column(columns.askSpark(new TryEval(expression), condition));
   }
@@ -153,9 +153,9 @@ public final class Translator {
 
   /** Whether its value depends on more than its row and its partition. */
   private static boolean isRandom(Expression expression) {
-    boolean isOwnFault = expression instanceof Nondeterministic ? !(expression instanceof SparkPartitionID)
+    boolean isRandomItself = expression instanceof Nondeterministic ? !(expression instanceof SparkPartitionID)
         : expression.children().forall(Expression::deterministic) || expression instanceof UserDefinedExpression;
-    return !expression.deterministic() && (isOwnFault || expression.children().exists(Translator::isRandom));
+    return !expression.deterministic() && (isRandomItself || expression.children().exists(Translator::isRandom));
   }
 
   private int translate(Expression expression) throws Declined {

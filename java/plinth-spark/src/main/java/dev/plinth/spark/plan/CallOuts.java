@@ -53,7 +53,7 @@ final class CallOuts implements Translator.Columns {
     String name = fragment.newName();
     later.add(() -> {
       fragment.add("call_out", Map.of("arguments", List.of(), "results", List.of(List.of(name, "int32"))));
-      fragment.addSource((task, own) -> own.partitionId(task));
+      fragment.addSource((task, inputs) -> inputs.partitionId(task));
     });
     return name;
   }
@@ -78,7 +78,7 @@ final class CallOuts implements Translator.Columns {
     Map<String, Object> details = new HashMap<>(options);
     details.putAll(Map.of("arguments", evaluation.argumentNames(), "results", results));
     fragment.add("call_out", details);
-    fragment.addSource((task, own) -> evaluation.start(task));
+    fragment.addSource((task, inputs) -> evaluation.start(task));
   }
 
   private static Object typeOf(Expression checked) {

@@ -102,14 +102,14 @@ final class Dealing {
     List<DataType> types = SparkTypes.typesOf(order);
     List<InternalRow> chosen = bounds;
     to.source(types.stream().map(type -> Shims.attribute("bound", type)).collect(toList()),
-        (task, feeds) -> new SparkRows(task, types, chosen.iterator()));
-    to.meet(rows, false);
+        (task, inputs) -> new SparkRows(task, types, chosen.iterator()));
+    to.combineFeeds(rows, false);
     stash(to, columns, rows, Map.of("range", Map.of("keys", keys, "bounds", to.branch().operator)));
   }
 
   private static void stash(Fragment to, List<Attribute> columns, Fragment.Branch rows, Object rule) {
     to.add("exchange", Map.of("input", rows.operator, "kept", columns.size(), "by", rule));
-    to.addSource((task, feeds) -> task.output());
+    to.addSource((task, inputs) -> task.output());
   }
 
   /** Adaptive execution may choose the partitions of a sort, and knows the size of the stages that it reads. */

@@ -249,7 +249,7 @@ final class Fragment {
 
   /** Starts a chain of operators, whose tasks each have one of some feeds. */
   void input(List<Attribute> columns, Supplier<RDD<Feed>> rows) throws Declined {
-    source(columns, (task, own) -> own.next().open(task));
+    source(columns, (task, inputs) -> inputs.nextFeed().open(task));
     feeds = isTrial ? null : singly(rows.get());
   }
 
@@ -295,7 +295,7 @@ final class Fragment {
    * Gives each task the feeds of an earlier branch too: those of its own partition, or if they are {@code crossed}, of
    * each.
    */
-  void meet(Branch earlier, boolean isCrossed) {
+  void combineFeeds(Branch earlier, boolean isCrossed) {
     if (earlier.feeds == null || feeds == null) {
       feeds = feeds == null ? earlier.feeds : feeds;
       return;

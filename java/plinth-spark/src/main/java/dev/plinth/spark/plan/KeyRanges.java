@@ -24,7 +24,8 @@ import org.apache.spark.sql.types.TimestampType;
 
 /** Has the scan under a broadcast join skip the rows whose keys lie outside the range of the broadcast ones. */
 final class KeyRanges {
-  private static final List<Class<?>> COUNTED =
+  /** The keys whose ranges are measured, which are all stored as an int or a long. */
+  private static final List<Class<?>> INTEGER_TYPES =
       List.of(IntegerType.class, LongType.class, DateType.class, TimestampType.class, TimestampNTZType.class);
 
   private KeyRanges() {}
@@ -43,7 +44,7 @@ final class KeyRanges {
       Expression key = keys.get(1 - built).get(index);
       int place = Scala.seq(columns).indexWhere(keys.get(built).get(index)::semanticEquals);
       Optional<PlinthScanExec> scan = scanOf(plan.children().apply(1 - built), key);
-      if (place >= 0 && scan.isPresent() && COUNTED.stream().anyMatch(it -> it.isInstance(key.dataType()))) {
+      if (place >= 0 && scan.isPresent() && INTEGER_TYPES.stream().anyMatch(it -> it.isInstance(key.dataType()))) {
         Broadcasts.rangeOf(((PlinthBroadcastExec) exchange).packed(), columns, place)
             .ifPresent(range -> to.skippingFor(scan.get()).add(isWithin(key, range[0], range[1])));
       }

@@ -76,7 +76,7 @@ public final class PlinthJoinExec extends PlinthExec {
     List<String> lefts = addSide(to, 0, Scala.list(join.leftKeys()), details);
     Fragment.Branch left = to.branch();
     List<String> rights = addSide(to, 1, Scala.list(join.rightKeys()), details);
-    to.meet(left, join instanceof CartesianProductExec);
+    to.combineFeeds(left, join instanceof CartesianProductExec);
     to.loseOrder();
     details.put("left", left.operator);
     details.put("keys",

@@ -52,7 +52,7 @@ import org.apache.spark.sql.internal.SQLConf;
  */
 public final class PlinthRule extends Rule<SparkPlan> {
   /** These only hand rows on, so it is no fallback that they are Spark's. */
-  private static final List<Class<?>> CONDUITS = List.of(AQEShuffleReadExec.class, ColumnarToRowExec.class,
+  private static final List<Class<?>> PASS_THROUGH = List.of(AQEShuffleReadExec.class, ColumnarToRowExec.class,
       CollectLimitExec.class, CollectTailExec.class, WholeStageCodegenExec.class, InputAdapter.class,
       DataWritingCommandExec.class);
 
@@ -126,7 +126,7 @@ public final class PlinthRule extends Rule<SparkPlan> {
     /** Null if it must stay with Spark. */
     private SparkPlan taken;
     /** Why it would not pay as the top of a fragment, or null if it would. */
-    private String loss;
+    private String whyNotAtTop;
 
     private Set<String> callOuts = Set.of();
 
@@ -164,7 +164,7 @@ public final class PlinthRule extends Rule<SparkPlan> {
         return proposeScan(namesFiles);
       } else if (!isExchange && !isWrite && !Operators.hasCounterpart(plan)) {
         if (children.stream().anyMatch(Candidate::isOnDevice)
-            && CONDUITS.stream().noneMatch(it -> it.isInstance(plan))) {
+            && PASS_THROUGH.stream().noneMatch(it -> it.isInstance(plan))) {
           throw new Declined("Plinth has no such operator");
         }
         return null;
@@ -189,9 +189,9 @@ public final class PlinthRule extends Rule<SparkPlan> {
           isExchange || isWrite || plan instanceof BaseJoinExec || plan instanceof TakeOrderedAndProjectExec;
       boolean paysAlone = plan instanceof BaseAggregateExec || isHeavy && Settings.scans(conf());
       if (!paysAlone && !isHeavy && !callOuts.isEmpty()) {
-        loss = String.join("; ", callOuts);
-      } else if (!paysAlone && !Settings.rows(conf()) && onDevice.stream().allMatch(input -> input.loss != null)) {
-        loss = "nothing under it is Plinth's";
+        whyNotAtTop = String.join("; ", callOuts);
+      } else if (!paysAlone && !Settings.rows(conf()) && onDevice.stream().allMatch(it -> it.whyNotAtTop != null)) {
+        whyNotAtTop = "nothing under it is Plinth's";
       }
       return proposal;
     }
@@ -217,7 +217,7 @@ public final class PlinthRule extends Rule<SparkPlan> {
       PlinthExec proposal = PlinthScanExec.of(plan, above, namesFiles);
       Gpus.check(session.sparkContext());
       Fragment.tryOut(proposal);
-      loss = Settings.scans(conf()) || Settings.strict(conf()) ? null : Settings.SCANS + " is false";
+      whyNotAtTop = Settings.scans(conf()) || Settings.strict(conf()) ? null : Settings.SCANS + " is false";
       return proposal;
     }
 
@@ -250,11 +250,11 @@ public final class PlinthRule extends Rule<SparkPlan> {
     }
 
     /**
-     * @param isSelected whether only filters and projections stand between it and an aggregate of Plinth's
+     * @param isUnderAggregate whether only filters and projections stand between it and an aggregate of Plinth's
      * @param needsOrder whether something above may rely on the order that it states for its rows
      */
-    SparkPlan decide(boolean feedsPlinth, boolean isSelected, boolean needsOrder) {
-      if (taken == null || loss != null && !feedsPlinth) {
+    SparkPlan decide(boolean feedsPlinth, boolean isUnderAggregate, boolean needsOrder) {
+      if (taken == null || whyNotAtTop != null && !feedsPlinth) {
         return leave(needsOrder);
       } else if (taken != plan) {
         taken.copyTagsFrom(plan);
@@ -266,21 +266,21 @@ public final class PlinthRule extends Rule<SparkPlan> {
         Settings.allowFallback(conf(), Reasons.describe(taken));
       }
       if (taken instanceof PlinthScanExec) {
-        return isSelected ? ((PlinthScanExec) taken).onlyPruning() : taken;
+        return isUnderAggregate ? ((PlinthScanExec) taken).onlyPruning() : taken;
       }
       boolean passesRows = taken instanceof PlinthFilterExec || taken instanceof PlinthProjectExec;
-      boolean selects = taken instanceof PlinthAggregateExec || isSelected && passesRows;
+      boolean putsUnderAggregate = taken instanceof PlinthAggregateExec || isUnderAggregate && passesRows;
       boolean asksOrder = taken instanceof PlinthLimitExec || taken instanceof PlinthWindowExec
           || taken instanceof PlinthGroupLimitExec || taken instanceof PlinthWriteExec;
       SparkPlan whole = taken.withNewChildren(
-          decideAll(inputs(), true, selects, passesRows && needsOrder || asksOrder));
+          decideAll(inputs(), true, putsUnderAggregate, passesRows && needsOrder || asksOrder));
       boolean losesOrder = taken instanceof PlinthAggregateExec || taken instanceof PlinthJoinExec;
       return needsOrder && losesOrder && plan.outputOrdering().nonEmpty() ? sorted(whole) : whole;
     }
 
     private SparkPlan leave(boolean needsOrder) {
       if (taken != null) {
-        stay(loss);
+        stay(whyNotAtTop);
       }
       if (plan instanceof FileSourceScanExec) {
         return FileTable.leftToSpark((FileSourceScanExec) plan);
@@ -302,8 +302,8 @@ public final class PlinthRule extends Rule<SparkPlan> {
     }
 
     private scala.collection.immutable.List<SparkPlan> decideAll(
-        List<Candidate> all, boolean feedsPlinth, boolean isSelected, boolean needsOrder) {
-      return Scala.seq(all.stream().map(each -> each.decide(feedsPlinth, isSelected, needsOrder)).collect(toList()));
+        List<Candidate> all, boolean feedsPlinth, boolean isUnderAggregate, boolean needsOrder) {
+      return Scala.seq(all.stream().map(it -> it.decide(feedsPlinth, isUnderAggregate, needsOrder)).collect(toList()));
     }
   }
 }

@@ -48,7 +48,7 @@ public final class PlinthScanExec extends PlinthExec {
    */
   static PlinthScanExec of(SparkPlan scan, List<SparkPlan> above, boolean namesFiles) throws Declined {
     ScannedTable table = ScannedTable.of(scan);
-    UnmadeColumns.check(table, above);
+    GeneratedColumns.check(table, above);
     // Spark puts a projection between a scan and its filter to make `_metadata`.
     var consumer = above.stream().skip(!above.isEmpty() && above.get(0) instanceof ProjectExec ? 1 : 0).findFirst();
     var planned = new PlinthScanExec(scan, ScanFilter.of(table, consumer.orElse(null)), true, namesFiles);

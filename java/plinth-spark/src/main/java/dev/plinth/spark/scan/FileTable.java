@@ -81,7 +81,7 @@ public final class FileTable implements ScannedTable {
   }
 
   @Override
-  public List<Attribute> unmade() {
+  public List<Attribute> generated() {
     return generated;
   }
 

@@ -36,7 +36,8 @@ final class ReadAhead implements AutoCloseable {
   private static final int TAIL_BYTES = 256 << 10;
 
   private static final int MOST_PIECES_AHEAD = 8;
-  private static final long PATIENCE_MILLIS = 100;
+  /** How often a task that waits for a piece looks whether it has been killed. */
+  private static final long POLL_MILLIS = 100;
 
   /** Makes one request. Several threads call it at once. */
   interface Store {
@@ -106,7 +107,7 @@ final class ReadAhead implements AutoCloseable {
     while (true) {
       task.killTaskIfInterrupted();
       try {
-        return piece.bytes.get(PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
+        return piece.bytes.get(POLL_MILLIS, TimeUnit.MILLISECONDS);
       } catch (TimeoutException notYet) {
         continue;
       } catch (ExecutionException | InterruptedException failure) {

@@ -51,7 +51,7 @@ public interface ScannedTable {
   StructType storedSchema();
 
   /** Columns that Spark's reader makes for each row, and Plinth does not. Nothing may need their values. */
-  default List<Attribute> unmade() {
+  default List<Attribute> generated() {
     return List.of();
   }
 

@@ -78,7 +78,7 @@ public final class Broadcasts {
 
   /** Gives such rows once they have been broadcast. They are fetched only if the task is the one to build them. */
   public static Program.Source ofPacked(Broadcast<Object> rows) {
-    return (task, feeds) -> MapOutput.blocksOf(lazily(() -> Stream.of((InternalRow[]) rows.value())));
+    return (task, inputs) -> MapOutput.blocksOf(lazily(() -> Stream.of((InternalRow[]) rows.value())));
   }
 
   /** On the driver, the least and the greatest of one column of such rows, if they have values and are not too many. */
@@ -108,7 +108,7 @@ public final class Broadcasts {
 
   /** Gives the rows of a broadcast of Spark's own, which have these types. */
   public static Program.Source ofSparks(Broadcast<Object> relation, List<DataType> types) {
-    return (task, feeds) -> new SparkRows(task, types, lazily(() -> rowsOf(relation.value(), types.size())));
+    return (task, inputs) -> new SparkRows(task, types, lazily(() -> rowsOf(relation.value(), types.size())));
   }
 
   private static Iterator<InternalRow> lazily(Supplier<Stream<InternalRow>> rows) {

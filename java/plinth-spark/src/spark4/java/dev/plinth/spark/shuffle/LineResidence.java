@@ -27,7 +27,7 @@ import scala.Product2;
 public final class LineResidence extends SortShuffleManager {
   private static final String MANAGER = "spark.shuffle.manager";
   /** With any of these, Spark expects a map task's output to outlast its executor. */
-  private static final List<String> KEEPERS = List.of("spark.shuffle.service.enabled",
+  private static final List<String> DURABLE_OUTPUT_SETTINGS = List.of("spark.shuffle.service.enabled",
       "spark.dynamicAllocation.enabled", "spark.decommission.enabled", "spark.shuffle.useOldFetchProtocol");
 
   private final IndexShuffleBlockResolver resolver;
@@ -48,7 +48,7 @@ public final class LineResidence extends SortShuffleManager {
   /** Names this manager, unless the user has one or Spark would keep the output elsewhere. */
   public static void install(SparkConf conf) {
     boolean isPlain = !conf.contains(MANAGER) && !conf.contains("spark.shuffle.sort.io.plugin.class");
-    if (isPlain && KEEPERS.stream().noneMatch(key -> conf.getBoolean(key, false))) {
+    if (isPlain && DURABLE_OUTPUT_SETTINGS.stream().noneMatch(key -> conf.getBoolean(key, false))) {
       conf.set(MANAGER, LineResidence.class.getName());
     }
   }

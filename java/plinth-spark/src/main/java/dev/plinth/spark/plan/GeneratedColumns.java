@@ -27,28 +27,28 @@ import org.apache.spark.sql.types.DataTypes;
  * Delta reads a table that has deletion vectors with each row's index and a flag, filters by the flag, and drops both.
  * Plinth leaves those rows out as it reads, and gives zeros for the columns. That is right if nothing else sees them.
  */
-final class UnmadeColumns {
-  private UnmadeColumns() {}
+final class GeneratedColumns {
+  private GeneratedColumns() {}
 
   /** @param above the operators over the scan, from its parent up */
   static void check(ScannedTable table, List<SparkPlan> above) throws Declined {
-    Set<ExprId> unmade = table.unmade().stream().map(Attribute::exprId).collect(Collectors.toSet());
-    Predicate<Expression> seesOne = it -> it.references().toSeq().exists(column -> unmade.contains(column.exprId()));
+    Set<ExprId> generated = table.generated().stream().map(Attribute::exprId).collect(Collectors.toSet());
+    Predicate<Expression> seesOne = it -> it.references().toSeq().exists(column -> generated.contains(column.exprId()));
     Expression isKept =
         table.deletedFlag().map(flag -> new EqualTo(flag, new Literal((byte) 0, DataTypes.ByteType))).orElse(null);
     boolean dropsDeleted = isKept == null;
-    for (Iterator<SparkPlan> operators = above.iterator(); !unmade.isEmpty() && operators.hasNext(); ) {
+    for (Iterator<SparkPlan> operators = above.iterator(); !generated.isEmpty() && operators.hasNext(); ) {
       SparkPlan operator = Operators.sparksOf(operators.next());
       if (operator instanceof ProjectExec) {
         var seeing = Scala.list(((ProjectExec) operator).projectList()).stream()
             .filter(it -> seesOne.test((Expression) it));
         List<ExprId> passedOn = seeing.map(NamedExpression::exprId).collect(toList());
-        unmade.clear();
-        unmade.addAll(passedOn);
+        generated.clear();
+        generated.addAll(passedOn);
       } else if (operator instanceof FilterExec) {
         List<Expression> terms = new ArrayList<>(FilterTerms.of((FilterExec) operator));
         dropsDeleted |= isKept != null && terms.removeIf(isKept::semanticEquals);
-        terms.removeIf(term -> term instanceof IsNotNull && table.unmade().contains(((IsNotNull) term).child()));
+        terms.removeIf(term -> term instanceof IsNotNull && table.generated().contains(((IsNotNull) term).child()));
         if (terms.stream().anyMatch(seesOne)) {
           break;
         }
@@ -56,7 +56,7 @@ final class UnmadeColumns {
         break;
       }
     }
-    if (!unmade.isEmpty() || !dropsDeleted) {
+    if (!generated.isEmpty() || !dropsDeleted) {
       throw new Declined("_metadata.row_index is not supported, nor any other note of a row's place or state");
     }
   }
