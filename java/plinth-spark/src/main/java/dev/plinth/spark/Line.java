@@ -3,7 +3,10 @@ package dev.plinth.spark;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The lines of Spark that Plinth has a jar for. Scala's collections differ between them, so no jar serves both. */
+/**
+ * The release lines of Spark that Plinth has a jar for. Scala's collections differ between them, so no jar serves both.
+ * A class such as {@code LinePlan} is written twice, in the source sets {@code spark3} and {@code spark4}.
+ */
 enum Line {
   SPARK_3("plinth-spark3", "3.5.", "2.12."),
   SPARK_4("plinth-spark", "4.", "2.13.");

@@ -43,8 +43,8 @@ import org.apache.spark.unsafe.types.UTF8String;
 import scala.Option;
 
 /**
- * What is spelled differently in some versions of Spark, in a spelling that links with them all. The other classes
- * construct none of Spark's operators. What has no such spelling is in a source set for each line of Spark.
+ * What is spelled differently in some versions of Spark, in a spelling that links with them all, and what Java
+ * cannot say to Scala directly. What has no such spelling is in the source sets {@code spark3} and {@code spark4}.
  */
 public final class Shims {
   public static final boolean IS_SPARK_3 = org.apache.spark.package$.MODULE$.SPARK_VERSION().startsWith("3.");
@@ -76,7 +76,7 @@ public final class Shims {
     return !IS_SPARK_3 && session.sessionState().conf().parquetVectorizedReaderEnabled();
   }
 
-  /** The method's name is a keyword in Java. */
+  /** Catalyst's default value of a type. The method's name is a keyword in Java. */
   public static Object zeroOf(DataType type) {
     return ((Literal) call(Literal$.MODULE$, "default", type)).value();
   }
@@ -113,7 +113,7 @@ public final class Shims {
         || DataSourceStrategy$.MODULE$.translateFilter(condition, true).isDefined();
   }
 
-  /** One of the session's settings, or its default. Only some versions have it. */
+  /** The session's value of a setting that only some versions of Spark have. */
   public static String setting(String key, String inOtherVersions) {
     try {
       return SQLConf.get().getConfString(key);
@@ -122,13 +122,13 @@ public final class Shims {
     }
   }
 
-  /** Scala does not show them to Java on the base class. */
+  /** The patterns of {@code like all} or {@code like any}, which the base class does not show to Java. */
   @SuppressWarnings("unchecked")
   public static List<UTF8String> patternsOf(MultiLikeBase like) {
     return Scala.list((scala.collection.Iterable<UTF8String>) like.productElement(1));
   }
 
-  /** Its name is a keyword in Java. */
+  /** The default of {@code lead} or {@code lag}. The accessor's name is a keyword in Java. */
   public static Expression defaultOf(FrameLessOffsetWindowFunction function) {
     return ((Expression) function).children().last();
   }

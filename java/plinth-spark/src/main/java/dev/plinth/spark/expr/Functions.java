@@ -37,7 +37,7 @@ import org.apache.spark.sql.catalyst.expressions.XxHash64;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.unsafe.types.UTF8String;
 
-/** The whole table of translations, and those of logic. */
+/** Gathers every kind of function into one {@link Table}. Comparisons, conditions and hashes are translated here. */
 final class Functions {
   private static final int SPARKS_SEED = 42;
   private static final Table TABLE = new Table();

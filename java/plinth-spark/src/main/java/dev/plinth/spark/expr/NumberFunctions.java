@@ -115,7 +115,7 @@ final class NumberFunctions {
     return parts.call("if", fails, parts.failure(DataTypes.LongType), parts.call(name, value));
   }
 
-  /** Whether a floor or a ceiling does, as it does in the ANSI mode of the newest versions. */
+  /** Whether a floor or a ceiling fails on a float that no long holds, as in the ANSI mode of the newest Spark. */
   static boolean failsBeyondLongs(Expression rounding) {
     var ofHuge = rounding.withNewChildren(Scala.seq(List.of(new Literal(Double.MAX_VALUE, DataTypes.DoubleType))));
     return SparkTypes.isFloat(rounding.children().head().dataType()) && new TryEval(ofHuge).eval(null) == null;

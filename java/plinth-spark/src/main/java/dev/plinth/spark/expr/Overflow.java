@@ -13,7 +13,7 @@ public enum Overflow {
   WRAP,
   NULL;
 
-  /** The mode of a cast or of arithmetic. Nothing else has one that {@link Functions} does not state. */
+  /** The mode of a cast or of binary arithmetic, from Spark's: ANSI, TRY or legacy. */
   public static Overflow of(Expression expression) {
     Object mode =
         expression instanceof Cast ? ((Cast) expression).evalMode() : ((BinaryArithmetic) expression).evalMode();

@@ -112,7 +112,7 @@ public final class Parts {
     return add("literal", List.of(kind, valueOf(value, type)));
   }
 
-  /** What overflows in every row that reaches it, since no byte holds 128. */
+  /** An expression of a type that fails in every row that reaches it, by casting 128 to a byte. */
   int failure(DataType type) throws Declined {
     return call("if", call("isnull", number(Byte.MAX_VALUE + 1, DataTypes.ByteType)), nullOf(type), nullOf(type));
   }

@@ -233,7 +233,7 @@ final class StringFunctions {
     return parts.call(junction, tests.build().toArray());
   }
 
-  /** Whether each escape comes before something that it may. */
+  /** Whether each escape in a pattern of {@code like} comes before %, _ or another escape, as Spark demands. */
   static boolean isValid(String pattern, char escape) {
     String quoted = Pattern.quote("" + escape);
     return pattern.replaceAll(quoted + "([%_]|" + quoted + ")", "").indexOf(escape) < 0;
@@ -245,7 +245,7 @@ final class StringFunctions {
     return to.checkedCall(name, call, Scala.list(call.children()).subList(0, count));
   }
 
-  /** Those of a constant pattern, or -1 for any other. */
+  /** The number of groups in a pattern, or -1 unless it is a constant that Java accepts. */
   static int groupsOf(Expression pattern) {
     try {
       return pattern instanceof Literal ? Pattern.compile(pattern.toString()).matcher("").groupCount() : -1;

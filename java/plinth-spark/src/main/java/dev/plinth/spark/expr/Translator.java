@@ -104,6 +104,7 @@ public final class Translator {
 
   /** Declines a call unless Plinth has a function for its constants. */
   void check(String name, Expression call, List<Expression> arguments) throws Declined {
+    // An argument that is no literal stands in as a null, which `coalesce` keeps from counting as a constant.
     Parts alone = new Parts();
     int[] places = new int[arguments.size()];
     for (int index = 0; index < places.length; index++) {
@@ -130,8 +131,9 @@ public final class Translator {
     return failsOnError ? parts.call("if", isMalformed, parts.failure(parse.dataType()), value) : value;
   }
 
-  /** Such a value, which fails where Plinth's {@code own} is null and Spark fails. */
+  /** The {@code value} of {@link #parsed}, made to fail in the rows that Spark is asked about and fails on. */
   int unlessSparkFails(Expression parse, int own, int value) throws Declined {
+    // The inner test is never null, so the outer one is true just where Spark fails.
     int fails = parts.column(
         columns.askSpark(new IsNull(new TryEval(new IsNull(parse))), isUnread(parse.children().head(), own)));
     return parts.call("if", fails, parts.failure(parse.dataType()), value);

@@ -15,7 +15,10 @@ import java.util.Set;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 
-/** The columns that Spark must add before a fragment's next operator, and the names of the others. */
+/**
+ * A <i>call-out</i> has Spark compute an expression in the middle of a fragment, and gives Plinth the result as one
+ * more column. This collects those that the fragment's next operator needs.
+ */
 final class CallOuts implements Translator.Columns {
   private final Fragment fragment;
   /** What Spark computes for every row, and the name of each result. */

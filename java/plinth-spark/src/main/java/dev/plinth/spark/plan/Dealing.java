@@ -29,7 +29,7 @@ import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 
-/** Spark's partitionings as the exchange that ends a fragment. */
+/** Translates a partitioning into the exchange that ends a map task's fragment, which deals its rows into a stash. */
 final class Dealing {
   /** Up to this many bytes are sorted sooner by one task than they are sampled. */
   private static final long SMALL_BYTES = 128 << 20;

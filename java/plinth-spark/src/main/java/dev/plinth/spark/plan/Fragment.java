@@ -44,9 +44,14 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /**
- * Some adjoining operators on their way into one message, which rust/plinth/src/exec/message.rs reads. Each operator of
+ * Translates some adjoining operators into one message, which rust/plinth/src/exec/message.rs reads. Each operator of
  * the message takes the one before, and a join another too. Columns are {@linkplain Evaluation#nameOf named by their
  * ids}.
+ *
+ * <p>Translation starts at the top. An operator notes the columns that it {@linkplain #use uses}, {@linkplain #take
+ * takes} its child, which does the same, and then {@linkplain #add adds} itself. So the message lists the leaves first.
+ * All of that happens twice: for each operator alone {@linkplain #tryOut as a trial}, and for them all {@linkplain #run
+ * when the query runs}.
  */
 final class Fragment {
   /** A trial translates one operator while the query is planned. It has no rows, and its subqueries have no results. */
@@ -61,7 +66,7 @@ final class Fragment {
   private final List<Program.Source> sources = new ArrayList<>();
   private final List<Evaluation> fallible = new ArrayList<>();
   private final Map<SparkPlan, List<Expression>> skipping = new IdentityHashMap<>();
-  /** Those of the operators since the last input. A broadcast has none. */
+  /** Each task's feeds for the chain of operators since the last input. Null in a trial, and for a broadcast. */
   private RDD<Feed[]> feeds;
 
   private PlinthExec translating;
@@ -292,8 +297,8 @@ final class Fragment {
   }
 
   /**
-   * Gives each task the feeds of an earlier branch too: those of its own partition, or if they are {@code crossed}, of
-   * each.
+   * Gives each task the feeds of an earlier branch too. Partitions are paired by their numbers, or for a cartesian
+   * product each with each.
    */
   void combineFeeds(Branch earlier, boolean isCrossed) {
     if (earlier.feeds == null || feeds == null) {

@@ -36,7 +36,7 @@ import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec;
 import org.apache.spark.sql.execution.joins.BroadcastNestedLoopJoinExec;
 import org.apache.spark.sql.execution.joins.CartesianProductExec;
 
-/** Any of Spark's joins, as a hash join. So that of sorted rows needs no sorts, and none keeps an order. */
+/** Any of Spark's joins, as a hash join. So a sort-merge join needs no sorts, and no join keeps an order. */
 public final class PlinthJoinExec extends PlinthExec {
   private static final long serialVersionUID = 1;
 
@@ -113,7 +113,7 @@ public final class PlinthJoinExec extends PlinthExec {
     return broadcast < 0 ? Sizes.of(children().head()) < Sizes.of(children().last()) : broadcast == 0;
   }
 
-  /** Whether the broadcast rows give some of their own, which only a task that has all the others can tell. */
+  /** Whether what a broadcast row gives depends on all of the other side, as for the unmatched of an outer join. */
   private boolean needsOneTask() {
     JoinType type = joinType();
     boolean leftGives = !(type instanceof InnerLike) && type != RightOuter$.MODULE$;

@@ -63,8 +63,11 @@ public final class PlinthRule extends Rule<SparkPlan> {
   private final Phase phase;
 
   private enum Phase {
+    /** Before adaptive execution has made its stages. */
     EARLY,
+    /** For {@code explain}, on a plan that has not started. */
     PREVIEW,
+    /** On a stage that is about to run. Only now is a fallback an error in a strict query. */
     FINAL
   }
 
@@ -128,6 +131,7 @@ public final class PlinthRule extends Rule<SparkPlan> {
     /** Why it would not pay as the top of a fragment, or null if it would. */
     private String whyNotAtTop;
 
+    /** Why Spark would compute some of its expressions, in the middle of the fragment. */
     private Set<String> callOuts = Set.of();
 
     Candidate(SparkPlan plan, Candidate parent, boolean namesFiles) {
@@ -155,7 +159,7 @@ public final class PlinthRule extends Rule<SparkPlan> {
       return taken != null || Operators.givesDeviceRows(plan);
     }
 
-    /** Null where there is nothing to say. */
+    /** Plinth's operator, or null if this one stays with Spark and that is no fallback to report. */
     private SparkPlan propose(boolean namesFiles) throws Declined {
       boolean isExchange =
           plan.getClass() == ShuffleExchangeExec.class || plan.getClass() == BroadcastExchangeExec.class;
@@ -250,6 +254,9 @@ public final class PlinthRule extends Rule<SparkPlan> {
     }
 
     /**
+     * The plan that takes its place.
+     *
+     * @param feedsPlinth whether the operator above it is Plinth's
      * @param isUnderAggregate whether only filters and projections stand between it and an aggregate of Plinth's
      * @param needsOrder whether something above may rely on the order that it states for its rows
      */

@@ -32,7 +32,7 @@ final class SketchCall extends AggregateCall {
   private static final int LEAST_BITS = 4;
   private static final DataType CODES = DataTypes.createArrayType(DataTypes.IntegerType);
 
-  /** Those of a register's place. */
+  /** The sketch has 2^bits registers. */
   private final int bits;
   private final List<Expression> outputs = new ArrayList<>();
 

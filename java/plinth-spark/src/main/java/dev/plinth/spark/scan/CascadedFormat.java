@@ -25,7 +25,7 @@ import scala.collection.immutable.Map;
 public final class CascadedFormat extends LineFormat {
   private static final long serialVersionUID = 1;
 
-  /** Null unless the scan makes its own, which is then used here too, since making one takes a broadcast. */
+  /** The spec of Plinth's scan, to share since making one takes a broadcast. Null if the scan stays with Spark. */
   private final transient Supplier<ReadSpec> known;
 
   public CascadedFormat(Supplier<ReadSpec> knownOrNull) {

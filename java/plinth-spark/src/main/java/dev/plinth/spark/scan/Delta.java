@@ -86,7 +86,7 @@ final class Delta implements Serializable {
     return column.name().equals(DELETED_FLAG);
   }
 
-  /** Splits of one file follow each other. */
+  /** The last vector is kept, since splits of one file follow each other. */
   BitSet deletedRows(PartitionedFile file, Configuration hadoop) throws Declined {
     Map<String, Object> notes = Scala.javaMap(file.otherConstantMetadataColumnValues());
     Object vector = notes.get("row_index_filter_id_encoded");

@@ -61,7 +61,7 @@ final class FileSplits implements Serializable {
     this.spec = spec;
   }
 
-  /** One that has no constants, and that Spark's reader has failed on. */
+  /** A split that Spark's reader has failed on, for Plinth to read without its constant columns. */
   static DataSplit alone(PartitionedFile file, ReadSpec spec) {
     return new Plain(file, spec);
   }

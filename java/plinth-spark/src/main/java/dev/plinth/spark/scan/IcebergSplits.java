@@ -154,7 +154,7 @@ final class IcebergSplits {
       return deleted;
     }
 
-    /** The library reads several files at once, which an object store needs. One is the rule. */
+    /** Plinth reads the usual single file. Several go to the library, which fetches them side by side. */
     private BitSet load(List<DeleteFile> ofRows, DeleteLoader loader) throws Declined, IOException {
       BitSet rows = new BitSet();
       if (ofRows.size() == 1 && ofRows.get(0).format() == FileFormat.PARQUET) {

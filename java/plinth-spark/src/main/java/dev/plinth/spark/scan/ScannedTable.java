@@ -72,7 +72,7 @@ public interface ScannedTable {
   /** What Spark counts on the driver. */
   Map<String, SQLMetric> metrics();
 
-  /** Those of the columns that are constant in a split that are {@code used}. */
+  /** The used columns that are constant in a split, such as partition values. */
   List<Attribute> constants(Predicate<Attribute> isUsed);
 
   /** @param mayJoinSplits whether nothing depends on which task has a row */

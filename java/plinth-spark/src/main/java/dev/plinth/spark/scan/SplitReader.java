@@ -23,9 +23,9 @@ final class SplitReader implements AutoCloseable {
   private final ReadAhead ahead;
   private final List<FileSource> sources = new ArrayList<>();
   private final List<ParquetFile> files = new ArrayList<>();
-  /** That of each part of the scan. */
+  /** By the number of a part in the scan. Several splits of a file share one source. */
   private final List<FileSource> sourceOfPart = new ArrayList<>();
-  /** That of the last file, if it was sound. Splits of one file follow each other. */
+  /** The path of the last file, or null if it was declined. Splits of one file follow each other. */
   private String lastPath;
 
   /** Null before the first file. */

@@ -1,2 +1,2 @@
-/** On executors: Parquet splits, read by Plinth or else by Spark. */
+/** Scans: a table's splits are listed on the driver, and read on executors by Plinth or else by Spark. */
 package dev.plinth.spark.scan;

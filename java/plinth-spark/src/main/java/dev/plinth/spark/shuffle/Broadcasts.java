@@ -64,7 +64,7 @@ public final class Broadcasts {
     return Stream.of((InternalRow[][]) ofTasks).flatMap(Stream::of).collect(toList());
   }
 
-  /** It is no lambda, so Spark does not search it. */
+  /** A class, since Spark's closure cleaner would spend milliseconds on the bytecode of a lambda. */
   private static final class Gather
       extends AbstractFunction2<TaskContext, scala.collection.Iterator<InternalRow>, InternalRow[]>
       implements Serializable {

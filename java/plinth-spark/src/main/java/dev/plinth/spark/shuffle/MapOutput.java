@@ -70,7 +70,7 @@ final class MapOutput implements AutoCloseable {
     return sizes.parts();
   }
 
-  /** Those of each partition. Spark skips one of none, so a row has at least one. */
+  /** The size of each partition. Spark skips one of size 0, so each row counts as at least a byte. */
   long[] bytes() {
     return IntStream.range(0, partitions).mapToLong(each -> Math.max(sizes.rows(each), sizes.bytes(each))).toArray();
   }

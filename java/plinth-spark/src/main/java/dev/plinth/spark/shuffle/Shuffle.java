@@ -31,8 +31,7 @@ import scala.reflect.ClassTag$;
 
 /**
  * One shuffle, on the driver. A <i>resident</i> one leaves each task's rows on its device, for {@link Resident} to
- * serve. A
- * <i>stored</i> one packs them, and sends those bytes through Spark's own shuffle.
+ * serve. A <i>stored</i> one packs them, and sends those bytes through Spark's own shuffle.
  */
 public final class Shuffle {
   private final ShuffleDependency<Object, InternalRow, InternalRow> dependency;
