@@ -10,6 +10,7 @@ import java.util.Optional;
 public final class Annotation {
   /** What it says. Later versions may add more. */
   public enum Kind {
+    // In the order of PlinthAnnotation in plinth.h, after its none.
     /** Timestamps in microseconds or nanoseconds that are stored as INT96, or the 12 bytes of such values. */
     INT96,
     /** Times of day in UTC, and not on a local clock. */

@@ -382,8 +382,7 @@ public final class DeviceStream implements AutoCloseable {
 
   /** A new column with the rows of one or more columns of one type, in order. It shares nothing with them. */
   public Column concat(List<Column> columns) {
-    Stream<Handle> handles = columns.stream().map(column -> column.handle);
-    return Handle.withIds(handles, ids -> new Column(Native.get().concat(handle, ids)));
+    return Handle.withIds(Column.handles(columns), ids -> new Column(Native.get().concat(handle, ids)));
   }
 
   /** The same for each column of one or more batches. It has the first one's names. */

@@ -29,6 +29,7 @@ public final class Execution implements AutoCloseable {
     }
   }
 
+  /** The argument is the size that suits a batch of rows, or the id of the batch that a function is called with. */
   private static void serve(Input input, long mailbox, long argument) {
     if (input instanceof Input.Blocks) {
       Block block = ((Input.Blocks) input).next();

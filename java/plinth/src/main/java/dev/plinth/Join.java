@@ -13,6 +13,7 @@ import java.util.function.Consumer;
 public final class Join {
   /** Which rows a join gives. */
   public enum Kind {
+    // In the order of PlinthJoinKind in plinth.h.
     /** Each pair that matches: the left row's columns, and then the right's. */
     INNER,
     /** Those, and each left row that is in none, beside nulls. */

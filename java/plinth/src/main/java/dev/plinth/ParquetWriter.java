@@ -16,7 +16,7 @@ public final class ParquetWriter implements AutoCloseable {
   private final Sink sink;
   private final AtomicBoolean closed = new AtomicBoolean();
   /** Held while the sink may be called. */
-  private final Object turn = new Object();
+  private final Object sinkLock = new Object();
 
   ParquetWriter(Handle stream, Sink sink, Schema schema, WriteOptions options) {
     this.sink = Objects.requireNonNull(sink, "sink");
@@ -55,7 +55,7 @@ public final class ParquetWriter implements AutoCloseable {
    * <p>A null in a field that is not nullable aborts the file, in this call or in the one that ends its row group.
    */
   public void write(Batch batch) {
-    synchronized (turn) {
+    synchronized (sinkLock) {
       Native.get().writerWrite(handle, batch.handle);
     }
   }
@@ -66,7 +66,7 @@ public final class ParquetWriter implements AutoCloseable {
    * @return the file's size in bytes
    */
   public long commit() {
-    synchronized (turn) {
+    synchronized (sinkLock) {
       return Native.get().writerCommit(handle);
     }
   }
@@ -86,7 +86,7 @@ public final class ParquetWriter implements AutoCloseable {
       return;
     }
     cancel();
-    synchronized (turn) {
+    synchronized (sinkLock) {
       handle.close();
       try {
         sink.close();

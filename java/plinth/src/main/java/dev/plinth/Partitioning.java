@@ -17,6 +17,7 @@ public final class Partitioning {
 
   /** By the Murmur3 of some keys of any type, exactly as Spark's hash partitioning does. */
   public static Partitioning hash(int count, Expr... keys) {
+    // Having no first partition tells it from round robin.
     WireWriter request = new WireWriter().number(count).<Integer>option(null, WireWriter::number);
     return new Partitioning(request.list(List.of(keys), (out, key) -> key.write(out)).finish(), null);
   }

@@ -20,6 +20,7 @@ import java.util.function.Consumer;
 public final class WriteOptions {
   /** Which of Parquet's two kinds of data page is written. Later versions may add more. */
   public enum PageVersion {
+    // In the order of their numbers, from 1.
     /** Levels are compressed together with the values. Every reader knows these. */
     V1,
     /** Levels stay outside the compressed values. */
