@@ -7,6 +7,7 @@ mod c;
 mod codec;
 mod codes;
 mod evidence;
+mod exclusive;
 mod execution;
 mod expr;
 mod handles;

@@ -1,24 +1,22 @@
 //! A reader that several threads hold.
 
-use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use parking_lot::{Mutex, ReentrantMutex};
+use parking_lot::Mutex;
 use plinth::{
     ArrowArrayStream, ArrowDeviceArrayStream, Batch, BatchReader, Canceller, ExportOptions, ReadMetrics, Result, Scan,
     Schema, Stream,
 };
 
-use crate::status::invalid;
+use crate::exclusive::Exclusive;
 
 /// Only [`Self::next`], [`Self::position`] and [`Self::planned_reads`] wait for a batch that another thread is reading.
 pub struct Reader {
     pub schema: Schema,
     pub canceller: Canceller,
     stream: Stream,
-    /// Reentrant, so that a source that asks its own reader for a batch gets an error rather than a deadlock.
-    reader: ReentrantMutex<RefCell<BatchReader>>,
+    reader: Exclusive<BatchReader>,
     metrics: Mutex<ReadMetrics>,
 }
 
@@ -30,12 +28,12 @@ impl Reader {
             canceller: reader.canceller(),
             stream: stream.clone(),
             metrics: Mutex::new(reader.metrics()),
-            reader: ReentrantMutex::new(RefCell::new(reader)),
+            reader: Exclusive::new(reader, "a source asked its own reader for a batch"),
         }
     }
 
     pub fn next(&self) -> Result<Option<Batch>> {
-        self.with(|reader| {
+        self.reader.with(|reader| {
             let batch = reader.next_batch();
             *self.metrics.lock() = reader.metrics();
             batch
@@ -43,17 +41,11 @@ impl Reader {
     }
 
     pub fn position(&self) -> Result<Option<(usize, u64)>> {
-        self.with(|reader| reader.position())
+        self.reader.with(|reader| reader.position())
     }
 
     pub fn planned_reads(&self) -> Result<Vec<(usize, Range<u64>)>> {
-        self.with(BatchReader::planned_reads)?
-    }
-
-    fn with<T>(&self, work: impl FnOnce(&mut BatchReader) -> T) -> Result<T> {
-        let turn = self.reader.lock();
-        let mut reader = turn.try_borrow_mut().map_err(|_| invalid("a source asked its own reader for a batch"))?;
-        Ok(work(&mut reader))
+        self.reader.with(BatchReader::planned_reads)?
     }
 
     /// As they were when a call of [`Self::next`] last ended.

@@ -1,13 +1,12 @@
 //! A writer that several threads hold, and its options as plain numbers.
 
-use std::cell::RefCell;
 use std::io::{self, Write};
 
 use bytemuck::CheckedBitPattern;
-use parking_lot::ReentrantMutex;
 use plinth::{Canceller, Codec, Encoding, PageVersion, ParquetWriter, Result, Schema, Sink, Stream, WriteOptions};
 
 use crate::codes::decode;
+use crate::exclusive::Exclusive;
 use crate::status::invalid;
 
 /// How a page's values are laid out before compression.
@@ -93,19 +92,16 @@ pub fn callback_sink(name: &str, send: impl FnMut(Option<&[u8]>) -> Result<()> +
 /// Cancelling does not wait for a call on another thread.
 pub struct FileWriter {
     pub canceller: Canceller,
-    /// Reentrant, so that a sink that calls its own writer gets an error rather than a deadlock.
-    writer: ReentrantMutex<RefCell<ParquetWriter>>,
+    writer: Exclusive<ParquetWriter>,
 }
 
 impl FileWriter {
     pub fn new(stream: &Stream, sink: Sink, schema: &Schema, options: &WriteOptions) -> Result<Self> {
         let writer = stream.write(sink, schema, options)?;
-        Ok(Self { canceller: writer.canceller(), writer: ReentrantMutex::new(RefCell::new(writer)) })
+        Ok(Self { canceller: writer.canceller(), writer: Exclusive::new(writer, "a sink called its own writer") })
     }
 
     pub fn with<T>(&self, call: impl FnOnce(&mut ParquetWriter) -> Result<T>) -> Result<T> {
-        let turn = self.writer.lock();
-        let mut writer = turn.try_borrow_mut().map_err(|_| invalid("a sink called its own writer"))?;
-        call(&mut writer)
+        self.writer.with(call)?
     }
 }
