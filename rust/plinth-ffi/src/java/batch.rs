@@ -3,7 +3,7 @@
 use jni::objects::{JByteArray, JObject};
 use jni::sys::jbyteArray;
 use jni::{EnvUnowned, jni_mangle};
-use plinth::Batch;
+use plinth::{Batch, Stream};
 
 use super::call::{boundary, signed_range, unsigned};
 use super::compose::named;
@@ -28,6 +28,13 @@ pub fn batch_with_schema(env: EnvUnowned, this: JObject, schema: JByteArray, row
 #[jni_mangle("dev.plinth.Native")]
 pub fn batch_from_struct(env: EnvUnowned, this: JObject, records: JObject) -> u64 {
     boundary(env, this, |call| Batch::from_struct(&*call.get(&records)?).map(handles::add))
+}
+
+#[jni_mangle("dev.plinth.Native")]
+pub fn batch_empty(env: EnvUnowned, this: JObject, stream: JObject, schema: JByteArray) -> u64 {
+    boundary(env, this, |call| {
+        call.get::<Stream>(&stream)?.empty_batch(&call.request(&schema, read_schema)?).map(handles::add)
+    })
 }
 
 #[jni_mangle("dev.plinth.Native")]

@@ -8,7 +8,7 @@ use jni::{EnvUnowned, jni_mangle};
 use plinth::{Buffer, Device, HostBuffer, Stream};
 
 use super::call::{boundary, signed_range, unsigned};
-use super::release::Release;
+use super::callback::Release;
 use crate::arguments::host_memory;
 use crate::handles::{self, Mapping};
 use crate::status::{internal, invalid};
@@ -104,6 +104,13 @@ pub fn host_view(env: EnvUnowned, this: JObject, buffer: JObject) -> jobject {
 pub fn host_keep_contents(env: EnvUnowned, this: JObject, buffer: JObject) -> u64 {
     boundary(env, this, |call| {
         Ok(handles::add(Mapping { _guard: Box::new(call.get::<HostBuffer>(&buffer)?.keep_contents()) }))
+    })
+}
+
+#[jni_mangle("dev.plinth.Native")]
+pub fn host_mapping(env: EnvUnowned, this: JObject, buffer: JObject) -> u64 {
+    boundary(env, this, |call| {
+        Ok(handles::add(Mapping { _guard: Box::new(call.get::<HostBuffer>(&buffer)?.keep_mapped()) }))
     })
 }
 

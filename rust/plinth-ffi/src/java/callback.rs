@@ -1,4 +1,4 @@
-//! Calls to a caller's own Java code, such as a source.
+//! Calls to a caller's own Java code: a source, a sink, a plan's input, or the release of wrapped memory.
 
 use jni::objects::{JByteArray, JObject};
 use jni::refs::Global;
@@ -37,5 +37,27 @@ impl Callback {
             env.call_method(&self.target, jni_str!("call"), jni_sig!("([B)[B"), &[JValue::Object(&request)])?;
         let failure = env.cast_local::<JByteArray>(failure.l()?)?;
         (!failure.is_null()).then(|| env.convert_byte_array(&failure)).transpose()
+    }
+}
+
+/// Keeps a `Runnable` reachable, and runs it when dropped, on whichever thread that is.
+pub struct Release {
+    jvm: JavaVM,
+    action: Global<JObject<'static>>,
+}
+
+impl Release {
+    pub fn new(call: &Call, action: &JObject) -> Result<Self> {
+        let jvm = call.env.get_java_vm().map_err(internal)?;
+        Ok(Self { jvm, action: call.env.new_global_ref(action).map_err(internal)? })
+    }
+}
+
+impl Drop for Release {
+    fn drop(&mut self) {
+        // The action reports its own exceptions, so this fails only in a JVM that is exiting.
+        let _ = self.jvm.attach_current_thread_for_scope(|env| {
+            env.call_method(&self.action, jni_str!("run"), jni_sig!("()V"), &[]).map(drop)
+        });
     }
 }

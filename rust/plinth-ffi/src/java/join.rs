@@ -13,13 +13,6 @@ use crate::execution::Run;
 use crate::{codes, handles};
 
 #[jni_mangle("dev.plinth.Native")]
-pub fn batch_empty(env: EnvUnowned, this: JObject, stream: JObject, schema: JByteArray) -> u64 {
-    boundary(env, this, |call| {
-        call.get::<Stream>(&stream)?.empty_batch(&call.request(&schema, read_schema)?).map(handles::add)
-    })
-}
-
-#[jni_mangle("dev.plinth.Native")]
 pub fn join_table_new(
     env: EnvUnowned,
     this: JObject,

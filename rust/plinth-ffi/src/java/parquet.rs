@@ -1,4 +1,4 @@
-//! Files and scans.
+//! Parquet files and their footers.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -6,14 +6,12 @@ use std::os::unix::ffi::OsStrExt;
 use jni::objects::{JByteArray, JObject};
 use jni::sys::jbyteArray;
 use jni::{EnvUnowned, jni_mangle};
-use plinth::{Leaf, ParquetFile, Result, RowGroup, Scan, ScanBuilder, Source, Split};
+use plinth::{Leaf, ParquetFile, RangeRequest, Result, RowGroup, Source};
 
-use super::call::boundary;
-use super::expr::read_expr;
-use super::types::read_schema;
-use super::wire::{Bytes, Put, Reader, Writer};
-use crate::evidence::ignoring;
-use crate::{codes, handles, reader};
+use super::call::{boundary, unsigned};
+use super::callback::Callback;
+use super::wire::{Bytes, Put, Writer};
+use crate::{codes, handles};
 
 #[jni_mangle("dev.plinth.Native")]
 pub fn file_open_path(env: EnvUnowned, this: JObject, path: JByteArray) -> u64 {
@@ -33,6 +31,20 @@ pub fn file_open_device(env: EnvUnowned, this: JObject, buffer: JObject, name: J
     boundary(env, this, |call| {
         let source = Source::device(call.cloned(&buffer)?);
         call.request(&name, |name| open(source.named(name.text()?)))
+    })
+}
+
+/// The callback gets an offset and a new host buffer, which it must close, for each request.
+#[jni_mangle("dev.plinth.Native")]
+pub fn file_open_source(env: EnvUnowned, this: JObject, name: JByteArray, length: i64, read: JObject) -> u64 {
+    boundary(env, this, |call| {
+        let (length, read) = (unsigned(length, "length of a source")?, Callback::new(call, &read)?);
+        let fill = move |requests: &[RangeRequest]| {
+            let lend = |request: &RangeRequest| (request.offset(), handles::add(request.buffer().clone()));
+            read.run(|out| out.put(requests.iter().map(lend).collect::<Vec<_>>().as_slice()))
+        };
+        let source = call.request(&name, |name| Ok(Source::custom(name.text()?, length, fill)))?;
+        open(source)
     })
 }
 
@@ -63,6 +75,23 @@ pub fn file_leaves(env: EnvUnowned, this: JObject, file: JObject) -> jbyteArray 
     })
 }
 
+#[jni_mangle("dev.plinth.Native")]
+pub fn file_column_chunk(env: EnvUnowned, this: JObject, file: JObject, row_group: i32, leaf: i32) -> jbyteArray {
+    boundary(env, this, |call| {
+        let (row_group, leaf) = (unsigned(row_group, "row group")?, unsigned(leaf, "leaf")?);
+        let file = call.get::<ParquetFile>(&file)?;
+        let chunk = file.column_chunk(row_group, leaf)?;
+        call.reply(|out| {
+            out.put((chunk.codec, chunk.values))?;
+            out.put((chunk.compressed_bytes, chunk.uncompressed_bytes))?;
+            out.put((chunk.null_count, chunk.nan_count))?;
+            out.put(&file.leaves()[leaf].data_type)?;
+            out.put((&chunk.min, &chunk.max))?;
+            out.put((chunk.is_min_exact, chunk.is_max_exact))
+        })
+    })
+}
+
 impl Put for Leaf {
     fn put(&self, out: &mut Writer) -> Result<()> {
         out.put(self.path.as_slice())?;
@@ -75,54 +104,4 @@ impl Put for RowGroup {
         out.put(self.rows)?;
         out.put((self.start, self.compressed_bytes))
     }
-}
-
-#[jni_mangle("dev.plinth.Native")]
-pub fn scan_schema(env: EnvUnowned, this: JObject, scan: JByteArray) -> jbyteArray {
-    boundary(env, this, |call| {
-        let scan = call.request(&scan, read_scan)?;
-        call.reply(|out| out.put(scan.schema().fields()))
-    })
-}
-
-#[jni_mangle("dev.plinth.Native")]
-pub fn reader_new(env: EnvUnowned, this: JObject, stream: JObject, scan: JByteArray) -> u64 {
-    boundary(env, this, |call| {
-        Ok(handles::add(reader::Reader::new(&*call.get(&stream)?, &call.request(&scan, read_scan)?)))
-    })
-}
-
-fn read_scan(from: &mut Reader) -> Result<Scan> {
-    let mut scan = Scan::builder();
-    let read_part = |part: &mut Reader| {
-        let (file, split) = (handles::get(part.number("handle")?)?, read_split(part)?);
-        Ok((file, split, part.option(|bits| bits.bytes().map(Vec::from))?))
-    };
-    for (file, split, deleted) in from.list(read_part)? {
-        scan = match deleted {
-            Some(deleted) => scan.add_without(&file, split, &deleted),
-            None => scan.add(&file, split),
-        };
-    }
-    if let Some((wanted, matching)) = from.option(|wanted| Ok((read_schema(wanted)?, wanted.number("match")?)))? {
-        scan = scan.schema(&wanted, codes::matching(matching)?);
-    }
-    if let Some(names) = from.option(|names| names.list(Reader::text))? {
-        scan = scan.columns(names);
-    }
-    if let Some(bytes) = from.option(|bytes| bytes.number("size of a batch"))? {
-        scan = scan.batch_bytes(bytes);
-    }
-    if let Some(bytes) = from.option(|bytes| bytes.number("size of the working memory"))? {
-        scan = scan.working_bytes(bytes);
-    }
-    scan = from.list(read_expr)?.into_iter().fold(scan, ScanBuilder::filter);
-    scan = from.list(read_expr)?.into_iter().fold(scan, ScanBuilder::prune);
-    scan = ignoring(scan, from.number("set of evidence")?)?;
-    scan.check_crcs(from.boolean()?).remote(from.boolean()?).build()
-}
-
-fn read_split(from: &mut Reader) -> Result<Split> {
-    let (kind, start, length) = (from.number("kind")?, from.number("split's start")?, from.number("split's length")?);
-    codes::split(kind, start, length, &from.list(|index| index.number("row group"))?)
 }

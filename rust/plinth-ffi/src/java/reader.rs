@@ -1,14 +1,18 @@
-//! Readers, and files that Java reads for them.
+//! Readers.
 
 use jni::objects::{JByteArray, JObject};
 use jni::sys::jbyteArray;
 use jni::{EnvUnowned, jni_mangle};
-use plinth::{HostBuffer, ParquetFile, RangeRequest, Source};
 
-use super::call::{boundary, unsigned};
-use super::callback::Callback;
-use crate::handles::{self, Mapping};
+use super::call::boundary;
+use super::scan::read_scan;
+use crate::handles;
 use crate::reader::Reader;
+
+#[jni_mangle("dev.plinth.Native")]
+pub fn reader_new(env: EnvUnowned, this: JObject, stream: JObject, scan: JByteArray) -> u64 {
+    boundary(env, this, |call| Ok(handles::add(Reader::new(&*call.get(&stream)?, &call.request(&scan, read_scan)?))))
+}
 
 #[jni_mangle("dev.plinth.Native")]
 pub fn reader_next(env: EnvUnowned, this: JObject, reader: JObject) -> u64 {
@@ -49,26 +53,5 @@ pub fn reader_metrics(env: EnvUnowned, this: JObject, reader: JObject) -> jbyteA
             out.put((metrics.row_groups_skipped_by_dictionary, metrics.rows_skipped_by_page_index))?;
             out.put((metrics.rows_filtered_out, metrics.rows_skipped_in_second_step))
         })
-    })
-}
-
-/// The callback gets an offset and a new host buffer, which it must close, for each request.
-#[jni_mangle("dev.plinth.Native")]
-pub fn file_open_source(env: EnvUnowned, this: JObject, name: JByteArray, length: i64, read: JObject) -> u64 {
-    boundary(env, this, |call| {
-        let (length, read) = (unsigned(length, "length of a source")?, Callback::new(call, &read)?);
-        let fill = move |requests: &[RangeRequest]| {
-            let lend = |request: &RangeRequest| (request.offset(), handles::add(request.buffer().clone()));
-            read.run(|out| out.put(requests.iter().map(lend).collect::<Vec<_>>().as_slice()))
-        };
-        let source = call.request(&name, |name| Ok(Source::custom(name.text()?, length, fill)))?;
-        ParquetFile::open(source).map(handles::add)
-    })
-}
-
-#[jni_mangle("dev.plinth.Native")]
-pub fn host_mapping(env: EnvUnowned, this: JObject, buffer: JObject) -> u64 {
-    boundary(env, this, |call| {
-        Ok(handles::add(Mapping { _guard: Box::new(call.get::<HostBuffer>(&buffer)?.keep_mapped()) }))
     })
 }
