@@ -4,10 +4,10 @@ use bytemuck::CheckedBitPattern;
 use plinth::{BloomVersion, Buffer, Column, JoinKind, Match, Offsets, PhysicalType, Reduction, Result, Scalar, Split};
 
 use crate::arguments::range;
-use crate::status::{internal, invalid, one};
+use crate::status::{internal, invalid, with_article};
 
 pub fn decode<Choice: CheckedBitPattern>(code: u32, what: &str) -> Result<Choice> {
-    bytemuck::checked::try_cast(code).map_err(|_| invalid(format_args!("{code} is not {}", one(what))))
+    bytemuck::checked::try_cast(code).map_err(|_| invalid(format_args!("{code} is not {}", with_article(what))))
 }
 
 /// A value to compute from a column. Nulls are left out, and all but the count are null if nothing is left.

@@ -17,7 +17,7 @@ use plinth::{
 use crate::codec::ChunkJob;
 use crate::execution::{Mailbox, Run};
 use crate::reader::Reader;
-use crate::status::{invalid, one};
+use crate::status::{invalid, with_article};
 use crate::writer::FileWriter;
 
 /// The handle of no object.
@@ -106,7 +106,9 @@ pub fn add_optional<T: Object>(object: Option<T>) -> u64 {
 pub fn get<T: Object>(handle: u64) -> Result<Arc<T>> {
     let entry = TABLE.lock().entries.get(&handle).cloned();
     let Entry { kind, object } = entry.ok_or_else(|| invalid(format_args!("the {} is not open", T::KIND)))?;
-    object.downcast().map_err(|_| invalid(format_args!("{} was given where {} is needed", one(kind), one(T::KIND))))
+    object.downcast().map_err(|_| {
+        invalid(format_args!("{} was given where {} is needed", with_article(kind), with_article(T::KIND)))
+    })
 }
 
 /// A clone of the object, for calls that take one by value.

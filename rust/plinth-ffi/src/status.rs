@@ -56,7 +56,7 @@ pub fn internal(message: impl Display) -> Error {
 }
 
 /// A noun with its indefinite article, for messages.
-pub fn one(noun: &str) -> String {
+pub fn with_article(noun: &str) -> String {
     format!("{} {noun}", if noun.starts_with(['a', 'e', 'i', 'o']) { "an" } else { "a" })
 }
 

@@ -28,7 +28,7 @@ pub extern "C" fn plinth_column_new_strings(
     column: Option<&mut MaybeUninit<PlinthColumn>>,
 ) -> PlinthStatus {
     boundary(|| {
-        let (offsets, validity) = outline(offsets, offset_width, validity)?;
+        let (offsets, validity) = offsets_and_validity(offsets, offset_width, validity)?;
         open(column, "column", || Column::strings(cloned(r#type)?, length, offsets, cloned(bytes)?, validity))
     })
 }
@@ -44,7 +44,7 @@ pub extern "C" fn plinth_column_new_lists(
     column: Option<&mut MaybeUninit<PlinthColumn>>,
 ) -> PlinthStatus {
     boundary(|| {
-        let (offsets, validity) = outline(offsets, offset_width, validity)?;
+        let (offsets, validity) = offsets_and_validity(offsets, offset_width, validity)?;
         open(column, "column", || Column::lists(length, offsets, cloned(elements)?, validity))
     })
 }
@@ -62,7 +62,7 @@ pub extern "C" fn plinth_column_new_maps(
     column: Option<&mut MaybeUninit<PlinthColumn>>,
 ) -> PlinthStatus {
     boundary(|| {
-        let (offsets, validity) = outline(offsets, offset_width, validity)?;
+        let (offsets, validity) = offsets_and_validity(offsets, offset_width, validity)?;
         open(column, "column", || Column::maps(length, offsets, cloned(keys)?, cloned(values)?, validity))
     })
 }
@@ -84,7 +84,11 @@ pub unsafe extern "C" fn plinth_column_new_structs(
     })
 }
 
-fn outline(offsets: PlinthDeviceBuffer, width: u64, validity: PlinthDeviceBuffer) -> Result<(Offsets, Option<Buffer>)> {
+fn offsets_and_validity(
+    offsets: PlinthDeviceBuffer,
+    width: u64,
+    validity: PlinthDeviceBuffer,
+) -> Result<(Offsets, Option<Buffer>)> {
     Ok((offsets_of_width(cloned(offsets)?, width)?, optional(validity)?))
 }
 

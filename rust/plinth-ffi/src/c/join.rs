@@ -1,7 +1,6 @@
 //! Joins.
 
 use std::mem::MaybeUninit;
-use std::ptr;
 
 use plinth::{Join, JoinTable, Result, Stream};
 
@@ -35,6 +34,7 @@ pub struct PlinthJoinKey {
 }
 
 /// How to join two sides. Two rows match if all their keys are equal and the condition holds.
+#[derive(Default)]
 #[repr(C)]
 pub struct PlinthJoinOptions {
     pub size: usize,
@@ -52,23 +52,6 @@ pub struct PlinthJoinOptions {
     pub column_count: usize,
     /// About the most that a batch of more than one row takes. 0 suits the device.
     pub batch_bytes: u64,
-}
-
-impl Default for PlinthJoinOptions {
-    fn default() -> Self {
-        let (keys, columns) = (ptr::null(), ptr::null());
-        Self {
-            size: 0,
-            kind: 0,
-            build_left: false,
-            keys,
-            key_count: 0,
-            condition: 0,
-            columns,
-            column_count: 0,
-            batch_bytes: 0,
-        }
-    }
 }
 
 /// # Safety

@@ -8,7 +8,6 @@ use plinth::{Batch, Stream};
 use super::call::{boundary, signed_range, unsigned};
 use super::compose::named;
 use super::types::read_schema;
-use super::wire::Reader;
 use crate::arguments::nth;
 use crate::handles;
 
@@ -20,7 +19,7 @@ pub fn batch_new(env: EnvUnowned, this: JObject, names: JByteArray, columns: JBy
 #[jni_mangle("dev.plinth.Native")]
 pub fn batch_with_schema(env: EnvUnowned, this: JObject, schema: JByteArray, rows: i64, columns: JByteArray) -> u64 {
     boundary(env, this, |call| {
-        let columns = call.request(&columns, |from| from.list(Reader::object))?;
+        let columns = call.objects(&columns)?;
         Batch::new(call.request(&schema, read_schema)?, unsigned(rows, "number of rows")?, columns).map(handles::add)
     })
 }

@@ -63,6 +63,11 @@ impl Call<'_, '_> {
         read(&mut Reader::new(&self.env.convert_byte_array(array).map_err(internal)?))
     }
 
+    /// Clones of the objects whose ids `Handle.withIds` has listed.
+    pub fn objects<T: Object + Clone>(&self, ids: &JByteArray) -> Result<Vec<T>> {
+        self.request(ids, |from| from.list(Reader::object))
+    }
+
     /// Writes an array for Java's `WireReader`.
     pub fn reply(&mut self, write: impl FnOnce(&mut Writer) -> Result<()>) -> Result<jbyteArray> {
         let mut out = Writer::default();

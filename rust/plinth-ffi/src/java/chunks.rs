@@ -12,7 +12,7 @@ use crate::handles;
 #[jni_mangle("dev.plinth.Native")]
 pub fn chunks_new(env: EnvUnowned, this: JObject, stream: JObject, buffers: JByteArray) -> u64 {
     boundary(env, this, |call| {
-        let buffers = call.request(&buffers, |from| from.list(Reader::object))?;
+        let buffers = call.objects(&buffers)?;
         call.get::<Stream>(&stream)?.chunks(buffers).map(handles::add)
     })
 }

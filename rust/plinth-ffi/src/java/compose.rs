@@ -6,7 +6,6 @@ use plinth::{Buffer, Column, Offsets, Result};
 
 use super::call::{Call, boundary, unsigned};
 use super::types::read_type;
-use super::wire::Reader;
 use crate::arguments::offsets_of_width;
 use crate::handles;
 use crate::status::invalid;
@@ -24,7 +23,7 @@ pub fn column_strings(
 ) -> u64 {
     boundary(env, this, |call| {
         let (data_type, length) = (call.request(&data_type, read_type)?, unsigned(length, "length")?);
-        let (offsets, validity) = outline(call, &offsets, offset_width, &validity)?;
+        let (offsets, validity) = offsets_and_validity(call, &offsets, offset_width, &validity)?;
         Column::strings(data_type, length, offsets, call.cloned(&bytes)?, validity).map(handles::add)
     })
 }
@@ -40,7 +39,7 @@ pub fn column_lists(
     validity: JObject,
 ) -> u64 {
     boundary(env, this, |call| {
-        let (offsets, validity) = outline(call, &offsets, offset_width, &validity)?;
+        let (offsets, validity) = offsets_and_validity(call, &offsets, offset_width, &validity)?;
         Column::lists(unsigned(length, "length")?, offsets, call.cloned(&elements)?, validity).map(handles::add)
     })
 }
@@ -57,7 +56,7 @@ pub fn column_maps(
     validity: JObject,
 ) -> u64 {
     boundary(env, this, |call| {
-        let (offsets, validity) = outline(call, &offsets, offset_width, &validity)?;
+        let (offsets, validity) = offsets_and_validity(call, &offsets, offset_width, &validity)?;
         let (keys, values) = (call.cloned(&keys)?, call.cloned(&values)?);
         Column::maps(unsigned(length, "length")?, offsets, keys, values, validity).map(handles::add)
     })
@@ -92,18 +91,23 @@ pub fn column_nested(
     boundary(env, this, |call| {
         let (data_type, length) = (call.request(&data_type, read_type)?, unsigned(length, "length")?);
         let offsets = call.optional(&offsets)?.map(|it| offsets_of_width(it, unsigned(offset_width, "offset width")?));
-        let children = call.request(&children, |from| from.list(Reader::object))?;
+        let children = call.objects(&children)?;
         Column::nested(data_type, length, offsets.transpose()?, &children, call.optional(&validity)?).map(handles::add)
     })
 }
 
-fn outline(call: &mut Call, offsets: &JObject, width: i32, validity: &JObject) -> Result<(Offsets, Option<Buffer>)> {
+fn offsets_and_validity(
+    call: &mut Call,
+    offsets: &JObject,
+    width: i32,
+    validity: &JObject,
+) -> Result<(Offsets, Option<Buffer>)> {
     Ok((offsets_of_width(call.cloned(offsets)?, unsigned(width, "offset width")?)?, call.optional(validity)?))
 }
 
 pub fn named(call: &Call, names: &JByteArray, columns: &JByteArray) -> Result<Vec<(String, Column)>> {
     let names = call.request(names, |from| from.list(|name| name.text().map(str::to_owned)))?;
-    let columns = call.request(columns, |from| from.list(Reader::object))?;
+    let columns = call.objects(columns)?;
     if names.len() != columns.len() {
         return Err(invalid(format_args!("there are {} names for {} columns", names.len(), columns.len())));
     }

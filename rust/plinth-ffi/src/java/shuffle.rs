@@ -46,7 +46,7 @@ fn read_partitioning(from: &mut Reader, bounds: Option<Batch>) -> Result<Partiti
 #[jni_mangle("dev.plinth.Native")]
 pub fn pack(env: EnvUnowned, this: JObject, stream: JObject, batches: JByteArray) -> jbyteArray {
     boundary(env, this, |call| {
-        let packed = call.get::<Stream>(&stream)?.pack(&call.request(&batches, |all| all.list(Reader::object))?)?;
+        let packed = call.get::<Stream>(&stream)?.pack(&call.objects(&batches)?)?;
         let (id, ends) = (handles::add(packed.bytes().clone()), Vec::from_iter(packed.ranges().map(|range| range.end)));
         call.reply(|out| out.put((id, ends.as_slice()))).inspect_err(|_| _ = handles::close(id))
     })
@@ -62,15 +62,13 @@ pub fn unpack(env: EnvUnowned, this: JObject, stream: JObject, schema: JByteArra
 
 #[jni_mangle("dev.plinth.Native")]
 pub fn concat(env: EnvUnowned, this: JObject, stream: JObject, columns: JByteArray) -> u64 {
-    boundary(env, this, |call| {
-        call.get::<Stream>(&stream)?.concat(&call.request(&columns, |all| all.list(Reader::object))?).map(handles::add)
-    })
+    boundary(env, this, |call| call.get::<Stream>(&stream)?.concat(&call.objects(&columns)?).map(handles::add))
 }
 
 #[jni_mangle("dev.plinth.Native")]
 pub fn concat_batches(env: EnvUnowned, this: JObject, stream: JObject, batches: JByteArray) -> u64 {
     boundary(env, this, |call| {
-        let batches = call.request(&batches, |all| all.list(Reader::object))?;
+        let batches = call.objects(&batches)?;
         call.get::<Stream>(&stream)?.concat_batches(&batches).map(handles::add)
     })
 }

@@ -20,8 +20,7 @@ pub fn top(env: EnvUnowned, this: JObject, stream: JObject, batch: JObject, keys
 #[jni_mangle("dev.plinth.Native")]
 pub fn merge(env: EnvUnowned, this: JObject, stream: JObject, batches: JByteArray, keys: JByteArray) -> u64 {
     boundary(env, this, |call| {
-        let (batches, keys) =
-            (call.request(&batches, |all| all.list(Reader::object))?, call.request(&keys, read_keys)?);
+        let (batches, keys) = (call.objects(&batches)?, call.request(&keys, read_keys)?);
         call.get::<Stream>(&stream)?.merge(&batches, &keys).map(handles::add)
     })
 }
