@@ -51,7 +51,7 @@ enum Command {
     Decompress(chunk::Decompress),
     /// List the devices, and why an unusable one is unusable
     Devices,
-    /// Time reads, reductions or codecs
+    /// Time reads, writes, codecs or computations
     Bench(bench::Bench),
 }
 

@@ -55,7 +55,7 @@ fn null_keys_make_groups_and_null_values_are_left_out() {
 fn the_totals_of_many_columns_stay_apart_as_groups_are_added() {
     let names = Vec::from_iter((0..40).map(|index| format!("c{index}")));
     let rows = |count: i64| {
-        let column = |index| Arc::new(Int64Array::from_iter_values((0..count).map(|row| row + 100 * index))) as _;
+        let column = |index: i64| Arc::new(Int64Array::from_iter_values((0..count).map(|row| row + 100 * index))) as _;
         RecordBatch::try_from_iter(names.iter().zip((0..).map(column))).unwrap()
     };
     let query = names[1..].iter().fold(by("c0"), |query, name| of(query, name, &[Max, Sum]));

@@ -112,7 +112,7 @@ static NUMBERS: &[Function] = &[
     math("shiftleft(a, n)", &[Integer, Int], FIRST, MathOp::ShiftLeft),
     math("shiftright(a, n)", &[Integer, Int], FIRST, MathOp::ShiftRight),
     math("shiftrightunsigned(a, n)", &[Integer, Int], FIRST, MathOp::ShiftRightUnsigned),
-    math("bit_count(a)", &[Long], INT, MathOp::BitCount).gives("How many bits it has set, as an int64"),
+    math("bit_count(a)", &[Long], INT, MathOp::BitCount).gives("How many bits are set once it is cast to an int64"),
 ];
 
 #[rustfmt::skip]

@@ -24,7 +24,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.MinBy;
 import org.apache.spark.sql.catalyst.expressions.aggregate.PearsonCorrelation;
 
 /**
- * An aggregate whose buffers Plinth merges as one struct, by a fold of rust/plinth/src/exec/folds.rs. A row's own
+ * An aggregate whose buffers Plinth merges as one struct, by a fold of Plinth's exec/aggregate/folds.rs. A row's own
  * struct is what Spark's expressions make of the first buffers and that row.
  */
 final class StateCall extends AggregateCall {
