@@ -1,6 +1,6 @@
 // The CRC-32 of each of some pieces of memory.
 #include "codec/abi.h"
-#include "codec/deflate/crc32.cuh"
+#include "codec/crc32.cuh"
 
 namespace plinth {
 

@@ -1,4 +1,4 @@
-// Loads and selections for the innermost loops of decoders, where the plain way to write them takes twice the work.
+// Loads for the innermost loops of decoders, where the plain way to write them takes twice the work.
 #pragma once
 
 #include "common/span.cuh"
@@ -25,17 +25,6 @@ PLINTH_DEVICE u32 byte_of_either(Bytes low, Bytes high, i32 position, i32 limit,
   return otherwise;
 #else
   return position < limit ? (position < 0 ? low : high)[position & INT32_MAX] : otherwise;
-#endif
-}
-
-// Each byte is all ones if its highest bit is set, and else zero.
-PLINTH_DEVICE u32 signs_to_masks(u32 bytes) {
-#ifdef __CUDA_ARCH__
-  u32 masks;
-  asm("prmt.b32 %0, %1, 0, 0xba98;" : "=r"(masks) : "r"(bytes));
-  return masks;
-#else
-  return (bytes >> 7 & 0x01010101) * 0xff;
 #endif
 }
 

@@ -8,6 +8,17 @@ namespace plinth {
 // Byte i is bit i of `bits`, of which only the lowest four count.
 PLINTH_DEVICE u32 bits_to_bytes(u32 bits) { return (bits & 0xf) * 0x00204081 & 0x01010101; }
 
+// Each byte is all ones if its highest bit is set, and else zero.
+PLINTH_DEVICE u32 signs_to_masks(u32 bytes) {
+#ifdef __CUDA_ARCH__
+  u32 masks;
+  asm("prmt.b32 %0, %1, 0, 0xba98;" : "=r"(masks) : "r"(bytes));
+  return masks;
+#else
+  return (bytes >> 7 & 0x01010101) * 0xff;
+#endif
+}
+
 // Word `index` of an array of T, a byte or a half, whose item i is all ones if bit i of `bits` is set and else zero.
 template <class T>
 PLINTH_DEVICE u32 bits_to_masks(u32 bits, u32 index) {

@@ -1,7 +1,7 @@
 // Unsigned integers of 256 bits, which hold any product of two decimals. Arithmetic wraps.
 #pragma once
 
-#include "expr/narrow.cuh"
+#include "common/powers.cuh"
 
 namespace plinth::expr {
 

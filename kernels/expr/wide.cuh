@@ -2,6 +2,7 @@
 #pragma once
 
 #include "expr/magnitude.cuh"
+#include "expr/narrow.cuh"
 
 namespace plinth::expr {
 

@@ -5,8 +5,8 @@
 //   member  := header (10)  segment+  CRC-32 (4)  plain size (4)
 //
 // A coded block has fixed or dynamic codes. Each segment takes whichever of the three forms is smallest.
+#include "codec/crc32.cuh"
 #include "codec/deflate/block_codes.cuh"
-#include "codec/deflate/crc32.cuh"
 #include "codec/entropy/walk.cuh"
 #include "codec/matches/abi.h"
 #include "common/copy.cuh"

@@ -8,7 +8,7 @@
 // Reads:   inputs[i], untrusted, through a bounded cursor.
 // Writes:  outputs[i], up to the chunk's plain size, and results[i].
 // Failure: sets results[i].status, also if bytes follow the chunk's last stream or member; other chunks still finish.
-#include "codec/deflate/crc32.cuh"
+#include "codec/crc32.cuh"
 #include "codec/deflate/inflate.cuh"
 
 namespace plinth {

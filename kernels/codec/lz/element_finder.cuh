@@ -11,6 +11,7 @@
 #pragma once
 
 #include "common/lookup.cuh"
+#include "common/packed.cuh"
 #include "common/stage.cuh"
 
 namespace plinth {

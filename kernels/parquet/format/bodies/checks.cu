@@ -1,7 +1,7 @@
 // Checksums and checks of pages' bodies as they are stored.
 #include "codec/abi.h"
 #include "codec/cascaded/abi.h"
-#include "codec/deflate/crc32.cuh"
+#include "codec/crc32.cuh"
 #include "parquet/format/bodies/abi.h"
 
 namespace plinth {

@@ -1,4 +1,4 @@
-// The CRC-32 of GZIP (RFC 1952, section 8), by a whole block.
+// The CRC-32 of GZIP members (RFC 1952, section 8) and Parquet pages, by a whole block.
 //
 // A CRC is the remainder of a polynomial over GF(2), so each word adds its own term to it: the word times x to the
 // number of bits from there to the end. Threads take 16 bytes each in turn, and sum their terms by Horner's rule. That
