@@ -1,5 +1,6 @@
 // Integers, decimals and booleans to and from text. `map.cuh` has the contract, and `compute/map/digits.rs` the twins.
 
+#include "compute/map/map.cuh"
 #include "compute/map/scanner.cuh"
 
 namespace plinth::map {

@@ -1,5 +1,6 @@
 // Floats to and from their decimal digits, exactly. `map.cuh` has the contract, and `compute/map/floats.rs` the twins.
 
+#include "compute/map/map.cuh"
 #include "compute/map/natural.cuh"
 #include "compute/map/scanner.cuh"
 

@@ -2,6 +2,7 @@
 // and `map.cuh` the contract. The text is valid UTF-8, and args.scratch has a place for each of its bytes.
 
 #include "common/search.cuh"
+#include "compute/map/map.cuh"
 #include "compute/map/utf8.cuh"
 
 namespace plinth::map {

@@ -1,6 +1,7 @@
 // Functions of strings. `map.cuh` has the contract, and `compute/map/text.rs` the twins.
 
 #include "compute/map/letters.cuh"
+#include "compute/map/map.cuh"
 
 namespace plinth::map {
 namespace {

@@ -1,5 +1,6 @@
 // Functions of dates and timestamps. `map.cuh` has the contract, and `compute/map/time.rs` the twins.
 
+#include "compute/map/map.cuh"
 #include "compute/map/time_text.cuh"
 
 namespace plinth::map {

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "compute/map/map.cuh"
+#include "compute/map/row.cuh"
 
 namespace plinth::map {
 

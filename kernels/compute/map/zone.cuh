@@ -4,7 +4,7 @@
 
 #include "common/search.cuh"
 #include "compute/calendar.cuh"
-#include "compute/map/map.cuh"
+#include "compute/map/row.cuh"
 
 namespace plinth::map {
 
