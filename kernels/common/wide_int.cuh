@@ -66,6 +66,8 @@ PLINTH_DEVICE WideInt<WORDS> from_words(const u64 (&words)[COUNT]) {
   return value;
 }
 
+PLINTH_DEVICE i128 to_i128(const u64 (&words)[2]) { return static_cast<i128>(u128{words[1]} << 64 | words[0]); }
+
 // The lowest words of a number, or the same number in more.
 template <u32 WORDS, u32 FROM>
 PLINTH_DEVICE WideInt<WORDS> resized(const WideInt<FROM>& value) {
@@ -87,5 +89,8 @@ template <u32 WORDS>
 PLINTH_DEVICE WideInt<WORDS> magnitude_of(const WideInt<WORDS>& value) {
   return value.sign_word() != 0 ? negated(value) : value;
 }
+
+PLINTH_DEVICE u64 magnitude_of(i64 value) { return value < 0 ? -static_cast<u64>(value) : value; }
+PLINTH_DEVICE u128 magnitude_of(i128 value) { return value < 0 ? -static_cast<u128>(value) : value; }
 
 }  // namespace plinth

@@ -164,7 +164,7 @@ class Machine {
 
   static PLINTH_DEVICE Operand constant_of(const ExprStep& step) {
     Operand constant = {{}, ALL_LANES};
-    each_row<ROWS>([&](u32 i) { constant.value[i] = static_cast<Word>(joined(step.constant)); });
+    each_row<ROWS>([&](u32 i) { constant.value[i] = static_cast<Word>(to_i128(step.constant)); });
     return constant;
   }
 
@@ -196,14 +196,14 @@ class Machine {
       number_.valid &= ~misfits;
       return;
     }
-    const u128 least = joined(step.least), mask = joined(step.greatest) - least;
+    const u128 least = to_i128(step.least), mask = to_i128(step.greatest) - least;
     each_row<ROWS>([&](u32 i) { number_.value[i] = ((number_.value[i] - least) & mask) + least; });
   }
 
   // The same, and for the rows where the number is outside the step's range.
   PLINTH_DEVICE void check(const ExprStep& step, u32 misfits) {
     if (step.overflow != ExprOverflow::Never) {
-      const Word least = Math::bound(joined(step.least)), greatest = Math::bound(joined(step.greatest));
+      const Word least = Math::bound(to_i128(step.least)), greatest = Math::bound(to_i128(step.greatest));
       misfits |= rows_where<ROWS>([&](u32 i) { return number_.value[i] < least || number_.value[i] > greatest; });
     }
     settle(step, misfits);

@@ -39,7 +39,7 @@ struct Narrow {
     const Checked<Word> dividend = product(division.dividend, power_of_ten<Word>(division.dividend_up));
     const Checked<Word> divisor = product(division.divisor, power_of_ten<Word>(division.divisor_up));
     if (!dividend.fits || !divisor.fits || divisor.value == 0) return {0, false};
-    const u64 a = magnitude(dividend.value), b = magnitude(divisor.value);
+    const u64 a = magnitude_of(dividend.value), b = magnitude_of(divisor.value);
     const u64 size = division.wants_remainder ? a % b : (a + b / 2) / b;
     return {static_cast<Word>(division.is_negative() ? -size : size), size <= INT64_MAX};
   }
@@ -53,7 +53,7 @@ struct Narrow {
     return [digits, divisor = power_of_ten<double>(digits), is_single = step.is_single](Word value) -> Checked<Word> {
       if (digits == 0) return {as_number(is_single ? static_cast<float>(value) : static_cast<double>(value)), true};
       const double quotient = static_cast<double>(value) / divisor;
-      const bool is_rounded_once = digits <= EXACT_DOUBLE_DIGITS && magnitude(value) <= u64{1} << 53;
+      const bool is_rounded_once = digits <= EXACT_DOUBLE_DIGITS && magnitude_of(value) <= u64{1} << 53;
       if (!is_single) return {as_number(quotient), is_rounded_once};
       const bool is_half_way = (as_number(quotient) & 0x1fffffff) == 0x10000000;
       return {as_number(static_cast<float>(quotient)), is_rounded_once && !is_half_way};
@@ -95,8 +95,6 @@ struct Narrow {
     });
   }
 
-  static PLINTH_DEVICE u64 magnitude(Word value) { return value < 0 ? -static_cast<u64>(value) : value; }
-
   static PLINTH_DEVICE Checked<Word> sum(Word a, Word b) {
     const Word result = static_cast<u64>(a) + b;
     return {result, ((a ^ result) & (b ^ result)) >= 0};
@@ -122,7 +120,7 @@ struct Narrow {
   static PLINTH_DEVICE void scale_down(Values& values, u64 divisor, bool rounds) {
     const u64 reciprocal = UINT64_MAX / divisor, half = rounds ? divisor / 2 : 0;
     each_row<ROWS>([&](u32 i) {
-      const u64 dividend = magnitude(values[i]) + half, estimate = __umul64hi(dividend, reciprocal);
+      const u64 dividend = magnitude_of(values[i]) + half, estimate = __umul64hi(dividend, reciprocal);
       const Word quotient = estimate + (dividend - estimate * divisor >= divisor);
       values[i] = values[i] < 0 ? -quotient : quotient;
     });

@@ -27,8 +27,6 @@ PLINTH_DEVICE u32 rows_where(Test test) {
 
 PLINTH_DEVICE bool has_row(u32 mask, u32 i) { return mask & 1u << i; }
 
-PLINTH_DEVICE i128 joined(const u64 (&words)[2]) { return static_cast<i128>(u128{words[1]} << 64 | words[0]); }
-
 PLINTH_DEVICE bool fits_64_bits(i128 value) { return static_cast<i64>(value >> 64) == static_cast<i64>(value) >> 63; }
 
 // A double is held as its bits.
@@ -81,7 +79,7 @@ PLINTH_DEVICE u32 load_values(const ColumnView& column, u64 first, u32 wanted, W
     if (sizeof(Word) < sizeof(i128) && !fits_64_bits(stored)) too_wide |= 1u << i;
     return static_cast<Word>(stored);
   };
-  const auto wide = [&](WideInt<2> stored, u32 i) { return checked(joined(stored.word), i); };
+  const auto wide = [&](WideInt<2> stored, u32 i) { return checked(to_i128(stored.word), i); };
   const auto half = [](i16 bits, u32) { return as_number(Float16::term(bits)); };
   const auto single = [](float stored, u32) { return as_number(stored); };
   switch (column.storage) {

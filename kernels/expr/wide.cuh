@@ -52,8 +52,6 @@ struct Wide {
   static PLINTH_DEVICE Word bound(i128 value) { return value; }
 
  private:
-  static PLINTH_DEVICE u128 magnitude(Word value) { return value < 0 ? -static_cast<u128>(value) : value; }
-
   static PLINTH_DEVICE Checked<Word> with_sign(Magnitude size, bool is_negative) {
     return {static_cast<Word>(is_negative ? -size.low : size.low), size.high == 0 && size.low >> 127 == 0};
   }
@@ -67,7 +65,8 @@ struct Wide {
   }
 
   static PLINTH_DEVICE Magnitude scaled(Word value, u32 digits) {
-    return digits == 0 ? Magnitude{magnitude(value)} : Magnitude::product(magnitude(value), power_of_ten<u128>(digits));
+    return digits == 0 ? Magnitude{magnitude_of(value)}
+                       : Magnitude::product(magnitude_of(value), power_of_ten<u128>(digits));
   }
 
   static __device__ __noinline__ Checked<Word> exact_row(const ExprStep& step, Word a, Word b) {
@@ -76,7 +75,7 @@ struct Wide {
     Magnitude result;
     bool is_negative;
     if (step.arithmetic == ExprArithmetic::Multiply) {
-      result = Magnitude::product(magnitude(a), magnitude(b));
+      result = Magnitude::product(magnitude_of(a), magnitude_of(b));
       is_negative = a_is_negative != b_is_negative;
     } else {
       const Magnitude left = scaled(a, step.left_up), right = scaled(b, step.right_up);
@@ -90,7 +89,7 @@ struct Wide {
   // Long division, to a few more bits than are kept. The last is set if anything is left, so that it breaks ties.
   static __device__ __noinline__ Checked<Word> nearest_float(const ExprStep& step, Word value) {
     if (value == 0) return {as_number(0.0), true};
-    u128 remainder = magnitude(value), divisor = power_of_ten<u128>(step.down);
+    u128 remainder = magnitude_of(value), divisor = power_of_ten<u128>(step.down);
     const i32 bits = step.is_single ? 53 : 57;
     const i32 exponent = normalise(divisor) - normalise(remainder) - (bits - 1);
     u64 quotient = 0;

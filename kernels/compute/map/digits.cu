@@ -20,7 +20,7 @@ PLINTH_DEVICE void write_digits(u128 number, u32 count, Out& out) {
 // As Java's BigDecimal has it, a number that `may_have_exponent` has one if it is below 1E-6.
 PLINTH_DEVICE void print(i128 value, i32 scale, bool may_have_exponent, Out& out) {
   if (value < 0) out.byte('-');
-  const u128 size = value < 0 ? -static_cast<u128>(value) : value;
+  const u128 size = magnitude_of(value);
   const i32 count = count_wide_digits(size), exponent = count - 1 - scale;
   const bool has_exponent = may_have_exponent && exponent < -6;
   const i32 places = has_exponent ? count - 1 : scale;
@@ -81,7 +81,7 @@ PLINTH_KERNEL(map_digits, MapArgs, MAP_THREADS) {
 PLINTH_RESIDENT_KERNEL(map_integers, MapArgs, MAP_THREADS, 12) {
   map_light_rows<DigitsOp>(args, [](DigitsOp, const Row& row, Out& out) {
     const i64 value = sign_extended(number_at(row.column(0), row.row_in(0)), row.column(0).width);
-    const u64 size = value < 0 ? -static_cast<u64>(value) : value;
+    const u64 size = magnitude_of(value);
     if (value < 0) out.byte('-');
     out.digits(size, count_digits(size));
   });

@@ -7,7 +7,7 @@ namespace {
 
 // The quotient of a number and ten to a power.
 PLINTH_DEVICE i128 drop_digits(MathOp op, i128 value, u32 count) {
-  const u128 size = value < 0 ? -static_cast<u128>(value) : value, unit = power_of_ten<u128>(count);
+  const u128 size = magnitude_of(value), unit = power_of_ten<u128>(count);
   const u128 kept = size >> 64 == 0 && count < 20 ? u64(size) / u64(unit) : size / unit,
              twice = 2 * (size - kept * unit);
   const bool grows = op == MathOp::Round         ? twice >= unit

@@ -5,6 +5,7 @@
 #include "column/text.cuh"
 #include "column/view.cuh"
 #include "common/powers.cuh"
+#include "common/wide_int.cuh"
 #include "compute/map/abi.h"
 
 // For what is long and has many callers.
@@ -12,15 +13,13 @@
 
 namespace plinth::map {
 
-PLINTH_DEVICE i128 from_words(const u64 (&words)[2]) { return static_cast<i128>(u128{words[1]} << 64 | words[0]); }
-
 PLINTH_DEVICE Text text_at(const ColumnView& column, u64 row) { return {column.values, extent_at(column, row)}; }
 
 // A boolean, an integer, a time, or a decimal without its point.
 PLINTH_DEVICE i128 exact_at(const ColumnView& column, u64 row) {
   if (column.storage == Storage::I128) {
     const Input<u64> words = column.values.as<const u64>().from(2 * (column.first_row + row));
-    return from_words({words[0], words[1]});
+    return to_i128({words[0], words[1]});
   }
   const u64 bits = number_at(column, row);
   return is_signed(column.storage) ? i128{sign_extended(bits, column.width)} : i128{bits};
@@ -84,7 +83,7 @@ struct Out {
   PLINTH_DEVICE void number(i128 number) { value = number; }
 
   PLINTH_DEVICE bool fits(i128 number) const {
-    return number >= from_words(args.least) && number <= from_words(args.greatest);
+    return number >= to_i128(args.least) && number <= to_i128(args.greatest);
   }
 
   PLINTH_DEVICE void exact(i128 number) { fits(number) ? this->number(number) : fail(); }
