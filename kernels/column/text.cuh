@@ -13,6 +13,9 @@ constexpr u64 EACH_BYTE = 0x0101010101010101, HIGH_BITS = 0x80 * EACH_BYTE;
 // A word with its lowest `count` bytes set.
 PLINTH_DEVICE u64 low_bytes(u64 count) { return count >= 8 ? ~u64{0} : (u64{1} << 8 * count) - 1; }
 
+// Whether a byte of UTF-8 is not the first of its character.
+PLINTH_DEVICE bool continues_character(u32 byte) { return (byte & 0xc0) == 0x80; }
+
 // A long string is crossed in strides, by functions of their own, so that short ones pay no registers for that.
 namespace strides {
 

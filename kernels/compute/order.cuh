@@ -1,4 +1,4 @@
-// Values as words that sort, without sign, as they do.
+// The *rank* of a value: an unsigned word that sorts as the value does.
 #pragma once
 
 #include "column/text.cuh"
@@ -8,19 +8,24 @@ namespace plinth {
 
 constexpr u64 SIGN = u64{1} << 63;
 
-// Here -0.0 is before 0.0.
+// The rank of a number, from its bits. Here -0.0 is before 0.0.
 PLINTH_DEVICE u64 to_rank(Storage storage, u32 width, u64 bits) {
   if (is_float(storage)) return float_key(sign_extended(bits, width), width) ^ SIGN;
   return is_signed(storage) ? sign_extended(bits, width) ^ SIGN : bits;
 }
 
-// The number's bits again. Those above its width are unspecified.
+// The same for a key of a sort, a join or a search, where -0.0 and 0.0 are equal.
+PLINTH_DEVICE u64 rank_of_key(const ColumnView& column, u64 bits) {
+  return to_rank(column.storage, column.width, is_float(column.storage) ? normalized_float(bits, column.width) : bits);
+}
+
+// The inverse of to_rank, which gives the number's bits. Those above its width are unspecified.
 PLINTH_DEVICE u64 from_rank(Storage storage, u32 width, u64 rank) {
   if (is_float(storage)) return in_total_order<i64>(rank ^ SIGN, width);
   return is_signed(storage) ? rank ^ SIGN : rank;
 }
 
-// The same for the part of a string or a wide integer that follows its first `done` bytes, counted from the highest.
+// The rank of the part of a string or a wide integer that follows its first `done` bytes, counted from the highest.
 // A string is followed by zeros.
 PLINTH_DEVICE u64 rank_of_part(const ColumnView& column, Extent value, u64 done) {
   if (done >= value.size) return 0;

@@ -8,8 +8,6 @@
 
 namespace plinth::expr {
 
-PLINTH_DEVICE bool continues_character(u32 byte) { return (byte & 0xc0) == 0x80; }
-
 PLINTH_DEVICE u64 after_character(const Text& text, u64 at) {
   for (++at; at < text.size() && continues_character(text.byte(at));) ++at;
   return at;

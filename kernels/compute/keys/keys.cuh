@@ -9,11 +9,6 @@ namespace plinth {
 
 using OrderedKeys = Input<OrderedKey>;
 
-// As keys, -0.0 and 0.0 are equal.
-PLINTH_DEVICE u64 rank_of_key(const ColumnView& column, u64 bits) {
-  return to_rank(column.storage, column.width, is_float(column.storage) ? normalized_float(bits, column.width) : bits);
-}
-
 // Loads one part of a key, for each of some places from the row that it is `at`. Gives the places that have that part,
 // which nulls do not.
 template <u32 COUNT>

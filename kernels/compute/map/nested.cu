@@ -8,10 +8,7 @@
 namespace plinth::map {
 namespace {
 
-PLINTH_DEVICE u64 rank_at(const ColumnView& column, u64 row) {
-  const u64 bits = number_at(column, row);
-  return to_rank(column.storage, column.width, is_float(column.storage) ? normalized_float(bits, column.width) : bits);
-}
+PLINTH_DEVICE u64 rank_at(const ColumnView& column, u64 row) { return rank_of_key(column, number_at(column, row)); }
 
 // The place in the first argument's list of the first element that equals the second, or else its size.
 PLINTH_DEVICE u64 find(const Row& row, bool& has_null) {

@@ -27,7 +27,7 @@ class Matcher {
     u32 state = last_state_ = in_context(0, at);
     bool has_match = is_viable(state, layout_.start);
     while (at > 0 && !(has_match && states_.empty())) {
-      for (--at; at > 0 && (text_.byte(at) & 0xc0) == 0x80;) --at;
+      for (--at; at > 0 && continues_character(text_.byte(at));) --at;
       state = in_context(table_[layout_.moves + state * layout_.columns + class_at(at)], at);
       has_match |= is_viable(state, layout_.start);
       if (!states_.empty()) states_[at] = state;
