@@ -8,6 +8,12 @@ namespace plinth {
 // A word with its lowest `count` bits set, for any count.
 PLINTH_DEVICE u32 low_bits(u32 count) { return __funnelshift_lc(ALL_LANES, 0, count); }
 
+// `count` is above 0 and below the word's width.
+template <class Word>
+PLINTH_DEVICE Word rotate_left(Word word, u32 count) {
+  return word << count | word >> (8 * u32{sizeof(Word)} - count);
+}
+
 PLINTH_DEVICE u64 swap_bytes(u64 word) {
   return u64{__byte_perm(static_cast<u32>(word), 0, 0x0123)} << 32 |
          __byte_perm(static_cast<u32>(word >> 32), 0, 0x0123);

@@ -13,6 +13,9 @@
 
 namespace plinth {
 
+// The bytes that one prefetch brings.
+constexpr u32 CACHE_LINE = 128;
+
 template <u32 COUNT>
 struct Words {
   u32 word[COUNT];

@@ -38,8 +38,9 @@ struct Section {
 
 // A warp walks its tile one dependent step at a time, so it first asks for all of it.
 PLINTH_DEVICE void prefetch_tile(const Cursor& input, u32 start, u32 size) {
-  constexpr u32 LINE = 128;
-  for (u32 offset = LINE * lane_id(); offset < size; offset += LINE * WARP_SIZE) input.prefetch(start + offset);
+  for (u32 offset = CACHE_LINE * lane_id(); offset < size; offset += CACHE_LINE * WARP_SIZE) {
+    input.prefetch(start + offset);
+  }
 }
 
 template <class T>

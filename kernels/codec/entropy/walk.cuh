@@ -21,7 +21,6 @@ struct Run {
 // Calls `visit(run)` on all lanes together, with the segment's runs in order, 32 at a time.
 template <class Visit>
 PLINTH_DEVICE void for_each_run(const SegmentView& segment, Visit visit) {
-  constexpr u32 PREFETCH_STRIDE = 128;
   const Cursor input(segment.bytes());
   const Input<Sequence> sequences = segment.sequences();
   const u32 count = sequences.size, tail = segment.tail_start();
@@ -33,8 +32,8 @@ PLINTH_DEVICE void for_each_run(const SegmentView& segment, Visit visit) {
     Run run = {u32{sequence.start} - sequence.literals, sequence.literals, sequence.length, sequence.distance, false};
     if (index == count) run = {tail, segment.size - tail, 0, 0, true};
     const u32 reach = index - lane_id() + WARP_SIZE > count ? segment.size : from_lane(run.start, WARP_SIZE - 1);
-    for (; prefetched < reach + 8 * PREFETCH_STRIDE; prefetched += WARP_SIZE * PREFETCH_STRIDE) {
-      input.prefetch(prefetched + lane_id() * PREFETCH_STRIDE);
+    for (; prefetched < reach + 8 * CACHE_LINE; prefetched += WARP_SIZE * CACHE_LINE) {
+      input.prefetch(prefetched + lane_id() * CACHE_LINE);
     }
     visit(run);
   }

@@ -53,12 +53,11 @@ class Lz4Blocks {
   // Whether a frame that is whole, and has not been walked yet, agrees with its checks. One thread may call this.
   PLINTH_DEVICE bool checks_hold(Bytes plain) {
     const u32 header_check = position_ - 1;
-    if (input_.byte(header_check) != (xxhash::short_hash_of(page_.slice(4, header_check - 4)) >> 8 & 0xff))
-      return false;
+    if (input_.byte(header_check) != (xxhash::xxh32(page_.slice(4, header_check - 4)) >> 8 & 0xff)) return false;
     for (Lz4Block block; (flags() & HAS_BLOCK_CHECKS) && next(0, block);) {
-      if (input_.load32(position_ - 4) != xxhash::short_hash_of(block.bytes)) return false;
+      if (input_.load32(position_ - 4) != xxhash::xxh32(block.bytes)) return false;
     }
-    return !(flags() & HAS_LAST_CHECK) || input_.load32(input_.size() - 4) == xxhash::short_hash_of(plain);
+    return !(flags() & HAS_LAST_CHECK) || input_.load32(input_.size() - 4) == xxhash::xxh32(plain);
   }
 
  private:

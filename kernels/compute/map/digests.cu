@@ -47,8 +47,7 @@ constexpr Constants sine_fractions() {
 __device__ constexpr Constants SQUARE_ROOTS = root_fractions(2), CUBE_ROOTS = root_fractions(3),
                                SINES = sine_fractions();
 
-PLINTH_DEVICE u32 left(u32 word, u32 count) { return word << count | word >> (32 - count); }
-PLINTH_DEVICE u32 right(u32 word, u32 count) { return left(word, 32 - count); }
+PLINTH_DEVICE u32 rotate_right(u32 word, u32 count) { return rotate_left(word, 32 - count); }
 PLINTH_DEVICE u32 choose(u32 by, u32 ones, u32 zeros) { return (by & ones) | (~by & zeros); }
 PLINTH_DEVICE u32 majority(u32 a, u32 b, u32 c) { return choose(a ^ b, c, a); }
 PLINTH_DEVICE u32 swapped(u32 word) { return swap_bytes(u64{word}) >> 32; }
@@ -73,7 +72,7 @@ struct Md5 {
     const u32 place = stage == 0 ? at : stage == 1 ? 5 * at + 1 : stage == 2 ? 3 * at + 5 : 7 * at;
     const u32 shifts = stage == 0 ? 0x16110c07 : stage == 1 ? 0x140e0905 : stage == 2 ? 0x17100b04 : 0x150f0a06;
     state[0] = d, state[2] = b, state[3] = c;
-    state[1] = b + left(a + mixed + SINES.words[at] + block[place % 16], shifts >> at % 4 * 8 & 0xff);
+    state[1] = b + rotate_left(a + mixed + SINES.words[at] + block[place % 16], shifts >> at % 4 * 8 & 0xff);
   }
 };
 
@@ -86,11 +85,11 @@ struct Sha1 {
   static PLINTH_DEVICE void round(u32 at, Block& block, u32 (&state)[WORDS]) {
     const auto [a, b, c, d, e] = state;
     u32& word = block[at % 16];
-    if (at >= 16) word = left(word ^ block[(at - 3) % 16] ^ block[(at - 8) % 16] ^ block[(at - 14) % 16], 1);
+    if (at >= 16) word = rotate_left(word ^ block[(at - 3) % 16] ^ block[(at - 8) % 16] ^ block[(at - 14) % 16], 1);
     const u32 stage = at / 20, mixed = stage == 0 ? choose(b, c, d) : stage == 2 ? majority(b, c, d) : b ^ c ^ d;
     const u32 constant = stage == 0 ? 0x5a827999 : stage == 1 ? 0x6ed9eba1 : stage == 2 ? 0x8f1bbcdc : 0xca62c1d6;
-    state[0] = left(a, 5) + mixed + e + constant + word;
-    state[1] = a, state[2] = left(b, 30), state[3] = c, state[4] = d;
+    state[0] = rotate_left(a, 5) + mixed + e + constant + word;
+    state[1] = a, state[2] = rotate_left(b, 30), state[3] = c, state[4] = d;
   }
 };
 
@@ -105,10 +104,12 @@ struct Sha256 {
     u32& word = block[at % 16];
     if (at >= 16) {
       const u32 x = block[(at - 15) % 16], y = block[(at - 2) % 16];
-      word += (right(x, 7) ^ right(x, 18) ^ x >> 3) + block[(at - 7) % 16] + (right(y, 17) ^ right(y, 19) ^ y >> 10);
+      word += (rotate_right(x, 7) ^ rotate_right(x, 18) ^ x >> 3) + block[(at - 7) % 16] +
+              (rotate_right(y, 17) ^ rotate_right(y, 19) ^ y >> 10);
     }
-    const u32 sum = h + (right(e, 6) ^ right(e, 11) ^ right(e, 25)) + choose(e, f, g) + CUBE_ROOTS.words[at] + word;
-    state[0] = sum + (right(a, 2) ^ right(a, 13) ^ right(a, 22)) + majority(a, b, c);
+    const u32 sum = h + (rotate_right(e, 6) ^ rotate_right(e, 11) ^ rotate_right(e, 25)) + choose(e, f, g) +
+                    CUBE_ROOTS.words[at] + word;
+    state[0] = sum + (rotate_right(a, 2) ^ rotate_right(a, 13) ^ rotate_right(a, 22)) + majority(a, b, c);
     state[1] = a, state[2] = b, state[3] = c, state[4] = d + sum, state[5] = e, state[6] = f, state[7] = g;
   }
 };

@@ -13,9 +13,6 @@
 
 namespace plinth::zstd {
 
-// The step between two prefetches.
-constexpr u32 CACHE_LINE = 128;
-
 struct BitStream {
   // Its first byte's position in the input, and the place where reading starts, which is negative if it has no end
   // mark.
