@@ -56,8 +56,6 @@ class ZstdFrames {
   }
 
  private:
-  static constexpr u32 SINGLE_SEGMENT = 0x20, RESERVED_BIT = 0x08, HAS_CHECKSUM = 0x04;
-
   // The little-endian number in the next `count` bytes, at most 8.
   PLINTH_DEVICE u64 take(u32 count) {
     const u64 word = input_.load64(position_);
@@ -73,16 +71,16 @@ class ZstdFrames {
       return true;
     }
     const u32 descriptor = take(1);
-    if (magic != zstd::FRAME_MAGIC || (descriptor & RESERVED_BIT) != 0) return false;
+    if (magic != zstd::FRAME_MAGIC || (descriptor & zstd::RESERVED_BIT) != 0) return false;
     total_ += take_size(descriptor);
     if (!pass_blocks()) return false;
-    if ((descriptor & HAS_CHECKSUM) != 0) position_ += 4;
+    if ((descriptor & zstd::HAS_CHECKSUM) != 0) position_ += 4;
     return true;
   }
 
   // Reads the rest of a frame's header.
   PLINTH_DEVICE u64 take_size(u32 descriptor) {
-    const bool has_window = (descriptor & SINGLE_SEGMENT) == 0;
+    const bool has_window = (descriptor & zstd::SINGLE_SEGMENT) == 0;
     const u32 dictionary_bytes = (1 << descriptor % 4) / 2, size_bytes = 1 << (descriptor >> 6);
     position_ += has_window + dictionary_bytes;
     if (size_bytes == 1 && has_window) return NO_SIZE;

@@ -16,9 +16,9 @@ namespace {
 // What follows the magic. A small frame is its own window. A large one names a window that holds every distance, since
 // streaming decoders set aside that much memory.
 PLINTH_DEVICE Bits frame_header(u32 plain_size) {
-  constexpr u32 IS_OWN_WINDOW = 0x20, TWO_BYTE_SIZE = 0x40, FOUR_BYTE_SIZE = 0x80, WINDOW_OF_128_KIB = (17 - 10) << 3;
-  if (plain_size < 256) return Bits{IS_OWN_WINDOW, 8}.then({plain_size, 8});
-  if (plain_size - 256 < 1 << 16) return Bits{IS_OWN_WINDOW | TWO_BYTE_SIZE, 8}.then({plain_size - 256, 16});
+  constexpr u32 TWO_BYTE_SIZE = 0x40, FOUR_BYTE_SIZE = 0x80, WINDOW_OF_128_KIB = (17 - 10) << 3;
+  if (plain_size < 256) return Bits{SINGLE_SEGMENT, 8}.then({plain_size, 8});
+  if (plain_size - 256 < 1 << 16) return Bits{SINGLE_SEGMENT | TWO_BYTE_SIZE, 8}.then({plain_size - 256, 16});
   return Bits{FOUR_BYTE_SIZE, 8}.then({WINDOW_OF_128_KIB, 8}).then({plain_size, 32});
 }
 

@@ -9,6 +9,8 @@ constexpr u32 FRAME_MAGIC = 0xfd2fb528;
 // With any value in its lowest four bits.
 constexpr u32 SKIPPABLE_MAGIC = 0x184d2a50;
 
+// Flags of a frame's descriptor. A single segment is its own window, and has no byte that describes one.
+constexpr u32 SINGLE_SEGMENT = 0x20, RESERVED_BIT = 0x08, HAS_CHECKSUM = 0x04;
 constexpr u32 BLOCK_HEADER_BYTES = 3;
 // The most bytes on either side of a block.
 constexpr u32 MOST_BLOCK_BYTES = 128 << 10;

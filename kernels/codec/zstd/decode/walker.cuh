@@ -112,16 +112,17 @@ class BlockWalker {
 
   PLINTH_DEVICE bool read_frame_header(const Cursor& input, u32 written, u32 capacity) {
     const u32 magic = take(input, 4), descriptor = take(input, 1);
-    const bool is_one_segment = descriptor & 0x20, is_reserved = descriptor & 8, has_checksum = descriptor & 4;
-    const u32 window_code = take(input, is_one_segment ? 0 : 1);
+    const bool is_single_segment = descriptor & SINGLE_SEGMENT, is_reserved = descriptor & RESERVED_BIT;
+    const bool has_checksum = descriptor & HAS_CHECKSUM;
+    const u32 window_code = take(input, is_single_segment ? 0 : 1);
     const u32 dictionary = take(input, (1u << descriptor % 4) / 2);
-    const u32 size_bytes = descriptor >= 0x40 ? 1u << descriptor / 0x40 : is_one_segment;
+    const u32 size_bytes = descriptor >= 0x40 ? 1u << descriptor / 0x40 : is_single_segment;
     const u64 size = take(input, size_bytes) + (size_bytes == 2 ? 256 : 0);
     if (magic != FRAME_MAGIC || is_reserved || position_ > input.size()) return fail(ChunkStatus::Corrupt);
     if (dictionary != 0) return fail(ChunkStatus::Unsupported);
     if (size > capacity - written) return fail(ChunkStatus::OutputTooSmall);
 
-    const u64 window = is_one_segment ? size : u64{8 + window_code % 8} << (7 + window_code / 8);
+    const u64 window = is_single_segment ? size : u64{8 + window_code % 8} << (7 + window_code / 8);
     frame = {};
     frame.start = written;
     frame.has_size = size_bytes != 0;
