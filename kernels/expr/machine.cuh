@@ -183,7 +183,7 @@ class Machine {
   }
 
   PLINTH_DEVICE void report(u32 misfits) {
-    if (misfits != 0) misfit_ = lesser(misfit_, (lowest_bit(misfits)) << EXPR_STEP_BITS | step_index_);
+    if (misfits != 0) misfit_ = lesser(misfit_, lowest_bit(misfits) << EXPR_STEP_BITS | step_index_);
     if constexpr (IS_WIDE) overflowed_ |= misfits;
   }
 

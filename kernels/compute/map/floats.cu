@@ -39,7 +39,8 @@ PLINTH_ROUTINE Decimal shortest(double value, Format format) {
   while (true) {
     rest.multiply(10), margin.multiply(10);
     for (result.digits *= 10, --result.power; rest.reduce_by(unit);) ++result.digits;
-    const bool may_stop = rest.compare(margin)<owns_ties, may_round_up = rest.compare(unit, margin, above)> - owns_ties;
+    const bool may_stop = rest.compare(margin) < owns_ties;
+    const bool may_round_up = rest.compare(unit, margin, above) > -owns_ties;
     if (result.digits < 10 || !(may_stop || may_round_up)) continue;
     result.digits += may_round_up && (!may_stop || rest.compare(unit, rest, 1) + i32(result.digits % 2) > 0);
     for (; result.digits % 10 == 0; result.digits /= 10) ++result.power;

@@ -22,7 +22,7 @@ PLINTH_DEVICE void round_exact(MathOp op, const Row& row, Out& out) {
   if (kept == 0) return;
   const i128 unit = power_of_ten<i128>(row.args.result_scale - places), most = static_cast<i128>(~u128{0} >> 1) / unit;
   if (kept > most || kept < -most) return out.fail();
-  row.args.wraps&& row.args.is_integer ? out.number(kept * unit) : out.exact(kept * unit);
+  (row.args.wraps && row.args.is_integer) ? out.number(kept * unit) : out.exact(kept * unit);
 }
 
 // As the JVM makes a long of it.

@@ -22,7 +22,7 @@ class Matcher {
         states_(row.args.scratch.empty() ? row.args.scratch : row.args.scratch.from(text_.extent.start)) {}
 
   // Goes back over the text, and says whether any match starts in it. If there is scratch, it notes every state.
-  PLINTH_DEVICE bool survey() {
+  PLINTH_DEVICE bool scan_backwards() {
     u64 at = text_.size();
     u32 state = last_state_ = in_context(0, at);
     bool has_match = is_viable(state, layout_.start);
@@ -35,7 +35,7 @@ class Matcher {
     return has_match;
   }
 
-  // Finds the next match, after survey().
+  // Finds the next match, after scan_backwards().
   PLINTH_DEVICE bool find() {
     while (next_ <= text_.size() && !is_viable(state_at(next_), layout_.start)) next_ = after(next_);
     if (next_ > text_.size()) return false;
@@ -107,7 +107,7 @@ PLINTH_DEVICE void fill_in(const Text& form, const Matcher& matcher, Out& out) {
 
 PLINTH_DEVICE void compute(RegexOp op, const Row& row, Out& out) {
   Matcher matcher(row);
-  const bool has_match = matcher.survey();
+  const bool has_match = matcher.scan_backwards();
   if (op == RegexOp::Matches) return out.number(has_match);
   const Text text = row.text(0);
   const i64 limit = op == RegexOp::Split ? row.integer_or(2, 0) : 0;

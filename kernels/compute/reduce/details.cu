@@ -137,10 +137,10 @@ PLINTH_DEVICE void reduce(const DetailArgs& args) {
 
 }  // namespace
 
-PLINTH_KERNEL(reduce_details_64, DetailArgs, FOLD_THREADS) { reduce<Wholes<1>>(args); }
-PLINTH_KERNEL(reduce_details_128, DetailArgs, FOLD_THREADS) { reduce<Wholes<2>>(args); }
-PLINTH_KERNEL(reduce_details_256, DetailArgs, FOLD_THREADS) { reduce<Wholes<4>>(args); }
-PLINTH_KERNEL(reduce_details_floats, DetailArgs, FOLD_THREADS) { reduce<Reals>(args); }
+PLINTH_KERNEL(reduce_details_64, DetailArgs, FOLD_THREADS) { reduce<Integers<1>>(args); }
+PLINTH_KERNEL(reduce_details_128, DetailArgs, FOLD_THREADS) { reduce<Integers<2>>(args); }
+PLINTH_KERNEL(reduce_details_256, DetailArgs, FOLD_THREADS) { reduce<Integers<4>>(args); }
+PLINTH_KERNEL(reduce_details_floats, DetailArgs, FOLD_THREADS) { reduce<Floats>(args); }
 PLINTH_KERNEL(reduce_details_strings, DetailArgs, FOLD_THREADS) { reduce<ByteStrings>(args); }
 
 }  // namespace plinth::fold

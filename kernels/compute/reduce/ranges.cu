@@ -130,10 +130,10 @@ PLINTH_DEVICE void reduce_ranges(const RangeArgs& args) {
 
 }  // namespace
 
-PLINTH_KERNEL(reduce_ranges_64, RangeArgs, FOLD_THREADS) { reduce_ranges<Wholes<1>>(args); }
-PLINTH_KERNEL(reduce_ranges_128, RangeArgs, FOLD_THREADS) { reduce_ranges<Wholes<2>>(args); }
-PLINTH_KERNEL(reduce_ranges_256, RangeArgs, FOLD_THREADS) { reduce_ranges<Wholes<4>>(args); }
-PLINTH_KERNEL(reduce_ranges_floats, RangeArgs, FOLD_THREADS) { reduce_ranges<Reals>(args); }
+PLINTH_KERNEL(reduce_ranges_64, RangeArgs, FOLD_THREADS) { reduce_ranges<Integers<1>>(args); }
+PLINTH_KERNEL(reduce_ranges_128, RangeArgs, FOLD_THREADS) { reduce_ranges<Integers<2>>(args); }
+PLINTH_KERNEL(reduce_ranges_256, RangeArgs, FOLD_THREADS) { reduce_ranges<Integers<4>>(args); }
+PLINTH_KERNEL(reduce_ranges_floats, RangeArgs, FOLD_THREADS) { reduce_ranges<Floats>(args); }
 PLINTH_KERNEL(reduce_ranges_strings, RangeArgs, FOLD_THREADS) { reduce_ranges<ByteStrings>(args); }
 
 }  // namespace plinth::fold

@@ -64,12 +64,12 @@ struct Results {
     return {resized<4>(fold.values.stored(state.row)), true, false};
   }
 
-  PLINTH_DEVICE Cell finish(const Sum<Reals>&, double sum, u64 count, u64) const {
+  PLINTH_DEVICE Cell finish(const Sum<Floats>&, double sum, u64 count, u64) const {
     return Cell::of(out.operation == FoldOperation::Sum ? sum : sum / static_cast<double>(count));
   }
 
   template <u32 WORDS>
-  PLINTH_DEVICE Cell finish(const Sum<Wholes<WORDS>>&, const WideInt<WORDS + 1>& sum, u64 count, u64) const {
+  PLINTH_DEVICE Cell finish(const Sum<Integers<WORDS>>&, const WideInt<WORDS + 1>& sum, u64 count, u64) const {
     if (out.operation == FoldOperation::Mean) return Cell::of(to_double(sum) / static_cast<double>(count));
     return checked(out.operation == FoldOperation::Sum ? sum : rounded_mean(sum, out.mean_factor, count));
   }

@@ -52,7 +52,7 @@ struct Layout {
 
 // Booleans, integers and decimals that fit in so many signed words.
 template <u32 WORDS>
-struct Wholes : Layout {
+struct Integers : Layout {
   using Value = WideInt<WORDS>;
   using Sum = WideInt<WORDS + 1>;
   static constexpr bool ARE_NUMBERS = true, MAY_BE_INTEGERS = WORDS <= 2;
@@ -81,7 +81,7 @@ struct Wholes : Layout {
   }
 };
 
-struct Reals : Layout {
+struct Floats : Layout {
   using Value = double;
   using Sum = double;
   static constexpr bool ARE_NUMBERS = true, MAY_BE_INTEGERS = false;
@@ -91,7 +91,7 @@ struct Reals : Layout {
     return column.width == 4 ? Float32::term(load<i32>(row)) : Float16::term(load<i16>(row));
   }
 
-  PLINTH_DEVICE WideInt<1> stored(u64 row) const { return Wholes<1>{{column, unit}}.at(row); }
+  PLINTH_DEVICE WideInt<1> stored(u64 row) const { return Integers<1>{{column, unit}}.at(row); }
   static PLINTH_DEVICE bool is_less(double a, double b) {
     return Float64::key(__double_as_longlong(a)) < Float64::key(__double_as_longlong(b));
   }
