@@ -73,7 +73,7 @@ class BlockCrc32 {
   }
 
  private:
-  // A round waits for its one load, so later ones are asked for early.
+  // A round waits for its one load, so later ones are prefetched.
   static constexpr u32 ROUNDS_AHEAD = 4;
 
   // The caller's share of the whole vectors from `start` on. The first round is the short one, since zeros in front

@@ -19,6 +19,7 @@ PLINTH_DEVICE bool continues_character(u32 byte) { return (byte & 0xc0) == 0x80;
 // A long string is crossed in strides, by functions of their own, so that short ones pay no registers for that.
 namespace strides {
 
+// A stride keeps MARGIN bytes from both ends of its string, as `load_inner` needs, and prefetches AHEAD bytes on.
 constexpr u32 WORDS = 16, BYTES = 4 * WORDS, MARGIN = 32, AHEAD = 2048;
 // No fewer bytes are worth a call.
 constexpr u32 LONG = 4 * BYTES;
@@ -37,6 +38,7 @@ PLINTH_DEVICE Words<COUNT> load(Bytes bytes, u64 at) {
   return WideCursor(bytes).load_inner<COUNT>(at);
 }
 
+// A place from `from` on before which the two are equal. The caller compares the rest by words.
 static __device__ __noinline__ u64 past_equal(Bytes a, Bytes b, u64 from) {
   return cross(from, lesser(a.size, b.size), [&](u64 at) {
     const auto x = load(a, at), y = load(b, at);
@@ -47,6 +49,7 @@ static __device__ __noinline__ u64 past_equal(Bytes a, Bytes b, u64 from) {
   });
 }
 
+// The same from their start. A whole warp must call this, with the same two strings.
 static __device__ __noinline__ u64 past_equal_by_warp(Bytes a, Bytes b) {
   constexpr u32 EACH = 4, STRIDE = 16 * WARP_SIZE;
   u64 at = 0;
@@ -83,6 +86,7 @@ struct Mixed {
   u64 at, hash;
 };
 
+// Mixes whole strides into a hash, word by word, and says where they ended.
 static __device__ __noinline__ Mixed mixing(Bytes bytes, u64 from, u64 hash) {
   const u64 end = cross(from, bytes.size, [&](u64 at) {
     const auto [words] = load(bytes, at);

@@ -141,7 +141,7 @@ class BasicCursor {
     return value;
   }
 
-  // Asks for the cache line at `position`, without waiting for it.
+  // Starts to load the cache line at `position`, without waiting for it.
   PLINTH_DEVICE void prefetch([[maybe_unused]] Index position) const {
 #ifdef __CUDA_ARCH__
     if (position < size_) asm volatile("prefetch.global.L2 [%0];" ::"l"(data_ + position));

@@ -17,7 +17,7 @@ PLINTH_DEVICE u32 finish_hash(u64 hash) { return hash * 0xd6e8feb86659fd93 >> 32
 
 enum class Probed { Found, Added, Unfinished };
 
-// One key's way through a table. If entries `MAY_CHANGE` once they are in, each load goes past the cache. Otherwise a
+// One key's probe sequence. If entries `MAY_CHANGE` once they are in, each load goes past the cache. Otherwise a
 // stale load can only be of an empty slot, which claiming it corrects.
 template <class Entry, bool MAY_CHANGE = false>
 class Probe {

@@ -10,8 +10,8 @@
   extern "C" __global__ void __launch_bounds__(threads) name(const __grid_constant__ Args args)
 #endif
 
-// The same, held to so few registers that `blocks` blocks fit on a multiprocessor. One of sm_75 holds only 1,024
-// threads. Any other code may run, or be assembled again, on a card whose own hold 1,536.
+// The same, held to so few registers that `blocks` blocks fit on a multiprocessor. `blocks` is capped by the threads
+// that one holds: 1,024 on sm_75, and otherwise 1,536, the fewest of any card that may run or reassemble the code.
 #if __CUDA_ARCH__ == 750
 #define PLINTH_RESIDENT_THREADS 1024
 #else

@@ -36,7 +36,7 @@ struct Section {
   }
 };
 
-// A warp walks its tile one dependent step at a time, so it first asks for all of it.
+// A warp walks its tile one dependent step at a time, so it first prefetches all of it.
 PLINTH_DEVICE void prefetch_tile(const Cursor& input, u32 start, u32 size) {
   for (u32 offset = CACHE_LINE * lane_id(); offset < size; offset += CACHE_LINE * WARP_SIZE) {
     input.prefetch(start + offset);

@@ -1,7 +1,7 @@
 // Decompresses Zstandard, RFC 8878, without dictionaries. `zstd/decode/walker.cuh` has the grammar.
 //
 // The one part that cannot be shared among threads is following the FSE states from sequence to sequence.
-// `zstd_decompress_ahead.cu` has done that for every long block at once, and left checkpoints.
+// `decompress_ahead.cu` has done that for every long block at once, and left checkpoints.
 //
 // Work:    one block a chunk, and then the next chunk that no other has taken. It takes the Zstd blocks in order.
 // Reads:   inputs[i], untrusted, through a bounded cursor; first_checkpoints[i] and the checkpoints from there on.

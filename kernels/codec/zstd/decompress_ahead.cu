@@ -1,7 +1,7 @@
 // The serial part of decompressing Zstandard, done ahead for all blocks of all chunks at once.
 //
 // Where a sequence's bits are, and what they mean, depends on the sequence before. These kernels follow that chain and
-// compute nothing else. They leave a checkpoint every few sequences, from which `zstd_decompress.cu` decodes with all
+// compute nothing else. They leave a checkpoint every few sequences, from which `decompress.cu` decodes with all
 // its threads. A chain needs nothing from the blocks before it but a table's description, so a long chunk has many at
 // once.
 //

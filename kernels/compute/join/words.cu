@@ -27,7 +27,7 @@ struct alignas(16) Slot {
 
 PLINTH_DEVICE u64 key_of(u64 word) { return word + 1 == 0 ? 1 : word + 1; }
 
-// A way starts at an even slot, since memory is fetched two slots at a time.
+// Probing starts at an even slot, since memory is fetched two slots at a time.
 PLINTH_DEVICE u32 first_slot(u64 word, u32 slots) {
   return word + 1 == 0 ? slots - 1 : 2 * __umulhi(finish_hash(mix(0, word)), slots / 2);
 }

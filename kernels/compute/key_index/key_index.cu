@@ -16,7 +16,7 @@ using Rows = RowSet<KEYS_PER_THREAD>;
 using Numbers = RowSet<NUMBERS_PER_THREAD>;
 using Keys = Input<ColumnView>;
 
-// A tag is an entry without its reference: a hash, and this bit if no other key of those that have it shares that.
+// A tag is an entry without its reference: a hash, and this bit if the hash alone identifies the key.
 constexpr u64 IS_UNIQUE = 1u << 31;
 
 PLINTH_DEVICE u64 entry_of(u64 tag, u32 reference) { return tag | (reference + 1); }
@@ -52,7 +52,7 @@ PLINTH_DEVICE void mix_column(const ColumnView& column, RowSet<COUNT> rows, u64 
   });
 }
 
-// Both kinds of tag start as zeros.
+// Here and in tag_numbers, `tags` must start as zeros.
 template <u32 COUNT>
 PLINTH_DEVICE void tag_columns(Keys keys, RowSet<COUNT> rows, u64 (&tags)[COUNT]) {
   for (u32 column = 0; column < keys.size; ++column) mix_column(keys[column], rows, tags);
@@ -114,7 +114,7 @@ PLINTH_DEVICE void insert_all(const KeyIndexArgs& args, Rows rows, u32 (&referen
   rows.each([&](u32 i) { references[i] = insert(args, rows.row(i), tags[i], probes[i]); });
 }
 
-// Those of some rows whose numbers are not the ones that they refer to.
+// The rows whose keys differ from those that they refer to, although their tags are equal.
 PLINTH_DEVICE Numbers differing(const KeyIndexArgs& args, Numbers rows, const u32 (&references)[NUMBERS_PER_THREAD]) {
   if (rows.wanted == 0) return rows;
   const ColumnView& column = args.keys[0];
@@ -127,7 +127,7 @@ PLINTH_DEVICE Numbers differing(const KeyIndexArgs& args, Numbers rows, const u3
   return rows.where([&](u32 i) { return as_key(column, own[i]) != as_key(column, others[i]); });
 }
 
-// The same for keys that are one number each. The rows go in step, so that all their loads are in flight at once: first
+// Inserts keys that are one number each. The rows go in step, so that all their loads are in flight at once: first
 // to an entry with their tag, and then to its key.
 PLINTH_DEVICE void insert_all(const KeyIndexArgs& args, Numbers rows, u32 (&references)[NUMBERS_PER_THREAD]) {
   u64 tags[NUMBERS_PER_THREAD] = {};

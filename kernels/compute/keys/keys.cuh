@@ -1,4 +1,4 @@
-// Reading and comparing the parts of keys. `abi.h` says what those are.
+// Reading and comparing the parts of keys. `compute/keys/abi.rs` says what those are.
 #pragma once
 
 #include "column/row_set.cuh"
@@ -93,7 +93,7 @@ PLINTH_DEVICE Difference compare_rows(OrderedKeys a_keys, u32 a_row, OrderedKeys
   return {NO_PART, false};
 }
 
-// The rows of some places that are their own.
+// Fills `at` for places that are rows themselves, and so need no lookup.
 template <u32 COUNT>
 PLINTH_DEVICE void own_rows(RowSet<COUNT> places, u32 (&at)[COUNT]) {
 #pragma unroll

@@ -1,5 +1,5 @@
 // The buffers of aggregates in Spark's own formats. `map.cuh` has the contract, and `compute/map/buffers.rs` the
-// formats and the twins.
+// formats and the CPU code.
 
 #include "compute/map/map.cuh"
 
@@ -78,11 +78,13 @@ PLINTH_DEVICE void read_flagged(const Text& flagged, const MapArgs& args, Out& o
   out.number(value);
 }
 
+// A register of the HyperLogLog++ sketch whose words are the arguments from `first_word` on.
 PLINTH_DEVICE u64 register_of(const Row& row, u32 first_word, u32 place) {
   return static_cast<u64>(row.integer(first_word + place / WORD_REGISTERS)) >> place % WORD_REGISTERS * REGISTER_BITS &
          low_bits(REGISTER_BITS);
 }
 
+// One word of a sketch, from a list of codes. Each code is a register's place above a rank.
 PLINTH_DEVICE u64 sketch_word(const Row& row) {
   const Extent list = row.list();
   u64 word = 0;
@@ -107,6 +109,8 @@ PLINTH_DEVICE double bias_at(double raw, Input<double> estimates, Input<double> 
   return sum / (high - low);
 }
 
+// The distinct values that a sketch has seen: by linear counting if they are few, and else by HyperLogLog's estimate,
+// less its bias. `compute/map/buffers.rs` lays out the table.
 PLINTH_DEVICE double estimate(const Row& row) {
   const Input<double> table = row.table<double>(0);
   const double registers = table[0];

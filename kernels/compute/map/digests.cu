@@ -1,5 +1,5 @@
 // Digests of a row's bytes, in hexadecimal: MD5 (RFC 1321), SHA-1 and SHA-256 (FIPS 180-4). `map.cuh` has the
-// contract, and `compute/map/digests.rs` the twins. All three take the same blocks of sixteen words:
+// contract, and `compute/map/digests.rs` the CPU code. All three take the same blocks of sixteen words:
 //
 //   the bytes | 0x80 | zeros, up to the last 8 bytes of a block | the number of bits
 

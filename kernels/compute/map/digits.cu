@@ -1,4 +1,5 @@
-// Integers, decimals and booleans to and from text. `map.cuh` has the contract, and `compute/map/digits.rs` the twins.
+// Integers, decimals and booleans to and from text. `map.cuh` has the contract, and `compute/map/digits.rs` the CPU
+// code.
 
 #include "compute/map/map.cuh"
 #include "compute/map/scanner.cuh"

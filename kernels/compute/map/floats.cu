@@ -1,4 +1,5 @@
-// Floats to and from their decimal digits, exactly. `map.cuh` has the contract, and `compute/map/floats.rs` the twins.
+// Floats to and from their decimal digits, exactly. `map.cuh` has the contract, and `compute/map/floats.rs` the CPU
+// code.
 
 #include "compute/map/map.cuh"
 #include "compute/map/natural.cuh"

@@ -86,7 +86,7 @@ PLINTH_DEVICE bool is_wanted(const Row& row) {
   return true;
 }
 
-// A row's loads wait for each other, so a warp asks for what a later one will load first.
+// A row's loads wait for each other, so a warp prefetches what a later warp will load first.
 PLINTH_DEVICE void prefetch_for_later(const MapArgs& args, u64 row) {
   constexpr u64 ROWS_AHEAD = 1 << 18;
   const ColumnView& column = args.arguments[0];

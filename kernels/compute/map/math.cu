@@ -1,4 +1,4 @@
-// Mathematics and bits. `map.cuh` has the contract, and `compute/map/math.rs` the twins.
+// Mathematics and bits. `map.cuh` has the contract, and `compute/map/math.rs` the CPU code.
 
 #include "compute/map/map.cuh"
 

@@ -1,5 +1,5 @@
 // Functions of lists, and the rows and keys that nested values are made with. `map.cuh` has the contract, and
-// `compute/map/nested.rs` the twins.
+// `compute/map/nested.rs` the CPU code.
 
 #include "common/bits.cuh"
 #include "compute/map/map.cuh"

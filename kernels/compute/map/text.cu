@@ -1,4 +1,4 @@
-// Functions of strings. `map.cuh` has the contract, and `compute/map/text.rs` the twins.
+// Functions of strings. `map.cuh` has the contract, and `compute/map/text.rs` the CPU code.
 
 #include "compute/map/letters.cuh"
 #include "compute/map/map.cuh"

@@ -1,4 +1,4 @@
-// Functions of dates and timestamps. `map.cuh` has the contract, and `compute/map/time.rs` the twins.
+// Functions of dates and timestamps. `map.cuh` has the contract, and `compute/map/time.rs` the CPU code.
 
 #include "compute/map/map.cuh"
 #include "compute/map/time_text.cuh"

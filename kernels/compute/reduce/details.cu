@@ -1,4 +1,4 @@
-// Reduces a column to any set of reductions, in one pass. `reduce.cu` is faster for the few that it has.
+// Reduces a column to any set of reductions, in one pass. `basic.cu` is faster for the few that it has.
 //
 // Work:    first a grid that fills the card, with each thread's share of the rows fixed by its index; then one block
 //          that merges the blocks' results. The order of operations is therefore the same on every run.

@@ -33,8 +33,8 @@ struct Layout {
 
   PLINTH_DEVICE bool is_valid(u64 row) const { return column.validity.empty() || bit(column.validity, row); }
 
-  // Asks for a row that will be wanted soon, which may be past the end. Each load sits behind a branch on the width,
-  // so this is how a thread has several in flight.
+  // The row may be past the end. Each load sits behind a branch on the width, so only by prefetching does a thread
+  // have several in flight.
   PLINTH_DEVICE void prefetch(u64 row) const {
     WideCursor(column.values).prefetch((column.first_row + row) * column.width);
   }

@@ -36,7 +36,7 @@ PLINTH_DEVICE u32 rank_in_run(const SettleArgs& args, u32 first, u32 end, u32 it
   return rank;
 }
 
-// Lives in shared memory. The same is much quicker where the words hold whole keys: those in and near a block lose some
+// Lives in shared memory. A quicker rank_in_run, for words that hold whole keys. Those in and near a block lose some
 // top bits, which are equal in a run, and gain their places, so that one comparison orders any two.
 struct NearbyWords {
   static constexpr u32 COUNT = SORT_THREADS + 2 * WARP_SIZE, PLACE_BITS = 9;

@@ -30,7 +30,7 @@ PLINTH_DEVICE u64 first_word(const DenseValues& values, u64 index) {
   return word_at(values.bytes, plain_range(values, index), 0);
 }
 
-// Asks for a tile of values. A whole warp must call this.
+// Prefetches a tile of values. A whole warp must call this.
 template <u32 TILE>
 PLINTH_DEVICE void prefetch_values(const DenseValues& values, u64 tile) {
   const u64 first = tile * TILE, end = lesser(first + TILE, values.count);

@@ -10,7 +10,7 @@ namespace plinth {
 
 constexpr u64 ENDED = ~u64{0};
 
-// Asks for what a tile of entries will read first. A whole warp must call this.
+// Prefetches what a tile of entries will read first. A whole warp must call this.
 PLINTH_DEVICE void prefetch_entries(const Descent& descent, u64 tile) {
   if (!descent.entries.empty()) return prefetch(descent.entries, tile * SHRED_TILE, SHRED_TILE);
   if (!descent.narrow_offsets.empty()) prefetch(descent.narrow_offsets, tile * SHRED_TILE, SHRED_TILE);

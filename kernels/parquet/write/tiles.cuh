@@ -25,7 +25,7 @@ PLINTH_DEVICE void for_each_item(u64 tile, u64 count, Visit visit) {
   for (u32 item = lane_id(); item < items; item += WARP_SIZE) visit(first + item);
 }
 
-// Asks for items that a warp is about to read one dependent step at a time. A whole warp must call this.
+// Prefetches items that a warp is about to read one dependent step at a time. A whole warp must call this.
 template <class T>
 PLINTH_DEVICE void prefetch(Span<T> items, u64 first, u64 count) {
   constexpr u32 STRIDE = 64, MOST_BYTES = 32 << 10;
