@@ -59,8 +59,9 @@ static __device__ __noinline__ u64 past_equal_by_warp(Bytes a, Bytes b) {
     WideCursor(b).load128(at + 16 * lane_id(), STRIDE, y);
     bool differs = false;
 #pragma unroll
-    for (u32 i = 0; i < EACH; ++i)
+    for (u32 i = 0; i < EACH; ++i) {
       differs |= x[i].x != y[i].x || x[i].y != y[i].y || x[i].z != y[i].z || x[i].w != y[i].w;
+    }
     if (any_lane(differs)) break;
   }
   return at;

@@ -58,12 +58,14 @@ class BasicCursor {
     const Index count = (COUNT - 1) * stride + 16;
     if (!is_in_middle(position, count)) {
 #pragma unroll
-      for (u32 i = 0; i < COUNT; ++i)
+      for (u32 i = 0; i < COUNT; ++i) {
         vectors[i] = position + i * stride + 15 < size_ + 15 ? load128(position + i * stride) : uint4{};
+      }
     } else if (skew(position) == 0) {
 #pragma unroll
-      for (u32 i = 0; i < COUNT; ++i)
+      for (u32 i = 0; i < COUNT; ++i) {
         vectors[i] = bytes().slice(position, count).template as<const uint4>()[i * stride / 16];
+      }
     } else {
 #pragma unroll
       for (u32 i = 0; i < COUNT; ++i) vectors[i] = to_vector(words_in_middle<4>(position + i * stride));

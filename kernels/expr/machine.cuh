@@ -42,8 +42,9 @@ class Machine {
     } else {
       store_values(args_, first_, active_, number_.value);
     }
-    if (!args_.validity.empty())
+    if (!args_.validity.empty()) {
       store_bits<ROWS>(args_.validity, first_, active_ & (is_boolean ? known_ : number_.valid));
+    }
     if constexpr (IS_WIDE) store_bits<ROWS>(args_.overflows, first_, overflowed_);
     if (misfit_ == NO_MISFIT) return ALL_FIT;
     return (first_ + (misfit_ >> EXPR_STEP_BITS) * WARP_SIZE) << EXPR_STEP_BITS | (misfit_ & low_bits(EXPR_STEP_BITS));

@@ -139,8 +139,9 @@ class Stretch {
     for (; end < window_.limit; end += 16 * WARP_SIZE) {
       const u32 position = end + 16 * lane_id();
       const u32 same = common_prefix(window_.bytes.load128(position), window_.bytes.load128(position - distance));
-      if (const u32 stops = ballot(same < 16))
+      if (const u32 stops = ballot(same < 16)) {
         return lesser(from_lane(position + same, lowest_bit(stops)), window_.limit);
+      }
     }
     return window_.limit;
   }

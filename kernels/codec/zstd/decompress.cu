@@ -123,8 +123,9 @@ class Decoder {
     const u32 end = from_lane(lane_id() == 0 ? read_distributions(input(), block_.modes, field, distribution) : 0, 0);
     if (end == NOWHERE) return false;
     __syncwarp();
-    if (storage_.walker.frame.table_sources[field] == block_.modes)
+    if (storage_.walker.frame.table_sources[field] == block_.modes) {
       storage_.sequences.tables.build(field, distribution);
+    }
     if (field + 1 < FIELDS || lane_id() != 0) return true;
     storage_.sequences.stream = BitStream::between(input(), end, block_.end);
     return storage_.sequences.stream.top >= 0;

@@ -69,8 +69,9 @@ struct Distribution {
   PLINTH_DEVICE u32 cost(PerSymbol counts) const {
     u32 sum = 0;
 #pragma unroll
-    for (u32 half = 0; half < 2; ++half)
+    for (u32 half = 0; half < 2; ++half) {
       sum += counts.of[half] * (256 * log - log2_in_256ths(greater(shares.of[half], 1)));
+    }
     return warp_sum(sum) / 256;
   }
 

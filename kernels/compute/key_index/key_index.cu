@@ -197,8 +197,9 @@ PLINTH_DEVICE void ids_of(const KeyIndexArgs& args, Numbers places, const u32 (&
 
 template <class Bits>
 PLINTH_DEVICE void normalize(Output<Bits> floats) {
-  if (thread_in_grid() < floats.size)
+  if (thread_in_grid() < floats.size) {
     floats[thread_in_grid()] = normalized_float(floats[thread_in_grid()], sizeof(Bits));
+  }
 }
 
 }  // namespace

@@ -32,8 +32,9 @@ PLINTH_DEVICE void write_values(u64 count, u32 slot_bytes, ValueAt value_at, Out
   const auto pad = [&] { out.bytes(0, in_whole_words(out.size) - out.size); };
   for (u64 first = 0; first < count; first += 64) {
     u64 nulls = 0;
-    for (u64 at = first; at < lesser(count, first + 64); ++at)
+    for (u64 at = first; at < lesser(count, first + 64); ++at) {
       nulls |= u64{!is_valid(value_at(at).column, value_at(at).row)} << at % 64;
+    }
     out.bytes(nulls, 8);
   }
   u64 end = in_whole_words(out.size + count * slot_bytes);
@@ -154,8 +155,9 @@ PLINTH_DEVICE void compute(BufferOp op, const Row& row, Out& out) {
     }
     case BufferOp::Registers:
       for (u32 place = 0; place < row.count() * WORD_REGISTERS; ++place) {
-        if (register_of(row, 0, place) != 0)
+        if (register_of(row, 0, place) != 0) {
           out.bytes(place << REGISTER_BITS | register_of(row, 0, place), 4), out.end_item();
+        }
       }
       return;
     case BufferOp::SketchWord:

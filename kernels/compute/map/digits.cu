@@ -61,8 +61,9 @@ PLINTH_DEVICE void parse_boolean(const Scanner& from, Out& out) {
   if (from.is_word("t") || from.is_word("true") || from.is_word("y") || from.is_word("yes") || is_digit('1')) {
     return out.number(1);
   }
-  if (!(from.is_word("f") || from.is_word("false") || from.is_word("n") || from.is_word("no") || is_digit('0')))
+  if (!(from.is_word("f") || from.is_word("false") || from.is_word("n") || from.is_word("no") || is_digit('0'))) {
     out.fail();
+  }
 }
 
 PLINTH_DEVICE void compute(DigitsOp op, const Row& row, Out& out) {

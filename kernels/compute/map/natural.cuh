@@ -51,8 +51,9 @@ struct Natural {
   __device__ __noinline__ bool reduce_by(const Natural& other) {
     if (compare(other) < 0) return false;
     i64 carry = 0;
-    for (u32 place = 0; place < size; ++place, carry >>= 32)
+    for (u32 place = 0; place < size; ++place, carry >>= 32) {
       words[place] = carry += i64{words[place]} - other.word(place);
+    }
     while (size > 0 && words[size - 1] == 0) --size;
     return true;
   }

@@ -73,8 +73,9 @@ PLINTH_DEVICE void compute(NestedOp op, const Row& row, Out& out) {
   }
   bool has_null = false;
   const u64 place = find(row, has_null);
-  if (place == list.size)
+  if (place == list.size) {
     return op == NestedOp::RowOfKey || (op == NestedOp::Contains && has_null) ? out.null() : void();
+  }
   out.number(op == NestedOp::RowOfKey ? list.start + place : place + 1);
 }
 

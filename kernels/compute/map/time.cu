@@ -62,8 +62,9 @@ PLINTH_DEVICE void parse(TimeOp op, const Row& row, const Zone& zone, Out& out) 
     is_read = fields.read_timestamp(from);
   } else {
     const Bytes pattern = row.table<u8>(1);
-    for (u64 at = 0; is_read && at < pattern.size; at += 2)
+    for (u64 at = 0; is_read && at < pattern.size; at += 2) {
       is_read = fields.read_field(from, pattern[at], pattern[at + 1]);
+    }
   }
   if (!is_read || !from.is_done() || !fields.is_real()) return out.fail();
   out.exact(op == TimeOp::ParseDate ? fields.days() : fields.instant(zone, row.args.is_local));

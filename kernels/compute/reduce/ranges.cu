@@ -120,8 +120,9 @@ PLINTH_DEVICE void reduce_ranges(const RangeArgs& args) {
     }
   }
   if constexpr (Values::ARE_NUMBERS) {
-    if (wanted & (WANT_PRODUCT | WANT_SQUARES))
+    if (wanted & (WANT_PRODUCT | WANT_SQUARES)) {
       return run_pass(args, RealPowers<Values>{values, wanted == WANT_PRODUCT});
+    }
     if (wanted & WANT_SUM) return run_pass(args, Sum<Values>{values});
     if (wanted & WANT_SPREAD) return run_pass(args, Spread<Values>{values});
     run_pass(args, Nonzeros<Values>{values});

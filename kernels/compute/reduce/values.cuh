@@ -60,10 +60,12 @@ struct Integers : Layout {
   PLINTH_DEVICE Value at(u64 row) const {
     if constexpr (WORDS == 1) {
       if (column.width == 8) return load<Value>(row);
-      if (column.width == 4)
+      if (column.width == 4) {
         return Value::extend(is_signed(column.storage) ? i64{load<i32>(row)} : i64{load<u32>(row)});
-      if (column.width == 2)
+      }
+      if (column.width == 2) {
         return Value::extend(is_signed(column.storage) ? i64{load<i16>(row)} : i64{load<u16>(row)});
+      }
       if (column.width == 1) return Value::extend(is_signed(column.storage) ? i64{load<i8>(row)} : i64{load<u8>(row)});
       return {{bit(column.values, row)}};
     } else {

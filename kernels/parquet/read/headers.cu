@@ -45,8 +45,9 @@ PLINTH_DEVICE PageHeader read_header(Bytes chunk, u64 position) {
     if (id == 2) return thrift.natural(type, header.uncompressed_bytes);
     if (id == 3) return thrift.natural(type, header.compressed_bytes);
     if (id == 4) return (header.has_crc = thrift.bits32(type, header.crc)) != 0;
-    if (type != ThriftReader::STRUCT || (id != DATA_FIELD && id != DICTIONARY_FIELD && id != DATA_V2_FIELD))
+    if (type != ThriftReader::STRUCT || (id != DATA_FIELD && id != DICTIONARY_FIELD && id != DATA_V2_FIELD)) {
       return false;
+    }
     read_details(thrift, id, header);
     return true;
   });

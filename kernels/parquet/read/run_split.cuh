@@ -27,8 +27,9 @@ class RunSplitter {
     __syncthreads();
     const u32 later = ballot(lane_id() > warp && starts_[lane_id()] != NONE);
     u32 values = start == NONE ? 0 : count;
-    if (start != NONE && later != 0)
+    if (start != NONE && later != 0) {
       values = values_before(bytes.from(start), width, starts_[lowest_bit(later)] - start, count);
+    }
     if (lane_id() == 0) values_[warp] = values;
     __syncthreads();
     const u64 end = from_lane(inclusive_sum<u64>(values_[lane_id()]), warp);

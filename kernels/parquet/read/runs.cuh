@@ -33,8 +33,9 @@ PLINTH_DEVICE Run read_run(const Cursor& stream, u32 position, u32 width) {
     if (bytes > left) return {0, false, 0, stream.size()};
     return {count, false, bytes == 1 ? stream.byte(position) : stream.bits(position, 0, 8 * bytes), position + bytes};
   }
-  if (u64{count} * width > left)
+  if (u64{count} * width > left) {
     return {static_cast<u32>(lesser(u64{left} * 8 / width, MOST)), true, position, stream.size()};
+  }
   return {static_cast<u32>(lesser(u64{count} * 8, MOST)), true, position, position + count * width};
 }
 

@@ -19,8 +19,9 @@ PLINTH_DEVICE u64 measure(const TileReader& tile) {
   if (!tile.has_runs()) return starts[tile.index(count)] - starts[tile.index(0)] - tile.plain.length_bytes * count;
   u64 bytes = 0;
 #pragma unroll 4
-  for (u32 rank = lane_id(); rank < count; rank += WARP_SIZE)
+  for (u32 rank = lane_id(); rank < count; rank += WARP_SIZE) {
     bytes += prefixed_extent(tile.plain, tile.index(rank)).size;
+  }
   return warp_sum(bytes);
 }
 
@@ -79,8 +80,9 @@ PLINTH_DEVICE void write_offsets(const TileReader& tile, const Offset* start, Of
   const Output<Offset> window = offsets.from(tile.rows.window);
   if (tile.is_full()) {
 #pragma unroll
-    for (u32 word = 0; word < TILE_WORDS; ++word)
+    for (u32 word = 0; word < TILE_WORDS; ++word) {
       window[u64{lane_id()} + word * 32] = base + start[lane_id() + word * 32];
+    }
   } else {
     for (u32 word = tile.rows.begin / 32; word * 32 < tile.rows.end; ++word) {
       const u32 rank = tile.slot(word).rank, row = word * 32 + lane_id();

@@ -143,8 +143,9 @@ PLINTH_KERNEL(write_number_values, TiledJobs<NumberingJob>, WRITE_THREADS) {
   with_tile(args, warp_in_grid(), [](const NumberingJob& job, u64 tile) {
     for_each_value(job, tile, [&](u64 slot, u32 index) {
       u32 number = job.tile_firsts[index / DICTIONARY_TILE] + __popc(job.firsts[index / 32] & low_bits(index % 32));
-      for (u32 word = index / DICTIONARY_TILE * TILE_WORDS; word < index / 32; ++word)
+      for (u32 word = index / DICTIONARY_TILE * TILE_WORDS; word < index / 32; ++word) {
         number += __popc(job.firsts[word]);
+      }
       const Extent range = plain_range(job.values, index);
       job.table[slot] = number;
       job.sources[number] = range.start;
