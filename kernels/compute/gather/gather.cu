@@ -150,8 +150,9 @@ PLINTH_KERNEL(measure_sequences, SequenceArgs, GATHER_THREADS) {
 }
 
 // Work:    one warp a tile, and one more a slice. The narrow kernel is for inputs and outputs under 2 GiB.
+//          Scattered strings are copied sooner with more registers than with more resident blocks.
 // Writes:  args.new_offsets and args.new_bytes.
-PLINTH_KERNEL(take_narrow_strings, SequenceArgs, GATHER_THREADS) { take_strings<u32>(args); }
+PLINTH_RESIDENT_KERNEL(take_narrow_strings, SequenceArgs, GATHER_THREADS, 4) { take_strings<u32>(args); }
 PLINTH_KERNEL(take_wide_strings, SequenceArgs, GATHER_THREADS) { take_strings<u64>(args); }
 
 // Work:    one warp a tile, and one more a slice.
