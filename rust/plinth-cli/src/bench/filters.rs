@@ -24,7 +24,7 @@ const CONDITIONS: [(&str, &str); 6] = [
 
 pub(super) fn run(session: &mut Session<'_>) -> Result<()> {
     let stream = session.stream.clone();
-    for name in &session.options.cases {
+    for name in session.options.named_cases()? {
         let path = session.options.parquet_file(name);
         for (case, condition) in CONDITIONS {
             let condition: Expr = condition.parse()?;

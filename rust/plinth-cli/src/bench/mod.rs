@@ -70,6 +70,11 @@ impl Bench {
         self.cases.is_empty() || self.cases.iter().any(|case| row.starts_with(case))
     }
 
+    /// For a suite whose cases are files, so that there is no list of all.
+    fn named_cases(&self) -> Result<&[String]> {
+        if self.cases.is_empty() { Err(invalid("name at least one case").into()) } else { Ok(&self.cases) }
+    }
+
     fn check_cases(&self, is_known: impl Fn(&str) -> bool) -> Result<()> {
         match self.cases.iter().find(|case| !is_known(case.as_str())) {
             Some(case) => Err(invalid(format_args!("there is no case {case:?}")).into()),

@@ -7,7 +7,7 @@ use plinth::{Batch, Device, Scan, Source, Stream};
 
 use super::Session;
 use super::common::{batches_of, cpu_stream, timed, whole_file};
-use crate::failure::{Result, invalid};
+use crate::failure::Result;
 use crate::{files, host};
 
 /// The columns of TPC-H's sixth query.
@@ -18,10 +18,7 @@ const COMPARED_ROWS: u64 = 1 << 20;
 const COMPARING_THREADS: usize = 16;
 
 pub(super) fn run(session: &mut Session<'_>) -> Result<()> {
-    if session.options.cases.is_empty() {
-        return Err(invalid("name at least one case").into());
-    }
-    session.options.cases.iter().try_for_each(|case| match case.as_str() {
+    session.options.named_cases()?.iter().try_for_each(|case| match case.as_str() {
         "q6" => time_both_ways(session, case, Input::new(session, "snappy", Some(&Q6_COLUMNS))),
         "limited" => time_limited(session, &Input::new(session, "snappy", None)),
         "cpu" => time_cpu(session, &Input::new(session, "snappy", None)),
