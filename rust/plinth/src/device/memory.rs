@@ -54,8 +54,8 @@ impl GpuMemory {
     /// Memory for use on `queue`. The caller must mark it as written there, since earlier work there may still use it.
     pub fn allocate(self: &Arc<Self>, queue: &Queue, len: u64, account: Option<u64>) -> Result<Region> {
         if len == 0 {
-            // SAFETY: there are no bytes.
-            return Ok(unsafe { Region::owned_by(0, 0, ()) });
+            // SAFETY: there are no bytes, so dropping it need not wait for the work that names it.
+            return Ok(unsafe { Region::new(0, 0, drop) });
         }
         let (address, charge) = self.meter.charge(len, account, || match &self.arena {
             Some(arena) => arena.allocate(queue, len),

@@ -8,6 +8,7 @@ mod lost;
 mod shortage;
 mod simulator;
 mod spills;
+mod waits;
 
 #[allow(dead_code, reason = "the library's tests use the rest")]
 #[path = "../library/files.rs"]
