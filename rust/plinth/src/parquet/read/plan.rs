@@ -11,6 +11,7 @@ use super::directory::{Directory, Part};
 use super::project::Projection;
 use super::rows::RowRanges;
 use crate::ParquetFile;
+use crate::parquet::format::bodies::Packing;
 use crate::parquet::format::footer::Chunk;
 use crate::{Error, Result, Schema};
 
@@ -146,6 +147,11 @@ impl<'a> ChunkPlan<'a> {
     /// The bytes of all the parts.
     pub fn stored_bytes(&self) -> u64 {
         self.parts.iter().map(|part| part.bytes.end - part.bytes.start).sum()
+    }
+
+    /// What all the chunk's pages decompress to, or 0 if they are not compressed.
+    pub fn decompressed_bytes(&self) -> u64 {
+        Packing::of(self.chunk.codec).map_or(0, |_| self.chunk.uncompressed_bytes)
     }
 
     /// Whether the chunk is fetched whole, with no directory. Only then are the parts sure to hold `chunk.values`, and

@@ -37,8 +37,7 @@ impl<'a> ColumnPlan<'a> {
 
     /// The scratch that the pages of its whole chunks are decompressed into.
     pub fn decompressed_bytes(&self) -> u64 {
-        let compressed = self.chunks.iter().filter(|chunk| chunk.packing.is_some());
-        compressed.map(|chunk| chunk.plan.chunk.uncompressed_bytes).fold(0, u64::saturating_add)
+        self.chunks.iter().map(|chunk| chunk.plan.decompressed_bytes()).fold(0, u64::saturating_add)
     }
 
     /// An estimate, for whole chunks.

@@ -13,9 +13,9 @@ use crate::{Buffer, HostBuffer, Result, Stream};
 /// The caller's source is asked for this many pinned blocks at once, so that its threads can share them.
 const BLOCKS_A_CALL: usize = 16;
 
-/// Chunks that the transfer threads read arrive in *instalments* of about this many bytes, so that the first can be
-/// decompressed while the others travel. Unit tests have many of them in a small file.
-pub(super) const INSTALMENT_BYTES: u64 = if cfg!(test) { 1000 } else { 64 << 20 };
+/// Chunks that the transfer threads read arrive in *instalments*, so that the first can be decompressed while the others
+/// travel. One has at least this many bytes to decompress, which fill the card. Unit tests have many in a small file.
+pub(super) const INSTALMENT_BYTES: u64 = if cfg!(test) { 1000 } else { 256 << 20 };
 
 /// Chunks that are on their way to the device.
 pub(super) struct Fetch {
@@ -48,7 +48,7 @@ impl Fetch {
     pub fn start(session: &Session, stream: &Stream, plans: &[&ChunkPlan<'_>]) -> Result<Self> {
         session.metrics().bytes_read += plans.iter().map(|plan| plan.stored_bytes()).sum::<u64>();
         let mut chunks = Vec::with_capacity(plans.len());
-        for plans in instalments(plans) {
+        for plans in instalments(plans, stream.device().memory().readers.count()) {
             let arrival = Arc::<Arrival>::default();
             chunks.extend(queue(session, stream, plans, &arrival)?.into_iter().map(|it| (it, arrival.clone())));
         }
@@ -68,14 +68,17 @@ impl Fetch {
 }
 
 /// Cuts some chunks into even runs. Each has a buffer of its own, or else reading the first would hold up the copies
-/// into the others.
-fn instalments<'a, 'b>(plans: &'a [&'b ChunkPlan<'b>]) -> impl Iterator<Item = &'a [&'b ChunkPlan<'b>]> {
-    let staged_bytes = |plan: &&ChunkPlan<'_>| if is_staged(plan) { plan.stored_bytes() } else { 0 };
-    let total: u64 = plans.iter().map(staged_bytes).sum();
-    let (size, mut end) = (total / (total / INSTALMENT_BYTES).max(1) + 1, 0);
+/// into the others. Where `readers` share the device there is one, since their work overlaps anyway.
+fn instalments<'a, 'b>(plans: &'a [&'b ChunkPlan<'b>], readers: u64) -> impl Iterator<Item = &'a [&'b ChunkPlan<'b>]> {
+    let weight = move |plan: &&ChunkPlan<'_>| match readers <= 1 && is_staged(plan) && plan.is_whole() {
+        true => u128::from(plan.decompressed_bytes()),
+        false => 0,
+    };
+    let total: u128 = plans.iter().map(weight).sum();
+    let (size, mut end) = (total / (total / u128::from(INSTALMENT_BYTES)).max(1) + 1, 0);
     plans.chunk_by(move |plan, _| {
         let start = end;
-        end += staged_bytes(plan);
+        end += weight(plan);
         start / size == end / size
     })
 }

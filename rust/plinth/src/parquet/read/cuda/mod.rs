@@ -64,7 +64,7 @@ fn read_waves(
     rows: u64,
 ) -> Result<Vec<Vec<Column>>> {
     let Some(last) = waves.len().checked_sub(1) else { return Ok(Vec::new()) };
-    let turns = Turns::new(waves.iter().map(|wave| wave.iter().map(ColumnPlan::decompressed_bytes).sum()));
+    let turns = Turns::new(waves.iter().map(|wave| unpaced_scratch(wave)));
     let decode = |stream: &Stream, wave: usize, fetch: Fetch| {
         decode::decode(session, stream, &waves[wave], fetch, rows, &turns.of(wave))
     };
@@ -82,6 +82,12 @@ fn read_waves(
         let last = decode(stream, last, last_fetch);
         decoders.into_iter().map(Worker::join).chain([last]).collect()
     })
+}
+
+/// The scratch of a wave's chunks that no upload holds back.
+fn unpaced_scratch(wave: &[ColumnPlan<'_>]) -> u64 {
+    let unpaced = chunks_of(wave).into_iter().filter(|plan| !fetch::is_staged(plan));
+    unpaced.map(ChunkPlan::decompressed_bytes).fold(0, u64::saturating_add)
 }
 
 fn chunks_of<'a>(wave: &'a [ColumnPlan<'a>]) -> Vec<&'a ChunkPlan<'a>> {

@@ -18,7 +18,7 @@ fn gpu_stream() -> Option<Stream> {
 fn the_table_is_whole() -> Result<()> {
     let Some(stream) = gpu_stream() else { return Ok(()) };
     let leveled = [Compression::BROTLI(<_>::default()), Compression::ZSTD(<_>::default())];
-    for codec in [Compression::UNCOMPRESSED, Compression::SNAPPY].into_iter().chain(leveled) {
+    for codec in [Compression::LZ4_RAW, Compression::SNAPPY].into_iter().chain(leveled) {
         let file = write(&table(), small_pages().set_compression(codec));
         assert!(file.len() > 5 * super::fetch::INSTALMENT_BYTES as usize);
         assert_eq!(read_on(&stream, scan(&file, Split::All)?)?, table(), "{codec}");

@@ -1,6 +1,7 @@
 //! Bounding the scratch of the waves that are decoded at once.
 //!
-//! A large wave fills the card alone, so starting later ones beside it would only add their scratch to its own.
+//! A large wave fills the card alone, so starting later ones beside it would only add their scratch to its own. An
+//! upload spreads the waves out by itself, and holding them back further would leave the card idle between them.
 
 use std::sync::Once;
 

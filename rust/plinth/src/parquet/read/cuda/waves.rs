@@ -1,5 +1,7 @@
 //! Dealing a batch's columns into waves, so that little decoding is left when the last byte has gone up.
 
+use std::cmp::Reverse;
+
 use super::columns::ColumnPlan;
 
 /// The share of the bytes that each wave aims for, from the last backwards; the first takes the rest. With the stream
@@ -23,6 +25,8 @@ pub(super) fn deal(mut columns: Vec<ColumnPlan<'_>>, readers: u64, prefetched: u
         let wave = take_last(&mut columns, (total * share).max(LEAST_WAVE_BYTES) as u64);
         waves.push(wave);
     }
+    // The card has nothing to do until the first instalment is there, so that is the one with the most to decompress.
+    columns.sort_by_cached_key(|column| Reverse(column.decompressed_bytes() / column.stored_bytes().max(1)));
     waves.push(columns);
     waves.into_iter().rev().filter(|wave| !wave.is_empty()).collect()
 }
