@@ -33,7 +33,7 @@ def test_rust(full: bool) -> None:
     test = ["cargo", "test", "--release", "--workspace"]
     # The simulator sees the bounds of a buffer only in checking mode, and the arena's use of streams only outside it.
     run(*test, env=build.simulator_environment() | CASES | {"PLINTH_TEST_CHECKING": "1"})
-    in_arena = [] if full else ["memory::", "plans::", "read::"]
+    in_arena = [] if full else ["memory::", "plans::", "read::", "group::the_totals_of_many"]
     run(*test, "--test=library", "--", *in_arena, env=build.simulator_environment() | CASES)
     if full:  # the simulator would take many minutes over these
         run(*test, "--test=codecs", "--", "cpu::huge_chunk", env={"PLINTH_TEST_FULL": "1"})
