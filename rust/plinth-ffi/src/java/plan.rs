@@ -80,7 +80,7 @@ pub fn deliver(env: EnvUnowned, this: JObject, mailbox: u64, rows: JObject, cons
 pub fn deliver_block(env: EnvUnowned, this: JObject, mailbox: u64, stash: JObject, details: JByteArray) {
     boundary(env, this, |call| {
         let block = match call.optional(&stash)? {
-            Some(stash) => Block::Stashed(stash, call.request(&details, read_partitions)?),
+            Some(stash) => Block::Stashed(stash, call.request(&details, read_range)?),
             None => Block::Packed(call.env.convert_byte_array(&details).map_err(internal)?),
         };
         handles::get::<Mailbox>(mailbox).map(|mailbox| mailbox.lock().block = Some(block))
@@ -97,23 +97,30 @@ pub fn stash_new(env: EnvUnowned, this: JObject, stream: JObject, first_turn: i3
 #[jni_mangle("dev.plinth.Native")]
 pub fn stash_describe(env: EnvUnowned, this: JObject, stash: JObject) -> jbyteArray {
     boundary(env, this, |call| {
-        let stash = call.get::<Stash>(&stash)?;
-        let (rows, bytes): (Vec<u64>, Vec<u64>) = stash.sizes().into_iter().unzip();
-        call.reply(|out| out.put((stash.parts() as u64, (rows.as_slice(), bytes.as_slice()))))
+        let (rows, bytes): (Vec<u64>, Vec<u64>) = call.get::<Stash>(&stash)?.sizes().into_iter().unzip();
+        call.reply(|out| out.put((rows.as_slice(), bytes.as_slice())))
     })
 }
 
 #[jni_mangle("dev.plinth.Native")]
-pub fn stash_pack(env: EnvUnowned, this: JObject, stash: JObject, part: i32, partitions: JByteArray) -> jbyteArray {
+pub fn stash_rounds(env: EnvUnowned, this: JObject, stash: JObject, partitions: JByteArray) -> jbyteArray {
     boundary(env, this, |call| {
-        let packed =
-            call.get::<Stash>(&stash)?.pack(unsigned(part, "part")?, call.request(&partitions, read_partitions)?)?;
-        call.reply(|out| out.put(Vec::from_iter(packed.iter().map(|bytes| Bytes(bytes))).as_slice()))
+        let rounds = call.get::<Stash>(&stash)?.rounds(call.request(&partitions, read_range)?);
+        call.reply(|out| out.put(Vec::from_iter(rounds.iter().map(|it| (it.start as u64, it.end as u64))).as_slice()))
     })
 }
 
-fn read_partitions(from: &mut Reader) -> Result<Range<u32>> {
-    Ok(from.number("first partition")?..from.number("end of the partitions")?)
+#[jni_mangle("dev.plinth.Native")]
+pub fn stash_pack(env: EnvUnowned, this: JObject, stash: JObject, pieces: JByteArray) -> jbyteArray {
+    boundary(env, this, |call| {
+        let packed = call.get::<Stash>(&stash)?.pack(call.request(&pieces, read_range)?)?;
+        let pieces = Vec::from_iter(packed.iter().map(|(partition, bytes)| (u64::from(*partition), Bytes(bytes))));
+        call.reply(|out| out.put(pieces.as_slice()))
+    })
+}
+
+fn read_range<T: TryFrom<i64>>(from: &mut Reader) -> Result<Range<T>> {
+    Ok(from.number("start of a range")?..from.number("end of a range")?)
 }
 
 #[jni_mangle("dev.plinth.Native")]

@@ -3,36 +3,45 @@
 use std::fmt::{self, Debug};
 use std::iter;
 use std::ops::Range;
-use std::sync::Arc;
-
-use parking_lot::Mutex;
+use std::sync::{Arc, OnceLock};
 
 use super::chain::{later, nothing};
 use super::input::{Given, Inputs};
 use super::intake::Intake;
 use super::partition::{DEAL_BYTES, Dealer, Partitioning};
-use super::pieces::{Piece, Queue};
+use super::pieces::{Piece, Queue, ends_of_pieces};
 use super::plan::{Node, Operator, Plan};
 use super::sort::{Order, SortKey};
 use super::task::Task;
 use crate::compute::{Pieces, unpacked_bytes};
 use crate::error::error;
-use crate::{Batch, Canceller, Result, Schema, Stream};
+use crate::{Batch, Canceller, Error, Result, Schema, Stream};
 
-/// The most bytes that are dealt at once, which bounds the scratch and the host memory that packing them takes.
+/// The most bytes that are dealt at once, which bounds the scratch that it takes.
 const MOST_PART_BYTES: u64 = 256 << 20;
+/// The most bytes that are packed at once. The host's allocator and caches then use the same memory again and again.
+const MOST_ROUND_BYTES: u64 = 16 << 20;
+/// A larger partition is cut up, since an engine may have to hold a piece's packed bytes in its heap several times.
+const MOST_PIECE_BYTES: u64 = 4 << 20;
 /// Packing takes this many times some rows' bytes.
 const PACKING_COPIES: u64 = 5;
 
 /// The rows that one run of a [`Plan::exchange`] has dealt. They stay on the device unless they spill. Clones share
 /// them.
 ///
-/// They are in *parts*, each of which has some rows of every partition.
+/// They are in *pieces*, each of which has some rows of one partition. Those are numbered in the order of the partitions.
 #[derive(Clone)]
 pub struct Stash {
     spill_stream: Stream,
     first_turn: u32,
-    parts: Arc<Mutex<Vec<Vec<Piece>>>>,
+    dealt: Arc<OnceLock<Dealt>>,
+}
+
+struct Dealt {
+    /// Each with its partition, in their order. None is empty.
+    pieces: Vec<(u32, Piece)>,
+    partitions: u32,
+    round_bytes: u64,
 }
 
 /// Some rows for an [`Input::blocks`](crate::Input::blocks).
@@ -49,42 +58,61 @@ impl Stream {
     /// An empty stash, which uses this stream to spill and to pack. Many may share one. Rows that take turns start
     /// `first_turn` partitions further on in it.
     pub fn stash(&self, first_turn: u32) -> Stash {
-        Stash { spill_stream: self.clone(), first_turn, parts: Arc::default() }
+        Stash { spill_stream: self.clone(), first_turn, dealt: Arc::default() }
     }
 }
 
 impl Stash {
-    /// The rows of each partition, and about their bytes. There are none until it has some rows.
+    /// The rows of each partition, and about their bytes. There are none until it has been filled.
     pub fn sizes(&self) -> Vec<(u64, u64)> {
-        let parts = self.parts.lock();
-        let size = |place: usize| {
-            parts.iter().fold((0, 0), |(rows, bytes), part| (rows + part[place].rows, bytes + part[place].bytes()))
-        };
-        (0..parts.first().map_or(0, Vec::len)).map(size).collect()
+        let mut sizes = vec![(0, 0); self.dealt.get().map_or(0, |dealt| dealt.partitions as usize)];
+        for (partition, piece) in self.pieces() {
+            let (rows, bytes) = &mut sizes[*partition as usize];
+            (*rows, *bytes) = (*rows + piece.rows, *bytes + piece.bytes());
+        }
+        sizes
     }
 
-    /// How many parts it has.
-    pub fn parts(&self) -> usize {
-        self.parts.lock().len()
+    /// The pieces of some partitions, in runs that are each as many as should be packed at once.
+    pub fn rounds(&self, partitions: Range<u32>) -> Vec<Range<usize>> {
+        let Some(Dealt { pieces, round_bytes, .. }) = self.dealt.get() else { return Vec::new() };
+        let (mut rounds, mut total) = (Vec::<Range<usize>>::new(), 0);
+        for place in self.places_of(partitions) {
+            let bytes = pieces[place].1.bytes();
+            match rounds.last_mut().filter(|_| total + bytes <= *round_bytes) {
+                Some(round) => (round.end, total) = (place + 1, total + bytes),
+                None => {
+                    rounds.push(place..place + 1);
+                    total = bytes;
+                }
+            }
+        }
+        rounds
     }
 
-    /// The packed bytes of each of some partitions of a part, as [`Stream::unpack`] takes them.
-    pub fn pack(&self, part: usize, partitions: Range<u32>) -> Result<Vec<Vec<u8>>> {
-        let pieces = self.pieces(part, partitions)?;
+    /// The partition of each of some pieces, and its packed bytes, as [`Stream::unpack`] takes them.
+    pub fn pack(&self, pieces: Range<usize>) -> Result<Vec<(u32, Vec<u8>)>> {
+        let found = self.pieces().get(pieces.clone());
+        let found = found.ok_or_else(|| error!(InvalidArgument, "the stash has no pieces {pieces:?}"))?;
+        let (partitions, pieces): (Vec<u32>, Vec<Piece>) = found.iter().cloned().unzip();
         let bytes = PACKING_COPIES * pieces.iter().map(Piece::bytes).sum::<u64>();
-        self.spill_stream.with_memory(bytes, &[], &Canceller::new(), |stream| Piece::pack(stream, &pieces))
+        let packed = self.spill_stream.with_memory(bytes, &[], &Canceller::new(), |it| Piece::pack(it, &pieces))?;
+        Ok(partitions.into_iter().zip(packed).collect())
     }
 
-    fn pieces(&self, part: usize, partitions: Range<u32>) -> Result<Vec<Piece>> {
-        let parts = self.parts.lock();
-        let part = parts.get(part).ok_or_else(|| error!(InvalidArgument, "the stash has no part {part}"))?;
-        Ok(part.iter().take(partitions.end as usize).skip(partitions.start as usize).cloned().collect())
+    fn pieces(&self) -> &[(u32, Piece)] {
+        self.dealt.get().map_or(&[], |dealt| &dealt.pieces)
+    }
+
+    fn places_of(&self, partitions: Range<u32>) -> Range<usize> {
+        let first_of = |wanted| self.pieces().partition_point(|(partition, _)| *partition < wanted);
+        first_of(partitions.start)..first_of(partitions.end.max(partitions.start))
     }
 }
 
 impl Debug for Stash {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "Stash({} parts)", self.parts())
+        write!(out, "Stash({} pieces)", self.pieces().len())
     }
 }
 
@@ -128,15 +156,21 @@ enum Rule {
 
 impl Node for Exchange {
     fn start(&self, task: &Arc<Task>, mut children: Vec<Operator>, inputs: &mut Inputs) -> Result<Operator> {
+        let is_usable = |it: &Stash| it.dealt.get().is_none() && it.spill_stream.device().is(task.stream.device());
         let stash = match inputs.take()? {
-            Given::Stash(stash) if stash.parts() == 0 && stash.spill_stream.device().is(task.stream.device()) => stash,
-            _ => return Err(error!(InvalidArgument, "an exchange needs an empty stash of its device")),
+            Given::Stash(stash) if is_usable(&stash) => stash,
+            _ => return Err(unusable_stash()),
         };
         let (node, task, rows) = (self.clone(), task.clone(), Intake::new(children.remove(0)));
         Ok(later(move || {
-            fill(&task, &stash, &*node.rule.dealer(&task, children.pop())?, &node.kept, rows).map(|()| nothing())
+            let dealt = deal(&task, &stash, &*node.rule.dealer(&task, children.pop())?, &node.kept, rows)?;
+            stash.dealt.set(dealt).map(|()| nothing()).map_err(|_| unusable_stash())
         }))
     }
+}
+
+fn unusable_stash() -> Error {
+    error!(InvalidArgument, "an exchange needs an empty stash of its device")
 }
 
 impl Rule {
@@ -156,34 +190,46 @@ impl Rule {
     }
 }
 
-fn fill(task: &Task, stash: &Stash, dealer: &Dealer, kept: &[usize], mut rows: Intake) -> Result<()> {
-    let mut dealt = u64::from(stash.first_turn);
+fn deal(task: &Task, stash: &Stash, dealer: &Dealer, kept: &[usize], mut rows: Intake) -> Result<Dealt> {
+    let (mut pieces, mut round_bytes, mut turn) = (Vec::new(), MOST_ROUND_BYTES, u64::from(stash.first_turn));
     while let Some(mut rest) = rows.next_coalesced(task)? {
         let most = (task.share() / 4 / PACKING_COPIES).min(MOST_PART_BYTES);
+        round_bytes = round_bytes.min(most);
         let mut first = rest.split_first(((most as f64 / rest.row_bytes.max(1.0)) as u64).max(1));
         rows.give_back(vec![rest]);
         while !first.is_empty() {
             let part = first.take_part(task, first.row_bytes + DEAL_BYTES, 0, None, |stream, batch| {
-                let pieces = match dealer.count {
+                let partitions = match dealer.count {
                     1 => Pieces { batch: stream.concat_batches(&[batch.pick(kept)])?, ends: vec![batch.rows()] },
-                    count => stream.deal(&batch.pick(kept), &dealer.partitions_of(stream, batch, dealt)?, count)?,
+                    count => stream.deal(&batch.pick(kept), &dealer.partitions_of(stream, batch, turn)?, count)?,
                 };
-                Ok(Piece::all_of(&stash.spill_stream, pieces))
+                Ok(cut_up(&stash.spill_stream, partitions))
             })?;
-            dealt += part.iter().map(|piece| piece.rows).sum::<u64>();
-            stash.parts.lock().push(part);
+            turn += part.iter().map(|(_, piece)| piece.rows).sum::<u64>();
+            pieces.extend(part);
         }
     }
-    Ok(())
+    pieces.sort_by_key(|(partition, _)| *partition);
+    Ok(Dealt { pieces, partitions: dealer.count, round_bytes })
+}
+
+/// The pieces of a batch's partitions, each with the number of its own.
+fn cut_up(spill_stream: &Stream, partitions: Pieces) -> Vec<(u32, Piece)> {
+    let row_bytes = partitions.batch.row_bytes();
+    let ends_of = |(number, rows)| ends_of_pieces(row_bytes, rows, MOST_PIECE_BYTES).map(move |end| (number, end));
+    let (numbers, ends): (Vec<u32>, Vec<u64>) = (0..).zip(partitions.rows()).flat_map(ends_of).unzip();
+    numbers.into_iter().zip(Piece::all_of(spill_stream, Pieces { ends, ..partitions })).collect()
 }
 
 pub(super) type Blocks = Box<dyn FnMut() -> Result<Option<Block>> + Send>;
 
 /// The rows of some blocks, joined up into batches that suit the task.
 pub(super) fn read(task: Arc<Task>, schema: Schema, mut next: Blocks) -> Operator {
-    let (mut pieces, mut has_ended) = (Queue::default(), false);
+    // New memory for each batch's bytes would cost more in page faults than copying them does.
+    let (mut pieces, mut packed, mut has_ended) = (Queue::default(), Vec::new(), false);
     Box::new(move || {
-        let (most, mut packed, mut unpacked) = ((task.share() / 8).min(2 * MOST_PART_BYTES), Vec::new(), 0u64);
+        let (most, mut unpacked) = ((task.share() / 8).min(2 * MOST_PART_BYTES), 0u64);
+        packed.clear();
         while !has_ended
             && (pieces.is_empty() && packed.is_empty()
                 || pieces.bytes() < most && unpacked < most && packed.len() < (most / 8) as usize)
@@ -198,13 +244,12 @@ pub(super) fn read(task: Arc<Task>, schema: Schema, mut next: Blocks) -> Operato
                     return Err(error!(InvalidArgument, "a stash is of another device"));
                 }
                 Some(Block::Stashed(stash, partitions)) => {
-                    for part in 0..stash.parts() {
-                        stash.pieces(part, partitions.clone())?.into_iter().for_each(|piece| pieces.push(piece));
-                    }
+                    stash.pieces()[stash.places_of(partitions)].iter().for_each(|(_, it)| pieces.push(it.clone()));
                 }
             }
         }
         if packed.is_empty() {
+            packed.shrink_to_fit();
             return pieces.take(&task, most);
         }
         let bytes = unpacked.saturating_mul(2).saturating_add(packed.len() as u64);

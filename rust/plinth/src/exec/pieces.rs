@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 use std::mem;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::plan::Operator;
@@ -46,7 +47,7 @@ impl Piece {
     /// The packed bytes of each of some pieces.
     pub fn pack(stream: &Stream, pieces: &[Self]) -> Result<Vec<Vec<u8>>> {
         let (mut all, mut places, mut resident) = (vec![Vec::new(); pieces.len()], Vec::new(), Vec::new());
-        for (place, piece) in pieces.iter().enumerate().filter(|(_, piece)| piece.rows > 0) {
+        for (place, piece) in pieces.iter().enumerate() {
             if let Some(batch) = piece.fetch(&mut all[place])? {
                 places.push(place);
                 resident.push(batch);
@@ -74,6 +75,12 @@ impl Piece {
     }
 }
 
+/// Where to cut some rows of a batch into pieces of about `bytes`.
+pub(super) fn ends_of_pieces(row_bytes: f64, rows: Range<u64>, bytes: u64) -> impl Iterator<Item = u64> {
+    let each = ((bytes as f64 / row_bytes.max(1.0)) as u64).max(1);
+    rows.clone().step_by(each as usize).map(move |start| rows.end.min(start.saturating_add(each)))
+}
+
 /// Pieces in order.
 #[derive(Clone, Default)]
 pub(super) struct Queue {
@@ -86,8 +93,7 @@ impl Queue {
     pub fn of(task: &Task, mut input: Operator, bytes: u64) -> Result<Self> {
         let mut queue = Self::default();
         while let Some(batch) = input()? {
-            let (rows, each) = (batch.rows(), ((bytes as f64 / batch.row_bytes().max(1.0)) as u64).max(1));
-            let ends = (1..=rows.div_ceil(each)).map(|piece| rows.min(piece.saturating_mul(each))).collect();
+            let ends = ends_of_pieces(batch.row_bytes(), 0..batch.rows(), bytes).collect();
             Piece::all_of(&task.stream, Pieces { batch, ends }).into_iter().for_each(|piece| queue.push(piece));
         }
         Ok(queue)

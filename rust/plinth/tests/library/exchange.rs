@@ -2,12 +2,16 @@
 
 use std::ops::Range;
 
-use plinth::{Batch, Block, Device, ErrorKind, Input, Partitioning, Plan, Result, Schema, Stash, Stream, col};
+use plinth::{Batch, Block, Device, ErrorKind, Input, Partitioning, Plan, Result, Schema, SortKey, Stash, Stream, col};
 use rand::prelude::*;
 
 use crate::files::every_type;
 use crate::rows::{Maker, records_of};
 use crate::support::*;
+
+fn numbered(stream: &Stream, rows: impl IntoIterator<Item = i64>) -> Batch {
+    Batch::from_columns([("row", longs(stream, rows))]).unwrap()
+}
 
 fn fill(stream: &Stream, stash: &Stash, batches: &[Batch], by: &Partitioning) -> Result<Vec<Batch>> {
     let rows = Input::batches(Vec::from_iter(batches.iter().cloned().map(Ok)));
@@ -20,7 +24,8 @@ fn read_blocks(stream: &Stream, schema: &Schema, blocks: Vec<Block>) -> Result<V
 }
 
 fn packed(stash: &Stash, partitions: Range<u32>) -> Vec<Block> {
-    Vec::from_iter((0..stash.parts()).map(|part| Block::Packed(stash.pack(part, partitions.clone()).unwrap().concat())))
+    let pieces = stash.rounds(partitions).into_iter().flat_map(|round| stash.pack(round).unwrap());
+    pieces.map(|(_, bytes)| Block::Packed(bytes)).collect()
 }
 
 #[test]
@@ -44,6 +49,22 @@ fn each_partition_comes_back_in_order_from_the_device_or_packed() {
 }
 
 #[test]
+fn a_large_partition_is_packed_a_few_small_pieces_at_a_time() {
+    const ROWS: i64 = 2_200_000;
+    let (stream, by) = (cpu(), Partitioning::range(&[SortKey::ascending(col("row"))], &numbered(&cpu(), [-1, 9])));
+    let (batch, stash) = ([numbered(&stream, 0..ROWS)], stream.stash(0));
+    fill(&stream, &stash, &batch, &by).unwrap();
+    assert_eq!(stash.sizes().iter().map(|size| size.0).collect::<Vec<_>>(), [0, 10, ROWS as u64 - 10]);
+    assert!(stash.rounds(0..1).is_empty());
+    let rounds = Vec::from_iter(stash.rounds(0..3).into_iter().map(|round| stash.pack(round).unwrap()));
+    let partitions = Vec::from_iter(rounds.iter().map(|round| Vec::from_iter(round.iter().map(|piece| piece.0))));
+    assert_eq!(partitions, [vec![1, 2, 2, 2], vec![2, 2]]);
+    let found = read_blocks(&stream, batch[0].schema(), packed(&stash, 0..3)).unwrap();
+    let bytes = |batches| stream.to_vec(stream.pack(&[stream.concat_batches(batches)?])?.bytes());
+    assert!(bytes(&found).unwrap() == bytes(&batch).unwrap());
+}
+
+#[test]
 fn stashes_of_four_times_the_limit_spill_and_are_freed() {
     const LIMIT: u64 = 1 << 20;
     let table = every_type(&mut StdRng::seed_from_u64(1), 200);
@@ -64,11 +85,11 @@ fn stashes_of_four_times_the_limit_spill_and_are_freed() {
 #[test]
 fn a_used_stash_and_damaged_bytes_are_refused() {
     for stream in streams() {
-        let (batch, stash) = ([Batch::from_columns([("a", longs(&stream, 0..50))]).unwrap()], stream.stash(0));
+        let (batch, stash) = ([numbered(&stream, 0..50)], stream.stash(0));
         fill(&stream, &stash, &batch, &Partitioning::round_robin(2, 0)).unwrap();
         assert!(refusal(fill(&stream, &stash, &batch, &Partitioning::round_robin(2, 0))).contains("an empty stash"));
-        assert!(refusal(stash.pack(1, 0..2)).contains("no part 1"));
-        let cut_short = Block::Packed(stash.pack(0, 0..1).unwrap()[0][..20].to_vec());
+        assert!(refusal(stash.pack(1..3)).contains("no pieces 1..3"));
+        let cut_short = Block::Packed(stash.pack(0..1).unwrap()[0].1[..20].to_vec());
         assert_eq!(kind_of(read_blocks(&stream, batch[0].schema(), vec![cut_short])), ErrorKind::CorruptInput);
     }
 }
@@ -77,7 +98,7 @@ fn a_used_stash_and_damaged_bytes_are_refused() {
 fn a_smaller_share_of_the_device_spills_what_is_idle_and_refuses_nothing() {
     for stream in streams() {
         let (stash, device) = (stream.stash(0), stream.device());
-        let rows = || [Batch::from_columns([("row", longs(&stream, 0..200_000))]).unwrap()];
+        let rows = || [numbered(&stream, 0..200_000)];
         fill(&stream, &stash, &rows(), &Partitioning::round_robin(2, 0)).unwrap();
         assert!(live_bytes(&stream) > 1 << 20);
         device.set_memory_share(1 << 20).unwrap();

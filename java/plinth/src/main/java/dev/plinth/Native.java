@@ -175,7 +175,8 @@ final class Native {
   native void deliverBlock(long mailbox, Handle stashOrNull, byte[] details);
   native long stashNew(Handle stream, int firstTurn);
   native byte[] stashDescribe(Handle stash);
-  native byte[] stashPack(Handle stash, int part, byte[] partitions);
+  native byte[] stashRounds(Handle stash, byte[] partitions);
+  native byte[] stashPack(Handle stash, byte[] pieces);
   native long executionNext(Handle execution);
   native long executionFailedRow(Handle execution);
   native byte[] executionMetrics(Handle execution);

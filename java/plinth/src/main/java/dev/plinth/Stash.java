@@ -1,11 +1,12 @@
 package dev.plinth;
 
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 
 /**
  * The rows that one run of a {@link Plan} has dealt into partitions. They stay on the device unless they spill. They
- * are in <i>parts</i>, each of which has some rows of every partition. {@link DeviceStream#stash} makes an empty one.
+ * are in <i>pieces</i>, each of which has some rows of one partition. {@link DeviceStream#stash} makes an empty one.
  */
 public final class Stash implements Input, AutoCloseable {
   final Handle handle;
@@ -14,7 +15,7 @@ public final class Stash implements Input, AutoCloseable {
     handle = new Handle(id, Stash.class);
   }
 
-  /** What it holds so far in the first {@code count} partitions. */
+  /** What it holds in the first {@code count} partitions. */
   public Sizes sizes(int count) {
     return new Sizes(new WireReader(Native.get().stashDescribe(handle)), count);
   }
@@ -24,9 +25,9 @@ public final class Stash implements Input, AutoCloseable {
     return new Block(handle, range(first, end));
   }
 
-  /** The packed bytes of each of some partitions of a part, for {@link Block#packed}. */
-  public List<byte[]> pack(int part, int first, int end) {
-    return new WireReader(Native.get().stashPack(handle, part, range(first, end))).list(WireReader::bytes);
+  /** The pieces of the same partitions, in order, and in runs that are each as many as should be packed at once. */
+  public List<Round> rounds(int first, int end) {
+    return new WireReader(Native.get().stashRounds(handle, range(first, end))).list(Round::new);
   }
 
   private static byte[] range(int first, int end) {
@@ -39,21 +40,49 @@ public final class Stash implements Input, AutoCloseable {
     handle.close();
   }
 
+  /** Some of a stash's pieces. */
+  public final class Round {
+    private final byte[] pieces;
+
+    private Round(WireReader in) {
+      pieces = range(in.smallNumber(), in.smallNumber());
+    }
+
+    /** Compresses them, and brings them to the heap. */
+    public List<Piece> pack() {
+      return new WireReader(Native.get().stashPack(handle, pieces)).list(Piece::new);
+    }
+  }
+
+  /** Some rows of one partition, packed. */
+  public static final class Piece {
+    private final int partition;
+    private final ByteBuffer bytes;
+
+    private Piece(WireReader in) {
+      partition = in.smallNumber();
+      bytes = in.view();
+    }
+
+    /** The number of its partition. */
+    public int partition() {
+      return partition;
+    }
+
+    /** What {@link Block#packed} takes, in an array that the pieces of its round share. */
+    public ByteBuffer bytes() {
+      return bytes.slice();
+    }
+  }
+
   /** Counts of a stash's rows. */
   public static final class Sizes {
-    private final int parts;
     private final long[] rows;
     private final long[] bytes;
 
     private Sizes(WireReader in, int count) {
-      parts = in.smallNumber();
       rows = Arrays.copyOf(in.numbers(), count);
       bytes = Arrays.copyOf(in.numbers(), count);
-    }
-
-    /** How many parts it has. */
-    public int parts() {
-      return parts;
     }
 
     /** Those of one partition. */

@@ -57,6 +57,16 @@ class ShuffleTest extends Differential {
   }
 
   @Test
+  void aStoredPartitionMayBeManyRecords() {
+    set(Settings.RESIDENT, false);
+    set(PARTITIONS, 2);
+    String rows = "select id, repeat(cast(id as string), 5000) as long_text from mixed distribute by id > 3";
+    Outcome outcome = compare("select id, md5(long_text) from (" + rows + ")");
+    long bytes = outcome.metric(PlinthShuffleExec.class, "dataSize");
+    assertTrue(outcome.metric(PlinthShuffleExec.class, "shuffleRecordsWritten") >= bytes / (4 << 20) && bytes > 16 << 20);
+  }
+
+  @Test
   void turnsAndRangesAreEven() {
     for (String hint : List.of("repartition(4)", "repartition_by_range(4, i64)")) {
       Dataset<Row> rows = spark.sql("select /*+ %s */ id, i64 from mixed".formatted(hint));

@@ -8,17 +8,14 @@ import dev.plinth.Stash;
 import dev.plinth.spark.base.Scala;
 import dev.plinth.spark.exec.DeviceTask;
 import dev.plinth.spark.exec.Feed;
+import java.nio.ByteBuffer;
 import java.util.Iterator;
-import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
-import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.catalyst.expressions.codegen.UnsafeRowWriter;
 import org.apache.spark.util.TaskCompletionListener;
 import scala.Product2;
 import scala.Tuple2;
@@ -66,25 +63,21 @@ final class MapOutput implements AutoCloseable {
     }
   }
 
-  int parts() {
-    return sizes.parts();
-  }
-
   /** The size of each partition. Spark skips one of size 0, so each row counts as at least a byte. */
   long[] bytes() {
     return IntStream.range(0, partitions).mapToLong(each -> Math.max(sizes.rows(each), sizes.bytes(each))).toArray();
   }
 
-  /** A record for each partition that each part has rows of: its number, and a row of its packed bytes. */
+  /** A record for each piece: its partition, and a row of its packed bytes. Only one round is in the heap at a time. */
   Iterator<Product2<Object, InternalRow>> records() {
-    UnsafeProjection toRow = UnsafeProjection.create(new DataType[] {DataTypes.BinaryType});
-    var parts = Scala.iterator(IntStream.range(0, parts()).iterator());
-    return Scala.javaIterator(parts.flatMap(part -> {
-      List<byte[]> packed = stash.pack(part, 0, partitions);
-      var filled =
-          Scala.iterator(IntStream.range(0, partitions).filter(each -> packed.get(each).length > 0).iterator());
-      return filled.<Product2<Object, InternalRow>>map(
-          each -> new Tuple2<>(each, toRow.apply(new GenericInternalRow(new Object[] {packed.get(each)}))));
+    UnsafeRowWriter row = new UnsafeRowWriter(1);
+    var rounds = Scala.iterator(stash.rounds(0, partitions).iterator());
+    var pieces = rounds.<Stash.Piece>flatMap(round -> Scala.iterator(round.pack().iterator()));
+    return Scala.javaIterator(pieces.<Product2<Object, InternalRow>>map(piece -> {
+      ByteBuffer bytes = piece.bytes();
+      row.reset();
+      row.write(0, bytes.array(), bytes.arrayOffset(), bytes.remaining());
+      return new Tuple2<>(piece.partition(), row.getRow());
     }));
   }
 

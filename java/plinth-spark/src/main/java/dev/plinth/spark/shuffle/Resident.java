@@ -1,5 +1,6 @@
 package dev.plinth.spark.shuffle;
 
+import dev.plinth.Stash;
 import java.nio.ByteBuffer;
 import java.util.Iterator;
 import java.util.List;
@@ -16,8 +17,8 @@ import scala.Product2;
 import scala.Tuple2;
 
 /**
- * The map output that this executor keeps on its devices. Another executor fetches one part of some partitions at a
- * time, through Spark's own transport, as a block whose partitions are numbered on from those of the parts before.
+ * The map output that this executor keeps on its devices. Another executor fetches one round of some partitions at a
+ * time, through Spark's own transport, as a block whose partitions are numbered on from those of the rounds before.
  */
 final class Resident {
   /** By shuffle, and then by the id of the map task's attempt. */
@@ -60,22 +61,23 @@ final class Resident {
     OUTPUTS.keySet().forEach(Resident::drop);
   }
 
-  /** The block of a part of the partitions that another block names. */
-  static ShuffleBlockBatchId partOf(ShuffleBlockBatchId whole, int part, int partitions) {
-    int skipped = Math.multiplyExact(part, partitions);
+  /** The block of a round of the partitions that another block names. */
+  static ShuffleBlockBatchId roundOf(ShuffleBlockBatchId whole, int round, int partitions) {
+    int skipped = Math.multiplyExact(round, partitions);
     return new ShuffleBlockBatchId(
         whole.shuffleId(), whole.mapId(), skipped + whole.startReduceId(), skipped + whole.endReduceId());
   }
 
-  /** Such a block, if it is here: how many parts there are, and then its packed bytes. */
+  /** Such a block, if it is here: how many rounds there are, and then its packed bytes. */
   static Optional<ByteBuffer> serve(ShuffleBlockBatchId block) {
     return find(block.shuffleId(), block.mapId()).map(output -> {
-      int part = block.startReduceId() / output.partitions;
-      int skipped = part * output.partitions;
-      List<byte[]> packed = output.stash.pack(part, block.startReduceId() - skipped, block.endReduceId() - skipped);
-      ByteBuffer reply = ByteBuffer.allocate(Integer.BYTES + packed.stream().mapToInt(each -> each.length).sum());
-      reply.putInt(output.parts());
-      packed.forEach(reply::put);
+      int round = block.startReduceId() / output.partitions;
+      int skipped = round * output.partitions;
+      List<Stash.Round> rounds = output.stash.rounds(block.startReduceId() - skipped, block.endReduceId() - skipped);
+      List<Stash.Piece> pieces = rounds.get(round).pack();
+      int length = pieces.stream().mapToInt(piece -> piece.bytes().remaining()).sum();
+      ByteBuffer reply = ByteBuffer.allocate(Integer.BYTES + length).putInt(rounds.size());
+      pieces.forEach(piece -> reply.put(piece.bytes()));
       return reply.flip();
     });
   }

@@ -36,7 +36,7 @@ final class ResidentBlocks implements Input.Blocks {
     final BlockManagerId owner;
     final ShuffleBlockBatchId block;
     long bytes;
-    int nextPart;
+    int nextRound;
 
     Share(BlockManagerId owner, ShuffleBlockBatchId block) {
       this.owner = owner;
@@ -102,8 +102,8 @@ final class ResidentBlocks implements Input.Blocks {
       metrics.incLocalBytesRead(share.bytes);
       return here.get().stash.partitions(block.startReduceId(), block.endReduceId());
     }
-    ByteBuffer reply = fetch(share.owner, Resident.partOf(block, share.nextPart++, partitions));
-    if (reply.getInt() == share.nextPart) {
+    ByteBuffer reply = fetch(share.owner, Resident.roundOf(block, share.nextRound++, partitions));
+    if (reply.getInt() == share.nextRound) {
       left.pollFirstEntry();
     }
     byte[] packed = new byte[reply.remaining()];
@@ -111,14 +111,14 @@ final class ResidentBlocks implements Input.Blocks {
     return Block.packed(packed);
   }
 
-  private ByteBuffer fetch(BlockManagerId owner, ShuffleBlockBatchId part) throws IOException {
+  private ByteBuffer fetch(BlockManagerId owner, ShuffleBlockBatchId round) throws IOException {
     if (owner.executorId().equals(Resident.owner().executorId())) {
-      return Resident.serve(part).orElseThrow(() -> new IOException("it has been freed"));
+      return Resident.serve(round).orElseThrow(() -> new IOException("it has been freed"));
     }
     BlockManager blocks = SparkEnv.get().blockManager();
     long start = System.nanoTime();
-    var reply =
-        blocks.blockTransferService().fetchBlockSync(owner.host(), owner.port(), owner.executorId(), part.name(), null);
+    var reply = blocks.blockTransferService().fetchBlockSync(
+        owner.host(), owner.port(), owner.executorId(), round.name(), null);
     metrics.incFetchWaitTime(TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start));
     metrics.incRemoteBlocksFetched(1);
     metrics.incRemoteBytesRead(reply.size());

@@ -13,6 +13,10 @@ import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkContext;
 import org.apache.spark.rdd.DeterministicLevel;
 import org.apache.spark.rdd.RDD;
+import org.apache.spark.shuffle.ShuffleHandle;
+import org.apache.spark.shuffle.ShuffleWriteProcessor;
+import org.apache.spark.shuffle.sort.BypassMergeSortShuffleHandle;
+import org.apache.spark.shuffle.sort.SerializedShuffleHandle;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.ShufflePartitionSpec;
 import org.apache.spark.sql.execution.ShuffledRowRDD;
@@ -76,9 +80,7 @@ public final class Shuffle {
                            : Resident.recordOf(stale, () -> MapOutput.of(dealer, partitions, context, own));
     });
     var writer = isResident ? LineResidence.writer() : ShuffleExchangeExec.createShuffleWriteProcessor(metrics.written);
-    ClassTag<InternalRow> rows = ClassTag$.MODULE$.apply(InternalRow.class);
-    dependency = new ShuffleDependency<>(records, new HashPartitioner(partitions), new UnsafeRowSerializer(1, null),
-        Option.empty(), Option.empty(), false, writer, ClassTag$.MODULE$.Int(), rows, rows);
+    dependency = new Dependency(records, partitions, writer);
     if (isResident) {
       Leases.add(dealers.context(), dependency.shuffleId(), own);
     }
@@ -107,6 +109,26 @@ public final class Shuffle {
     }
     return PartitionRdd.ofFeeds(rows, (parent, split, context) ->
         task -> MapOutput.blocksOf(Scala.javaIterator(parent.iterator(split, context))));
+  }
+
+  /**
+   * Spark's writer for few partitions makes a file for each, and then copies them all into one. Records that are large
+   * and few cost next to nothing to sort, so they go to its other writer, which writes them once.
+   */
+  private static final class Dependency extends ShuffleDependency<Object, InternalRow, InternalRow> {
+    private static final long serialVersionUID = 1;
+    private static final ClassTag<InternalRow> ROWS = ClassTag$.MODULE$.apply(InternalRow.class);
+
+    Dependency(MapRdd records, int partitions, ShuffleWriteProcessor writer) {
+      super(records, new HashPartitioner(partitions), new UnsafeRowSerializer(1, null), Option.empty(), Option.empty(),
+          false, writer, ClassTag$.MODULE$.Int(), ROWS, ROWS);
+    }
+
+    @Override
+    public ShuffleHandle shuffleHandle() {
+      ShuffleHandle chosen = super.shuffleHandle();
+      return chosen instanceof BypassMergeSortShuffleHandle ? new SerializedShuffleHandle<>(shuffleId(), this) : chosen;
+    }
   }
 
   private static final class MapRdd extends PartitionRdd<Feed, Product2<Object, InternalRow>> {
