@@ -29,7 +29,7 @@ const PACKING_COPIES: u64 = 5;
 /// The rows that one run of a [`Plan::exchange`] has dealt. They stay on the device unless they spill. Clones share
 /// them.
 ///
-/// They are in *pieces*, each of which has some rows of one partition. Those are numbered in the order of the partitions.
+/// They are in *pieces*, each of which has some rows of one partition. Those are numbered in the partitions' order.
 #[derive(Clone)]
 pub struct Stash {
     spill_stream: Stream,

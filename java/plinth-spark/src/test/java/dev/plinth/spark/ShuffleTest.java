@@ -63,7 +63,8 @@ class ShuffleTest extends Differential {
     String rows = "select id, repeat(cast(id as string), 5000) as long_text from mixed distribute by id > 3";
     Outcome outcome = compare("select id, md5(long_text) from (" + rows + ")");
     long bytes = outcome.metric(PlinthShuffleExec.class, "dataSize");
-    assertTrue(outcome.metric(PlinthShuffleExec.class, "shuffleRecordsWritten") >= bytes / (4 << 20) && bytes > 16 << 20);
+    long records = outcome.metric(PlinthShuffleExec.class, "shuffleRecordsWritten");
+    assertTrue(bytes > 16 << 20 && records >= bytes / (4 << 20), records + " records of " + bytes + " bytes");
   }
 
   @Test
