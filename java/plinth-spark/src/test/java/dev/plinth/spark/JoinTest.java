@@ -9,6 +9,8 @@ import dev.plinth.spark.plan.PlinthBroadcastExec;
 import dev.plinth.spark.plan.PlinthJoinExec;
 import dev.plinth.spark.plan.PlinthShuffleExec;
 import java.util.List;
+import org.apache.spark.sql.catalyst.optimizer.EliminateOuterJoin;
+import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.adaptive.AQEShuffleReadExec;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -157,5 +159,54 @@ class JoinTest extends Differential {
     assertEquals(3, assertWhole(query.formatted("id > 0", "")).scanMetric("rowGroupsSkipped"));
     assertEquals(0, assertWhole(query.formatted("id > 0", "left")).scanMetric("rowGroupsSkipped"));
     assertEquals("failed", assertSameOutcome(query.formatted("1 / (id - 300) < 9", "")).get(0));
+  }
+
+  @Tag("sample")
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aFilteredBroadcastsKeysReduceAShuffledJoinUnderIt(boolean isAdaptive) {
+    set(ADAPTIVE, isAdaptive);
+    set(BROADCAST_BYTES, -1);
+    table("pairs", "select id, int(id % 2) as side, int(id % 10) as k from range(0, 100, 1, 2)");
+    String query = "select /*+ broadcast(few) */ a.id, b.id from pairs a join pairs b using (side) "
+        + "%s join (select * from few where %s) few on a.k = few.k %s";
+    assertEquals(500, pairsOfShuffledJoin(query.formatted("", "s = 'é'", "")));
+    assertEquals(1000, pairsOfShuffledJoin(query.formatted("", "s < 'zz'", "and a.id > length(s)")));
+    assertEquals(5000, pairsOfShuffledJoin(query.formatted("", "true", "")));
+    assertEquals(5000, pairsOfShuffledJoin(query.formatted("", "s = 'é'", "and b.id = few.x")));
+    assertEquals(5000, pairsOfShuffledJoin(query.formatted("left", "s = 'é'", "")));
+  }
+
+  /** It is the lowest join, and so the last. */
+  private long pairsOfShuffledJoin(String query) {
+    List<SparkPlan> joins = assertWhole(query).operators(PlinthJoinExec.class);
+    return joins.get(joins.size() - 1).longMetric("numOutputRows").value();
+  }
+
+  @Test
+  void aReducedJoinOfAnyKindGivesTheSameRows() {
+    set(BROADCAST_BYTES, -1);
+    set("spark.sql.optimizer.excludedRules", EliminateOuterJoin.ruleName());
+    for (String kind : KINDS) {
+      for (String key : kind.startsWith("left ") ? List.of("a.k") : List.of("a.k", "b.k")) {
+        for (String equals : List.of("=", "<=>")) {
+          assertWhole(("select /*+ broadcast(c) */ a.id, c.x from some a %s join some b on a.id = b.k + 0D "
+              + "join (select * from few where s < 'b') c on %s %s c.k").formatted(kind, key, equals));
+        }
+      }
+    }
+  }
+
+  @Test
+  void aJoinIsNotReducedIfThatCouldHideAnError() {
+    set(BROADCAST_BYTES, -1);
+    set(ADAPTIVE, false);
+    String query = "select /*+ broadcast(c) */ a.id, b.n from some a join (%s) b on a.id = b.id %s "
+        + "join (select * from few where s = 'z') c on a.k = c.k";
+    String overflowing =
+        "select id, sum(9223372036854775807 - id) as n from (from some union all from some) group by 1";
+    assertEquals("failed", assertSameOutcome(query.formatted(overflowing, "")).get(0));
+    assertEquals("failed",
+        assertSameOutcome(query.formatted("select id, k as n from some", "and 1 / (a.id - b.n) > 0")).get(0));
   }
 }

@@ -66,6 +66,7 @@ final class Fragment {
   private final List<Program.Source> sources = new ArrayList<>();
   private final List<Evaluation> fallible = new ArrayList<>();
   private final Map<SparkPlan, List<Expression>> skipping = new IdentityHashMap<>();
+  private final Map<SparkPlan, List<BroadcastKeys>> reducers = new IdentityHashMap<>();
   /** Each task's feeds for the chain of operators since the last input. Null in a trial, and for a broadcast. */
   private RDD<Feed[]> feeds;
 
@@ -200,6 +201,11 @@ final class Fragment {
   /** The terms by which a scan may skip rows, which the operators above it add to. */
   List<Expression> skippingFor(PlinthScanExec scan) {
     return skipping.computeIfAbsent(scan, absent -> new ArrayList<>());
+  }
+
+  /** The broadcasts that one side of a join must have its keys in, which the joins above that add to. */
+  List<BroadcastKeys> reducersOf(SparkPlan side) {
+    return reducers.computeIfAbsent(side, absent -> new ArrayList<>());
   }
 
   /** Notes that nothing depends on which task has a row. */

@@ -71,7 +71,7 @@ public final class PlinthJoinExec extends PlinthExec {
     Map<String, Object> details = new HashMap<>(Map.of("kind", kind(), "builds_left", buildsLeft()));
     List<Attribute> given = Scala.list(output()).stream().filter(to::uses).collect(toList());
     if (!to.isTrial() && broadcastSide(operator()) >= 0) {
-      KeyRanges.pruneProbe(to, join, broadcastSide(operator()));
+      BroadcastKeys.passDown(to, join, broadcastSide(operator()));
     }
     List<String> lefts = addSide(to, 0, Scala.list(join.leftKeys()), details);
     Fragment.Branch left = to.branch();
@@ -79,10 +79,7 @@ public final class PlinthJoinExec extends PlinthExec {
     to.combineFeeds(left, join instanceof CartesianProductExec);
     to.loseOrder();
     details.put("left", left.operator);
-    details.put("keys",
-        IntStream.range(0, lefts.size())
-            .mapToObj(at -> List.of(to.column(lefts.get(at)), to.column(rights.get(at)), false))
-            .collect(toList()));
+    details.put("keys", keyPairs(to, lefts, rights));
     Expression condition = join.condition().isDefined() ? join.condition().get() : null;
     boolean filtersAfter = condition != null && !to.hasAllOf(condition) && join.joinType() instanceof InnerLike;
     if (condition != null && !filtersAfter) {
@@ -92,6 +89,13 @@ public final class PlinthJoinExec extends PlinthExec {
     if (filtersAfter) {
       to.add("filter", Map.of("condition", to.expression(condition)));
     }
+  }
+
+  /** The keys of a join's message, given the names of their columns. */
+  static List<Object> keyPairs(Fragment to, List<String> lefts, List<String> rights) {
+    return IntStream.range(0, lefts.size())
+        .mapToObj(at -> List.of(to.column(lefts.get(at)), to.column(rights.get(at)), false))
+        .collect(toList());
   }
 
   private JoinType joinType() {
@@ -128,6 +132,9 @@ public final class PlinthJoinExec extends PlinthExec {
     List<Attribute> columns = to.usedOf(child);
     if (to.isTrial() || side != broadcastSide(operator()) && !needsOneTask()) {
       to.take(child);
+      for (BroadcastKeys above : to.reducersOf(child)) {
+        above.addSemiJoin(to, columns);
+      }
     } else if (side != broadcastSide(operator())) {
       to.input(Scala.list(child.output()), () -> Feed.gather(Fragment.batchesOf(child)));
     } else {
