@@ -38,10 +38,17 @@ pub struct Stash {
 }
 
 struct Dealt {
-    /// Each with its partition, in their order. None is empty.
-    pieces: Vec<(u32, Piece)>,
+    /// In the order of their partitions. None is empty.
+    pieces: Vec<Placed>,
     partitions: u32,
     round_bytes: u64,
+}
+
+struct Placed {
+    piece: Piece,
+    partition: u32,
+    /// How many pieces were dealt before it.
+    serial: usize,
 }
 
 /// Some rows for an [`Input::blocks`](crate::Input::blocks).
@@ -66,7 +73,7 @@ impl Stash {
     /// The rows of each partition, and about their bytes. There are none until it has been filled.
     pub fn sizes(&self) -> Vec<(u64, u64)> {
         let mut sizes = vec![(0, 0); self.dealt.get().map_or(0, |dealt| dealt.partitions as usize)];
-        for (partition, piece) in self.pieces() {
+        for Placed { piece, partition, .. } in self.pieces() {
             let (rows, bytes) = &mut sizes[*partition as usize];
             (*rows, *bytes) = (*rows + piece.rows, *bytes + piece.bytes());
         }
@@ -78,7 +85,7 @@ impl Stash {
         let Some(Dealt { pieces, round_bytes, .. }) = self.dealt.get() else { return Vec::new() };
         let (mut rounds, mut total) = (Vec::<Range<usize>>::new(), 0);
         for place in self.places_of(partitions) {
-            let bytes = pieces[place].1.bytes();
+            let bytes = pieces[place].piece.bytes();
             match rounds.last_mut().filter(|_| total + bytes <= *round_bytes) {
                 Some(round) => (round.end, total) = (place + 1, total + bytes),
                 None => {
@@ -94,18 +101,26 @@ impl Stash {
     pub fn pack(&self, pieces: Range<usize>) -> Result<Vec<(u32, Vec<u8>)>> {
         let found = self.pieces().get(pieces.clone());
         let found = found.ok_or_else(|| error!(InvalidArgument, "the stash has no pieces {pieces:?}"))?;
-        let (partitions, pieces): (Vec<u32>, Vec<Piece>) = found.iter().cloned().unzip();
+        let (partitions, pieces): (Vec<u32>, Vec<Piece>) =
+            found.iter().map(|it| (it.partition, it.piece.clone())).unzip();
         let bytes = PACKING_COPIES * pieces.iter().map(Piece::bytes).sum::<u64>();
         let packed = self.spill_stream.with_memory(bytes, &[], &Canceller::new(), |it| Piece::pack(it, &pieces))?;
         Ok(partitions.into_iter().zip(packed).collect())
     }
 
-    fn pieces(&self) -> &[(u32, Piece)] {
+    /// The pieces of some partitions as they were dealt, so that those of one batch adjoin.
+    fn pieces_of(&self, partitions: Range<u32>) -> impl Iterator<Item = Piece> {
+        let mut found = Vec::from_iter(&self.pieces()[self.places_of(partitions)]);
+        found.sort_by_key(|it| it.serial);
+        found.into_iter().map(|it| it.piece.clone())
+    }
+
+    fn pieces(&self) -> &[Placed] {
         self.dealt.get().map_or(&[], |dealt| &dealt.pieces)
     }
 
     fn places_of(&self, partitions: Range<u32>) -> Range<usize> {
-        let first_of = |wanted| self.pieces().partition_point(|(partition, _)| *partition < wanted);
+        let first_of = |wanted| self.pieces().partition_point(|it| it.partition < wanted);
         first_of(partitions.start)..first_of(partitions.end.max(partitions.start))
     }
 }
@@ -209,7 +224,9 @@ fn deal(task: &Task, stash: &Stash, dealer: &Dealer, kept: &[usize], mut rows: I
             pieces.extend(part);
         }
     }
-    pieces.sort_by_key(|(partition, _)| *partition);
+    let placed = |(serial, (partition, piece))| Placed { piece, partition, serial };
+    let mut pieces = Vec::from_iter(pieces.into_iter().enumerate().map(placed));
+    pieces.sort_by_key(|it| it.partition);
     Ok(Dealt { pieces, partitions: dealer.count, round_bytes })
 }
 
@@ -243,9 +260,7 @@ pub(super) fn read(task: Arc<Task>, schema: Schema, mut next: Blocks) -> Operato
                 Some(Block::Stashed(stash, _)) if !stash.spill_stream.device().is(task.stream.device()) => {
                     return Err(error!(InvalidArgument, "a stash is of another device"));
                 }
-                Some(Block::Stashed(stash, partitions)) => {
-                    stash.pieces()[stash.places_of(partitions)].iter().for_each(|(_, it)| pieces.push(it.clone()));
-                }
+                Some(Block::Stashed(stash, partitions)) => stash.pieces_of(partitions).for_each(|it| pieces.push(it)),
             }
         }
         if packed.is_empty() {

@@ -48,7 +48,7 @@ impl Piece {
     pub fn pack(stream: &Stream, pieces: &[Self]) -> Result<Vec<Vec<u8>>> {
         let (mut all, mut places, mut resident) = (vec![Vec::new(); pieces.len()], Vec::new(), Vec::new());
         for (place, piece) in pieces.iter().enumerate() {
-            if let Some(batch) = piece.fetch(&mut all[place])? {
+            if let Some(batch) = piece.whole.fetch(piece.place..piece.place + 1, &mut all[place])? {
                 places.push(place);
                 resident.push(batch);
             }
@@ -61,12 +61,19 @@ impl Piece {
         Ok(all)
     }
 
-    /// Gives its rows if they are on the device, and otherwise adds their packed bytes to `packed`.
-    fn fetch(&self, packed: &mut Vec<u8>) -> Result<Option<Batch>> {
-        self.whole.pieces.find(|found| match found {
-            Found::OnDevice(pieces) => pieces.slice(self.place).map(Some),
+    /// Whether its rows come straight after another's, in the same batch.
+    fn follows(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.whole, &other.whole) && self.place == other.place + 1
+    }
+}
+
+impl Whole {
+    /// Gives the rows of some pieces if they are on the device, and otherwise adds their packed bytes to `packed`.
+    fn fetch(&self, places: Range<usize>, packed: &mut Vec<u8>) -> Result<Option<Batch>> {
+        self.pieces.find(|found| match found {
+            Found::OnDevice(pieces) => pieces.slice(places).map(Some),
             Found::Spilled(extents, blocks) => {
-                for (block, bytes) in &extents[self.place] {
+                for (block, bytes) in extents[places].iter().flatten() {
                     packed.extend_from_slice(&blocks[*block].read(bytes.clone())?);
                 }
                 Ok(None)
@@ -137,11 +144,12 @@ impl Queue {
     }
 }
 
-/// One batch with the rows of some pieces, in order. Spilled pieces that adjoin are unpacked together.
+/// One batch with the rows of some pieces, in order. Those that adjoin in a batch are copied as one, and spilled ones
+/// are unpacked together.
 fn concat(stream: &Stream, schema: &Schema, pieces: &[Piece]) -> Result<Batch> {
     let (mut batches, mut packed) = (Vec::new(), Vec::new());
-    for piece in pieces {
-        if let Some(resident) = piece.fetch(&mut packed)? {
+    for run in pieces.chunk_by(|piece, next| next.follows(piece)) {
+        if let Some(resident) = run[0].whole.fetch(run[0].place..run[0].place + run.len(), &mut packed)? {
             batches.extend((!packed.is_empty()).then(|| stream.unpack(schema, &mem::take(&mut packed))).transpose()?);
             batches.push(resident);
         }

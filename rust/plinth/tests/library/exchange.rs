@@ -49,6 +49,19 @@ fn each_partition_comes_back_in_order_from_the_device_or_packed() {
 }
 
 #[test]
+fn several_partitions_come_back_batch_by_batch() {
+    for stream in streams() {
+        let by = Partitioning::range(&[SortKey::ascending(col("row"))], &numbered(&stream, [9, 19, 29, 39]));
+        // A batch of 16 MiB is dealt alone.
+        let first = numbered(&stream, [31, 11, 21, 12].into_iter().chain(std::iter::repeat_n(50, 2 << 20)));
+        let (batches, stash) = ([first, numbered(&stream, [32, 1, 13, 41])], stream.stash(0));
+        fill(&stream, &stash, &batches, &by).unwrap();
+        let found = read_blocks(&stream, batches[0].schema(), vec![Block::Stashed(stash.clone(), 1..4)]).unwrap();
+        assert!(records_of(&stream, &found) == records_of(&stream, &[numbered(&stream, [11, 12, 21, 31, 13, 32])]));
+    }
+}
+
+#[test]
 fn a_large_partition_is_packed_a_few_small_pieces_at_a_time() {
     const ROWS: i64 = 2_200_000;
     let (stream, by) = (cpu(), Partitioning::range(&[SortKey::ascending(col("row"))], &numbered(&cpu(), [-1, 9])));

@@ -108,8 +108,9 @@ impl Pieces {
         ranges_between(&self.ends)
     }
 
-    pub fn slice(&self, place: usize) -> Result<Batch> {
-        self.batch.slice(range_at(&self.ends, place))
+    /// The rows of one or more pieces.
+    pub fn slice(&self, places: Range<usize>) -> Result<Batch> {
+        self.batch.slice(range_at(&self.ends, places.start).start..self.ends[places.end - 1])
     }
 
     pub fn slices(&self) -> Result<Vec<Batch>> {

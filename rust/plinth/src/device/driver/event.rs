@@ -1,7 +1,7 @@
 //! CUDA events.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use super::sys::{self, CUevent_flags, CUresult};
@@ -19,6 +19,8 @@ pub(in crate::device) struct Event {
     recorded: Range<u64>,
     /// Saves asking the driver again.
     was_done: AtomicBool,
+    /// The id of the last stream whose later work was put after it.
+    pub(super) last_waiter: AtomicU64,
 }
 
 impl Event {
@@ -29,8 +31,15 @@ impl Event {
             // SAFETY: the call writes only to `handle`.
             context.call("create an event", || unsafe { sys::cuEventCreate(handle, flags as u32) })
         })?;
-        let mut event =
-            Self { context, handle, is_timed, queue_id: queue.id, recorded: tick()..0, was_done: false.into() };
+        let mut event = Self {
+            context,
+            handle,
+            is_timed,
+            queue_id: queue.id,
+            recorded: tick()..0,
+            was_done: false.into(),
+            last_waiter: queue.id.into(),
+        };
         // SAFETY: the event and the stream are alive.
         context.call("record an event", || unsafe { sys::cuEventRecord(handle.0, queue.handle.0) })?;
         event.recorded.end = tick();

@@ -94,13 +94,17 @@ impl Queue {
         Event::record(self, true)
     }
 
-    /// Makes later work on this stream wait for `event`.
+    /// Makes later work on this stream wait for `event`. Many buffers share one, and threads take turns in the driver,
+    /// so it is told only of a wait that is new.
     pub fn wait_for(&self, event: &Event) -> Result<()> {
-        if event.queue_id == self.id {
+        if event.queue_id == self.id || event.last_waiter.load(Ordering::Acquire) == self.id || event.is_done() {
             return Ok(());
         }
         // SAFETY: the event and the stream are alive.
-        self.context.call("order two streams", || unsafe { sys::cuStreamWaitEvent(self.handle.0, event.handle.0, 0) })
+        self.context
+            .call("order two streams", || unsafe { sys::cuStreamWaitEvent(self.handle.0, event.handle.0, 0) })?;
+        event.last_waiter.store(self.id, Ordering::Release);
+        Ok(())
     }
 
     /// # Safety
