@@ -67,6 +67,11 @@ impl Marks {
         self.0.iter().all(|mark| mark.event.is_done())
     }
 
+    /// The same, as far as is known without asking the driver.
+    pub fn were_done(&self) -> bool {
+        self.0.iter().all(|mark| mark.event.was_done())
+    }
+
     /// Whether all the work is over, or else is queued on `queue`.
     pub fn are_done_but_for(&self, queue: &Queue) -> bool {
         self.0.iter().all(|mark| mark.event.queue_id == queue.id || mark.event.is_done())

@@ -26,6 +26,8 @@ const PAGE_BYTES: u64 = 2 << 20;
 const MOST_GROWTH: u64 = 2 << 30;
 /// Each freed range keeps some events alive, so after this many frees an allocation first retires those that it can.
 const MOST_UNEXAMINED: usize = 32;
+/// A stream with more freed ranges than these may never wait for its work.
+const MOST_UNWATCHED: usize = 256;
 /// Where the host is this far ahead of the card, it waits instead of growing the arena.
 const MOST_RETIRING_BYTES: u64 = 4 << 30;
 
@@ -50,7 +52,7 @@ struct State {
     held: [u64; 2],
     /// By the stream that used them last, oldest first.
     retiring: HashMap<u64, VecDeque<Retiring>>,
-    /// The frees since `Arena::retire` last ran.
+    /// The frees since ranges were last retired.
     unexamined: usize,
 }
 
@@ -77,8 +79,10 @@ impl Arena {
             return Err(error!(OutOfMemory, "the GPU has only {} bytes", self.context.card.memory_bytes));
         }
         let (len, size, mut state) = (len.next_multiple_of(ALIGNMENT), Size::of(len), self.state.lock());
-        let at_once = size == Size::Small && state.unexamined < MOST_UNEXAMINED;
-        let found = at_once.then(|| state.take(len, size)).flatten().or_else(|| {
+        if size == Size::Large || state.unexamined >= MOST_UNEXAMINED {
+            self.retire_asking(&mut state, is_unwatched);
+        }
+        let found = state.take(len, size).or_else(|| {
             self.retire(&mut state);
             state.take(len, size).or_else(|| state.take_retiring(queue, len, size))
         });
@@ -147,11 +151,18 @@ impl Arena {
         Ok(())
     }
 
-    /// Frees the ranges whose work is over. A stream's work ends in order, so the first that is not ends its search.
+    /// Frees the ranges whose work is over.
     fn retire(&self, state: &mut State) {
+        self.retire_asking(state, |_| true);
+    }
+
+    /// The same, but the driver is asked only about some streams, since every allocation waits for its answers. A
+    /// stream's work ends in order, so the first range that is still in use ends its search.
+    fn retire_asking(&self, state: &mut State, is_asked_about: fn(&VecDeque<Retiring>) -> bool) {
         let mut retired = Vec::new();
         state.retiring.retain(|_, queue| {
-            let done = queue.iter().take_while(|each| each.marks.are_done()).count();
+            let is_over = if is_asked_about(queue) { Marks::are_done } else { Marks::were_done };
+            let done = queue.iter().take_while(|each| is_over(&each.marks)).count();
             retired.extend(queue.drain(..done));
             !queue.is_empty()
         });
@@ -179,6 +190,11 @@ impl Arena {
             let _ = unsafe { self.context.free(block.start) };
         }
     }
+}
+
+/// Whether a stream's ranges are unlikely to be retired by a wait of its own: it is closed, or has not waited for long.
+fn is_unwatched(ranges: &VecDeque<Retiring>) -> bool {
+    ranges.len() > MOST_UNWATCHED || ranges.front().is_some_and(|first| first.marks.last_queue().is_none())
 }
 
 impl Size {

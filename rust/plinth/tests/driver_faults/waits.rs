@@ -2,10 +2,10 @@
 
 use std::ptr;
 
-use plinth::Result;
+use plinth::{Device, Result};
 
 use crate::simulator::{self, Simulator};
-use crate::support::gpu;
+use crate::support::{gpu, gpu_with};
 
 #[test]
 fn dropping_an_empty_buffer_waits_for_nothing() -> Result<()> {
@@ -20,5 +20,23 @@ fn dropping_an_empty_buffer_waits_for_nothing() -> Result<()> {
     let early = unsafe { ptr::read_volatile(landing.address() as *const u8) };
     (simulator.stall_queries)(false);
     assert_eq!((early, landing.bytes()?[0]), (0, 1));
+    Ok(())
+}
+
+#[test]
+fn a_wait_frees_what_came_before_it_without_a_query() -> Result<()> {
+    const BYTES: u64 = 4 << 20;
+    let _turn = simulator::turn();
+    let Some((simulator, first)) = Simulator::find().zip(gpu_with(Device::builder().checking(false))) else {
+        return Ok(());
+    };
+    let second = first.device().new_stream()?;
+    (simulator.stall_queries)(true);
+    let freed = first.allocate(BYTES)?.address();
+    let early = second.allocate(BYTES)?;
+    first.synchronize()?;
+    let late = second.allocate(BYTES)?;
+    (simulator.stall_queries)(false);
+    assert_eq!([early, late].map(|buffer| buffer.address() == freed), [false, true]);
     Ok(())
 }

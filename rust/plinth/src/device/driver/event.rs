@@ -1,9 +1,11 @@
 //! CUDA events.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
+use super::queue::Clock;
 use super::sys::{self, CUevent_flags, CUresult};
 
 use super::{Context, Handle, Queue};
@@ -15,7 +17,8 @@ pub(in crate::device) struct Event {
     pub(super) handle: Handle<sys::CUevent_st>,
     is_timed: bool,
     pub queue_id: u64,
-    /// When it was being recorded, by its stream's clock.
+    clock: Arc<Clock>,
+    /// When it was being recorded, by that.
     recorded: Range<u64>,
     /// Saves asking the driver again.
     was_done: AtomicBool,
@@ -25,7 +28,7 @@ pub(in crate::device) struct Event {
 
 impl Event {
     pub(super) fn record(queue: &Queue, is_timed: bool) -> Result<Self> {
-        let (context, tick) = (queue.context, || queue.clock.fetch_add(1, Ordering::SeqCst));
+        let (context, clock) = (queue.context, queue.clock.clone());
         let flags = if is_timed { CUevent_flags::CU_EVENT_DEFAULT } else { CUevent_flags::CU_EVENT_DISABLE_TIMING };
         let handle = context.spare_events[usize::from(is_timed)].take_or_make(|handle| {
             // SAFETY: the call writes only to `handle`.
@@ -36,13 +39,14 @@ impl Event {
             handle,
             is_timed,
             queue_id: queue.id,
-            recorded: tick()..0,
+            recorded: clock.tick()..0,
+            clock,
             was_done: false.into(),
             last_waiter: queue.id.into(),
         };
         // SAFETY: the event and the stream are alive.
         context.call("record an event", || unsafe { sys::cuEventRecord(handle.0, queue.handle.0) })?;
-        event.recorded.end = tick();
+        event.recorded.end = event.clock.tick();
         Ok(event)
     }
 
@@ -56,9 +60,14 @@ impl Event {
         self.handle.0 as u64
     }
 
+    /// Whether it is known to be done without asking the driver.
+    pub fn was_done(&self) -> bool {
+        self.was_done.load(Ordering::Acquire) || self.clock.has_reached(self.recorded.end)
+    }
+
     /// Whether waiting would return at once, as it does after a fault too.
     pub fn is_done(&self) -> bool {
-        if self.was_done.load(Ordering::Acquire) {
+        if self.was_done() {
             return true;
         }
         let mut is_pending = false;
@@ -70,15 +79,22 @@ impl Event {
             }
             status => status,
         });
-        self.was_done.fetch_or(!is_pending, Ordering::Release);
+        if !is_pending {
+            self.note_done();
+        }
         !is_pending
     }
 
     pub fn wait(&self) -> Result<()> {
         // SAFETY: the event is alive.
         self.context.call("finish queued work", || unsafe { sys::cuEventSynchronize(self.handle.0) })?;
-        self.was_done.store(true, Ordering::Release);
+        self.note_done();
         Ok(())
+    }
+
+    fn note_done(&self) {
+        self.was_done.store(true, Ordering::Release);
+        self.clock.reach(self.recorded.start);
     }
 
     /// Waits for this event, and gives the device's time between `earlier` and it.

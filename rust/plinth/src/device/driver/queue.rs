@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::ptr;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::sys::{self, CUstream_flags};
@@ -21,8 +22,30 @@ pub(in crate::device) struct Queue {
     is_brief: bool,
     is_lent: AtomicBool,
     pub(super) handle: Handle<sys::CUstream_st>,
-    /// Ticks before and after each event is recorded.
-    pub(super) clock: AtomicU64,
+    pub(super) clock: Arc<Clock>,
+}
+
+/// How far a stream's work has come. Its events share this, so a wait for one tells of all before it.
+#[derive(Default)]
+pub(super) struct Clock {
+    ticks: AtomicU64,
+    reached: AtomicU64,
+}
+
+impl Clock {
+    /// A time that is after all the work queued so far.
+    pub fn tick(&self) -> u64 {
+        self.ticks.fetch_add(1, Ordering::SeqCst)
+    }
+
+    /// Notes that the work queued before a time is over.
+    pub fn reach(&self, time: u64) {
+        self.reached.fetch_max(time, Ordering::Release);
+    }
+
+    pub fn has_reached(&self, time: u64) -> bool {
+        self.reached.load(Ordering::Acquire) >= time
+    }
 }
 
 impl Queue {
@@ -64,7 +87,7 @@ impl Queue {
             is_brief: false,
             is_lent: false.into(),
             handle: Handle(handle),
-            clock: AtomicU64::new(0),
+            clock: Arc::default(),
         }
     }
 
@@ -80,8 +103,11 @@ impl Queue {
     }
 
     pub fn synchronize(&self) -> Result<()> {
+        let now = self.clock.tick();
         // SAFETY: the stream is alive.
-        self.context.call("finish a stream's work", || unsafe { sys::cuStreamSynchronize(self.handle.0) })
+        self.context.call("finish a stream's work", || unsafe { sys::cuStreamSynchronize(self.handle.0) })?;
+        self.clock.reach(now);
+        Ok(())
     }
 
     /// An event that completes with the work queued so far.
