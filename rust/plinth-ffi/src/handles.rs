@@ -6,6 +6,7 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
@@ -23,9 +24,14 @@ use crate::writer::FileWriter;
 /// The handle of no object.
 pub const NONE: u64 = 0;
 
-/// Nothing is dropped under this lock: a drop may wait for the GPU, or run a caller's callback that closes a handle.
-static TABLE: LazyLock<Mutex<Table>> =
-    LazyLock::new(|| Mutex::new(Table { generation: first_generation(), entries: BTreeMap::new() }));
+/// The table is in this many parts, so that threads seldom wait for each other.
+const SHARDS: usize = 64;
+
+/// Nothing is dropped under these locks: a drop may wait for the GPU, or run a caller's callback that closes a handle.
+static TABLE: [Shard; SHARDS] = [const { Mutex::new(BTreeMap::new()) }; SHARDS];
+static GENERATION: LazyLock<AtomicU64> = LazyLock::new(|| first_generation().into());
+
+type Shard = Mutex<BTreeMap<u64, Entry>>;
 
 /// Far from the indices and lengths that a caller might pass by mistake, and positive in Java. It is random, since a
 /// process may hold several copies of this library, and one must not take another's handles for its own.
@@ -33,9 +39,8 @@ fn first_generation() -> u64 {
     1 << 61 | RandomState::new().hash_one(()) >> 3
 }
 
-struct Table {
-    generation: u64,
-    entries: BTreeMap<u64, Entry>,
+fn shard_of(handle: u64) -> &'static Shard {
+    &TABLE[handle as usize % SHARDS]
 }
 
 #[derive(Clone)]
@@ -92,10 +97,8 @@ objects! {
 
 pub fn add<T: Object>(object: T) -> u64 {
     let entry = Entry { kind: T::KIND, object: Arc::new(object) };
-    let mut table = TABLE.lock();
-    table.generation += 1;
-    let handle = table.generation;
-    table.entries.insert(handle, entry);
+    let handle = GENERATION.fetch_add(1, Ordering::Relaxed);
+    shard_of(handle).lock().insert(handle, entry);
     handle
 }
 
@@ -104,7 +107,7 @@ pub fn add_optional<T: Object>(object: Option<T>) -> u64 {
 }
 
 pub fn get<T: Object>(handle: u64) -> Result<Arc<T>> {
-    let entry = TABLE.lock().entries.get(&handle).cloned();
+    let entry = shard_of(handle).lock().get(&handle).cloned();
     let Entry { kind, object } = entry.ok_or_else(|| invalid(format_args!("the {} is not open", T::KIND)))?;
     object.downcast().map_err(|_| {
         invalid(format_args!("{} was given where {} is needed", with_article(kind), with_article(T::KIND)))
@@ -126,11 +129,11 @@ pub fn all<T: Object + Clone>(handles: &[u64]) -> Result<Vec<T>> {
 }
 
 pub fn close(handle: u64) -> Result<()> {
-    let entry = TABLE.lock().entries.remove(&handle);
+    let entry = shard_of(handle).lock().remove(&handle);
     entry.map(drop).ok_or_else(|| invalid("the handle is not open"))
 }
 
 /// How many handles are open, by which tests find leaks.
 pub fn count() -> u64 {
-    TABLE.lock().entries.len() as u64
+    TABLE.iter().map(|shard| shard.lock().len() as u64).sum()
 }

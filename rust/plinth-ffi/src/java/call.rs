@@ -7,7 +7,7 @@ use jni::errors::LogErrorAndDefault;
 use jni::objects::{JByteArray, JObject, JThrowable};
 use jni::sys::jbyteArray;
 use jni::{Env, EnvUnowned, JValue, jni_sig, jni_str};
-use plinth::{Error, Result};
+use plinth::{Error, HostBuffer, Result};
 
 use super::wire::{Reader, Writer};
 use crate::arguments::range;
@@ -73,6 +73,24 @@ impl Call<'_, '_> {
         let mut out = Writer::default();
         write(&mut out)?;
         Ok(self.env.byte_array_from_slice(out.bytes()).map_err(internal)?.into_raw())
+    }
+
+    /// The same, followed by the bytes of some buffers, which are too many to copy twice.
+    pub fn reply_before<'a>(
+        &mut self,
+        rest: impl Iterator<Item = &'a HostBuffer>,
+        write: impl FnOnce(&mut Writer) -> Result<()>,
+    ) -> Result<jbyteArray> {
+        let (mut out, rest) = (Writer::default(), rest.map(HostBuffer::bytes).collect::<Result<Vec<_>>>()?);
+        write(&mut out)?;
+        let parts = Vec::from_iter([out.bytes()].into_iter().chain(rest.iter().map(|bytes| &**bytes)));
+        let array = JByteArray::new(self.env, parts.iter().map(|part| part.len()).sum()).map_err(internal)?;
+        let mut start = 0;
+        for part in parts {
+            array.set_region(self.env, start, bytemuck::cast_slice(part)).map_err(internal)?;
+            start += part.len() as i32;
+        }
+        Ok(array.into_raw())
     }
 }
 

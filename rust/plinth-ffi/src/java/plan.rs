@@ -11,7 +11,7 @@ use plinth::{Block, Delivery, Execution, Input, Plan, Result, Stash, Stream};
 
 use super::call::{boundary, unsigned};
 use super::callback::Callback;
-use super::wire::{Bytes, Reader};
+use super::wire::Reader;
 use crate::execution::{Mail, Mailbox, Run};
 use crate::handles;
 use crate::status::{internal, invalid};
@@ -75,13 +75,26 @@ pub fn deliver(env: EnvUnowned, this: JObject, mailbox: u64, rows: JObject, cons
     })
 }
 
-/// `details` are the partitions of the stash, or if there is none, the packed bytes.
+/// The range is of the stash's partitions, or if there is none, of the packed bytes.
 #[jni_mangle("dev.plinth.Native")]
-pub fn deliver_block(env: EnvUnowned, this: JObject, mailbox: u64, stash: JObject, details: JByteArray) {
+pub fn deliver_block(
+    env: EnvUnowned,
+    this: JObject,
+    mailbox: u64,
+    stash: JObject,
+    packed: JByteArray,
+    start: i32,
+    end: i32,
+) {
     boundary(env, this, |call| {
+        let range = unsigned(start, "start of a range")?..unsigned(end, "end of a range")?;
         let block = match call.optional(&stash)? {
-            Some(stash) => Block::Stashed(stash, call.request(&details, read_range)?),
-            None => Block::Packed(call.env.convert_byte_array(&details).map_err(internal)?),
+            Some(stash) => Block::Stashed(stash, range),
+            None => {
+                let mut bytes = vec![0; range.len()];
+                packed.get_region(call.env, start, bytemuck::cast_slice_mut(&mut bytes)).map_err(internal)?;
+                Block::Packed(bytes)
+            }
         };
         handles::get::<Mailbox>(mailbox).map(|mailbox| mailbox.lock().block = Some(block))
     })
@@ -114,8 +127,8 @@ pub fn stash_rounds(env: EnvUnowned, this: JObject, stash: JObject, partitions: 
 pub fn stash_pack(env: EnvUnowned, this: JObject, stash: JObject, pieces: JByteArray) -> jbyteArray {
     boundary(env, this, |call| {
         let packed = call.get::<Stash>(&stash)?.pack(call.request(&pieces, read_range)?)?;
-        let pieces = Vec::from_iter(packed.iter().map(|(partition, bytes)| (u64::from(*partition), Bytes(bytes))));
-        call.reply(|out| out.put(pieces.as_slice()))
+        let lengths = Vec::from_iter(packed.iter().map(|(partition, bytes)| (u64::from(*partition), bytes.len())));
+        call.reply_before(packed.iter().map(|(_, bytes)| bytes), |out| out.put(lengths.as_slice()))
     })
 }
 

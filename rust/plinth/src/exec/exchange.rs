@@ -15,12 +15,14 @@ use super::sort::{Order, SortKey};
 use super::task::Task;
 use crate::compute::{Pieces, unpacked_bytes};
 use crate::error::error;
-use crate::{Batch, Canceller, Error, Result, Schema, Stream};
+use crate::{Batch, Canceller, Error, HostBuffer, Result, Schema, Stream};
 
 /// The most bytes that are dealt at once, which bounds the scratch that it takes.
 const MOST_PART_BYTES: u64 = 256 << 20;
 /// The most bytes that are packed at once. The host's allocator and caches then use the same memory again and again.
 const MOST_ROUND_BYTES: u64 = 16 << 20;
+/// Packed bytes are gathered up to about these, for the same reason.
+const MOST_GATHERED_BYTES: u64 = MOST_ROUND_BYTES - MOST_PIECE_BYTES;
 /// A larger partition is cut up, since an engine may have to hold a piece's packed bytes in its heap several times.
 const MOST_PIECE_BYTES: u64 = 4 << 20;
 /// Packing takes this many times some rows' bytes.
@@ -98,7 +100,7 @@ impl Stash {
     }
 
     /// The partition of each of some pieces, and its packed bytes, as [`Stream::unpack`] takes them.
-    pub fn pack(&self, pieces: Range<usize>) -> Result<Vec<(u32, Vec<u8>)>> {
+    pub fn pack(&self, pieces: Range<usize>) -> Result<Vec<(u32, HostBuffer)>> {
         let found = self.pieces().get(pieces.clone());
         let found = found.ok_or_else(|| error!(InvalidArgument, "the stash has no pieces {pieces:?}"))?;
         let (partitions, pieces): (Vec<u32>, Vec<Piece>) =
@@ -246,10 +248,11 @@ pub(super) fn read(task: Arc<Task>, schema: Schema, mut next: Blocks) -> Operato
     let (mut pieces, mut packed, mut has_ended) = (Queue::default(), Vec::new(), false);
     Box::new(move || {
         let (most, mut unpacked) = ((task.share() / 8).min(2 * MOST_PART_BYTES), 0u64);
+        let most_packed = (most / 8).min(MOST_GATHERED_BYTES) as usize;
         packed.clear();
         while !has_ended
             && (pieces.is_empty() && packed.is_empty()
-                || pieces.bytes() < most && unpacked < most && packed.len() < (most / 8) as usize)
+                || pieces.bytes() < most && unpacked < most && packed.len() < most_packed)
         {
             match next()? {
                 None => has_ended = true,

@@ -12,7 +12,7 @@ use super::plan::Operator;
 use super::task::Task;
 use crate::compute::Pieces;
 use crate::memory::{Found, Spillable};
-use crate::{Batch, Column, Result, Schema, Stream};
+use crate::{Batch, Column, HostBuffer, Result, Schema, Stream};
 
 /// Keys that this many seeds have not told apart have the same hash under all.
 pub(super) const MOST_LEVELS: u32 = 8;
@@ -45,18 +45,20 @@ impl Piece {
     }
 
     /// The packed bytes of each of some pieces.
-    pub fn pack(stream: &Stream, pieces: &[Self]) -> Result<Vec<Vec<u8>>> {
-        let (mut all, mut places, mut resident) = (vec![Vec::new(); pieces.len()], Vec::new(), Vec::new());
+    pub fn pack(stream: &Stream, pieces: &[Self]) -> Result<Vec<HostBuffer>> {
+        let (mut all, mut places, mut resident) = (Vec::new(), Vec::new(), Vec::new());
         for (place, piece) in pieces.iter().enumerate() {
-            if let Some(batch) = piece.whole.fetch(piece.place..piece.place + 1, &mut all[place])? {
+            let mut spilled = Vec::new();
+            if let Some(batch) = piece.whole.fetch(piece.place..piece.place + 1, &mut spilled)? {
                 places.push(place);
                 resident.push(batch);
             }
+            all.push(HostBuffer::from(spilled));
         }
         let packed = stream.pack(&resident)?;
-        let bytes = stream.to_vec(packed.bytes())?;
+        let bytes = HostBuffer::from(stream.to_vec(packed.bytes())?);
         for (place, own) in places.into_iter().zip(packed.ranges()) {
-            all[place] = bytes[own.start as usize..own.end as usize].to_vec();
+            all[place] = bytes.slice(own)?;
         }
         Ok(all)
     }

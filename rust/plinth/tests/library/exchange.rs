@@ -25,7 +25,7 @@ fn read_blocks(stream: &Stream, schema: &Schema, blocks: Vec<Block>) -> Result<V
 
 fn packed(stash: &Stash, partitions: Range<u32>) -> Vec<Block> {
     let pieces = stash.rounds(partitions).into_iter().flat_map(|round| stash.pack(round).unwrap());
-    pieces.map(|(_, bytes)| Block::Packed(bytes)).collect()
+    pieces.map(|(_, bytes)| Block::Packed(bytes.bytes().unwrap().to_vec())).collect()
 }
 
 #[test]
@@ -102,7 +102,7 @@ fn a_used_stash_and_damaged_bytes_are_refused() {
         fill(&stream, &stash, &batch, &Partitioning::round_robin(2, 0)).unwrap();
         assert!(refusal(fill(&stream, &stash, &batch, &Partitioning::round_robin(2, 0))).contains("an empty stash"));
         assert!(refusal(stash.pack(1..3)).contains("no pieces 1..3"));
-        let cut_short = Block::Packed(stash.pack(0..1).unwrap()[0].1[..20].to_vec());
+        let cut_short = Block::Packed(stash.pack(0..1).unwrap()[0].1.bytes().unwrap()[..20].to_vec());
         assert_eq!(kind_of(read_blocks(&stream, batch[0].schema(), vec![cut_short])), ErrorKind::CorruptInput);
     }
 }

@@ -1,19 +1,30 @@
 package dev.plinth;
 
+import java.util.Objects;
+
 /** Some rows for an {@link Input.Blocks}. {@link Stash#partitions} gives those that are on the run's own device. */
 public final class Block {
-  /** Null if the details are packed bytes. */
+  /** One of these two is null. The range is of the other's partitions or bytes. */
   final Handle stash;
 
-  final byte[] details;
+  final byte[] packed;
+  final int start;
+  final int end;
 
-  Block(Handle stash, byte[] details) {
+  Block(Handle stash, byte[] packed, int start, int end) {
     this.stash = stash;
-    this.details = details;
+    this.packed = packed;
+    this.start = start;
+    this.end = end;
   }
 
-  /** Packed batches, end to end. They are not copied until a run takes them. */
+  /** Packed batches, end to end. A run copies them before it asks for the next block. */
   public static Block packed(byte[] bytes) {
-    return new Block(null, bytes);
+    return packed(bytes, 0, bytes.length);
+  }
+
+  /** The same for a part of an array. */
+  public static Block packed(byte[] bytes, int offset, int length) {
+    return new Block(null, bytes, Objects.checkFromIndexSize(offset, length, bytes.length), offset + length);
   }
 }

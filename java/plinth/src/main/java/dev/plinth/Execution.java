@@ -34,7 +34,7 @@ public final class Execution implements AutoCloseable {
     if (input instanceof Input.Blocks) {
       Block block = ((Input.Blocks) input).next();
       if (block != null) {
-        Native.get().deliverBlock(mailbox, block.stash, block.details);
+        Native.get().deliverBlock(mailbox, block.stash, block.packed, block.start, block.end);
       }
       return;
     }

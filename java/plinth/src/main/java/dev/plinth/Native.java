@@ -172,7 +172,7 @@ final class Native {
   native byte[] planSchema(Handle plan);
   native long planStart(Handle plan, Handle stream, byte[] kinds, Callback inputs);
   native void deliver(long mailbox, Handle rows, Handle constantsOrNull);
-  native void deliverBlock(long mailbox, Handle stashOrNull, byte[] details);
+  native void deliverBlock(long mailbox, Handle stashOrNull, byte[] packedOrNull, int start, int end);
   native long stashNew(Handle stream, int firstTurn);
   native byte[] stashDescribe(Handle stash);
   native byte[] stashRounds(Handle stash, byte[] partitions);

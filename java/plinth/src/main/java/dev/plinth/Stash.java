@@ -1,5 +1,7 @@
 package dev.plinth;
 
+import static java.util.stream.Collectors.toList;
+
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -22,7 +24,7 @@ public final class Stash implements Input, AutoCloseable {
 
   /** The partitions from {@code first} up to {@code end}, for another run on the same device. */
   public Block partitions(int first, int end) {
-    return new Block(handle, range(first, end));
+    return new Block(handle, null, first, end);
   }
 
   /** The pieces of the same partitions, in order, and in runs that are each as many as should be packed at once. */
@@ -50,7 +52,9 @@ public final class Stash implements Input, AutoCloseable {
 
     /** Compresses them, and brings them to the heap. */
     public List<Piece> pack() {
-      return new WireReader(Native.get().stashPack(handle, pieces)).list(Piece::new);
+      WireReader in = new WireReader(Native.get().stashPack(handle, pieces));
+      List<int[]> lengths = in.list(each -> new int[] {each.smallNumber(), each.smallNumber()});
+      return lengths.stream().map(each -> new Piece(each[0], in.view(each[1]))).collect(toList());
     }
   }
 
@@ -59,9 +63,9 @@ public final class Stash implements Input, AutoCloseable {
     private final int partition;
     private final ByteBuffer bytes;
 
-    private Piece(WireReader in) {
-      partition = in.smallNumber();
-      bytes = in.view();
+    private Piece(int partition, ByteBuffer bytes) {
+      this.partition = partition;
+      this.bytes = bytes;
     }
 
     /** The number of its partition. */

@@ -48,7 +48,11 @@ final class WireReader {
 
   /** A byte string, not copied. */
   ByteBuffer view() {
-    int length = smallNumber();
+    return view(smallNumber());
+  }
+
+  /** The same for one whose length came earlier. */
+  ByteBuffer view(int length) {
     ByteBuffer view = in.slice().limit(length).slice();
     in.position(in.position() + length);
     return view;

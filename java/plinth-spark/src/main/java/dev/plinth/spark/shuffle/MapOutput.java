@@ -91,7 +91,13 @@ final class MapOutput implements AutoCloseable {
 
   /** The blocks of the rows of such records. */
   static Input.Blocks blocksOf(Iterator<InternalRow> rows) {
-    return () -> rows.hasNext() ? Block.packed(rows.next().getBinary(0)) : null;
+    return () -> rows.hasNext() ? blockOf(rows.next()) : null;
+  }
+
+  /** A row copies its field to give it as binary, but not to give it as a string. */
+  private static Block blockOf(InternalRow row) {
+    ByteBuffer bytes = row.getUTF8String(0).getByteBuffer();
+    return Block.packed(bytes.array(), bytes.arrayOffset() + bytes.position(), bytes.remaining());
   }
 
   @Override
