@@ -127,8 +127,8 @@ impl Queue {
             return Ok(());
         }
         // SAFETY: the event and the stream are alive.
-        self.context
-            .call("order two streams", || unsafe { sys::cuStreamWaitEvent(self.handle.0, event.handle.0, 0) })?;
+        let wait = || unsafe { sys::cuStreamWaitEvent(self.handle.0, event.handle.0, 0) };
+        self.context.call("order two streams", wait)?;
         event.last_waiter.store(self.id, Ordering::Release);
         Ok(())
     }
