@@ -16,7 +16,13 @@ PLINTH_DEVICE u64 low_bytes(u64 count) { return count >= 8 ? ~u64{0} : (u64{1} <
 // Whether a byte of UTF-8 is not the first of its character.
 PLINTH_DEVICE bool continues_character(u32 byte) { return (byte & 0xc0) == 0x80; }
 
-// A long string is crossed in strides, by functions of their own, so that short ones pay no registers for that.
+// How a string is crossed. Both ways give the same results.
+enum class Pace {
+  Words,
+  // Long ones go in strides. Those take so many registers that a caller with many values in hand spills them.
+  Strides,
+};
+
 namespace strides {
 
 // A stride keeps MARGIN bytes from both ends of its string, as `load_inner` needs, and prefetches AHEAD bytes on.
@@ -119,11 +125,12 @@ struct Text {
   };
 
   // Compares unsigned bytes, of which the first `known` are equal.
+  template <Pace PACE = Pace::Strides>
   PLINTH_DEVICE Mismatch compare(const Text& other, u64 known = 0) const {
     const u64 shared = lesser(size(), other.size());
     u64 at = known;
     for (; at < shared; at += 8) {
-      if (starts_strides(at, known, shared)) at = strides::past_equal(own_bytes(), other.own_bytes(), at);
+      if (starts_strides<PACE>(at, known, shared)) at = strides::past_equal(own_bytes(), other.own_bytes(), at);
       const u64 mask = low_bytes(shared - at), own = word(at) & mask, others = other.word(at) & mask;
       if (own != others) return {at, swap_bytes(own) < swap_bytes(others) ? -1 : 1};
     }
@@ -135,14 +142,16 @@ struct Text {
     return compare(other, strides::past_equal_by_warp(own_bytes(), other.own_bytes()));
   }
 
+  template <Pace PACE = Pace::Strides>
   PLINTH_DEVICE bool equals(const Text& other, u64 known = 0) const {
-    return size() == other.size() && compare(other, known).order == 0;
+    return size() == other.size() && compare<PACE>(other, known).order == 0;
   }
 
   // Mixes each word from `start` on into a hash. The last is padded with zeros.
+  template <Pace PACE = Pace::Strides>
   PLINTH_DEVICE u64 mixed_into(u64 hash, u64 start) const {
     for (u64 at = start; at < size(); at += 8) {
-      if (starts_strides(at, start, size())) {
+      if (starts_strides<PACE>(at, start, size())) {
         const strides::Mixed mixed = strides::mixing(own_bytes(), at, hash);
         at = mixed.at, hash = mixed.hash;
       }
@@ -186,8 +195,9 @@ struct Text {
   PLINTH_DEVICE Bytes own_bytes() const { return bytes.slice(extent.start, extent.size); }
 
   // A walk by words takes to strides once, when it has passed the margin and has far to go.
+  template <Pace PACE = Pace::Strides>
   static PLINTH_DEVICE bool starts_strides(u64 at, u64 start, u64 end) {
-    return at == start + strides::MARGIN && end - at >= strides::LONG;
+    return PACE == Pace::Strides && at == start + strides::MARGIN && end - at >= strides::LONG;
   }
 };
 

@@ -282,6 +282,7 @@ class Machine {
 
   PLINTH_DEVICE u32 compare_strings(const ExprStep& step, const Operand& operand) const {
     const Word(&a)[ROWS] = number_.value, (&b)[ROWS] = operand.value;
+    constexpr Pace PACE = IS_PLAIN ? Pace::Words : Pace::Strides;
     const bool is_prefix = step.op == ExprOp::StartsWith;
     const u32 starts = rows_where<ROWS>([&](u32 i) { return key_starts_with(a[i], b[i]); });
     const u32 is_long = rows_where<ROWS>([&](u32 i) { return key_length(b[i]) == LONG_STRING; });
@@ -290,7 +291,7 @@ class Machine {
     for (; undecided != 0; undecided &= undecided - 1) {
       const u32 i = lowest_bit(undecided);
       const ColumnView &left = args_.columns[step.left], &right = args_.columns[step.index];
-      holds |= u32{order_of_strings(left, right, first_ + i * WARP_SIZE, is_prefix) == step.order} << i;
+      holds |= u32{order_of_strings<PACE>(left, right, first_ + i * WARP_SIZE, is_prefix) == step.order} << i;
     }
     return holds;
   }

@@ -62,9 +62,11 @@ PLINTH_DEVICE void load_keys(const ColumnView& column, u64 first, u32 wanted, Wo
 }
 
 // The order of two columns' strings in one row. If `b_is_prefix`, what `a` has beyond the length of `b` is left out.
+template <Pace PACE>
 PLINTH_DEVICE ExprOrder order_of_strings(const ColumnView& a, const ColumnView& b, u64 row, bool b_is_prefix) {
   const Text left = text_of(a, row), right = text_of(b, row);
-  const i32 order = left.between(0, b_is_prefix ? lesser(left.size(), right.size()) : left.size()).compare(right).order;
+  const u64 compared = b_is_prefix ? lesser(left.size(), right.size()) : left.size();
+  const i32 order = left.between(0, compared).compare<PACE>(right).order;
   return order < 0 ? ExprOrder::Less : order == 0 ? ExprOrder::Equal : ExprOrder::Greater;
 }
 

@@ -34,7 +34,7 @@ PLINTH_DEVICE u64 as_key(const ColumnView& column, u64 bits) {
   return is_float(column.storage) ? normalized_float(bits, column.width) : bits;
 }
 
-template <u32 COUNT>
+template <Pace PACE, u32 COUNT>
 PLINTH_DEVICE void mix_column(const ColumnView& column, RowSet<COUNT> rows, u64 (&hashes)[COUNT]) {
   // Every column stirs the hash, so that it matters which of them are null.
   rows.each([&](u32 i) { hashes[i] = hashes[i] * 5 + 0x632be59bd9b4e019; });
@@ -48,14 +48,15 @@ PLINTH_DEVICE void mix_column(const ColumnView& column, RowSet<COUNT> rows, u64 
   rows.each([&](u32 i) { extents[i] = extent_at(column, rows.row(i)); });
   rows.each([&](u32 i) { words[i] = word_at(column.values, extents[i], 0); });
   rows.each([&](u32 i) {
-    hashes[i] = Text{column.values, extents[i]}.mixed_into(mix(hashes[i] + (extents[i].size << 56), words[i]), 8);
+    const Text text = {column.values, extents[i]};
+    hashes[i] = text.mixed_into<PACE>(mix(hashes[i] + (extents[i].size << 56), words[i]), 8);
   });
 }
 
 // Here and in tag_numbers, `tags` must start as zeros.
-template <u32 COUNT>
+template <Pace PACE = Pace::Strides, u32 COUNT>
 PLINTH_DEVICE void tag_columns(Keys keys, RowSet<COUNT> rows, u64 (&tags)[COUNT]) {
-  for (u32 column = 0; column < keys.size; ++column) mix_column(keys[column], rows, tags);
+  for (u32 column = 0; column < keys.size; ++column) mix_column<PACE>(keys[column], rows, tags);
   rows.each([&](u32 i) { tags[i] = u64{finish_hash(tags[i])} << 32; });
 }
 
@@ -80,38 +81,62 @@ PLINTH_DEVICE void start_probes(Keys keys, RowSet<COUNT> rows, Input<u64> slots,
   rows.each([&](u32 i) { probes[i] = start_probe(slots, tags[i]); });
 }
 
+template <Pace PACE>
 PLINTH_DEVICE bool are_equal(const ColumnView& a, u32 a_row, const ColumnView& b, u32 b_row) {
   const bool a_is_valid = is_valid(a, a_row), b_is_valid = is_valid(b, b_row);
   if (!a_is_valid || !b_is_valid) return a_is_valid == b_is_valid;
   if (fits_a_word(a.storage)) return as_key(a, number_at(a, a_row)) == as_key(a, number_at(b, b_row));
-  return Text{a.values, extent_at(a, a_row)}.equals({b.values, extent_at(b, b_row)});
+  return Text{a.values, extent_at(a, a_row)}.equals<PACE>({b.values, extent_at(b, b_row)});
 }
 
+template <Pace PACE = Pace::Strides>
 PLINTH_DEVICE bool are_equal(Keys a, u32 a_row, Keys b, u32 b_row) {
   for (u32 column = 0; column < a.size; ++column) {
-    if (!are_equal(a[column], a_row, b[column], b_row)) return false;
+    if (!are_equal<PACE>(a[column], a_row, b[column], b_row)) return false;
   }
   return true;
 }
 
 // The reference of a row's key, which is the row's own if it entered it, or NO_ROW if the table is crowded.
+template <Pace PACE>
 PLINTH_DEVICE u32 insert(const KeyIndexArgs& args, u32 row, u64 tag, Probe<u64> probe) {
   const u32 own = args.known_count + row;
   const Probed outcome = probe.insert(args.slots, entry_of(tag, own), args.most_probes, [&](u64 entry) {
     if (tag_in(entry) != tag) return false;
     const u32 other = reference_in(entry);
     const bool is_known = other < args.known_count;
-    return are_equal(args.keys, row, is_known ? args.known : args.keys, is_known ? other : other - args.known_count);
+    return are_equal<PACE>(args.keys, row, is_known ? args.known : args.keys,
+                           is_known ? other : other - args.known_count);
   });
   return outcome == Probed::Added ? own : outcome == Probed::Found ? reference_in(probe.entry()) : NO_ROW;
 }
 
-PLINTH_DEVICE void insert_all(const KeyIndexArgs& args, Rows rows, u32 (&references)[KEYS_PER_THREAD]) {
+template <Pace PACE>
+PLINTH_DEVICE void insert_each(const KeyIndexArgs& args, Rows rows, u32 (&references)[KEYS_PER_THREAD]) {
   u64 tags[KEYS_PER_THREAD] = {};
   Probe<u64> probes[KEYS_PER_THREAD];
-  tag_columns(args.keys, rows, tags);
+  tag_columns<PACE>(args.keys, rows, tags);
   rows.each([&](u32 i) { probes[i] = start_probe(args.slots.read_only(), tags[i]); });
-  rows.each([&](u32 i) { references[i] = insert(args, rows.row(i), tags[i], probes[i]); });
+  rows.each([&](u32 i) { references[i] = insert<PACE>(args, rows.row(i), tags[i], probes[i]); });
+}
+
+// Whether the strings of a warp's rows are long on average, in any column. Each lane looks at some of the columns.
+PLINTH_DEVICE bool has_long_keys(const KeyIndexArgs& args, u32 first) {
+  constexpr u32 ROWS = WARP_SIZE * KEYS_PER_THREAD;
+  const u32 last = lesser<u64>(u64{first} + ROWS, args.ids.size) - 1;
+  bool is_long = false;
+  for (u32 column = lane_id(); column < args.keys.size; column += WARP_SIZE) {
+    const ColumnView& key = args.keys[column];
+    if (fits_a_word(key.storage)) continue;
+    const Extent tail = extent_at(key, last);
+    is_long |= tail.start + tail.size - extent_at(key, first).start >= ROWS * strides::LONG;
+  }
+  return any_lane(is_long);
+}
+
+PLINTH_DEVICE void insert_all(const KeyIndexArgs& args, Rows rows, u32 (&references)[KEYS_PER_THREAD]) {
+  has_long_keys(args, rows.first - lane_id()) ? insert_each<Pace::Strides>(args, rows, references)
+                                              : insert_each<Pace::Words>(args, rows, references);
 }
 
 // The rows whose keys differ from those that they refer to, although their tags are equal.

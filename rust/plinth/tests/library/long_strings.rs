@@ -29,10 +29,18 @@ fn rows(stream: &Stream) -> Batch {
     on_device(stream, &rows)
 }
 
+fn grouped(stream: &Stream, query: GroupBy, rows: &Batch) -> Vec<String> {
+    let mut groups = stream.group_by(&query, rows.schema()).unwrap();
+    groups.add(rows).unwrap();
+    sorted_lines(stream, &[groups.result().unwrap()])
+}
+
 #[test]
 fn comparisons_and_searches_find_the_one_byte() {
+    let below_constant = format!("marked < '{}'", plain());
     let checks = [
         ("marked < plain", (|text| *text < *plain()) as fn(&str) -> bool),
+        (below_constant.as_str(), |text| *text < *plain()),
         ("marked = concat(marked, '')", |_| true),
         ("contains(marked, 'z')", |text| text.contains('z')),
         ("contains(marked, 'ad')", |text| text.contains("ad")),
@@ -52,21 +60,27 @@ fn groups_extremes_and_sorts_depend_on_the_one_byte() {
     sorted.sort();
     for stream in streams() {
         let rows = rows(&stream);
-        let grouped = |query: GroupBy, rows: &Batch| {
-            let mut groups = stream.group_by(&query, rows.schema()).unwrap();
-            groups.add(rows).unwrap();
-            sorted_lines(&stream, &[groups.result().unwrap()])
-        };
         let pairs = Vec::from_iter(sorted.iter().step_by(2).map(|text| format!("{text} 2")));
-        assert_eq!(grouped(GroupBy::new().key("marked", col("marked")).count_rows("rows"), &rows), pairs);
+        assert_eq!(grouped(&stream, GroupBy::new().key("marked", col("marked")).count_rows("rows"), &rows), pairs);
 
         let late = rows.slice(200..LENGTH as u64).unwrap();
         let extremes = GroupBy::new().aggregate("min", Min, col("marked")).aggregate("max", Max, col("marked"));
-        assert_eq!(grouped(extremes, &late), [format!("'{}' '{}'", marked()[200], marked()[201])]);
+        assert_eq!(grouped(&stream, extremes, &late), [format!("'{}' '{}'", marked()[200], marked()[201])]);
 
         let alone = Batch::from_columns([("marked", rows.columns()[0].clone())]).unwrap();
         let found = stream.sort(&alone, &[SortKey::ascending(col("marked"))]).unwrap();
         assert_eq!(lines_of(&stream, &[found]), sorted);
+    }
+}
+
+#[test]
+fn a_long_key_is_the_same_among_long_ones_as_among_short_ones() {
+    let keys =
+        StringArray::from_iter_values((0..256).map(|row| if row < 128 || row == 200 { plain() } else { "a".into() }));
+    for stream in streams() {
+        let rows = on_device(&stream, &table([("key", &keys)]));
+        let found = grouped(&stream, GroupBy::new().key("key", col("key")).count_rows("rows"), &rows);
+        assert_eq!(found, ["'a' 127".into(), format!("'{}' 129", plain())]);
     }
 }
 

@@ -35,9 +35,17 @@ impl Program {
     /// Whether it has none of the steps that take the most registers.
     pub fn is_plain(&self) -> bool {
         use ExprArithmetic::{Add, Multiply, Subtract, SubtractFrom};
+        let is_column = |source: usize| matches!(self.sources[source], Source::Column(..));
+        // No more of a string is compared than a constant has.
+        let may_compare_far = |step: &ExprStep| {
+            matches!(step.op, ExprOp::CompareStrings | ExprOp::StartsWith)
+                && is_column(step.left as usize)
+                && is_column(step.index as usize)
+        };
         self.steps.iter().all(|step| {
             matches!(step.arithmetic, Add | Subtract | SubtractFrom | Multiply)
                 && !matches!(step.op, ExprOp::EndsWith | ExprOp::Contains | ExprOp::Like | ExprOp::TakePart)
+                && !may_compare_far(step)
         })
     }
 
