@@ -2,10 +2,10 @@
 
 use std::ptr;
 
-use plinth::{Device, Result};
+use plinth::{Device, DeviceChoice, Result};
 
 use crate::simulator::{self, Simulator};
-use crate::support::{gpu, gpu_with};
+use crate::support::gpu;
 
 #[test]
 fn dropping_an_empty_buffer_waits_for_nothing() -> Result<()> {
@@ -27,10 +27,10 @@ fn dropping_an_empty_buffer_waits_for_nothing() -> Result<()> {
 fn a_wait_frees_what_came_before_it_without_a_query() -> Result<()> {
     const BYTES: u64 = 4 << 20;
     let _turn = simulator::turn();
-    let Some((simulator, first)) = Simulator::find().zip(gpu_with(Device::builder().checking(false))) else {
-        return Ok(());
-    };
-    let second = first.device().new_stream()?;
+    let Some(simulator) = Simulator::find() else { return Ok(()) };
+    // Only a device that is not in checking mode has an arena.
+    let device = Device::builder().choice(DeviceChoice::Cuda(0)).open()?;
+    let (first, second) = (device.new_stream()?, device.new_stream()?);
     (simulator.stall_queries)(true);
     let freed = first.allocate(BYTES)?.address();
     let early = second.allocate(BYTES)?;
