@@ -203,8 +203,8 @@ class JoinTest extends Differential {
     set(ADAPTIVE, false);
     String query = "select /*+ broadcast(c) */ a.id, b.n from some a join (%s) b on a.id = b.id %s "
         + "join (select * from few where s = 'z') c on a.k = c.k";
-    String overflowing =
-        "select id, sum(9223372036854775807 - id) as n from (from some union all from some) group by 1";
+    String overflowing = "select id, sum(9223372036854775807 - id) as n "
+        + "from (select id from some union all select id from some) group by id";
     assertEquals("failed", assertSameOutcome(query.formatted(overflowing, "")).get(0));
     assertEquals("failed",
         assertSameOutcome(query.formatted("select id, k as n from some", "and 1 / (a.id - b.n) > 0")).get(0));
