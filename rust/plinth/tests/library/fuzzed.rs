@@ -12,6 +12,7 @@ use plinth::{ErrorKind, Scan, Split};
 use crate::files::write;
 use crate::handmade::{OnePage, int, record};
 use crate::levels::*;
+use crate::nested::file_of;
 use crate::support::*;
 
 #[test]
@@ -28,6 +29,17 @@ fn skipping_rows_ends_where_repetition_levels_do() {
             error.kind() == ErrorKind::CorruptInput && error.message().ends_with("the levels end early"),
             "{error}"
         );
+    }
+}
+
+#[test]
+fn a_chunk_cannot_begin_inside_a_row() {
+    let file = file_of("repeated int32 x;", 3, &[&[(1, 1), (1, 1), (0, 1), (0, 1), (1, 1), (0, 1)]]);
+    for rows in [0..3, 0..1, 1..2] {
+        let scan = Scan::builder().add(&file, Split::Rows(rows)).build().unwrap();
+        for error in streams().map(|stream| read(&stream, &scan).unwrap_err()) {
+            assert!(error.kind() == ErrorKind::CorruptInput && error.message().ends_with("inside a row"), "{error}");
+        }
     }
 }
 

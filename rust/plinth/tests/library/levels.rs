@@ -4,7 +4,7 @@ use bytes::Bytes;
 use parquet::basic::{Encoding, Repetition, Type as Physical};
 use parquet::column::page::{CompressedPage, Page, PageWriter};
 use parquet::column::writer::ColumnCloseResult;
-use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::file::metadata::{ColumnChunkMetaData, OffsetIndexBuilder};
 use parquet::file::writer::{SerializedFileWriter, SerializedPageWriter, TrackedWrite};
 use parquet::schema::parser::parse_message_type;
 use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor, Type};
@@ -36,31 +36,52 @@ pub fn schema(fields: &str) -> Type {
 }
 
 /// A file of one row group, in which `pages` gives those of each leaf.
-pub fn file(schema: &Type, rows: usize, mut pages: impl FnMut(usize, &ColumnDescriptor) -> Vec<RawPage>) -> Vec<u8> {
+pub fn file(schema: &Type, rows: usize, pages: impl FnMut(usize, &ColumnDescriptor) -> Vec<RawPage>) -> Vec<u8> {
+    indexed_file(schema, rows, None, pages)
+}
+
+/// The same, where an offset index may state how many rows start in each page of the leaves that repeat.
+pub fn indexed_file(
+    schema: &Type,
+    rows: usize,
+    page_rows: Option<&[usize]>,
+    mut pages: impl FnMut(usize, &ColumnDescriptor) -> Vec<RawPage>,
+) -> Vec<u8> {
     let mut file = SerializedFileWriter::new(Vec::new(), schema.clone().into(), Default::default()).unwrap();
     let leaves = file.schema_descr().columns().to_vec();
     let mut group = file.next_row_group().unwrap();
     for (index, leaf) in leaves.iter().enumerate() {
-        let (bytes, column) = chunk(leaf, rows, pages(index, leaf));
+        let (bytes, column) = chunk(leaf, rows, page_rows, pages(index, leaf));
         group.append_column(&bytes, column).unwrap();
     }
     group.close().unwrap();
     file.into_inner().unwrap()
 }
 
-fn chunk(leaf: &ColumnDescPtr, rows: usize, pages: Vec<RawPage>) -> (Bytes, ColumnCloseResult) {
+fn chunk(
+    leaf: &ColumnDescPtr,
+    rows: usize,
+    page_rows: Option<&[usize]>,
+    pages: Vec<RawPage>,
+) -> (Bytes, ColumnCloseResult) {
     let (mut sink, entries) = (TrackedWrite::new(Vec::new()), pages.iter().map(|page| page.entries as i64).sum());
+    let mut index = OffsetIndexBuilder::new();
     for page in pages {
         let page = page.stored(leaf);
         let size = page.buffer().len();
-        SerializedPageWriter::new(&mut sink).write_page(CompressedPage::new(page, size)).unwrap();
+        let written = SerializedPageWriter::new(&mut sink).write_page(CompressedPage::new(page, size)).unwrap();
+        index.append_offset_and_size(written.offset as i64, written.compressed_size as i32);
     }
     let bytes = Bytes::from(sink.into_inner().unwrap());
     let size = bytes.len() as i64;
     let metadata = ColumnChunkMetaData::builder(leaf.clone()).set_num_values(entries);
     let metadata = metadata.set_total_compressed_size(size).set_total_uncompressed_size(size).build().unwrap();
     let (bytes_written, rows_written) = (size as u64, rows as u64);
-    let (bloom_filter, column_index, offset_index) = (None, None, None);
+    let offset_index = page_rows.filter(|_| leaf.max_rep_level() > 0).map(|page_rows| {
+        page_rows.iter().for_each(|&rows| index.append_row_count(rows as i64));
+        index.build()
+    });
+    let (bloom_filter, column_index) = (None, None);
     (bytes, ColumnCloseResult { bytes_written, rows_written, metadata, bloom_filter, column_index, offset_index })
 }
 

@@ -180,17 +180,23 @@ fn a_row_that_spans_pages_is_whole_wherever_a_range_starts_or_ends() {
     assert_ranges_read(&file, &[200..201, 199..200, 201..202, 0..201, 200..400, 399..400], "");
 }
 
-/// A file whose first column counts its rows, and whose other leaves have the `pages` given.
+/// A file whose first column counts its rows, and whose other leaves are as for [`indexed_file`].
 fn numbered_file(
     fields: &str,
     rows: usize,
+    page_rows: Option<&[usize]>,
     mut pages: impl FnMut(usize, &ColumnDescriptor) -> Vec<RawPage>,
 ) -> ParquetFile {
     let values = || (0..rows as i32).flat_map(i32::to_le_bytes).collect();
     let numbers =
         || RawPage { form: Form::V1, entries: rows, repetitions: vec![], definitions: vec![], values: values() };
     let all = |index: usize, leaf: &ColumnDescriptor| if index == 0 { vec![numbers()] } else { pages(index - 1, leaf) };
-    host_file(&file(&schema(&format!("required int32 row; {fields}")), rows, all)).unwrap()
+    host_file(&indexed_file(&schema(&format!("required int32 row; {fields}")), rows, page_rows, all)).unwrap()
+}
+
+/// How many rows start in each page.
+fn row_starts(entries: &[Entry], page_entries: usize) -> Vec<usize> {
+    entries.chunks(page_entries).map(|page| page.iter().filter(|entry| entry.0 == 0).count()).collect()
 }
 
 /// Checks a filter that passes only these rows, so that the other columns are decoded in a range around each.
@@ -216,7 +222,7 @@ fn a_chunk_serves_several_ranges_of_rows() {
         let mut shredder = Shredder { rng, nulls: 0.3, longest: 2, leaves: Vec::new() };
         shredder.add_rows(&schema(&fields), ROWS);
         let leaves = shredder.leaves;
-        let file = numbered_file(&fields, ROWS, |index, leaf| match seed % 2 {
+        let file = numbered_file(&fields, ROWS, None, |index, leaf| match seed % 2 {
             0 => random_pages(rng, leaf, &leaves[index]),
             _ => vec![RawPage::new(rng, leaf, Form::V1, &leaves[index])],
         });
@@ -229,10 +235,26 @@ fn a_chunk_serves_several_ranges_of_rows() {
 fn a_row_takes_nothing_from_the_next_page_that_is_fetched() {
     // Row 63 ends a page, and the page with the first rows wanted around 4130 begins in the middle of another.
     let (entries, rng) = ([(0, 1), (1, 1), (1, 1)].repeat(10_000), &mut StdRng::seed_from_u64(0));
-    let file = numbered_file("repeated int32 x;", 10_000, |_, leaf| {
-        entries.chunks(64).map(|page| RawPage::new(rng, leaf, Form::V1, page)).collect()
-    });
-    assert_rows_read(&file, &[63, 4130], 150_000, "");
+    for index in [None, Some(&row_starts(&entries, 64)[..])] {
+        let file = numbered_file("repeated int32 x;", 10_000, index, |_, leaf| {
+            entries.chunks(64).map(|page| RawPage::new(rng, leaf, Form::V1, page)).collect()
+        });
+        assert_rows_read(&file, &[63, 4130], 150_000, "");
+        assert_rows_read(&file, &[21, 1301, 2602, 4130, 9999], 1 << 30, "");
+    }
+}
+
+/// The format forbids it, but some writers have done it.
+#[test]
+fn a_row_may_span_the_pages_of_an_offset_index() {
+    let rng = &mut StdRng::seed_from_u64(0);
+    let row = |length: usize| (0..length).map(|entry| (u8::from(entry > 0), 1));
+    let entries: Vec<_> = [3, 2, 3, 13, 1, 2, 5, 1, 1, 1, 6, 2, 3].into_iter().flat_map(row).collect();
+    let pages = |_, leaf: &_| entries.chunks(4).map(|page| RawPage::new(rng, leaf, Form::V1, page)).collect();
+    let file =
+        host_file(&indexed_file(&schema("repeated int32 x;"), 13, Some(&row_starts(&entries, 4)), pages)).unwrap();
+    let ranges: Vec<_> = (0..13).flat_map(|start| (start + 1..=13).map(move |end| start..end)).collect();
+    assert_ranges_read(&file, &ranges, "");
 }
 
 #[test]

@@ -14,7 +14,7 @@ pub(super) struct PageLocation {
     pub bytes: Range<u64>,
     /// The rows that start in it.
     pub rows: Range<u64>,
-    /// Whether it begins with the rest of an earlier row.
+    /// Whether it may begin with the rest of an earlier row.
     pub continues_row: bool,
 }
 
@@ -42,6 +42,7 @@ impl Directory {
         let (first, last) = (pages.first()?, pages.last()?);
         let covers = first.bytes.start >= bytes.start && last.bytes.end <= bytes.end;
         let is_sound = covers
+            && !first.rows.is_empty()
             && (first.rows.start, last.rows.end) == (0, rows)
             && pages.iter().all(|page| page.bytes.start < page.bytes.end && page.rows.start <= page.rows.end)
             && pages.is_sorted_by(|page, next| page.bytes.end <= next.bytes.start);
@@ -50,11 +51,14 @@ impl Directory {
     }
 
     /// Reads the format's `OffsetIndex`. A reader can do without one, so a bad one is as good as none.
-    pub fn from_offset_index(index: &[u8], bytes: &Range<u64>, rows: u64) -> Option<Self> {
+    ///
+    /// The format has each of its pages start a row. Some writers split rows all the same, so any page of a leaf that
+    /// `repeats` may continue one.
+    pub fn from_offset_index(index: &[u8], bytes: &Range<u64>, rows: u64, repeats: bool) -> Option<Self> {
         let mut pages = Vec::new();
         let read = Thrift::new(index).fields(|value, id| {
             if id == 1 {
-                pages = value.list(read_location)?;
+                pages = value.list(|location| read_location(location, repeats))?;
             }
             Ok(())
         });
@@ -91,10 +95,10 @@ impl Directory {
     }
 }
 
-/// The format's `PageLocation`. An index is written only for pages that start on a row.
-fn read_location(thrift: &mut Thrift) -> Result<PageLocation> {
+/// The format's `PageLocation`.
+fn read_location(thrift: &mut Thrift, continues_row: bool) -> Result<PageLocation> {
     let [offset, size, first_row] = thrift.ints::<3>()?.map(|field| field.unwrap_or(0).max(0).cast_unsigned());
-    Ok(PageLocation { bytes: offset..offset + size, rows: first_row..first_row, continues_row: false })
+    Ok(PageLocation { bytes: offset..offset + size, rows: first_row..first_row, continues_row })
 }
 
 #[cfg(test)]
@@ -105,7 +109,7 @@ mod tests {
     fn an_offset_index_must_account_for_every_byte() {
         // One page at offset 4, whose first row is 0.
         let index = |size: u8| [0x19, 0x1c, 0x16, 4 << 1, 0x15, size << 1, 0x16, 0, 0, 0];
-        assert!(Directory::from_offset_index(&index(50), &(4..54), 10).is_some());
-        assert!(Directory::from_offset_index(&index(33), &(4..54), 10).is_none());
+        assert!(Directory::from_offset_index(&index(50), &(4..54), 10, false).is_some());
+        assert!(Directory::from_offset_index(&index(33), &(4..54), 10, false).is_none());
     }
 }

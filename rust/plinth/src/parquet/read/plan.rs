@@ -160,6 +160,11 @@ impl<'a> ChunkPlan<'a> {
         self.parts[0].pages.end == u32::MAX
     }
 
+    /// Whether the parts hold the row group's first row.
+    pub fn has_first_row(&self) -> bool {
+        self.parts.iter().any(|part| part.rows.contains(&0))
+    }
+
     /// Names a page of the joined parts in an error, by its number in the whole chunk.
     pub fn at_page(&self, page: u32, error: Error) -> Error {
         let number = self.parts.iter().flat_map(|part| part.pages.clone()).nth(page as usize);

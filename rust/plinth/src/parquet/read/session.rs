@@ -65,7 +65,8 @@ impl Session {
             let ranges: Vec<_> = stored.iter().map(|chunk| chunk.offset_index.clone()).collect();
             let indexes = self.read_ranges(&places[0].segment.file, &ranges)?;
             for ((place, chunk), index) in places.iter().zip(stored).zip(indexes) {
-                let directory = Directory::from_offset_index(&index, &chunk.bytes, place.segment.group_rows());
+                let (rows, repeats) = (place.segment.group_rows(), place.descriptor().max_rep_level() > 0);
+                let directory = Directory::from_offset_index(&index, &chunk.bytes, rows, repeats);
                 known.insert(place.key(), directory.map(Arc::new));
             }
         }

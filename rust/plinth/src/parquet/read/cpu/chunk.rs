@@ -13,9 +13,10 @@ use parquet::schema::types::ColumnDescPtr;
 
 use super::expansion::{Allowance, Expansion};
 use super::page::StoredPage;
+use super::streams::Streams;
 use super::{counts, repairs};
 use crate::error::error;
-use crate::parquet::read::plan::ChunkPlan;
+use crate::parquet::read::plan::{ChunkPlace, ChunkPlan};
 use crate::{Error, Result};
 
 /// Where a failure keeps its kind, since the crate flattens errors to text on their way out.
@@ -30,6 +31,8 @@ pub(super) struct ChunkPages {
     place: String,
     failure: Failure,
     expansion: Expansion,
+    /// Whether the next data page is the first of the whole chunk.
+    is_at_start: bool,
 }
 
 enum Slot {
@@ -75,13 +78,36 @@ impl ChunkPages {
             }
         }
         let expansion = Expansion::new(plan, leaf.clone(), allowance);
-        Ok(Self { pages, codec: chunk.codec, leaf, place: place.to_string(), failure, expansion })
+        let is_at_start = plan.has_first_row();
+        let mut all =
+            Self { pages, codec: chunk.codec, leaf, place: place.to_string(), failure, expansion, is_at_start };
+        all.narrow_gaps(plan.place).map(|()| all)
+    }
+
+    /// After a gap, the crate counts the rest of a row as a row, so that gap must not count it too.
+    fn narrow_gaps(&mut self, place: ChunkPlace<'_>) -> Result<()> {
+        for index in (1..self.pages.len()).filter(|_| self.leaf.max_rep_level() > 0) {
+            let (&Slot::Gap(rows), Slot::Page(number, stored)) = (&self.pages[index - 1], &self.pages[index]) else {
+                continue;
+            };
+            let page = stored.open(self.codec, |bytes| self.expansion.hold(bytes));
+            let page = repairs::repair(page.map_err(|error| place.at_page(*number, error))?, &self.leaf);
+            self.pages[index - 1] = Slot::Gap(rows - u64::from(self.continues_row(&page)));
+        }
+        Ok(())
+    }
+
+    fn continues_row(&self, page: &Page) -> bool {
+        self.leaf.max_rep_level() > 0 && Streams::of(page, &self.leaf).is_some_and(|streams| streams.continues_row())
     }
 
     fn open(&mut self, stored: &StoredPage) -> Result<Page> {
         let page = stored.open(self.codec, |bytes| self.expansion.hold(bytes))?;
         counts::check(&page, &self.leaf)?;
         let page = repairs::repair(page, &self.leaf);
+        if !page.is_dictionary_page() && std::mem::take(&mut self.is_at_start) && self.continues_row(&page) {
+            return Err(error!(CorruptInput, "the column chunk begins inside a row"));
+        }
         self.expansion.admit(&page).map(|()| page)
     }
 

@@ -122,18 +122,13 @@ impl Expansion {
         if self.wanted.is_none() {
             return Ok(values);
         }
-        let (mut rows, mut first) = (0, None);
-        let levels = streams.repetitions(values, |level, count| {
-            first = first.or((count > 0).then_some(level));
-            rows += if level == 0 { count } else { 0 };
-        });
+        let mut rows = 0;
+        let levels = streams.repetitions(values, |level, count| rows += if level == 0 { count } else { 0 });
         // The crate would skip for ever, waiting for the rest.
         if levels < values {
             return Err(short_levels());
         }
-        // It also takes a chunk's first level to start a row, whatever that says.
-        let (continues_row, is_first) = (first != Some(0), self.rows_passed == 0);
-        Ok(if self.pass_rows(rows + u64::from(continues_row && is_first), continues_row) > 0 { values } else { 0 })
+        Ok(if self.pass_rows(rows, streams.continues_row()) > 0 { values } else { 0 })
     }
 
     fn measure_entries(&mut self, dictionary: &Page) {

@@ -54,6 +54,13 @@ impl<'a> Streams<'a> {
         }
     }
 
+    /// Whether the page begins with the rest of an earlier row, of a leaf that repeats.
+    pub fn continues_row(&self) -> bool {
+        let mut continues = false;
+        self.repetitions(1, |level, count| continues |= count > 0 && level > 0);
+        continues
+    }
+
     /// The bytes and the bit width of each part that is made of runs, where the values have this encoding.
     pub fn in_runs(&self, encoding: Encoding) -> impl Iterator<Item = (&'a [u8], u8)> {
         let mut rest = self.values;

@@ -85,6 +85,17 @@ impl Counts {
         Ok(())
     }
 
+    /// Checks that a chunk's first entry starts a row, where it was fetched. Otherwise it would be in none.
+    pub fn check_starts(&self, tree: &Tree<'_>, table: &PageTable<'_>) -> Result<()> {
+        for (index, chunk) in tree.chunks.iter().enumerate().filter(|(_, chunk)| chunk.repeats()) {
+            let first = table.data_pages(index).find(|&page| !table.entries(page).is_empty());
+            if chunk.plan.has_first_row() && first.is_some_and(|page| self.pages[page].starts_row == 0) {
+                return Err(error!(CorruptInput, "{}: the column chunk begins inside a row", chunk.plan.place));
+            }
+        }
+        Ok(())
+    }
+
     /// Lays each nested leaf's wanted ranges end to end, in a batch of `rows` rows.
     pub fn place(&self, tree: &Tree<'_>, rows: u64) -> Result<Placement> {
         let mut placement = Placement { node_rows: vec![rows; tree.nodes.len()], first_rows: vec![0; self.cuts.len()] };

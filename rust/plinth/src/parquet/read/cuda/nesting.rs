@@ -71,6 +71,7 @@ impl Nesting {
         table.check(stream, open)?;
         let (pages, cuts) = (stream.download_table(&count_buffer)?, stream.download_table(&cut_buffer)?);
         let counts = Counts { pages, cuts, spans: layout.spans };
+        counts.check_starts(tree, table)?;
         counts.check_parts(tree, table)?;
         Ok(Some(Self { args, has_followed_leaves: tree.leaves.iter().any(|leaf| leaf.is_followed), counts }))
     }
